@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(zbrs VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A profile toolchain for LLVM's BOLT")
+
+option(ZBRS_BUILD_TESTS "Build the tests, which need Catch2 and lit" OFF)
+option(ZBRS_WERROR "Treat compiler warnings as errors" OFF)
+set(ZBRS_LLVM_VERSION 22 CACHE STRING "The major version of LLVM to use")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    $<$<BOOL:${ZBRS_WERROR}>:-Werror>)
+# GCC 12 warns wrongly about "literal" + std::string (its bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+include(GNUInstallDirs)
+
+# LLVM's package matches on the minor version too, which is 1 in a release.
+find_package(LLVM ${ZBRS_LLVM_VERSION}.1 REQUIRED CONFIG
+             HINTS /usr/lib/llvm-${ZBRS_LLVM_VERSION})
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options)
+find_package(TBB REQUIRED CONFIG)
+find_package(zstd REQUIRED CONFIG)
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(ZBRS_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,59 @@
+//===- Trace.h - The unit that zbrs counts --------------------------------===//
+//
+// Two neighbouring stack entries, 0x10->0x40 and then 0x58->0x90, prove that
+// the code from 0x40 to 0x58 ran straight through: Trace{0x10, 0x40, 0x58}.
+//
+// A branch between two files is counted in both, as {From, Outside, Unknown}
+// in the first and {Outside, To, RunEnd} in the second.
+//
+// Skylake sometimes writes its newest entry twice, and a loop with one branch
+// looks just the same. Only the code can tell them apart, so such a pair is
+// counted as {From, To, Unknown} and {From, To, Repeated}. The second stands
+// for {From, To, From} if the code can run from To to From, and else for
+// nothing.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_COUNTS_TRACE_H
+#define ZBRS_COUNTS_TRACE_H
+
+#include "zbrs/Counts/Address.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <compare>
+
+namespace zbrs {
+
+/// A taken branch and the straight-line run that followed it.
+struct Trace {
+  FileOffset From;
+  FileOffset To;
+  FileOffset RunEnd;
+
+  friend auto operator<=>(const Trace &, const Trace &) = default;
+};
+
+struct TraceCount {
+  uint64_t Taken = 0;
+  uint64_t Mispredicted = 0;
+
+  TraceCount &operator+=(const TraceCount &Other) {
+    Taken = llvm::SaturatingAdd(Taken, Other.Taken);
+    Mispredicted = llvm::SaturatingAdd(Mispredicted, Other.Mispredicted);
+    return *this;
+  }
+
+  friend bool operator==(const TraceCount &, const TraceCount &) = default;
+};
+
+struct CountedTrace {
+  Trace Key;
+  TraceCount Count;
+
+  friend bool operator==(const CountedTrace &, const CountedTrace &) = default;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_COUNTS_TRACE_H

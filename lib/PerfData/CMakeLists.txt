@@ -1,0 +1,1 @@
+zbrs_add_module(PerfData PUBLIC zbrs::Counts PRIVATE zstd::libzstd_shared)

@@ -1,0 +1,47 @@
+"""lit's configuration. The build's test/lit.site.cfg.py loads it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+
+# lit defines both before it runs this file.
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
+
+source = Path(config.zbrs_source_dir)
+build = Path(config.zbrs_binary_dir)
+
+config.name = "zbrs"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".test"]
+config.excludes = ["Inputs", "unit"]
+config.test_source_root = str(source / "test")
+config.test_exec_root = str(build / "test")
+lit_config.maxIndividualTestTime = 300
+
+config.environment["LC_ALL"] = "C"
+config.environment["PATH"] = os.pathsep.join(
+    [
+        str(build / "bin"),
+        str(source / "test" / "bin"),
+        config.llvm_tools_dir,
+        # Debian's Python packages are not visible to any other Python.
+        "/usr/bin",
+        config.environment["PATH"],
+    ]
+)
+
+config.substitutions += [
+    ("%{source}", str(source)),
+    ("%{inputs}", str(source / "test" / "Inputs")),
+]
+
+# Recordings from real machines belong to their authors and are not kept here.
+recordings = Path(
+    os.environ.get("ZBRS_RECORDINGS", source.parent / "shared" / "recordings")
+)
+if (recordings / "index.tsv").exists():
+    config.available_features.add("recordings")
+    config.substitutions.append(("%{recordings}", str(recordings)))

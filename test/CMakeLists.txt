@@ -1,0 +1,32 @@
+find_package(Catch2 2.13 REQUIRED CONFIG)
+
+add_library(zbrsTestMain STATIC unit/Main.cpp)
+target_link_libraries(zbrsTestMain PUBLIC Catch2::Catch2 zbrs::Support)
+target_include_directories(zbrsTestMain PUBLIC unit)
+# Optimising Catch2 and the test bodies costs more time than it saves.
+target_compile_options(zbrsTestMain PUBLIC -O0)
+
+add_custom_target(check-unit)
+add_custom_target(zbrs-unit-tests)
+
+# unit/<Module>/ holds the tests of lib/<Module>/.
+file(GLOB modules LIST_DIRECTORIES true CONFIGURE_DEPENDS
+     RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+list(FILTER modules EXCLUDE REGEX "\\.")
+foreach(module IN LISTS modules)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${module}/*.cpp)
+  add_executable(${module}Tests ${sources})
+  target_link_libraries(${module}Tests PRIVATE zbrsTestMain zbrs::${module})
+  set_target_properties(${module}Tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+  add_custom_target(check-${module} ${module}Tests USES_TERMINAL)
+  add_dependencies(check-unit check-${module})
+  add_dependencies(zbrs-unit-tests ${module}Tests)
+endforeach()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_custom_target(check-lit
+  ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINARY_DIR} USES_TERMINAL)
+add_dependencies(check-lit zbrs-tools)
+
+add_custom_target(check)
+add_dependencies(check check-unit check-lit)
