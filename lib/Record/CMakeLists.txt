@@ -1,0 +1,1 @@
+zbrs_add_module(Record PUBLIC zbrs::PerfData PRIVATE LLVMObject)

@@ -1,0 +1,125 @@
+//===- ProcFs.cpp - What /proc says about a task --------------------------===//
+
+#include "zbrs/Record/ProcFs.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/BuildID.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <filesystem>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+namespace zbrs::proc {
+
+std::string path(pid_t Tid, const Twine &Entry) {
+  return ("/proc/" + Twine(Tid) + "/" + Entry).str();
+}
+
+static std::string read(pid_t Tid, const Twine &Entry) {
+  auto Buffer = llvm::MemoryBuffer::getFileAsStream(
+      path(Tid, "task/" + Twine(Tid) + "/" + Entry));
+  return Buffer ? (*Buffer)->getBuffer().str() : "";
+}
+
+TaskStatus readStatus(pid_t Tid) {
+  TaskStatus Status;
+  std::string Text = read(Tid, "status");
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    auto [Key, Value] = Line.split(":\t");
+    if (Key == "Name")
+      Status.Name = Value;
+    else if (Key == "Tgid")
+      llvm::to_integer(Value, Status.Pid);
+    else if (Key == "PPid")
+      llvm::to_integer(Value, Status.ParentPid);
+    else if (Key == "TracerPid")
+      llvm::to_integer(Value, Status.TracerPid);
+  }
+  return Status;
+}
+
+bool isRunnable(pid_t Tid) {
+  // The state follows the name, which may itself hold parentheses.
+  return StringRef(read(Tid, "stat")).rsplit(") ").second.starts_with("R");
+}
+
+std::optional<uint64_t> readCpuTime(pid_t Tid) {
+  uint64_t Time;
+  if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first, Time))
+    return Time;
+  return std::nullopt;
+}
+
+std::string readExecutable(pid_t Tid) {
+  std::error_code Gone;
+  return std::filesystem::read_symlink(path(Tid, "exe"), Gone);
+}
+
+/// Parses "start-end perms offset device inode name".
+static std::optional<Mapping> parseCodeMapping(StringRef Line) {
+  auto Next = [&](char Separator) {
+    StringRef Field;
+    std::tie(Field, Line) = Line.split(Separator);
+    return Field;
+  };
+  auto Number = [&](char Separator, unsigned Base) {
+    uint64_t Value = 0;
+    llvm::to_integer(Next(Separator), Value, Base);
+    return Value;
+  };
+  uint64_t Start = Number('-', 16);
+  uint64_t End = Number(' ', 16);
+  StringRef Permissions = Next(' ');
+  if (!Permissions.contains('x') || isKernel(RuntimeAddress(Start)))
+    return std::nullopt;
+  uint64_t Offset = Number(' ', 16);
+  Next(' ');
+  uint64_t Inode = Number(' ', 10);
+  StringRef Name = Line.ltrim(' ');
+  if (Name.empty() || Name.starts_with("[anon:")) {
+    Name = "//anon";
+    Offset = Start;
+  }
+  return Mapping{
+      {RuntimeAddress(Start), End - Start, FileOffset(Offset),
+       // A newline is the one character that /proc escapes here.
+       {llvm::join(llvm::split(Name, "\\012"), "\n"), Inode}},
+      uint32_t(PROT_EXEC | (Permissions.contains('r') ? PROT_READ : 0) |
+               (Permissions.contains('w') ? PROT_WRITE : 0)),
+      uint32_t(Permissions.contains('s') ? MAP_SHARED : MAP_PRIVATE)};
+}
+
+std::vector<Mapping> readCodeMappings(pid_t Tid) {
+  std::vector<Mapping> Mappings;
+  std::string Text = read(Tid, "maps");
+  for (StringRef Line : llvm::split(Text, '\n'))
+    if (std::optional<Mapping> Code = parseCodeMapping(Line))
+      Mappings.push_back(std::move(*Code));
+  return Mappings;
+}
+
+BuildId readBuildId(pid_t Tid, const Mapping &Code) {
+  const MappedFile &File = Code.Map.File;
+  if (!File.Inode)
+    return {};
+  // The first always leads to the right file, but takes privilege.
+  for (const std::string &Path :
+       {path(Tid, formatv("map_files/{0:x-}-{1:x-}", Code.start(), Code.end())),
+        path(Tid, "root" + File.Name), path(Tid, "exe")}) {
+    struct stat Status;
+    if (::stat(Path.c_str(), &Status) != 0 || !S_ISREG(Status.st_mode) ||
+        Status.st_ino != File.Inode)
+      continue;
+    if (auto Object = llvm::expectedToOptional(
+            llvm::object::ObjectFile::createObjectFile(Path))) {
+      llvm::object::BuildIDRef Id =
+          llvm::object::getBuildID(Object->getBinary());
+      return BuildId(Bytes(Id.data(), Id.size()));
+    }
+  }
+  return {};
+}
+
+} // namespace zbrs::proc

@@ -1,0 +1,25 @@
+//===- KnownMappings.h - The mappings that a recording has of a process ---===//
+
+#ifndef ZBRS_RECORD_KNOWNMAPPINGS_H
+#define ZBRS_RECORD_KNOWNMAPPINGS_H
+
+#include "zbrs/Record/ProcFs.h"
+
+namespace zbrs {
+
+/// Copy it at a fork, and start afresh at an exec.
+class KnownMappings {
+public:
+  /// Returns the code that was mapped since the last call, with build ids.
+  /// \p Tid is any live thread of the process.
+  std::vector<proc::Mapping> update(pid_t Tid);
+
+private:
+  bool covers(const proc::Mapping &Code) const;
+
+  std::vector<proc::Mapping> Known;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_RECORD_KNOWNMAPPINGS_H

@@ -1,0 +1,59 @@
+//===- ProcFs.h - What /proc says about a task ----------------------------===//
+//
+// A task can vanish at any moment. That is no error: the answer is then empty.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_RECORD_PROCFS_H
+#define ZBRS_RECORD_PROCFS_H
+
+#include "zbrs/PerfData/TaskEvent.h"
+#include "zbrs/Support/LLVM.h"
+
+#include <optional>
+#include <sys/types.h>
+#include <vector>
+
+namespace zbrs::proc {
+
+/// Returns "/proc/<Tid>/<Entry>".
+std::string path(pid_t Tid, const Twine &Entry);
+
+struct TaskStatus {
+  std::string Name;
+  pid_t Pid = 0;
+  pid_t ParentPid = 0;
+  pid_t TracerPid = 0;
+};
+
+TaskStatus readStatus(pid_t Tid);
+
+/// Whether the thread is on a CPU or waits for one.
+bool isRunnable(pid_t Tid);
+
+/// The thread's CPU time in nanoseconds. While it runs, this lags by up to one
+/// scheduler tick.
+std::optional<uint64_t> readCpuTime(pid_t Tid);
+
+/// The path of the program that the task runs.
+std::string readExecutable(pid_t Tid);
+
+struct Mapping {
+  MapEvent Map; ///< Named as the kernel's records would; has no build id.
+  uint32_t Protection;
+  uint32_t Flags;
+
+  uint64_t start() const { return raw(Map.Start); }
+  uint64_t end() const { return start() + Map.Size; }
+};
+
+/// Returns the executable mappings, in order of address.
+std::vector<Mapping> readCodeMappings(pid_t Tid);
+
+/// Returns the build id of the file behind \p Code, and never that of another
+/// file which has since taken its name.
+BuildId readBuildId(pid_t Tid, const Mapping &Code);
+
+} // namespace zbrs::proc
+
+#endif // ZBRS_RECORD_PROCFS_H

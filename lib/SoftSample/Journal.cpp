@@ -1,0 +1,145 @@
+//===- Journal.cpp - The recording of a traced workload -------------------===//
+
+#include "Journal.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <chrono>
+
+namespace zbrs {
+
+perf::EventDescription describeSoftEvent(const SoftOptions &Options) {
+  perf_event_attr Attr{};
+  Attr.type = PERF_TYPE_SOFTWARE;
+  Attr.config = PERF_COUNT_SW_TASK_CLOCK;
+  Attr.sample_period = Options.EveryBranch ? 1 : Options.periodInNanoseconds();
+  Attr.sample_type = perf::Writer::StackSampleType;
+  Attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
+                            PERF_SAMPLE_BRANCH_NO_FLAGS |
+                            PERF_SAMPLE_BRANCH_NO_CYCLES;
+  Attr.exclude_kernel = Attr.exclude_hv = Attr.inherit = true;
+  Attr.mmap = Attr.mmap2 = Attr.build_id = true;
+  Attr.comm = Attr.comm_exec = Attr.task = Attr.sample_id_all = true;
+  Attr.use_clockid = true;
+  Attr.clockid = CLOCK_MONOTONIC;
+  return {"task-clock:u", Attr, {}};
+}
+
+static uint64_t now() {
+  return std::chrono::nanoseconds(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
+}
+
+Journal::Process::Process(pid_t Tid)
+    : Program(proc::readExecutable(Tid)), Memory(Tid),
+      CanFollow(Memory.isReadable()) {}
+
+perf::Stamp Journal::stamp(const Task &Thread) {
+  LastTime = std::max(LastTime + 1, now());
+  return {Thread.Id, LastTime};
+}
+
+void Journal::fork(pid_t Tid, pid_t Pid, pid_t Parent) {
+  auto Known = Tasks.find(Parent);
+  const Task *From = Known == Tasks.end() ? nullptr : &Known->second;
+  Task New{{uint32_t(Pid), uint32_t(Tid)},
+           From ? From->Id : perf::TaskId{uint32_t(Parent), uint32_t(Parent)}};
+  if (From && From->Id.Pid == New.Id.Pid) {
+    New.Owner = From->Owner;
+  } else {
+    New.Owner = std::make_shared<Process>(Tid);
+    if (From) {
+      New.Owner->Mappings = From->Owner->Mappings;
+      New.Owner->CanFollow &= From->Owner->CanFollow;
+    }
+  }
+  Out.addFork(stamp(New), New.Parent);
+  Tasks[Tid] = std::move(New);
+}
+
+static bool runs64BitCode(pid_t Tid) {
+  constexpr uint64_t UserCodeSegment = 0x33;
+  std::optional<Registers> Regs = Tracee(Tid).registers();
+  return !Regs || Regs->cs == UserCodeSegment;
+}
+
+void Journal::exec(pid_t Pid) {
+  Task &Thread = Tasks[Pid];
+  closeStack(Pid);
+  Thread.Id = {uint32_t(Pid), uint32_t(Pid)};
+  Thread.Owner = std::make_shared<Process>(Pid);
+  Thread.Owner->CanFollow &= runs64BitCode(Pid);
+  std::string Name = proc::readStatus(Pid).Name;
+  if (!Thread.Owner->CanFollow && Unfollowed.insert(Name).second)
+    Result.Warnings.push_back(
+        {"'" + Name + "' ran, but was not recorded",
+         "only 64-bit programs whose files you may read can be stepped"});
+  Out.addComm(stamp(Thread), Name, /*IsExec=*/true);
+  updateMappings(Pid);
+}
+
+void Journal::exit(pid_t Tid) {
+  closeStack(Tid);
+  const Task &Thread = Tasks.at(Tid);
+  Out.addExit(stamp(Thread), Thread.Parent);
+  Tasks.erase(Tid);
+}
+
+void Journal::updateMappings(pid_t Tid) {
+  const Task &Thread = Tasks.at(Tid);
+  std::vector<proc::Mapping> Added = Thread.Owner->Mappings.update(Tid);
+  if (Added.empty())
+    return;
+  for (const auto &[OtherTid, Other] : Tasks)
+    if (Other.Owner == Thread.Owner)
+      closeStack(OtherTid);
+  for (const proc::Mapping &Code : Added)
+    Out.addMapping(stamp(Thread), Code.Map, Code.Protection, Code.Flags);
+}
+
+size_t Journal::addBranch(pid_t Tid, perf::BranchEntry Branch) {
+  std::vector<perf::BranchEntry> &Stack = Tasks.at(Tid).OldestFirst;
+  Stack.push_back(Branch);
+  return Stack.size();
+}
+
+void Journal::closeStack(pid_t Tid) {
+  Task &Thread = Tasks.at(Tid);
+  std::vector<perf::BranchEntry> &Stack = Thread.OldestFirst;
+  if (Stack.empty())
+    return;
+  std::reverse(Stack.begin(), Stack.end());
+  Out.addSample(stamp(Thread), Stack.front().To, Stack);
+  ++Result.Stacks;
+  Result.Branches += Stack.size();
+  BranchesByProgram[Thread.Owner->Program] += Stack.size();
+  Stack.clear();
+}
+
+const ProcessMemory &Journal::memory(pid_t Tid) const {
+  return Tasks.at(Tid).Owner->Memory;
+}
+
+bool Journal::canFollow(pid_t Tid) const {
+  return Tasks.at(Tid).Owner->CanFollow;
+}
+
+Error Journal::checkpoint() {
+  constexpr uint64_t MaxRoundSize = 256 << 10;
+  constexpr uint64_t MaxRoundTime = 100'000'000;
+  uint64_t Time = now();
+  if (Out.heldSize() < MaxRoundSize && Time - LastRoundTime < MaxRoundTime)
+    return Error::success();
+  LastRoundTime = Time;
+  return Out.finishRound();
+}
+
+SoftResult Journal::takeResult() {
+  auto Busiest = llvm::max_element(BranchesByProgram, llvm::less_second());
+  if (Busiest != BranchesByProgram.end())
+    Result.BusiestProgram = Busiest->first;
+  return std::move(Result);
+}
+
+} // namespace zbrs

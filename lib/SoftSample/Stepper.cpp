@@ -1,0 +1,175 @@
+//===- Stepper.cpp - Follows a thread from branch to branch ---------------===//
+
+#include "Stepper.h"
+
+#include <cerrno>
+#include <sys/syscall.h>
+
+namespace zbrs {
+
+using Flow = Instruction::Flow;
+
+constexpr unsigned BreakpointAddressRegister = 0;
+constexpr unsigned BreakpointControlRegister = 7;
+constexpr uint64_t EnableFirstBreakpoint = 1;
+
+Stepper::~Stepper() {
+  returnThread();
+  if (Breakpoint)
+    Thread.setDebugRegister(BreakpointControlRegister, 0);
+}
+
+void Stepper::borrowThread() {
+  // After EINTR the call's temporary mask may be in force, and setting a mask
+  // would lose it. A signal comes first then, before any trap.
+  if (Core || (int64_t(Regs->orig_rax) >= 0 && int64_t(Regs->rax) == -EINTR))
+    return;
+  Core.emplace(Thread.tid());
+  // A trap that finds SIGTRAP blocked unblocks it and drops its handler.
+  constexpr uint64_t TrapBit = 1 << (SIGTRAP - 1);
+  if (uint64_t Mask = Thread.signalMask(); Mask & TrapBit) {
+    OwnSignalMask = Mask;
+    Thread.setSignalMask(Mask & ~TrapBit);
+  }
+}
+
+void Stepper::returnThread() {
+  Core.reset();
+  if (OwnSignalMask)
+    Thread.setSignalMask(*std::exchange(OwnSignalMask, std::nullopt));
+}
+
+bool Stepper::setBreakpoint(uint64_t Address) {
+  if (Breakpoint == Address)
+    return true;
+  if (!HasBreakpoints || isKernel(RuntimeAddress(Address)))
+    return false;
+  HasBreakpoints =
+      Thread.setDebugRegister(BreakpointAddressRegister, Address) &&
+      (Breakpoint || Thread.setDebugRegister(BreakpointControlRegister,
+                                             EnableFirstBreakpoint));
+  if (HasBreakpoints)
+    Breakpoint = Address;
+  return HasBreakpoints;
+}
+
+std::optional<uint64_t> Stepper::predictSuccessor() const {
+  switch (First.Kind) {
+  case Flow::Return:
+    return Memory.readWord(Regs->rsp);
+  case Flow::Indirect:
+  case Flow::Opaque:
+    return std::nullopt;
+  default:
+    return IsTaken ? First.Target : First.next();
+  }
+}
+
+bool Stepper::planRun(CodeReader &Code) {
+  if (!Successor || !HasBreakpoints)
+    return false;
+  Instruction End = Code.decode(*Successor);
+  while (End.isPlain())
+    End = Code.decode(End.next());
+  // A run that came back to its start could not be told from one yet to begin.
+  bool IsLoop = *Successor <= First.Address && First.Address <= End.Address;
+  return !IsLoop && setBreakpoint(End.Address);
+}
+
+Stepper::MoveKind Stepper::plan() {
+  if (!Regs)
+    Regs = Thread.registers();
+  if (!Regs)
+    return EnterCall; // It was killed, and any request will do.
+  CodeReader Code(Memory);
+  First = Code.decode(Regs->rip);
+  if (isRestartingCall(*Regs)) {
+    Successor = Regs->rip;
+  } else if (First.Kind == Flow::SystemCall) {
+    Successor = First.next();
+  } else {
+    borrowThread();
+    IsTaken = First.isTaken(*Regs);
+    Successor = predictSuccessor();
+    return planRun(Code) ? Run : Step;
+  }
+  returnThread();
+  return EnterCall;
+}
+
+void Stepper::advance() {
+  if (Move == None)
+    Move = plan();
+  Thread.resume(Move == Step ? Tracee::Resume::OneInstruction
+                             : Tracee::Resume::ToSystemCall);
+}
+
+bool Stepper::isOurTrap(uint64_t Pc) const {
+  // A step that got somewhere has trapped, so there is no need to ask.
+  if (Move == Step && Pc != First.Address && First.Kind != Flow::Opaque)
+    return true;
+  int Code = Thread.signalCode();
+  return Code == TRAP_HWBKPT || (Move == Step && Code == TRAP_TRACE);
+}
+
+Progress Stepper::settle(uint64_t Pc) const {
+  bool IsExpected = Move == Run ? *Successor <= Pc && Pc <= *Breakpoint
+                    : Successor ? Pc == *Successor
+                                : First.Kind == Flow::Indirect;
+  // A rep prefix, or a breakpoint left by an earlier move, stops in place.
+  if (Pc == First.Address &&
+      (First.isPlain() || Move == Run || Thread.signalCode() != TRAP_TRACE))
+    return {};
+  if (!IsExpected)
+    return {.IsGap = true};
+  if (!IsTaken)
+    return {};
+  return {.Branch = perf::BranchEntry{RuntimeAddress(First.Address),
+                                      RuntimeAddress(Successor.value_or(Pc))}};
+}
+
+void Stepper::hideTrapFlag() const {
+  // The flag is bit 8 of the word that was pushed.
+  uint8_t Byte;
+  if (!Memory.read(Regs->rsp + 1, {&Byte, 1}).empty())
+    Memory.writeByte(Regs->rsp + 1, Byte & ~1);
+}
+
+Progress Stepper::onSignal(int Signal) {
+  Regs = Thread.registers();
+  Progress Made{.IsSignal = true};
+  if (Regs && awaitsTrap()) {
+    Made = settle(Regs->rip);
+    Made.IsSignal = Signal != SIGTRAP || !isOurTrap(Regs->rip);
+    if (Move == Step && First.Kind == Flow::PushFlags &&
+        Regs->rip == First.next())
+      hideTrapFlag();
+  } else if (Regs && Signal == SIGTRAP) {
+    Made.IsSignal = Thread.signalCode() != TRAP_HWBKPT;
+  }
+  Move = None;
+  return Made;
+}
+
+static bool mayMap(uint64_t Call) {
+  return Call == SYS_mmap || Call == SYS_mprotect || Call == SYS_mremap ||
+         Call == SYS_munmap || Call == SYS_pkey_mprotect || Call == SYS_shmat;
+}
+
+Progress Stepper::onSystemCallStop() {
+  if (Move != LeaveCall) {
+    // The kernel can divert a run, as when it aborts a restartable sequence.
+    bool WasDiverted = Move != EnterCall;
+    returnThread();
+    Move = LeaveCall;
+    return {.IsGap = WasDiverted};
+  }
+  Move = None;
+  Regs = Thread.registers();
+  // Only sigreturn comes back with no call number.
+  return {.IsGap = !Regs || Regs->rip != Successor ||
+                   int64_t(Regs->orig_rax) < 0,
+          .MayHaveMapped = Regs && mayMap(Regs->orig_rax)};
+}
+
+} // namespace zbrs

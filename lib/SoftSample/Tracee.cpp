@@ -1,0 +1,127 @@
+//===- Tracee.cpp - One thread under ptrace -------------------------------===//
+
+#include "Tracee.h"
+
+#include "zbrs/Record/ProcFs.h"
+
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+ProcessMemory::ProcessMemory(pid_t Tid)
+    : File(::open(proc::path(Tid, "mem").c_str(), O_RDWR | O_CLOEXEC)) {}
+
+Bytes ProcessMemory::read(uint64_t Address, std::span<uint8_t> Buffer) const {
+  ssize_t Size = ::pread(File.get(), Buffer.data(), Buffer.size(), Address);
+  return Buffer.first(std::max<ssize_t>(Size, 0));
+}
+
+std::optional<uint64_t> ProcessMemory::readWord(uint64_t Address) const {
+  uint64_t Word;
+  if (::pread(File.get(), &Word, sizeof(Word), Address) == sizeof(Word))
+    return Word;
+  return std::nullopt;
+}
+
+void ProcessMemory::writeByte(uint64_t Address, uint8_t Value) const {
+  std::ignore = ::pwrite(File.get(), &Value, 1, Address);
+}
+
+bool Tracee::seize() const {
+  long Options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                 PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
+                 PTRACE_O_TRACESYSGOOD;
+  return ::ptrace(PTRACE_SEIZE, Tid, nullptr, Options) == 0;
+}
+
+void Tracee::resume(Resume How, int Signal) const {
+  ::ptrace(How == Resume::Freely         ? PTRACE_CONT
+           : How == Resume::ToSystemCall ? PTRACE_SYSCALL
+                                         : PTRACE_SINGLESTEP,
+           Tid, nullptr, long(Signal));
+}
+
+void Tracee::listen() const { ::ptrace(PTRACE_LISTEN, Tid, nullptr, nullptr); }
+
+void Tracee::interrupt() const {
+  ::ptrace(PTRACE_INTERRUPT, Tid, nullptr, nullptr);
+}
+
+void Tracee::detach(int Signal) const {
+  ::ptrace(PTRACE_DETACH, Tid, nullptr, long(Signal));
+}
+
+std::optional<Registers> Tracee::registers() const {
+  Registers Regs;
+  if (::ptrace(PTRACE_GETREGS, Tid, nullptr, &Regs) == 0)
+    return Regs;
+  return std::nullopt;
+}
+
+void Tracee::setRegisters(const Registers &Regs) const {
+  ::ptrace(PTRACE_SETREGS, Tid, nullptr, &Regs);
+}
+
+int Tracee::signalCode() const {
+  siginfo_t Info{};
+  ::ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
+  return Info.si_code;
+}
+
+pid_t Tracee::eventTid() const {
+  unsigned long Message = 0;
+  ::ptrace(PTRACE_GETEVENTMSG, Tid, nullptr, &Message);
+  return Message;
+}
+
+uint64_t Tracee::signalMask() const {
+  uint64_t Mask = 0;
+  ::ptrace(PTRACE_GETSIGMASK, Tid, sizeof(Mask), &Mask);
+  return Mask;
+}
+
+void Tracee::setSignalMask(uint64_t Mask) const {
+  ::ptrace(PTRACE_SETSIGMASK, Tid, sizeof(Mask), &Mask);
+}
+
+bool Tracee::setDebugRegister(unsigned Number, uint64_t Value) const {
+  return ::ptrace(PTRACE_POKEUSER, Tid,
+                  offsetof(user, u_debugreg) + Number * sizeof(Value),
+                  Value) == 0;
+}
+
+namespace {
+/// Results that only a tracer sees (the kernel's include/linux/errno.h).
+enum RestartCode : int64_t {
+  RestartSys = -512,
+  RestartNoIntr = -513,
+  RestartNoHandler = -514,
+  RestartBlock = -516,
+};
+} // namespace
+
+static bool isInCall(const Registers &Regs) {
+  return int64_t(Regs.orig_rax) >= 0;
+}
+
+bool isRestartingCall(const Registers &Regs) {
+  int64_t Result = Regs.rax;
+  return isInCall(Regs) &&
+         (Result == RestartSys || Result == RestartNoIntr ||
+          Result == RestartNoHandler || Result == RestartBlock);
+}
+
+void Tracee::undoInterruption() const {
+  std::optional<Registers> Regs = registers();
+  // An interrupted close() has closed its descriptor all the same.
+  if (!Regs || !isInCall(*Regs) || int64_t(Regs->rax) != -EINTR ||
+      Regs->orig_rax == SYS_close)
+    return;
+  Regs->rax = RestartNoHandler;
+  setRegisters(*Regs);
+}
+
+} // namespace zbrs

@@ -1,0 +1,77 @@
+//===- Tracee.h - One thread under ptrace ---------------------------------===//
+//
+// A stopped thread can be killed at any moment, and then every request fails.
+// Its death is the next thing that the tracer hears of it, so a request whose
+// result is not needed may fail in silence.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_SOFTSAMPLE_TRACEE_H
+#define ZBRS_LIB_SOFTSAMPLE_TRACEE_H
+
+#include "zbrs/Support/FileDescriptor.h"
+
+#include <csignal>
+#include <optional>
+#include <sys/user.h>
+
+namespace zbrs {
+
+using Registers = user_regs_struct;
+
+/// The memory of a process, up to its next exec.
+class ProcessMemory {
+public:
+  explicit ProcessMemory(pid_t Tid);
+
+  /// Returns the part of \p Buffer that could be filled.
+  Bytes read(uint64_t Address, std::span<uint8_t> Buffer) const;
+  std::optional<uint64_t> readWord(uint64_t Address) const;
+  void writeByte(uint64_t Address, uint8_t Value) const;
+  bool isReadable() const { return bool(File); }
+
+private:
+  FileDescriptor File;
+};
+
+class Tracee {
+public:
+  enum class Resume { Freely, ToSystemCall, OneInstruction };
+
+  explicit Tracee(pid_t Tid) : Tid(Tid) {}
+
+  pid_t tid() const { return Tid; }
+
+  /// Starts to trace the thread and all that it spawns. Sets errno on failure.
+  bool seize() const;
+  void resume(Resume How, int Signal = 0) const;
+  /// Leaves the thread in its job-control stop until SIGCONT comes.
+  void listen() const;
+  /// Makes the thread stop before it next runs user code.
+  void interrupt() const;
+  void detach(int Signal) const;
+
+  std::optional<Registers> registers() const;
+  void setRegisters(const Registers &Regs) const;
+  /// The si_code of the signal that stopped the thread.
+  int signalCode() const;
+  /// The tid that goes with a fork, clone or exec event.
+  pid_t eventTid() const;
+  uint64_t signalMask() const;
+  void setSignalMask(uint64_t Mask) const;
+  bool setDebugRegister(unsigned Number, uint64_t Value) const;
+
+  /// Some calls, such as epoll_wait(), fail with EINTR on any ptrace stop. This
+  /// has the kernel restart such a call, unless a signal handler is to run.
+  void undoInterruption() const;
+
+private:
+  pid_t Tid;
+};
+
+/// Whether the thread is on its way out of a system call that will run again.
+bool isRestartingCall(const Registers &Regs);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_SOFTSAMPLE_TRACEE_H

@@ -1,0 +1,276 @@
+//===- Tracer.cpp - Follows the tasks of a workload -----------------------===//
+//
+// One loop waits for every thread and never for a particular one, so that no
+// thread can hold up another. It decides when and whom to stop; a Stepper gets
+// the branches, and the Journal writes them down.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Journal.h"
+#include "Stepper.h"
+#include "Ticker.h"
+
+#include "zbrs/Record/SignalRelay.h"
+
+#include "llvm/Support/Errno.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace zbrs {
+namespace {
+
+struct Thread {
+  explicit Thread(pid_t Tid) : Handle(Tid) {}
+  pid_t tid() const { return Handle.tid(); }
+
+  Tracee Handle;
+  CpuAccount Account;
+  /// It has been interrupted, and a stack is to begin where it stops.
+  bool IsDue = false;
+  /// Present while a stack is being taken.
+  std::optional<Stepper> Steps;
+};
+
+class Tracer {
+public:
+  Tracer(pid_t Root, const SoftOptions &Options, perf::Writer &Out)
+      : Root(Root), Options(Options), Log(Out) {}
+
+  Expected<SoftResult> run();
+
+private:
+  void handleStops();
+  void handle(pid_t Tid, int Status);
+  void handleExit(pid_t Tid, int Status);
+  void handleExec(pid_t Pid);
+  void handleSignal(Thread &T, int Signal);
+  void handleInterrupt(Thread &T, int Signal);
+  void adopt(pid_t Tid, std::optional<pid_t> Parent);
+  void tick();
+  void leave();
+
+  void beginStack(Thread &T);
+  void endStack(Thread &T);
+  void note(Thread &T, const Progress &Made);
+  void resume(Thread &T, int Signal = 0);
+  void stopAgainSoon(Thread &T);
+
+  pid_t Root;
+  const SoftOptions &Options;
+  Journal Log;
+  std::map<pid_t, Thread> Threads;
+  std::optional<int> RootStatus;
+  /// The recording is over, and each thread is let go at its next stop.
+  bool IsLeaving = false;
+};
+
+} // namespace
+
+void Tracer::beginStack(Thread &T) {
+  T.IsDue = false;
+  if (T.Steps || IsLeaving || !Log.canFollow(T.tid()))
+    return;
+  T.Account.suspend(T.tid());
+  Log.updateMappings(T.tid());
+  T.Steps.emplace(T.Handle, Log.memory(T.tid()));
+}
+
+void Tracer::endStack(Thread &T) {
+  if (!T.Steps)
+    return;
+  Log.closeStack(T.tid());
+  T.Steps.reset();
+  T.Account.resume(T.tid());
+}
+
+void Tracer::note(Thread &T, const Progress &Made) {
+  bool IsFull =
+      Made.Branch && Log.addBranch(T.tid(), *Made.Branch) == Options.Depth;
+  if (Made.MayHaveMapped)
+    Log.updateMappings(T.tid());
+  if (!IsFull && !Made.IsGap)
+    return;
+  if (Options.EveryBranch)
+    Log.closeStack(T.tid());
+  else
+    endStack(T);
+}
+
+/// When every branch is wanted, stops the thread before it runs any code.
+void Tracer::stopAgainSoon(Thread &T) {
+  T.IsDue = Options.EveryBranch && !IsLeaving;
+  if (T.IsDue)
+    T.Handle.interrupt();
+}
+
+void Tracer::resume(Thread &T, int Signal) {
+  // A trap that came after the thread was let go would kill it.
+  if (IsLeaving && !(T.Steps && T.Steps->awaitsTrap())) {
+    endStack(T);
+    T.Handle.detach(Signal);
+    Threads.erase(T.tid());
+  } else if (T.Steps) {
+    T.Steps->advance();
+  } else {
+    T.Handle.resume(Tracee::Resume::Freely, Signal);
+  }
+}
+
+void Tracer::handleSignal(Thread &T, int Signal) {
+  if (T.Steps) {
+    Progress Made = T.Steps->onSignal(Signal);
+    note(T, Made);
+    if (!Made.IsSignal)
+      return resume(T);
+    endStack(T);
+  }
+  // Even an ignored signal wakes a thread that is traced.
+  T.Handle.undoInterruption();
+  stopAgainSoon(T);
+  resume(T, Signal);
+}
+
+/// Our own interrupt, a new task's first stop, or job control.
+void Tracer::handleInterrupt(Thread &T, int Signal) {
+  if (Signal != SIGTRAP && !IsLeaving) {
+    T.Handle.listen();
+    if (T.tid() == Root)
+      SignalRelay::followStop();
+    return;
+  }
+  if (!T.Steps)
+    T.Handle.undoInterruption();
+  if (T.IsDue)
+    beginStack(T);
+  resume(T);
+}
+
+/// A new task's first stop and its parent's event come in either order.
+void Tracer::adopt(pid_t Tid, std::optional<pid_t> Parent) {
+  if (Threads.contains(Tid))
+    return;
+  proc::TaskStatus Status = proc::readStatus(Tid);
+  if (Status.TracerPid != ::gettid())
+    return; // It has come and gone already.
+  Log.fork(Tid, Status.Pid,
+           Parent.value_or(Status.Pid == Tid ? Status.ParentPid : Status.Pid));
+  Threads.try_emplace(Tid, Tid).first->second.IsDue = Options.EveryBranch;
+}
+
+void Tracer::handleExec(pid_t Pid) {
+  // Whichever thread called exec has taken over the id of the leader.
+  if (pid_t Former = Tracee(Pid).eventTid(); Former != Pid)
+    handleExit(Former, 0);
+  Threads.erase(Pid);
+  Thread &T = Threads.try_emplace(Pid, Pid).first->second;
+  Log.exec(Pid);
+  T.Account.resume(Pid);
+  stopAgainSoon(T);
+  resume(T);
+}
+
+void Tracer::handleExit(pid_t Tid, int Status) {
+  if (Threads.erase(Tid))
+    Log.exit(Tid);
+  if (Tid == Root && !RootStatus) {
+    RootStatus = Status;
+    SignalRelay::forgetWorkload();
+    leave();
+  }
+}
+
+void Tracer::handle(pid_t Tid, int Status) {
+  if (!WIFSTOPPED(Status))
+    return handleExit(Tid, Status);
+  int Event = Status >> 16;
+  if (Event == PTRACE_EVENT_EXEC)
+    return handleExec(Tid);
+  adopt(Tid, std::nullopt);
+  auto Found = Threads.find(Tid);
+  if (Found == Threads.end())
+    return;
+  Thread &T = Found->second;
+
+  constexpr int SystemCallStop = SIGTRAP | 0x80;
+  int Signal = WSTOPSIG(Status);
+  if (Event == PTRACE_EVENT_STOP)
+    return handleInterrupt(T, Signal);
+  if (Event) {
+    adopt(T.Handle.eventTid(), Tid);
+    T.IsDue = false; // Any stop uses up a pending interrupt.
+  } else if (Signal == SystemCallStop) {
+    note(T, T.Steps->onSystemCallStop());
+  } else {
+    return handleSignal(T, Signal);
+  }
+  resume(T);
+}
+
+void Tracer::handleStops() {
+  // waitpid() favours some threads, so gather all stops before resuming any.
+  // Otherwise one that spins could starve the one that it waits for.
+  llvm::SmallVector<std::pair<pid_t, int>> Stops;
+  do {
+    int Status;
+    pid_t Tid = ::waitpid(-1, &Status, __WALL | (Stops.empty() ? 0 : WNOHANG));
+    if (Tid < 0 && errno == ECHILD && Stops.empty())
+      Threads.clear();
+    if (Tid <= 0)
+      break;
+    Stops.emplace_back(Tid, Status);
+  } while (Stops.size() < Threads.size());
+  for (auto [Tid, Status] : Stops)
+    handle(Tid, Status);
+}
+
+void Tracer::tick() {
+  for (auto &[Tid, T] : Threads) {
+    if (T.Steps || T.IsDue || !Log.canFollow(Tid))
+      continue;
+    T.IsDue = T.Account.charge(Tid, Options.periodInNanoseconds());
+    if (T.IsDue)
+      T.Handle.interrupt();
+  }
+}
+
+void Tracer::leave() {
+  if (std::exchange(IsLeaving, true))
+    return;
+  for (auto &[Tid, T] : Threads)
+    T.Handle.interrupt();
+}
+
+Expected<SoftResult> Tracer::run() {
+  // With no sampling to do, ticks only see that rounds get written.
+  constexpr uint64_t IdlePeriod = 100'000'000;
+  Ticker Clock(Options.EveryBranch ? IdlePeriod
+                                   : Options.periodInNanoseconds());
+  std::optional<Diagnostic> WriteFailure;
+  handleExec(Root);
+  while (!Threads.empty()) {
+    if (Error Err = WriteFailure ? Error::success() : Log.checkpoint()) {
+      WriteFailure = takeDiagnostic(std::move(Err));
+      leave();
+    }
+    handleStops();
+    if (Clock.takeTick() && !Options.EveryBranch && !IsLeaving)
+      tick();
+  }
+  if (!RootStatus)
+    llvm::sys::RetryAfterSignal(-1, ::waitpid, Root, &RootStatus.emplace(), 0);
+  if (WriteFailure)
+    return fail(WriteFailure->Message, WriteFailure->Note);
+  SoftResult Result = Log.takeResult();
+  Result.WaitStatus = *RootStatus;
+  return Result;
+}
+
+Expected<SoftResult> traceWorkload(const Workload &Program,
+                                   const SoftOptions &Options,
+                                   perf::Writer &Out) {
+  return Tracer(Program.pid(), Options, Out).run();
+}
+
+} // namespace zbrs
