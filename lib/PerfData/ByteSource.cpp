@@ -1,0 +1,119 @@
+//===- ByteSource.cpp - Bytes from a file, a pipe or a zstd stream --------===//
+
+#include "ByteSource.h"
+
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+namespace zbrs {
+
+constexpr size_t MappingSize = 8 << 20;
+constexpr size_t BufferSize = 1 << 20;
+
+Expected<bool> ByteSource::require(size_t Size) {
+  while (Unread.size() < Size)
+    if (Expected<bool> More = refill(); !More || !*More)
+      return More;
+  return true;
+}
+
+Expected<bool> ByteSource::skip(uint64_t Size) {
+  while (Unread.size() < Size) {
+    Size -= Unread.size();
+    consume(Unread.size());
+    if (Expected<bool> More = refill(); !More || !*More)
+      return More;
+  }
+  consume(Size);
+  return true;
+}
+
+Expected<bool> MappedSource::refill() {
+  uint64_t Shown = Place.Offset + Unread.size();
+  if (Shown >= End)
+    return false;
+  uint64_t Begin = llvm::alignDown(Place.Offset, ::getpagesize());
+  size_t Size = std::min(Shown + MappingSize, End) - Begin;
+  void *Start = ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE | MAP_POPULATE,
+                       Place.Descriptor, Begin);
+  if (Start == MAP_FAILED)
+    return failErrno(errno, formatv("cannot map offset {0}", Begin),
+                     "copy the file to a local disk");
+  Owner = std::shared_ptr<void>(Start, [Size](void *P) { ::munmap(P, Size); });
+  Unread =
+      Bytes(static_cast<uint8_t *>(Start), Size).subspan(Place.Offset - Begin);
+  return true;
+}
+
+std::span<uint8_t> BufferedSource::room() {
+  if (!Free.empty())
+    return Free;
+  // Chunks still point into the full buffer, so it cannot be used again.
+  size_t Size = Unread.size() + BufferSize;
+  std::shared_ptr<uint8_t[]> Buffer(new uint8_t[Size]);
+  std::copy(Unread.begin(), Unread.end(), Buffer.get());
+  Free = {Buffer.get() + Unread.size(), BufferSize};
+  Unread = {Buffer.get(), Unread.size()};
+  Owner = std::move(Buffer);
+  return Free;
+}
+
+void BufferedSource::commit(size_t Size) {
+  Unread = {Unread.data(), Unread.size() + Size};
+  Free = Free.subspan(Size);
+}
+
+Expected<bool> StreamSource::refill() {
+  std::span<uint8_t> Room = room();
+  size_t Filled = 0;
+  while (Filled < Room.size()) {
+    ssize_t Size = llvm::sys::RetryAfterSignal(
+        -1, ::read, Descriptor, Room.data() + Filled, Room.size() - Filled);
+    if (Size < 0)
+      return failErrno(errno, "cannot read");
+    if (Size == 0)
+      break;
+    Filled += Size;
+  }
+  commit(Filled);
+  return Filled != 0;
+}
+
+InflatingSource::InflatingSource() : Context(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+  Place.IsCompressed = true;
+}
+
+void InflatingSource::feed(Bytes Payload, uint64_t RecordOffset) {
+  Input.assign(Payload.begin(), Payload.end());
+  InputUsed = 0;
+  MayHaveOutput = !Input.empty();
+  Place.Offset = RecordOffset;
+}
+
+Expected<bool> InflatingSource::refill() {
+  while (MayHaveOutput) {
+    std::span<uint8_t> Room = room();
+    ZSTD_inBuffer In{Input.data(), Input.size(), InputUsed};
+    ZSTD_outBuffer Out{Room.data(), Room.size(), 0};
+    size_t Result = ZSTD_decompressStream(Context.get(), &Out, &In);
+    if (ZSTD_getErrorCode(Result) == ZSTD_error_frameParameter_windowTooLarge)
+      return failDamaged(Place, "the zstd window is past the limit of 128 MiB");
+    if (ZSTD_isError(Result))
+      return failDamaged(Place, Twine("zstd: ") + ZSTD_getErrorName(Result));
+    InputUsed = In.pos;
+    MayHaveOutput = In.pos < In.size || Out.pos == Out.size;
+    commit(Out.pos);
+    if (Out.pos != 0)
+      return true;
+  }
+  return false;
+}
+
+} // namespace zbrs

@@ -1,0 +1,98 @@
+//===- ByteSource.h - Bytes from a file, a pipe or a zstd stream ----------===//
+//
+// A source shows its bytes a block at a time. What is left unread of one block,
+// such as half a record, is the start of the next. Block boundaries depend only
+// on the input, and never on how much a read() happened to return.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_PERFDATA_BYTESOURCE_H
+#define ZBRS_LIB_PERFDATA_BYTESOURCE_H
+
+#include "zbrs/PerfData/Window.h"
+
+struct ZSTD_DCtx_s;
+
+namespace zbrs {
+
+class ByteSource {
+public:
+  virtual ~ByteSource() = default;
+
+  /// Adds to unread(). Returns false if there is nothing to add.
+  virtual Expected<bool> refill() = 0;
+
+  Bytes unread() const { return Unread; }
+  /// Keeps the bytes of unread() alive, also past a refill().
+  const std::shared_ptr<const void> &owner() const { return Owner; }
+  /// Where unread() starts.
+  InputPlace place() const { return Place; }
+
+  void consume(size_t Size) {
+    Unread = Unread.subspan(Size);
+    Place = Place.advanced(Size);
+  }
+
+  /// Refills until \p Size bytes are unread. Returns false at an earlier end.
+  Expected<bool> require(size_t Size);
+  /// Discards \p Size bytes. Returns false at an earlier end.
+  Expected<bool> skip(uint64_t Size);
+
+protected:
+  Bytes Unread;
+  std::shared_ptr<const void> Owner;
+  InputPlace Place;
+};
+
+/// The bytes from \p Begin to \p End of a regular file, mapped piece by piece.
+class MappedSource final : public ByteSource {
+public:
+  MappedSource(int Descriptor, uint64_t Begin, uint64_t End) : End(End) {
+    Place = {Begin, /*IsCompressed=*/false, Descriptor};
+  }
+  Expected<bool> refill() override;
+
+private:
+  uint64_t End;
+};
+
+/// A source that copies into buffers of its own.
+class BufferedSource : public ByteSource {
+protected:
+  /// Returns free space that directly follows unread().
+  std::span<uint8_t> room();
+  /// The first \p Size bytes of room() are now filled.
+  void commit(size_t Size);
+
+private:
+  std::span<uint8_t> Free;
+};
+
+class StreamSource final : public BufferedSource {
+public:
+  explicit StreamSource(int Descriptor) : Descriptor(Descriptor) {}
+  Expected<bool> refill() override;
+
+private:
+  int Descriptor;
+};
+
+/// The one zstd stream that all compressed records of a file form together.
+class InflatingSource final : public BufferedSource {
+public:
+  InflatingSource();
+
+  /// Takes the next payload, once refill() has returned false.
+  void feed(Bytes Payload, uint64_t RecordOffset);
+  Expected<bool> refill() override;
+
+private:
+  std::shared_ptr<ZSTD_DCtx_s> Context;
+  std::vector<uint8_t> Input;
+  size_t InputUsed = 0;
+  bool MayHaveOutput = false;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_PERFDATA_BYTESOURCE_H

@@ -1,0 +1,139 @@
+//===- EventTable.cpp - The events that shape a recording's records -------===//
+
+#include "zbrs/PerfData/EventTable.h"
+
+#include "zbrs/Support/Failure.h"
+
+namespace zbrs {
+
+constexpr size_t Word = sizeof(uint64_t);
+
+/// The size of those of the one-word \p Fields that \p Present has.
+static size_t sizeOf(uint64_t Fields, uint64_t Present) {
+  return Word * std::popcount(Fields & Present);
+}
+
+static std::optional<uint64_t> wordAt(Bytes Body, size_t Offset) {
+  ByteCursor Cursor(Body);
+  Cursor.skip(Offset);
+  auto Value = Cursor.read<uint64_t>();
+  return Cursor.failed() ? std::nullopt : std::optional(Value);
+}
+
+/// The word of a trailer that has \p After bytes behind it.
+static std::optional<uint64_t> wordFromEnd(Bytes Body, size_t After) {
+  if (Body.size() < After + Word)
+    return std::nullopt;
+  return wordAt(Body, Body.size() - After - Word);
+}
+
+Error EventTable::add(Bytes Attr, Bytes Ids) {
+  if (size() == MaxEvents || EventById.size() + Ids.size() / Word > MaxIds)
+    return fail(formatv("the recording is past the limit of {0} events or {1} "
+                        "event ids",
+                        MaxEvents, MaxIds),
+                "record fewer events");
+  perf_event_attr &Added = Attrs.emplace_back();
+  std::memcpy(&Added, Attr.data(), std::min(Attr.size(), sizeof(Added)));
+  for (ByteCursor Cursor(Ids); Cursor.rest().size() >= Word;)
+    EventById[Cursor.read<uint64_t>()] = size() - 1;
+
+  const perf_event_attr &First = Attrs.front();
+  HasTimes = (size() == 1 || HasTimes) && Added.sample_id_all &&
+             (Added.sample_type & PERF_SAMPLE_TIME);
+  HasOneLayout = HasOneLayout && Added.sample_type == First.sample_type &&
+                 Added.read_format == First.read_format &&
+                 Added.branch_sample_type == First.branch_sample_type;
+  return Error::success();
+}
+
+/// All events of a recording keep their id in the same place.
+static std::optional<uint64_t> idOf(const RecordView &Record, uint64_t Type) {
+  bool IsSample = Record.Header.type == PERF_RECORD_SAMPLE;
+  Bytes Body = Record.body();
+  if (Type & PERF_SAMPLE_IDENTIFIER)
+    return IsSample ? wordAt(Body, 0) : wordFromEnd(Body, 0);
+  if (!(Type & PERF_SAMPLE_ID))
+    return std::nullopt;
+  if (IsSample)
+    return wordAt(Body, sizeOf(PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                   PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
+                               Type));
+  return wordFromEnd(Body,
+                     sizeOf(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU, Type));
+}
+
+std::optional<uint32_t> EventTable::eventOf(const RecordView &Record) const {
+  if (size() <= 1)
+    return size() ? std::optional(0U) : std::nullopt;
+  std::optional<uint64_t> Id = idOf(Record, Attrs.front().sample_type);
+  if (auto Known = Id ? EventById.find(*Id) : EventById.end();
+      Known != EventById.end())
+    return Known->second;
+  // perf gives the id 0 to the records that it makes up.
+  return Id == 0U || HasOneLayout ? std::optional(0U) : std::nullopt;
+}
+
+std::optional<uint64_t> EventTable::timeOf(const RecordView &Record) const {
+  std::optional<uint32_t> Event = HasOneLayout ? 0 : eventOf(Record);
+  if (!Event)
+    return std::nullopt;
+  uint64_t Type = Attrs[*Event].sample_type;
+  if (Record.Header.type == PERF_RECORD_SAMPLE)
+    return wordAt(Record.body(), sizeOf(PERF_SAMPLE_IDENTIFIER |
+                                            PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+                                        Type));
+  return wordFromEnd(Record.body(),
+                     sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
+                            Type));
+}
+
+static void skipCounterValues(ByteCursor &Cursor, uint64_t Format) {
+  uint64_t Count = Format & PERF_FORMAT_GROUP ? Cursor.read<uint64_t>() : 1;
+  Cursor.skip(sizeOf(
+      PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING, Format));
+  Cursor.skip(Count, Word + sizeOf(PERF_FORMAT_ID | PERF_FORMAT_LOST, Format));
+}
+
+static BranchStackView readBranches(ByteCursor &Cursor, uint64_t BranchType) {
+  auto Count = Cursor.read<uint64_t>();
+  // The kernel may leave the index out of an empty stack.
+  if (Count && (BranchType & PERF_SAMPLE_BRANCH_HW_INDEX))
+    Cursor.skip(Word);
+  return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
+}
+
+bool EventTable::parseSample(const RecordView &Record,
+                             SampleView &Sample) const {
+  std::optional<uint32_t> Event = eventOf(Record);
+  if (!Event)
+    return false;
+  const perf_event_attr &Attr = Attrs[*Event];
+  uint64_t Type = Attr.sample_type;
+  ByteCursor Cursor(Record.body());
+  auto ReadIf = [&](uint64_t Field) {
+    return Type & Field ? Cursor.read<uint64_t>() : 0;
+  };
+
+  Sample.Event = *Event;
+  ReadIf(PERF_SAMPLE_IDENTIFIER);
+  Sample.Ip = RuntimeAddress(ReadIf(PERF_SAMPLE_IP));
+  Sample.Pid = uint32_t(ReadIf(PERF_SAMPLE_TID));
+  Sample.Time = ReadIf(PERF_SAMPLE_TIME);
+  Cursor.skip(sizeOf(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                         PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD,
+                     Type));
+  if (Type & PERF_SAMPLE_READ)
+    skipCounterValues(Cursor, Attr.read_format);
+  if (Type & PERF_SAMPLE_CALLCHAIN)
+    Cursor.skip(Cursor.read<uint64_t>(), Word);
+  if (Type & PERF_SAMPLE_RAW)
+    Cursor.skip(Cursor.read<uint32_t>());
+  Sample.Branches = Type & PERF_SAMPLE_BRANCH_STACK
+                        ? readBranches(Cursor, Attr.branch_sample_type)
+                        : BranchStackView();
+  return !Cursor.failed();
+}
+
+} // namespace zbrs

@@ -1,0 +1,142 @@
+//===- Reader.cpp - Read a recording a window at a time -------------------===//
+
+#include "zbrs/PerfData/Reader.h"
+
+#include "Container.h"
+#include "RecordScanner.h"
+
+namespace zbrs {
+
+namespace {
+
+class PerfDataReader final : public Reader {
+public:
+  PerfDataReader(RecordingInfo Header, std::vector<RecordStream> AllStreams,
+                 const ReadOptions &Options)
+      : Options(Options), Streams(std::move(AllStreams)),
+        Scanner(Info, Options.ChunkSize, /*TrustRounds=*/Streams.size() == 1) {
+    Info = std::move(Header);
+  }
+
+  Expected<Window> next() override;
+
+private:
+  // These return false at the end of the current stream.
+  Expected<bool> step(Window &Out);
+  Expected<bool> takeCarrier(const RecordView &Record, ByteSource &Source);
+  Expected<bool> finishStream(bool IsTorn);
+
+  ReadOptions Options;
+  std::vector<RecordStream> Streams;
+  size_t Current = 0;
+  RecordScanner Scanner;
+  std::optional<InflatingSource> Inflater;
+  bool IsInflating = false;
+};
+
+} // namespace
+
+Expected<bool> PerfDataReader::finishStream(bool IsTorn) {
+  const RecordStream &Stream = Streams[Current];
+  InputPlace Place = Stream.Source->place();
+  if (Stream.End == RecordStream::Ending::Truncated)
+    return failDamaged(Place.advanced(Stream.Source->unread().size()),
+                       "the file ends inside its samples");
+  IsTorn |= Inflater && !Inflater->unread().empty();
+  if (IsTorn && Stream.End == RecordStream::Ending::Exact)
+    return failDamaged(Place, "the last record is cut short");
+  if (IsTorn)
+    Info.Warnings.push_back(
+        {formatv("offset {0}: the last record is cut short", Place.Offset),
+         "the records before it are used"});
+  return false;
+}
+
+/// Consumes a record at which the scanner stopped, and what it carries.
+Expected<bool> PerfDataReader::takeCarrier(const RecordView &Record,
+                                           ByteSource &Source) {
+  InputPlace Place = Source.place();
+  ByteCursor Body(Record.body());
+  uint32_t Type = Record.Header.type;
+  uint64_t Trailing = 0;
+  if (Type == perf::RecordAttr) {
+    if (Error Err = Scanner.addEvent(Record, Place))
+      return Err;
+  } else if (Place.IsCompressed) {
+    return failDamaged(Place, formatv("a record of type {0} is out of place",
+                                      Record.Header.type));
+  } else if (Type == perf::RecordTracingData) {
+    Trailing = Body.read<uint32_t>();
+  } else if (Type == perf::RecordAuxTrace) {
+    Trailing = Body.read<uint64_t>();
+  } else {
+    if (!Inflater)
+      Inflater.emplace();
+    Inflater->feed(Type == perf::RecordCompressed2
+                       ? Body.take(Body.read<uint64_t>())
+                       : Body.rest(),
+                   Place.Offset);
+    IsInflating = true;
+  }
+  if (Body.failed())
+    return failDamaged(Place,
+                       formatv("a record of type {0} is malformed", Type));
+  Source.consume(Record.Data.size());
+  Expected<bool> Skipped = Source.skip(Trailing);
+  return Skipped && !*Skipped ? finishStream(/*IsTorn=*/true)
+                              : std::move(Skipped);
+}
+
+Expected<bool> PerfDataReader::step(Window &Out) {
+  ByteSource &Source = IsInflating ? *Inflater : *Streams[Current].Source;
+  uint64_t Before = Scanner.position();
+  Expected<std::optional<RecordView>> Carrier = Scanner.scan(Source, Out);
+  if (!Carrier)
+    return Carrier.takeError();
+  if (*Carrier)
+    return takeCarrier(**Carrier, Source);
+  if (Scanner.position() != Before)
+    return true;
+  if (Expected<bool> More = Source.refill(); !More || *More)
+    return More;
+  if (std::exchange(IsInflating, false))
+    return true;
+  return finishStream(/*IsTorn=*/!Source.unread().empty());
+}
+
+Expected<Window> PerfDataReader::next() {
+  Window Out;
+  uint64_t End = Scanner.position() + Options.WindowSize;
+  while (Current < Streams.size() && Scanner.position() < End) {
+    Expected<bool> More = step(Out);
+    if (More && *More)
+      continue;
+    if (Error Err = More.takeError()) {
+      if (const std::string &Name = Streams[Current].Name; !Name.empty())
+        Err = locate(Name, std::move(Err));
+      if (!Options.Salvage)
+        return Err;
+      Info.Warnings.push_back({takeDiagnostic(std::move(Err)).Message,
+                               "the records before it are used"});
+    }
+    // The file stays open, since chunks may be read from it again.
+    Streams[Current++].Source.reset();
+    Inflater.reset();
+    IsInflating = false;
+  }
+  Out.IsLast = Current == Streams.size();
+  Out.Watermark = Out.IsLast ? UINT64_MAX : Scanner.watermark();
+  return Out;
+}
+
+Expected<std::unique_ptr<Reader>> Reader::open(StringRef Path,
+                                               const ReadOptions &Options) {
+  RecordingInfo Info;
+  Expected<std::vector<RecordStream>> Streams = openContainer(Path, Info);
+  if (!Streams)
+    return Streams.takeError();
+  return std::make_unique<PerfDataReader>(std::move(Info), std::move(*Streams),
+                                          Options);
+}
+
+} // namespace zbrs

@@ -1,0 +1,136 @@
+//===- RecordScanner.cpp - Cut a stream of records into chunks ------------===//
+
+#include "RecordScanner.h"
+
+#include "FeatureParser.h"
+#include "TaskParser.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace zbrs {
+
+/// Whether the records after one of \p Type cannot share its chunk.
+static bool endsChunk(uint32_t Type) {
+  return Type == perf::RecordCompressed || Type == perf::RecordCompressed2 ||
+         Type == perf::RecordAuxTrace || Type == perf::RecordTracingData ||
+         Type == perf::RecordAttr;
+}
+
+/// There is no marker between records, so this is all that shows garbage.
+static bool isPlausible(perf_event_header Header) {
+  return Header.size >= sizeof(Header) && Header.type != 0 &&
+         Header.type <= UINT16_MAX;
+}
+
+std::optional<uint64_t> RecordScanner::timeOf(const RecordView &Record) {
+  if (!Info.Events->hasTimes())
+    return Position;
+  std::optional<uint64_t> Time = Info.Events->timeOf(Record);
+  if (Time == UINT64_MAX) // As 0 does, this stands for no time.
+    return 0;
+  LatestTime = std::max(LatestTime, Time.value_or(0));
+  return Time;
+}
+
+bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
+                          Window &Out) {
+  ByteCursor Body(Record.body());
+  switch (Record.Header.type) {
+  case PERF_RECORD_SAMPLE: {
+    // Whoever parses the sample reports it if it is malformed.
+    uint64_t Time = timeOf(Record).value_or(LatestTime);
+    Current.EarliestTime = std::min(Current.EarliestTime, Time);
+    Current.LatestTime = std::max(Current.LatestTime, Time);
+    return true;
+  }
+  case PERF_RECORD_MMAP:
+  case PERF_RECORD_MMAP2:
+  case PERF_RECORD_COMM:
+  case PERF_RECORD_FORK:
+  case PERF_RECORD_EXIT: {
+    std::optional<uint64_t> Time = timeOf(Record);
+    return Time && parseTaskRecord(Record, *Time, Out.Tasks);
+  }
+  case PERF_RECORD_LOST:
+    Body.skip(sizeof(uint64_t));
+    Info.LostRecords =
+        llvm::SaturatingAdd(Info.LostRecords, Body.read<uint64_t>());
+    return !Body.failed();
+  case perf::RecordFinishedRound:
+    if (TrustRounds)
+      Watermark = std::exchange(LatestAtLastRound, LatestTime);
+    return true;
+  case perf::RecordBuildId:
+    return parseBuildId(Record, Info);
+  case perf::RecordFeature: {
+    // perf ends the features with an empty one, whose number varies.
+    auto Number = Body.read<uint64_t>();
+    return Body.empty() || parseFeature(Number, Body.rest(), Info);
+  }
+  default:
+    return true;
+  }
+}
+
+Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
+                                                        Window &Out) {
+  Chunk Current{.Place = Source.place(), .Position = Position};
+  Bytes Unread = Source.unread();
+  std::optional<RecordView> Stop;
+  std::string Damage;
+  size_t Size = 0;
+  while (Size < ChunkSize &&
+         Unread.size() - Size >= sizeof(perf_event_header)) {
+    RecordView Record = RecordView::at(Unread.subspan(Size));
+    if (!isPlausible(Record.Header)) {
+      Damage = "no record starts here";
+      break;
+    }
+    if (!Record.whole())
+      break;
+    if (endsChunk(Record.Header.type)) {
+      Stop = Record;
+      break;
+    }
+    if (!visit(Record, Current, Out)) {
+      Damage = formatv("a record of type {0} is malformed", Record.Header.type);
+      break;
+    }
+    // Samples mostly have one size, which predicts where later headers lie.
+    constexpr size_t Lookahead = 12;
+    if (size_t Ahead = Size + Lookahead * Record.Data.size();
+        Ahead < Unread.size())
+      __builtin_prefetch(&Unread[Ahead]);
+    Size += Record.Data.size();
+    Position += Record.Data.size();
+  }
+
+  if (Current.EarliestTime <= Current.LatestTime) {
+    Current.Data = Unread.first(Size);
+    Current.Owner = Source.owner();
+    Current.Events = Info.Events;
+    IsTableShared = true;
+    Out.Chunks.push_back(std::move(Current));
+  }
+  Source.consume(Size);
+  if (!Damage.empty())
+    return failDamaged(Source.place(), Damage);
+  return Stop;
+}
+
+Error RecordScanner::addEvent(const RecordView &Record, InputPlace Place) {
+  ByteCursor Fields(Record.body());
+  Fields.skip(offsetof(perf_event_attr, size));
+  size_t AttrSize =
+      std::max<size_t>(Fields.read<uint32_t>(), PERF_ATTR_SIZE_VER0);
+  if (AttrSize > Record.body().size())
+    return failDamaged(Place, "an event's record is malformed");
+  // Chunks on other threads may be reading the table.
+  if (IsTableShared)
+    Info.Events = std::make_shared<EventTable>(*Info.Events);
+  IsTableShared = false;
+  return Info.Events->add(Record.body().first(AttrSize),
+                          Record.body().subspan(AttrSize));
+}
+
+} // namespace zbrs

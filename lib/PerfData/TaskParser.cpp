@@ -1,0 +1,78 @@
+//===- TaskParser.cpp - Read the records that change a process ------------===//
+
+#include "TaskParser.h"
+
+namespace zbrs {
+
+/// Reads the fields that MMAP2 has and MMAP lacks.
+static void readFileIdentity(ByteCursor &Cursor, uint16_t Misc,
+                             MappedFile &File) {
+  if (Misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+    auto Size = Cursor.read<uint8_t>();
+    Cursor.skip(3);
+    Bytes Id = Cursor.take(BuildId::MaxSize);
+    File.Id = BuildId(Id.first(std::min<size_t>(Size, Id.size())));
+  } else {
+    Cursor.skip(2, sizeof(uint32_t)); // The device.
+    File.Inode = Cursor.read<uint64_t>();
+    Cursor.skip(sizeof(uint64_t)); // The inode's generation.
+  }
+  Cursor.skip(2, sizeof(uint32_t)); // The protection and the flags.
+}
+
+static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header) {
+  MapEvent Map;
+  Map.Start = Cursor.read<RuntimeAddress>();
+  Map.Size = Cursor.read<uint64_t>();
+  Map.Offset = Cursor.read<FileOffset>();
+  if (Header.type == PERF_RECORD_MMAP2)
+    readFileIdentity(Cursor, Header.misc, Map.File);
+  Map.File.Name = Cursor.readPadded(Cursor.rest().size());
+  return Map;
+}
+
+static bool isUserCode(const MapEvent &Map, uint16_t Misc) {
+  constexpr uint64_t Half = uint64_t(1) << 63;
+  unsigned Mode = Misc & PERF_RECORD_MISC_CPUMODE_MASK;
+  return !(Misc & PERF_RECORD_MISC_MMAP_DATA) &&
+         Mode != PERF_RECORD_MISC_KERNEL &&
+         Mode != PERF_RECORD_MISC_GUEST_KERNEL && !isKernel(Map.Start) &&
+         Map.Size != 0 && Map.Size <= Half - raw(Map.Start);
+}
+
+bool parseTaskRecord(const RecordView &Record, uint64_t Time,
+                     std::vector<TaskEvent> &Events) {
+  uint32_t Type = Record.Header.type;
+  uint16_t Misc = Record.Header.misc;
+  ByteCursor Cursor(Record.body());
+  auto Pid = Cursor.read<uint32_t>();
+  bool HasParent = Type == PERF_RECORD_FORK || Type == PERF_RECORD_EXIT;
+  uint32_t ParentPid = HasParent ? Cursor.read<uint32_t>() : 0;
+  auto Tid = Cursor.read<uint32_t>();
+  auto Add = [&](auto Change) {
+    if (!Cursor.failed())
+      Events.push_back({Time, Pid, Tid, std::move(Change)});
+  };
+
+  switch (Type) {
+  case PERF_RECORD_FORK:
+    Add(ForkEvent{ParentPid, bool(Misc & PERF_RECORD_MISC_FORK_EXEC)});
+    break;
+  case PERF_RECORD_EXIT:
+    Add(ExitEvent{});
+    break;
+  case PERF_RECORD_COMM:
+    if (Misc & PERF_RECORD_MISC_COMM_EXEC)
+      Add(ExecEvent{});
+    else if (Tid != Pid) // Old perf announces a running thread only by name.
+      Add(ForkEvent{Pid, /*IsSynthesized=*/true});
+    break;
+  default:
+    if (MapEvent Map = readMapping(Cursor, Record.Header);
+        isUserCode(Map, Misc))
+      Add(std::move(Map));
+  }
+  return !Cursor.failed();
+}
+
+} // namespace zbrs

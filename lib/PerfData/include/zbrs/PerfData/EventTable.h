@@ -1,0 +1,93 @@
+//===- EventTable.h - The events that shape a recording's records ---------===//
+//
+// Which fields a record has depends on the attributes of the event that wrote
+// it, so every record is parsed through this table.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_PERFDATA_EVENTTABLE_H
+#define ZBRS_PERFDATA_EVENTTABLE_H
+
+#include "zbrs/PerfData/Format.h"
+#include "zbrs/Support/ByteCursor.h"
+#include "zbrs/Support/LLVM.h"
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+namespace zbrs {
+
+/// A whole record, header included.
+struct RecordView {
+  perf_event_header Header;
+  Bytes Data;
+
+  Bytes body() const { return Data.subspan(sizeof(Header)); }
+
+  /// \p Data must hold a header. The record may not be all there: see whole().
+  static RecordView at(Bytes Data) {
+    auto Header = ByteCursor(Data).read<perf_event_header>();
+    return {Header, Data.first(std::min<size_t>(Header.size, Data.size()))};
+  }
+  bool whole() const { return Data.size() == Header.size; }
+};
+
+/// Branch entries at any alignment, the newest first.
+class BranchStackView {
+public:
+  BranchStackView() = default;
+  explicit BranchStackView(Bytes Data) : Data(Data) {}
+
+  size_t size() const { return Data.size() / sizeof(perf::BranchEntry); }
+  perf::BranchEntry operator[](size_t Index) const {
+    perf::BranchEntry Entry;
+    std::memcpy(&Entry, &Data[Index * sizeof(Entry)], sizeof(Entry));
+    return Entry;
+  }
+
+private:
+  Bytes Data;
+};
+
+/// The fields of a sample that zbrs uses. It borrows from the record.
+struct SampleView {
+  uint32_t Event = 0; ///< An index into the EventTable.
+  uint32_t Pid = 0;
+  uint64_t Time = 0;
+  RuntimeAddress Ip{};
+  BranchStackView Branches;
+};
+
+class EventTable {
+public:
+  static constexpr size_t MaxEvents = 1 << 14;
+  static constexpr size_t MaxIds = 1 << 22;
+
+  /// \p Attr may have any length; \p Ids is an array of 64-bit numbers.
+  Error add(Bytes Attr, Bytes Ids);
+
+  size_t size() const { return Attrs.size(); }
+  const perf_event_attr &operator[](size_t Event) const { return Attrs[Event]; }
+
+  /// Whether every kernel record has a time.
+  bool hasTimes() const { return HasTimes; }
+
+  /// The time of a kernel record, or nothing if the record is malformed.
+  std::optional<uint64_t> timeOf(const RecordView &Record) const;
+
+  /// Returns false if the record is malformed.
+  bool parseSample(const RecordView &Record, SampleView &Sample) const;
+
+private:
+  std::optional<uint32_t> eventOf(const RecordView &Record) const;
+
+  std::vector<perf_event_attr> Attrs;
+  std::unordered_map<uint64_t, uint32_t> EventById;
+  bool HasTimes = false;
+  bool HasOneLayout = true;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_PERFDATA_EVENTTABLE_H

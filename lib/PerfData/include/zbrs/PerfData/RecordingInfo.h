@@ -1,0 +1,31 @@
+//===- RecordingInfo.h - What a recording says besides its samples --------===//
+
+#ifndef ZBRS_PERFDATA_RECORDINGINFO_H
+#define ZBRS_PERFDATA_RECORDINGINFO_H
+
+#include "zbrs/Counts/BuildId.h"
+#include "zbrs/PerfData/EventTable.h"
+#include "zbrs/Support/Failure.h"
+
+#include <map>
+#include <memory>
+#include <set>
+
+namespace zbrs {
+
+/// A pipe delivers these facts as it goes, so they are complete only at its
+/// end.
+struct RecordingInfo {
+  /// Never changed in place while a Chunk shares it.
+  std::shared_ptr<EventTable> Events = std::make_shared<EventTable>();
+  std::vector<std::string> EventNames; ///< May be shorter than Events.
+  /// The ids that the recorder found for each MappedFile::Name.
+  std::map<std::string, std::set<BuildId>> BuildIds;
+  std::map<std::string, std::string> Notes;
+  uint64_t LostRecords = 0;
+  std::vector<Diagnostic> Warnings;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_PERFDATA_RECORDINGINFO_H
