@@ -16,6 +16,8 @@ struct ObjectCounts {
   std::string Path;
   /// Sorted by key, with no key twice.
   std::vector<CountedTrace> Traces;
+  /// Several files had this path, and Id is that of just one of them.
+  bool IsIdAssumed = false;
 
   /// Adds the counts of \p Other, which must be of the same code.
   void add(const ObjectCounts &Other);

@@ -1,0 +1,64 @@
+//===- AddressSpace.h - The code that a process has mapped ----------------===//
+//
+// Samples are folded out of order, so a process needs its address space as it
+// was at several times. An AddressSpace is therefore immutable: a change gives
+// a new one, which shares all but O(log n) of its nodes with the old.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_AGGREGATE_ADDRESSSPACE_H
+#define ZBRS_LIB_AGGREGATE_ADDRESSSPACE_H
+
+#include "zbrs/Counts/Address.h"
+
+#include <memory>
+
+namespace zbrs {
+
+/// A file's number within one recording.
+enum class ObjectIndex : uint32_t { Anonymous = UINT32_MAX };
+
+struct Mapping {
+  uint64_t Start = 0;
+  uint64_t End = 0;
+  uint64_t Offset = 0; ///< In the file, of Start.
+  ObjectIndex Object = ObjectIndex::Anonymous;
+
+  bool contains(uint64_t Address) const {
+    return Address - Start < End - Start;
+  }
+  bool isFile() const { return Object != ObjectIndex::Anonymous; }
+
+  /// The same file at the same place, over another range of addresses.
+  Mapping resized(uint64_t NewStart, uint64_t NewEnd) const {
+    return {NewStart, NewEnd, Offset + (NewStart - Start), Object};
+  }
+};
+
+class AddressSpace {
+public:
+  AddressSpace() = default;
+
+  /// Returns the mapping that holds \p Address, or else an anonymous one that
+  /// spans the gap around it.
+  Mapping find(uint64_t Address) const;
+
+  /// Returns this space after an mmap().
+  AddressSpace withMapping(const Mapping &Added) const;
+
+  struct Node;
+
+private:
+  explicit AddressSpace(std::shared_ptr<const Node> Root)
+      : Root(std::move(Root)) {}
+
+  const Mapping *findMapped(uint64_t Address) const;
+  AddressSpace overwritten(const Mapping &Added) const;
+  AddressSpace withAnonymous(const Mapping &Added) const;
+
+  std::shared_ptr<const Node> Root;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_AGGREGATE_ADDRESSSPACE_H

@@ -1,0 +1,174 @@
+//===- Fold.cpp - From a recording to counts by file offset ---------------===//
+//
+// One thread scans the next window while the others fold the chunks whose
+// mappings are all known. Between windows, when nothing reads the Timeline, it
+// takes in the new task events.
+//
+//===----------------------------------------------------------------------===//
+
+#include "zbrs/Aggregate/Fold.h"
+
+#include "Backlog.h"
+#include "StackFolder.h"
+
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_invoke.h>
+
+namespace zbrs {
+
+namespace {
+
+class Folder {
+public:
+  Folder(Reader &Input, const FoldOptions &Options)
+      : Input(Input), Options(Options), Waiting(Options.BacklogBudget) {}
+
+  Expected<FoldedRecording> run();
+
+private:
+  Error foldChunk(HeldChunk Held);
+  void foldReady();
+  Error admit(Window Scanned);
+  Error takeDamage();
+  FoldedRecording finish();
+
+  Reader &Input;
+  const FoldOptions &Options;
+  Timeline History;
+  Backlog Waiting;
+  std::vector<HeldChunk> Ready;
+  tbb::enumerable_thread_specific<StackFolder> Threads;
+  SharedTraceTable Shared;
+
+  std::mutex DamageLock;
+  /// The earliest in the stream, so that every run reports the same.
+  std::optional<std::pair<uint64_t, Diagnostic>> Damage;
+};
+
+} // namespace
+
+Error Folder::foldChunk(HeldChunk Held) {
+  Expected<Chunk> Samples = std::move(Held).load();
+  if (!Samples)
+    return Samples.takeError();
+  StackFolder &Thread = Threads.local();
+  Locator Where(History);
+  std::optional<InputPlace> Malformed =
+      Samples->forEachSample([&](const SampleView &Sample) {
+        Where.enter(Sample.Pid, Sample.Time);
+        Thread.add(Sample, (*Samples->Events)[Sample.Event], Where);
+      });
+  if (Thread.Traces.size() > SharedTraceTable::ThreadLimit)
+    Shared.absorb(Thread.Traces);
+  return Malformed ? failDamaged(*Malformed, "a sample is malformed")
+                   : Error::success();
+}
+
+void Folder::foldReady() {
+  tbb::parallel_for_each(Ready, [&](HeldChunk &Held) {
+    uint64_t Position = Held.position();
+    if (Error Err = foldChunk(std::move(Held))) {
+      Diagnostic Text = takeDiagnostic(std::move(Err));
+      std::lock_guard Guard(DamageLock);
+      if (!Damage || Position < Damage->first)
+        Damage = {Position, std::move(Text)};
+    }
+  });
+  Ready.clear();
+}
+
+Error Folder::admit(Window Scanned) {
+  for (Chunk &Samples : Scanned.Chunks)
+    if (Error Err = Waiting.add(std::move(Samples)))
+      return Err;
+  History.advance(std::move(Scanned.Tasks), Scanned.Watermark);
+  History.forgetBefore(std::min(Waiting.earliestTime(), Scanned.Watermark));
+  Ready = Waiting.takeReady(Scanned.Watermark);
+  return Error::success();
+}
+
+Error Folder::takeDamage() {
+  if (!Damage || Options.Read.Salvage)
+    return Error::success();
+  return fail(Damage->second.Message, Damage->second.Note);
+}
+
+/// Gives \p Object the name of \p File, and its build id if that is known.
+/// \p Namesakes is the number of sampled files that had this name.
+static void identify(const MappedFile &File, size_t Namesakes,
+                     const RecordingInfo &Info, ObjectCounts &Object) {
+  StringRef Path = File.Name;
+  Path.consume_back(" (deleted)");
+  Object.Path = Path;
+  Object.Id = File.Id;
+  auto Listed = Info.BuildIds.find(File.Name);
+  if (!Object.Id.empty() || Listed == Info.BuildIds.end() ||
+      Listed->second.size() != 1)
+    return;
+  // perf looks the id up by name, when the recording is over.
+  Object.Id = *Listed->second.begin();
+  Object.IsIdAssumed = Namesakes > 1;
+}
+
+FoldedRecording Folder::finish() {
+  FoldedRecording Result;
+  tbb::parallel_for_each(Threads, [&](StackFolder &Thread) {
+    Shared.absorb(Thread.Traces);
+    Thread.Traces = {};
+  });
+  for (const StackFolder &Thread : Threads)
+    Result.Totals += Thread.Totals;
+  Result.Info = std::move(Input.Info);
+
+  auto Sorted = Shared.takeSorted();
+  std::map<StringRef, size_t> Namesakes;
+  for (const auto &[Index, Traces] : Sorted)
+    ++Namesakes[History.file(Index).Name];
+  for (auto &[Index, Traces] : Sorted) {
+    const MappedFile &File = History.file(Index);
+    ObjectCounts &Object = Result.Objects.emplace_back();
+    identify(File, Namesakes[File.Name], Result.Info, Object);
+    Object.Traces = std::move(Traces);
+  }
+
+  if (Damage)
+    Result.Info.Warnings.push_back(
+        {Damage->second.Message, "malformed samples are left out"});
+  if (uint64_t Late = History.lateEvents())
+    Result.Info.Warnings.push_back(
+        {formatv("records of mappings or tasks that came too late: {0}", Late),
+         "a few samples may have been counted without them"});
+  return Result;
+}
+
+Expected<FoldedRecording> Folder::run() {
+  for (bool IsLast = false; !IsLast;) {
+    std::optional<Expected<Window>> Scanned;
+    tbb::parallel_invoke([&] { foldReady(); },
+                         [&] { Scanned.emplace(Input.next()); });
+    if (Error Err = takeDamage()) {
+      llvm::consumeError(Scanned->takeError());
+      return Err;
+    }
+    if (!*Scanned)
+      return Scanned->takeError();
+    IsLast = (*Scanned)->IsLast;
+    if (Error Err = admit(std::move(**Scanned)))
+      return Err;
+  }
+  foldReady();
+  if (Error Err = takeDamage())
+    return Err;
+  return finish();
+}
+
+Expected<FoldedRecording> foldRecording(StringRef Path,
+                                        const FoldOptions &Options) {
+  Expected<std::unique_ptr<Reader>> Input = Reader::open(Path, Options.Read);
+  if (!Input)
+    return Input.takeError();
+  return Folder(**Input, Options).run();
+}
+
+} // namespace zbrs

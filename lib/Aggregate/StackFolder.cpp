@@ -1,0 +1,105 @@
+//===- StackFolder.cpp - Turn one thread's samples into trace counts ------===//
+
+#include "StackFolder.h"
+
+#include "zbrs/Aggregate/Fold.h"
+
+namespace zbrs {
+
+using perf::BranchEntry;
+
+constexpr Place NoPlace{ObjectIndex::Anonymous, FileOffset::Unknown};
+
+StackKind stackKindOf(const perf_event_attr &Event) {
+  if (!(Event.sample_type & PERF_SAMPLE_BRANCH_STACK))
+    return StackKind::None;
+  if (Event.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+    return StackKind::Calls;
+  // An attribute from before the field existed has 0 here.
+  if (Event.branch_sample_type &&
+      !(Event.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
+    return StackKind::Filtered;
+  return StackKind::AllTaken;
+}
+
+/// Counts an entry that is no retired user branch. The run that it interrupts
+/// goes on after it, unless \p RunEnd is cleared.
+bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
+  if (isKernel(Entry.From) || isKernel(Entry.To)) {
+    ++Totals.Kernel;
+  } else if (Entry.isWrongPath()) {
+    ++Totals.WrongPath;
+  } else if (!raw(Entry.From) || !raw(Entry.To)) {
+    ++Totals.Zero;
+    RunEnd = NoPlace;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void StackFolder::count(const BranchEntry &Entry, Place From, Place To,
+                        FileOffset RunEnd) {
+  auto Add = [&](ObjectIndex Object, Trace Key) {
+    TraceCount &Count = Traces[{Object, Key}];
+    ++Count.Taken;
+    Count.Mispredicted += Entry.Flags & BranchEntry::MispredictedBit;
+  };
+  bool IsLocal = From.Object == To.Object;
+  if (To.isInFile())
+    Add(To.Object,
+        {IsLocal ? From.Offset : FileOffset::Outside, To.Offset, RunEnd});
+  if (From.isInFile() && !IsLocal)
+    Add(From.Object, {From.Offset, FileOffset::Outside, FileOffset::Unknown});
+  ++(From.isInFile() || To.isInFile() ? Totals.Counted : Totals.Unmapped);
+}
+
+/// Handles a newest entry that equals the one before it (see Trace.h), and
+/// returns the number of entries handled.
+size_t StackFolder::addRepeatedNewest(const BranchStackView &Stack,
+                                      Locator &Where) {
+  if (Stack.size() < 2 || Stack[0].From != Stack[1].From ||
+      Stack[0].To != Stack[1].To || Stack[1].isWrongPath())
+    return 0;
+  if (Place Unused; isDropped(Stack[0], Unused))
+    return 1;
+  Place From = Where.locate(Stack[0].From);
+  Place To = Where.locate(Stack[0].To);
+  if (From.Object == To.Object)
+    count(Stack[0], From, To, FileOffset::Repeated);
+  else
+    ++Totals.Repeated;
+  return 1;
+}
+
+void StackFolder::add(const SampleView &Sample, const perf_event_attr &Event,
+                      Locator &Where) {
+  ++Totals.Samples;
+  if (stackKindOf(Event) != StackKind::AllTaken) {
+    ++Totals.SamplesWithoutStack;
+    return;
+  }
+  const BranchStackView &Stack = Sample.Branches;
+  Totals.Entries += Stack.size();
+
+  // The sample's own address is no end for the newest run: on BRS and
+  // LbrExtV2 other branches lie between the two.
+  Place RunEnd = NoPlace;
+  uint64_t Flags = 0;
+  for (size_t I = addRepeatedNewest(Stack, Where); I < Stack.size(); ++I) {
+    BranchEntry Entry = Stack[I];
+    if (isDropped(Entry, RunEnd))
+      continue;
+    Place To = Where.locate(Entry.To);
+    Place From = Where.locate(Entry.From);
+    bool HasEnd =
+        RunEnd.Object == To.Object || RunEnd.Offset == FileOffset::Unknown;
+    count(Entry, From, To, HasEnd ? RunEnd.Offset : FileOffset::Outside);
+    RunEnd = From;
+    Flags |= Entry.Flags;
+  }
+  if (Flags & (BranchEntry::MispredictedBit | BranchEntry::PredictedBit))
+    Totals.HasPredictions = true;
+}
+
+} // namespace zbrs

@@ -1,0 +1,31 @@
+//===- StackFolder.h - Turn one thread's samples into trace counts --------===//
+
+#ifndef ZBRS_LIB_AGGREGATE_STACKFOLDER_H
+#define ZBRS_LIB_AGGREGATE_STACKFOLDER_H
+
+#include "Locator.h"
+#include "TraceTable.h"
+
+#include "zbrs/Counts/Stats.h"
+#include "zbrs/PerfData/EventTable.h"
+
+namespace zbrs {
+
+struct StackFolder {
+  /// \p Where must have entered the sample's process.
+  void add(const SampleView &Sample, const perf_event_attr &Event,
+           Locator &Where);
+
+  TraceTable Traces;
+  Stats Totals;
+
+private:
+  bool isDropped(const perf::BranchEntry &Entry, Place &RunEnd);
+  void count(const perf::BranchEntry &Entry, Place From, Place To,
+             FileOffset RunEnd);
+  size_t addRepeatedNewest(const BranchStackView &Stack, Locator &Where);
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_AGGREGATE_STACKFOLDER_H

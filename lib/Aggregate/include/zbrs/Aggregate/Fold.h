@@ -1,0 +1,46 @@
+//===- Fold.h - From a recording to counts by file offset -----------------===//
+//
+// The fold opens no ELF file. It runs in the caller's TBB arena, and its result
+// does not depend on the number of threads.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_AGGREGATE_FOLD_H
+#define ZBRS_AGGREGATE_FOLD_H
+
+#include "zbrs/Counts/ObjectCounts.h"
+#include "zbrs/Counts/Stats.h"
+#include "zbrs/PerfData/Reader.h"
+
+namespace zbrs {
+
+/// What the branch stacks of an event hold.
+enum class StackKind {
+  None,
+  Calls,    ///< The calls that have not returned.
+  Filtered, ///< Some kinds of branch only, so neighbours prove no run.
+  AllTaken, ///< The only kind that is counted.
+};
+
+StackKind stackKindOf(const perf_event_attr &Event);
+
+struct FoldOptions {
+  ReadOptions Read;
+  /// The bytes of samples that may wait in memory for their mappings.
+  size_t BacklogBudget = 128 << 20;
+};
+
+struct FoldedRecording {
+  /// One for each sampled file, in the order of their first mappings.
+  std::vector<ObjectCounts> Objects;
+  Stats Totals;
+  RecordingInfo Info;
+};
+
+/// Errors and warnings leave it to the caller to name \p Path.
+Expected<FoldedRecording> foldRecording(StringRef Path,
+                                        const FoldOptions &Options);
+
+} // namespace zbrs
+
+#endif // ZBRS_AGGREGATE_FOLD_H

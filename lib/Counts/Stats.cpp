@@ -1,0 +1,19 @@
+//===- Stats.cpp - What became of a recording's samples -------------------===//
+
+#include "zbrs/Counts/Stats.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace zbrs {
+
+Stats &Stats::operator+=(const Stats &Other) {
+  for (uint64_t Stats::*Count :
+       {&Stats::Samples, &Stats::SamplesWithoutStack, &Stats::Entries,
+        &Stats::Counted, &Stats::Unmapped, &Stats::Kernel, &Stats::Zero,
+        &Stats::WrongPath, &Stats::Repeated})
+    this->*Count = llvm::SaturatingAdd(this->*Count, Other.*Count);
+  HasPredictions |= Other.HasPredictions;
+  return *this;
+}
+
+} // namespace zbrs

@@ -1,0 +1,34 @@
+//===- Stats.h - What became of a recording's samples ---------------------===//
+
+#ifndef ZBRS_COUNTS_STATS_H
+#define ZBRS_COUNTS_STATS_H
+
+#include <cstdint>
+
+namespace zbrs {
+
+struct Stats {
+  uint64_t Samples = 0;
+  /// Samples of an event that has no stack of all taken branches.
+  uint64_t SamplesWithoutStack = 0;
+
+  /// Each entry of the other samples is in exactly one of the counts below.
+  uint64_t Entries = 0;
+  uint64_t Counted = 0; ///< With at least one end in a file.
+  uint64_t Unmapped = 0;
+  uint64_t Kernel = 0;
+  uint64_t Zero = 0;
+  uint64_t WrongPath = 0;
+  uint64_t Repeated = 0;
+
+  /// Whether any entry says if it was predicted. If not, a mispredict count of
+  /// 0 means "unknown".
+  bool HasPredictions = false;
+
+  Stats &operator+=(const Stats &Other);
+  friend bool operator==(const Stats &, const Stats &) = default;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_COUNTS_STATS_H
