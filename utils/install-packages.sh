@@ -1,0 +1,34 @@
+#!/bin/bash
+# Installs the Debian 12 packages that are missing from the named groups:
+#   utils/install-packages.sh build|quickstart|test|lint...
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build llvm-22-dev libzstd-dev zlib1g-dev libtbb-dev
+           libboost-program-options1.81-dev libzydis-dev"
+  [quickstart]="bolt-22 libsqlite3-dev"
+  [test]="catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
+          python3-psutil linux-perf time"
+  [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"
+)
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]:?is not a group of packages}; do
+    status=$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>&1) || true
+    [[ $status == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]})) || exit 0
+
+if ! command -v apt-get >/dev/null; then
+  echo "error: this script needs Debian's apt-get" >&2
+  echo "note: install the likes of ${missing[*]}, then build with cmake" >&2
+  exit 1
+fi
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+
+echo "Installing with apt-get: ${missing[*]}"
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,9 @@
+#!/bin/bash
+# Installs what is missing, builds zbrs, and runs the Catch2 and lit tests.
+# Arguments such as -DZBRS_WERROR=ON go to cmake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+utils/install-packages.sh build quickstart test
+utils/build.sh -DZBRS_BUILD_TESTS=ON "$@" all
+cmake --build build --target check
