@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DefaultRows = 250000 };
+enum { DefaultRows = 400000 };
 
 // ?1 is the number of rows.
 static const char *const Job[] = {

@@ -1,0 +1,59 @@
+//===- Binary.cpp - The functions that BOLT sees in a file ----------------===//
+
+#include "zbrs/Attribute/Binary.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <algorithm>
+
+namespace zbrs {
+
+std::string Function::name() const {
+  if (Source == Origin::Frame)
+    return "__BOLT_FDE_FUNCat" +
+           llvm::utohexstr(raw(Address), /*LowerCase=*/true);
+  if (Source == Origin::PltHeader)
+    return ("__BOLT_PSEUDO_" + Stem).str();
+  std::string Name = Stem.str();
+  if (Ordinal)
+    Name += "/" + llvm::utostr(Ordinal);
+  if (Source == Origin::PltSlot)
+    Name += "@PLT";
+  return Name;
+}
+
+std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
+  auto After = std::ranges::upper_bound(Starts, Address);
+  if (After == Starts.begin())
+    return std::nullopt;
+  FunctionId Id = After - Starts.begin() - 1;
+  if (Address - Starts[Id] >= Functions[Id].PaddedSize)
+    return std::nullopt;
+  return Id;
+}
+
+std::vector<FunctionId> Binary::familyOf(FunctionId Member) const {
+  std::vector<FunctionId> Family{Member};
+  while (Functions[Family.back()].NextInFamily != Member)
+    Family.push_back(Functions[Family.back()].NextInFamily);
+  std::ranges::sort(Family);
+  return Family;
+}
+
+Bytes Binary::codeOf(const Function &Owner) const {
+  Bytes Code = File.bytesFrom(Owner.Address);
+  return Code.first(std::min<size_t>(Code.size(), Owner.Size));
+}
+
+std::span<const InnerLabel> Binary::labelsIn(const Function &Owner) const {
+  auto From = [&](LinkAddress Address) {
+    return std::ranges::lower_bound(Labels, Address, {}, &InnerLabel::Address);
+  };
+  return {From(Owner.Address), From(Owner.Address + Owner.Size)};
+}
+
+bool Binary::mayHoldTableEntry(LinkAddress Place) const {
+  return !KeepsRelocations || std::ranges::binary_search(RelocatedData, Place);
+}
+
+} // namespace zbrs

@@ -1,0 +1,193 @@
+//===- Cfg.cpp - The control-flow graph that BOLT builds ------------------===//
+
+#include "Cfg.h"
+#include "JumpTables.h"
+#include "zbrs/Elf/Unwind.h"
+
+namespace zbrs {
+namespace {
+
+/// Why an instruction starts a block, other than by following a terminator.
+enum Mark : uint8_t { Label = 1, Entry = 2, LandingPad = 4 };
+
+class FamilyBuilder {
+public:
+  FamilyBuilder(const Binary &Program, const Decoder &Decode,
+                std::span<const FunctionId> Family)
+      : Program(Program) {
+    for (FunctionId Id : Family) {
+      Members.emplace_back(Program, Id, Decode);
+      Marks.emplace_back(Members.back().Instructions.size());
+    }
+    Tables = findJumpTables(Program, Decode, Members);
+    for (const Listing &Member : Members) {
+      markFromTables(Member);
+      markFromCode(Member);
+    }
+  }
+
+  Cfg build(size_t MemberIndex) const;
+
+private:
+  void mark(LinkAddress Address, Mark Reason);
+  void markFromTables(const Listing &Member);
+  void markFromCode(const Listing &Member);
+  std::span<const LinkAddress> tableTargets(const Instruction &Jump) const;
+  bool addEdges(const Listing &Member, Cfg &Graph) const;
+
+  const Binary &Program;
+  std::vector<Listing> Members;
+  std::vector<std::vector<uint8_t>> Marks; ///< By member and instruction.
+  JumpTables Tables;
+};
+
+void FamilyBuilder::mark(LinkAddress Address, Mark Reason) {
+  for (size_t Member = 0; Member < Members.size(); ++Member)
+    if (auto Index = Members[Member].indexAt(Address))
+      Marks[Member][*Index] |= Reason;
+}
+
+void FamilyBuilder::markFromTables(const Listing &Member) {
+  const Function &Owner = Member.Owner;
+  mark(Owner.Address, Entry);
+  for (const InnerLabel &Inner : Program.labelsIn(Owner))
+    mark(Inner.Address, Inner.IsEntry ? Entry : Label);
+  if (raw(Owner.Lsda))
+    for (LinkAddress Pad :
+         readLandingPads(Program.file(), Owner.Lsda, Owner.Address))
+      mark(Pad, Owner.contains(Pad) ? LandingPad : Entry);
+}
+
+void FamilyBuilder::markFromCode(const Listing &Member) {
+  auto MarkTarget = [&](LinkAddress Target) {
+    mark(Target, Member.Owner.contains(Target) ? Label : Entry);
+  };
+  for (const Instruction &Inst : Member.Instructions) {
+    auto Operand = LinkAddress(Inst.Operand);
+    if (isDirect(Inst.Kind))
+      MarkTarget(Operand);
+    else if (Inst.Kind == Flow::IndirectJump)
+      std::ranges::for_each(tableTargets(Inst), MarkTarget);
+    else if (!Inst.Operand)
+      continue;
+    else if (auto Table = Tables.Targets.find(Operand);
+             Table != Tables.Targets.end())
+      std::ranges::for_each(Table->second, MarkTarget);
+    else
+      mark(Operand, Entry);
+  }
+}
+
+std::span<const LinkAddress>
+FamilyBuilder::tableTargets(const Instruction &Jump) const {
+  auto Use = Tables.TableOfJump.find(LinkAddress(Jump.Address));
+  if (Use == Tables.TableOfJump.end())
+    return {};
+  return Tables.Targets.at(Use->second);
+}
+
+/// BOLT turns a jump to the padding just past the function into a nop: it
+/// stands for __builtin_unreachable().
+Flow flowInGraph(const Function &Owner, const Instruction &Inst) {
+  bool IsJump = Inst.Kind == Flow::Jump || Inst.Kind == Flow::Conditional;
+  if (IsJump && Owner.Size < Owner.PaddedSize &&
+      LinkAddress(Inst.Operand) == Owner.Address + Owner.Size)
+    return Flow::Next;
+  return Inst.Kind;
+}
+
+Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
+  Cfg Graph;
+  Graph.InstructionStarts.resize(Member.Code.size());
+  bool IsOpen = false;
+  bool AwaitsJump = false;
+  for (size_t Index = 0; Index < Marks.size(); ++Index) {
+    const Instruction &Inst = Member.Instructions[Index];
+    uint32_t Offset = Member.offsetOf(Index);
+    Flow Kind = flowInGraph(Member.Owner, Inst);
+    auto Target = LinkAddress(Inst.Operand);
+    bool IsInternal = Member.Owner.contains(Target);
+
+    bool Joins = IsOpen || (AwaitsJump && Kind == Flow::Jump && IsInternal);
+    if (Marks[Index] || !Joins)
+      Graph.Blocks.push_back({.Offset = Offset,
+                              .IsEntry = bool(Marks[Index] & Entry),
+                              .IsLandingPad = bool(Marks[Index] & LandingPad)});
+    Block &Current = Graph.Blocks.back();
+    Current.LastInstruction = Offset;
+    Current.EndsInCall =
+        isCall(Kind) || (Kind == Flow::Conditional && !IsInternal);
+    // A tracer that compares addresses cannot see a jump of no distance.
+    Current.FallsThrough =
+        continues(Kind) ||
+        (Kind == Flow::Jump && Inst.Operand == Inst.Address + Inst.Length);
+    IsOpen = Kind == Flow::Next || isCall(Kind);
+    AwaitsJump = Kind == Flow::Conditional && IsInternal;
+
+    Graph.InstructionStarts.set(Offset);
+    if (Kind != Flow::Next)
+      Graph.Transfers.push_back({Target, Offset, Kind});
+  }
+  return Graph;
+}
+
+/// Fails if a branch goes to the middle of an instruction.
+bool FamilyBuilder::addEdges(const Listing &Member, Cfg &Graph) const {
+  const Function &Owner = Member.Owner;
+  for (const Transfer &Branch : Graph.Transfers) {
+    auto AddEdge = [&](LinkAddress Target) {
+      Graph.Blocks[Graph.blockAt(Branch.Offset)].Targets.push_back(
+          Graph.blockAt(Target - Owner.Address));
+    };
+    if (Branch.Kind == Flow::IndirectJump) {
+      size_t Index = *Member.indexAt(Owner.Address + Branch.Offset);
+      auto Listed = tableTargets(Member.Instructions[Index]);
+      std::vector<LinkAddress> Targets(Listed.begin(), Listed.end());
+      std::ranges::sort(Targets);
+      Targets.erase(std::ranges::unique(Targets).begin(), Targets.end());
+      for (LinkAddress Target : Targets)
+        if (Owner.contains(Target))
+          AddEdge(Target);
+    } else if (isDirect(Branch.Kind) && Owner.contains(Branch.Target)) {
+      if (!Graph.startsInstruction(Branch.Target - Owner.Address))
+        return false;
+      if (Branch.Kind != Flow::Call)
+        AddEdge(Branch.Target);
+    }
+  }
+  return true;
+}
+
+Cfg FamilyBuilder::build(size_t MemberIndex) const {
+  const Listing &Member = Members[MemberIndex];
+  Cfg Graph = splitIntoBlocks(Member, Marks[MemberIndex]);
+  return addEdges(Member, Graph) ? std::move(Graph) : Cfg();
+}
+
+} // namespace
+
+uint32_t Cfg::blockAt(uint32_t Offset) const {
+  return std::ranges::upper_bound(Blocks, Offset, {}, &Block::Offset) -
+         Blocks.begin() - 1;
+}
+
+std::span<const Transfer> Cfg::transfersIn(uint32_t Begin, uint32_t End) const {
+  auto First =
+      std::ranges::lower_bound(Transfers, Begin, {}, &Transfer::Offset);
+  return {First, std::find_if(First, Transfers.end(), [&](const auto &Next) {
+            return Next.Offset >= End;
+          })};
+}
+
+std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,
+                           std::span<const FunctionId> Family) {
+  std::vector<Cfg> Graphs(Family.size());
+  if (Program.function(Family.front()).isPlt())
+    return Graphs;
+  FamilyBuilder Builder(Program, Decode, Family);
+  for (size_t Index = 0; Index < Family.size(); ++Index)
+    Graphs[Index] = Builder.build(Index);
+  return Graphs;
+}
+
+} // namespace zbrs

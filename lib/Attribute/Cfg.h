@@ -1,0 +1,62 @@
+//===- Cfg.h - The control-flow graph that BOLT builds --------------------===//
+//
+// llvm-bolt throws a function's profile away if one record is no edge of its
+// own graph. So blocks and edges here follow its rules, as they stand before
+// any clean-up: padding and unreachable code form blocks, calls end none, and a
+// conditional jump shares its block with a jump that directly follows it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_ATTRIBUTE_CFG_H
+#define ZBRS_LIB_ATTRIBUTE_CFG_H
+
+#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Disasm/Decoder.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace zbrs {
+
+struct Block {
+  uint32_t Offset;
+  uint32_t LastInstruction; ///< Its offset in the function.
+  bool IsEntry;
+  bool IsLandingPad;
+  bool EndsInCall;   ///< Perhaps a conditional tail call.
+  bool FallsThrough; ///< Can reach the next block with no branch taken.
+  /// The indices of the blocks that its branches go to, in order of creation.
+  llvm::SmallVector<uint32_t, 2> Targets;
+};
+
+/// An instruction whose flow is not Flow::Next.
+struct Transfer {
+  LinkAddress Target; ///< Only of a direct branch.
+  uint32_t Offset;
+  Flow Kind;
+};
+
+struct Cfg {
+  /// In address order; empty if the function has no graph.
+  std::vector<Block> Blocks;
+  std::vector<Transfer> Transfers;
+  llvm::BitVector InstructionStarts;
+
+  bool empty() const { return Blocks.empty(); }
+  bool startsInstruction(uint32_t Offset) const {
+    return Offset < InstructionStarts.size() && InstructionStarts[Offset];
+  }
+  /// Returns the index of the block that holds \p Offset.
+  uint32_t blockAt(uint32_t Offset) const;
+  /// Returns the transfers at offsets from \p Begin up to, not at, \p End.
+  std::span<const Transfer> transfersIn(uint32_t Begin, uint32_t End) const;
+};
+
+/// Returns a graph for each of \p Family. They are built together because its
+/// members jump into the middle of one another.
+std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,
+                           std::span<const FunctionId> Family);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_ATTRIBUTE_CFG_H

@@ -1,0 +1,29 @@
+//===- JumpTables.h - The jump tables of a family -------------------------===//
+//
+// Like BOLT, this disregards the bounds check in the code, and reads entries
+// until one cannot belong to the table.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_ATTRIBUTE_JUMPTABLES_H
+#define ZBRS_LIB_ATTRIBUTE_JUMPTABLES_H
+
+#include "Listing.h"
+
+#include <map>
+
+namespace zbrs {
+
+struct JumpTables {
+  /// The targets of each table, by its address.
+  std::map<LinkAddress, std::vector<LinkAddress>> Targets;
+  /// The address of the table that an indirect jump uses, by the jump's.
+  std::map<LinkAddress, LinkAddress> TableOfJump;
+};
+
+JumpTables findJumpTables(const Binary &Program, const Decoder &Decode,
+                          std::span<const Listing> Family);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_ATTRIBUTE_JUMPTABLES_H

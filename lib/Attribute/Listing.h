@@ -1,0 +1,53 @@
+//===- Listing.h - The decoded instructions of a function -----------------===//
+
+#ifndef ZBRS_LIB_ATTRIBUTE_LISTING_H
+#define ZBRS_LIB_ATTRIBUTE_LISTING_H
+
+#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Disasm/Decoder.h"
+
+#include <algorithm>
+
+namespace zbrs {
+
+/// The result of decoding straight through a function, padding and all.
+struct Listing {
+  Listing(const Binary &Program, FunctionId Id, const Decoder &Decode)
+      : Owner(Program.function(Id)), Code(Program.codeOf(Owner)) {
+    Instructions.reserve(Code.size() / 3);
+    for (size_t Offset = 0; Offset < Code.size();) {
+      auto Inst =
+          Decode.decode(Code.subspan(Offset), raw(Owner.Address) + Offset);
+      if (!Inst) {
+        Instructions.clear();
+        return;
+      }
+      Instructions.push_back(*Inst);
+      Offset += Inst->Length;
+    }
+  }
+
+  /// Returns the index of the instruction that starts at \p Address.
+  std::optional<size_t> indexAt(LinkAddress Address) const {
+    if (!Owner.contains(Address))
+      return std::nullopt;
+    auto Found = std::ranges::lower_bound(Instructions, raw(Address), {},
+                                          &Instruction::Address);
+    if (Found == Instructions.end() || Found->Address != raw(Address))
+      return std::nullopt;
+    return Found - Instructions.begin();
+  }
+
+  uint32_t offsetOf(size_t Index) const {
+    return Instructions[Index].Address - raw(Owner.Address);
+  }
+
+  const Function &Owner;
+  Bytes Code;
+  /// Empty if any of the code cannot be decoded.
+  std::vector<Instruction> Instructions;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_ATTRIBUTE_LISTING_H

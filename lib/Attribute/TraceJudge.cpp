@@ -1,0 +1,143 @@
+//===- TraceJudge.cpp - Holding one trace against the code ----------------===//
+
+#include "TraceJudge.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace zbrs {
+namespace {
+
+/// Whether llvm-bolt accepts a branch from \p Source to \p To, an offset in the
+/// same function.
+bool isAcceptedWithin(const Cfg &Graph, const Transfer &Source, uint32_t To) {
+  if (!Graph.startsInstruction(To))
+    return false;
+  const Block &From = Graph.Blocks[Graph.blockAt(Source.Offset)];
+  uint32_t Index = Graph.blockAt(To);
+  bool StartsBlock = Graph.Blocks[Index].Offset == To;
+  bool IsEntry = StartsBlock && Graph.Blocks[Index].IsEntry;
+  if (isCall(Source.Kind))
+    return IsEntry;
+  // BOLT checks nothing for a jump whose targets it does not know.
+  return From.Targets.empty() || IsEntry ||
+         (StartsBlock && llvm::is_contained(From.Targets, Index));
+}
+
+bool runsStraight(const Cfg &Graph, uint32_t Start, uint32_t End) {
+  if (Start > End || !Graph.startsInstruction(Start) ||
+      !Graph.startsInstruction(End))
+    return false;
+  return std::all_of(Graph.Blocks.begin() + Graph.blockAt(Start),
+                     Graph.Blocks.begin() + Graph.blockAt(End),
+                     [](const Block &Passed) { return Passed.FallsThrough; });
+}
+
+} // namespace
+
+std::optional<Transfer> TraceJudge::transferAt(Location Source) const {
+  if (const Cfg &Graph = *Graphs[Source.Function]; !Graph.empty()) {
+    auto Found = Graph.transfersIn(Source.Offset, Source.Offset + 1);
+    return Found.empty() ? std::nullopt : std::optional(Found.front());
+  }
+  LinkAddress Address =
+      Program.function(Source.Function).Address + Source.Offset;
+  auto Inst = Decode.decode(Program.file().bytesFrom(Address), raw(Address));
+  if (!Inst || Inst->Kind == Flow::Next)
+    return std::nullopt;
+  return Transfer{LinkAddress(Inst->Operand), Source.Offset, Inst->Kind};
+}
+
+BranchFate TraceJudge::judgeBranch(const Trace &Key,
+                                   const PlacedTrace &Placed) const {
+  const ElfFile &File = Program.file();
+  if (!Placed.From.isKnown()) {
+    if (isInFile(Key.From) && !File.codeAddress(Key.From))
+      return BranchFate::NotABranch;
+    return Placed.To.isKnown() ? BranchFate::Written : BranchFate::NoFunction;
+  }
+  std::optional<Transfer> Source = transferAt(Placed.From);
+  if (!Source || Source->Kind == Flow::Trap)
+    return BranchFate::NotABranch;
+  if (Source->Kind == Flow::Return)
+    return BranchFate::Return;
+  if (isDirect(Source->Kind) && File.codeAddress(Key.To) != Source->Target)
+    return BranchFate::WrongTarget;
+  const Cfg &Graph = *Graphs[Placed.From.Function];
+  if (Placed.From.Function == Placed.To.Function && !Graph.empty() &&
+      !isAcceptedWithin(Graph, *Source, Placed.To.Offset))
+    return BranchFate::NoEdge;
+  return BranchFate::Written;
+}
+
+RunFate TraceJudge::judgeRun(const Trace &Key,
+                             const PlacedTrace &Placed) const {
+  if (!isInFile(Key.To) || Key.RunEnd == FileOffset::Unknown)
+    return RunFate::None;
+  if (!Placed.To.isKnown())
+    return RunFate::NoFunction;
+  if (Placed.To.Function != Placed.RunEnd.Function ||
+      Placed.To.Offset > Placed.RunEnd.Offset)
+    return RunFate::Mismatch;
+  const Cfg &Graph = *Graphs[Placed.To.Function];
+  if (Graph.empty())
+    return Program.function(Placed.To.Function).isPlt() ? RunFate::Explained
+                                                        : RunFate::NoCfg;
+  return runsStraight(Graph, Placed.To.Offset, Placed.RunEnd.Offset)
+             ? RunFate::Explained
+             : RunFate::Mismatch;
+}
+
+/// Whether the branch can be taken twice with no other taken in between.
+bool TraceJudge::isLoop(const PlacedTrace &Placed) const {
+  if (!Placed.To.isKnown() || Placed.To.Function != Placed.From.Function)
+    return false;
+  const Cfg &Graph = *Graphs[Placed.To.Function];
+  return runsStraight(Graph, Placed.To.Offset, Placed.From.Offset) &&
+         llvm::all_of(Graph.transfersIn(Placed.To.Offset, Placed.From.Offset),
+                      [](const Transfer &Passed) {
+                        return Passed.Kind == Flow::Conditional;
+                      });
+}
+
+void TraceJudge::addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
+                                 uint64_t Count) {
+  FunctionId Id = Placed.To.Function;
+  const Cfg &Graph = *Graphs[Id];
+  if (Graph.empty())
+    return;
+  uint32_t First = Graph.blockAt(Placed.To.Offset);
+  // Coming back from a call that ends a block crosses the edge out of it. A
+  // branch from another file may be a return, unless it has a better reason.
+  const Block &Start = Graph.Blocks[First];
+  if (First && Start.Offset == Placed.To.Offset && Placed.From.Function != Id &&
+      Graph.Blocks[First - 1].EndsInCall &&
+      (AfterReturn || !(Start.IsEntry || Start.IsLandingPad)))
+    --First;
+  uint32_t Last = Graph.blockAt(Placed.RunEnd.Offset);
+  for (uint32_t Index = First; Index < Last; ++Index)
+    Records.push_back({{Id, Graph.Blocks[Index].LastInstruction},
+                       {Id, Graph.Blocks[Index + 1].Offset},
+                       Count});
+}
+
+void TraceJudge::add(const CountedTrace &Counted, const PlacedTrace &Placed) {
+  const auto &[Key, Count] = Counted;
+  if (Key.RunEnd == FileOffset::Repeated) {
+    if (isLoop(Placed))
+      add({{Key.From, Key.To, Key.From}, Count},
+          {Placed.From, Placed.To, Placed.From});
+    else
+      Stats.add(BranchFate::Repeated, RunFate::None, false, Count.Taken);
+    return;
+  }
+  BranchFate Branch = judgeBranch(Key, Placed);
+  if (Branch == BranchFate::Written)
+    Records.push_back(
+        {Placed.From, Placed.To, Count.Taken, Count.Mispredicted});
+  RunFate Run = judgeRun(Key, Placed);
+  if (Run == RunFate::Explained)
+    addFallThroughs(Placed, Branch == BranchFate::Return, Count.Taken);
+  Stats.add(Branch, Run, isInFile(Key.From), Count.Taken);
+}
+
+} // namespace zbrs

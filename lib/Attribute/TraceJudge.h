@@ -1,0 +1,48 @@
+//===- TraceJudge.h - Holding one trace against the code ------------------===//
+
+#ifndef ZBRS_LIB_ATTRIBUTE_TRACEJUDGE_H
+#define ZBRS_LIB_ATTRIBUTE_TRACEJUDGE_H
+
+#include "Cfg.h"
+#include "zbrs/Attribute/AttributionStats.h"
+#include "zbrs/Counts/Trace.h"
+#include "zbrs/Profile/Profile.h"
+
+namespace zbrs {
+
+/// A trace's addresses as offsets in functions, which FunctionIds name.
+struct PlacedTrace {
+  Location From;
+  Location To;
+  Location RunEnd;
+};
+
+/// Turns traces into records. Each thread needs its own.
+class TraceJudge {
+public:
+  /// \p Graphs is indexed by FunctionId, and must cover every trace's branch.
+  TraceJudge(const Binary &Program,
+             std::span<const std::unique_ptr<Cfg>> Graphs)
+      : Program(Program), Graphs(Graphs) {}
+
+  void add(const CountedTrace &Counted, const PlacedTrace &Placed);
+
+  std::vector<BranchRecord> Records;
+  AttributionStats Stats;
+
+private:
+  std::optional<Transfer> transferAt(Location Source) const;
+  BranchFate judgeBranch(const Trace &Key, const PlacedTrace &Placed) const;
+  RunFate judgeRun(const Trace &Key, const PlacedTrace &Placed) const;
+  bool isLoop(const PlacedTrace &Placed) const;
+  void addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
+                       uint64_t Count);
+
+  const Binary &Program;
+  std::span<const std::unique_ptr<Cfg>> Graphs;
+  Decoder Decode;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_ATTRIBUTE_TRACEJUDGE_H

@@ -1,0 +1,82 @@
+//===- Binary.h - The functions that BOLT sees in a file ------------------===//
+//
+// BOLT finds a profile's functions by name and its branches by offset, so the
+// names and bounds here must be the ones that it derives itself. Loading reads
+// tables only, and decodes no code but the PLT.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_ATTRIBUTE_BINARY_H
+#define ZBRS_ATTRIBUTE_BINARY_H
+
+#include "zbrs/Elf/ElfFile.h"
+
+namespace zbrs {
+
+/// An index into Binary::functions().
+using FunctionId = uint32_t;
+
+struct Function {
+  enum class Origin : uint8_t { Symbol, Frame, PltSlot, PltHeader };
+
+  StringRef Stem; ///< The name, before BOLT decorates it.
+  LinkAddress Address;
+  LinkAddress Lsda; ///< Zero if there is none.
+  uint32_t Size;
+  uint32_t PaddedSize; ///< Up to the next function.
+  uint32_t Ordinal;    ///< From 1 among the locals of this name; else zero.
+  /// A function and its .cold fragments form a ring, their family.
+  FunctionId NextInFamily;
+  Origin Source;
+
+  bool contains(LinkAddress Place) const { return Place - Address < Size; }
+  bool isPlt() const { return Source >= Origin::PltSlot; }
+  /// The name in a profile.
+  std::string name() const;
+};
+
+/// A place within a function that a symbol or a pointer in data refers to.
+struct InnerLabel {
+  LinkAddress Address;
+  bool IsEntry;
+};
+
+class Binary {
+public:
+  /// \p File must outlive the result.
+  static Expected<std::unique_ptr<Binary>> load(const ElfFile &File);
+
+  const ElfFile &file() const { return File; }
+  /// Sorted by address.
+  std::span<const Function> functions() const { return Functions; }
+  const Function &function(FunctionId Id) const { return Functions[Id]; }
+
+  /// Returns the function that owns \p Address, perhaps as padding.
+  std::optional<FunctionId> functionAt(LinkAddress Address) const;
+  /// Returns the family of \p Member, sorted.
+  std::vector<FunctionId> familyOf(FunctionId Member) const;
+  Bytes codeOf(const Function &Owner) const;
+  std::span<const InnerLabel> labelsIn(const Function &Owner) const;
+
+  /// Whether the file was linked with --emit-relocs.
+  bool keepsRelocations() const { return KeepsRelocations; }
+  /// Whether \p Place may hold an entry of a jump table. The relocations tell,
+  /// if the linker kept them.
+  bool mayHoldTableEntry(LinkAddress Place) const;
+
+private:
+  class Loader;
+
+  explicit Binary(const ElfFile &File) : File(File) {}
+
+  const ElfFile &File;
+  std::vector<Function> Functions;
+  std::vector<LinkAddress> Starts; ///< Of Functions; dense, to search quickly.
+  std::vector<InnerLabel> Labels;
+  std::vector<LinkAddress> RelocatedData;
+  bool KeepsRelocations = false;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_ATTRIBUTE_BINARY_H

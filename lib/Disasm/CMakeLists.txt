@@ -1,0 +1,3 @@
+zbrs_add_module(Disasm
+  PUBLIC zbrs::Support
+  PRIVATE LLVMMC LLVMMCDisassembler LLVMX86Desc LLVMX86Disassembler LLVMX86Info)

@@ -1,0 +1,75 @@
+//===- X86.h - LLVM MC, set up for x86-64 ---------------------------------===//
+//
+// LLVM installs no header with its opcode or register numbers, so they are
+// found by name.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_DISASM_X86_H
+#define ZBRS_LIB_DISASM_X86_H
+
+#include "zbrs/Disasm/Decoder.h"
+
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCDisassembler/MCDisassembler.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/MC/MCInstrInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+
+#include <vector>
+
+namespace zbrs {
+
+/// The five operands that together name a place in memory.
+struct X86Memory {
+  unsigned Base;
+  int64_t Scale;
+  unsigned Index;
+  int64_t Displacement;
+  unsigned Segment;
+
+  /// Reads them from operand \p First on.
+  X86Memory(const llvm::MCInst &Inst, unsigned First)
+      : Base(Inst.getOperand(First).getReg()),
+        Scale(Inst.getOperand(First + 1).getImm()),
+        Index(Inst.getOperand(First + 2).getReg()),
+        Displacement(Inst.getOperand(First + 3).getImm()),
+        Segment(Inst.getOperand(First + 4).getReg()) {}
+};
+
+/// The constant tables, which all decoders share.
+struct X86Tables {
+  struct Opcode {
+    Flow Kind;
+    bool IsEpilogue;
+  };
+
+  static const X86Tables &get();
+
+  std::unique_ptr<llvm::MCRegisterInfo> Registers;
+  std::unique_ptr<llvm::MCAsmInfo> Syntax;
+  std::unique_ptr<llvm::MCSubtargetInfo> Subtarget;
+  std::unique_ptr<llvm::MCInstrInfo> Instructions;
+  std::vector<Opcode> Opcodes;
+  unsigned Rip = 0;
+
+private:
+  X86Tables();
+};
+
+struct Decoder::Machine {
+  Machine();
+
+  /// Returns the length, or zero if \p Code starts with no instruction.
+  uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
+
+  const X86Tables &Tables = X86Tables::get();
+  llvm::MCContext Context;
+  std::unique_ptr<llvm::MCDisassembler> Disassembler;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_DISASM_X86_H

@@ -1,0 +1,114 @@
+//===- X86Decoder.cpp - Decoding x86-64 -----------------------------------===//
+
+#include "X86.h"
+
+#include "llvm/MC/MCTargetOptions.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/raw_ostream.h"
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" void LLVMInitializeX86TargetInfo();
+extern "C" void LLVMInitializeX86TargetMC();
+extern "C" void LLVMInitializeX86Disassembler();
+// NOLINTEND(readability-identifier-naming)
+
+using namespace llvm;
+
+namespace zbrs {
+namespace {
+
+Triple x86Triple() { return Triple("x86_64-unknown-linux-gnu"); }
+
+const Target &x86Target() {
+  static const Target *const Found = [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86Disassembler();
+    std::string Unused;
+    return TargetRegistry::lookupTarget(x86Triple(), Unused);
+  }();
+  return *Found;
+}
+
+Flow flowOf(const MCInstrDesc &Desc, StringRef Name) {
+  bool HasTarget = Desc.getNumOperands() &&
+                   Desc.operands()[0].OperandType == MCOI::OPERAND_PCREL;
+  if (Desc.isReturn())
+    return Flow::Return;
+  if (Desc.isCall())
+    return HasTarget ? Flow::Call : Flow::IndirectCall;
+  if (Desc.isIndirectBranch())
+    return Flow::IndirectJump;
+  if (Desc.isBranch() && HasTarget)
+    return Desc.isBarrier() ? Flow::Jump : Flow::Conditional;
+  if (Name == "TRAP" || Name == "HLT" || Name.starts_with("UD1"))
+    return Flow::Trap;
+  return Flow::Next;
+}
+
+bool isEpilogue(StringRef Name) {
+  return Name.starts_with("LEAVE") ||
+         (Name.starts_with("POP") && !Name.starts_with("POPCNT"));
+}
+
+} // namespace
+
+X86Tables::X86Tables()
+    : Registers(x86Target().createMCRegInfo(x86Triple())),
+      Syntax(x86Target().createMCAsmInfo(*Registers, x86Triple(),
+                                         MCTargetOptions())),
+      Subtarget(x86Target().createMCSubtargetInfo(x86Triple(), "", "")),
+      Instructions(x86Target().createMCInstrInfo()),
+      Rip(Registers->getProgramCounter()) {
+  for (unsigned Number = 0; Number < Instructions->getNumOpcodes(); ++Number) {
+    StringRef Name = Instructions->getName(Number);
+    Opcodes.push_back(
+        {flowOf(Instructions->get(Number), Name), isEpilogue(Name)});
+  }
+}
+
+const X86Tables &X86Tables::get() {
+  static const X86Tables Tables;
+  return Tables;
+}
+
+Decoder::Machine::Machine()
+    : Context(x86Triple(), Tables.Syntax.get(), Tables.Registers.get(),
+              Tables.Subtarget.get()),
+      Disassembler(
+          x86Target().createMCDisassembler(*Tables.Subtarget, Context)) {}
+
+uint64_t Decoder::Machine::decode(MCInst &Inst, Bytes Code,
+                                  uint64_t Address) const {
+  // The processor refuses longer ones, however many prefixes they have.
+  constexpr size_t MaxLength = 15;
+  ArrayRef Window(Code.data(), std::min(Code.size(), MaxLength));
+  uint64_t Length = 0;
+  auto Status =
+      Disassembler->getInstruction(Inst, Length, Window, Address, nulls());
+  return Status == MCDisassembler::Success ? Length : 0;
+}
+
+Decoder::Decoder() : Target(std::make_unique<Machine>()) {}
+Decoder::~Decoder() = default;
+
+std::optional<Instruction> Decoder::decode(Bytes Code, uint64_t Address) const {
+  MCInst Inst;
+  uint64_t Length = Target->decode(Inst, Code, Address);
+  if (!Length)
+    return std::nullopt;
+  auto [Kind, IsEpilogue] = Target->Tables.Opcodes[Inst.getOpcode()];
+  Instruction Result{Address, 0, uint8_t(Length), Kind, IsEpilogue};
+  if (isDirect(Kind)) {
+    Result.Operand = Address + Length + Inst.getOperand(0).getImm();
+    return Result;
+  }
+  // RIP can only be the base, the first of a memory reference's five operands.
+  for (unsigned First = 0; First + 5 <= Inst.getNumOperands(); ++First)
+    if (const MCOperand &Base = Inst.getOperand(First);
+        Base.isReg() && Base.getReg() == Target->Tables.Rip)
+      Result.Operand = Address + Length + X86Memory(Inst, First).Displacement;
+  return Result;
+}
+
+} // namespace zbrs

@@ -1,0 +1,1 @@
+zbrs_add_module(Elf PUBLIC zbrs::Counts PRIVATE LLVMObject)

@@ -1,0 +1,260 @@
+//===- ElfFile.cpp - A linked ELF file ------------------------------------===//
+
+#include "zbrs/Elf/ElfFile.h"
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/Object/ELF.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+
+using Elf64 = llvm::object::ELF64LE;
+using ParsedElf = llvm::object::ELFFile<Elf64>;
+
+struct ElfFile::Reader {
+  std::unique_ptr<llvm::MemoryBuffer> Mapping;
+  ParsedElf Elf;
+  Elf64::ShdrRange Headers;
+};
+
+namespace {
+
+struct SymbolTable {
+  Elf64::SymRange Rows;
+  StringRef Names;
+
+  static Expected<SymbolTable> read(const ParsedElf &Elf,
+                                    const Elf64::Shdr &Header) {
+    SymbolTable Table;
+    if (Error Err = Elf.symbols(&Header).moveInto(Table.Rows))
+      return Err;
+    if (Error Err = Elf.getStringTableForSymtab(Header).moveInto(Table.Names))
+      return Err;
+    return Table;
+  }
+
+  /// LLVM has checked that the string table ends in a NUL.
+  StringRef nameOf(const Elf64::Sym &Row) const {
+    return Row.st_name < Names.size() ? Names.data() + Row.st_name : "";
+  }
+};
+
+Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
+  if (Header.getFileClass() != ELFCLASS64 ||
+      Header.getDataEncoding() != ELFDATA2LSB || Header.e_machine != EM_X86_64)
+    return fail("'" + Path + "' is for an unsupported machine",
+                "give a 64-bit x86-64 program or library");
+  if (Header.e_type == ET_REL)
+    return fail("'" + Path + "' is a relocatable object file",
+                "give the program or library that it was linked into");
+  if (Header.e_type != ET_EXEC && Header.e_type != ET_DYN)
+    return fail("'" + Path + "' is neither a program nor a shared library",
+                "give the file that was running during the recording");
+  return Error::success();
+}
+
+Symbol::Kind kindOf(const Elf64::Sym &Row) {
+  if (Row.getType() == STT_FUNC)
+    return Symbol::Kind::Function;
+  return Row.getType() == STT_NOTYPE ? Symbol::Kind::Untyped
+                                     : Symbol::Kind::Other;
+}
+
+std::optional<DataRelocation::Kind> kindOfX86Relocation(uint32_t Type) {
+  switch (Type) {
+  case R_X86_64_64:
+  case R_X86_64_RELATIVE:
+    return DataRelocation::Kind::Pointer;
+  case R_X86_64_PC32:
+    return DataRelocation::Kind::Distance;
+  case R_X86_64_GLOB_DAT:
+  case R_X86_64_JUMP_SLOT:
+    return DataRelocation::Kind::Import;
+  case R_X86_64_IRELATIVE:
+    return DataRelocation::Kind::Resolved;
+  default:
+    return std::nullopt;
+  }
+}
+
+Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
+                       llvm::function_ref<void(const DataRelocation &)> Visit) {
+  Elf64::RelaRange Rows;
+  if (Error Err = Elf.relas(Header).moveInto(Rows))
+    return Err;
+  SymbolTable Symbols;
+  if (Header.sh_link) {
+    Expected<const Elf64::Shdr *> Linked = Elf.getSection(Header.sh_link);
+    if (!Linked)
+      return Linked.takeError();
+    if (Error Err = SymbolTable::read(Elf, **Linked).moveInto(Symbols))
+      return Err;
+  }
+  for (const Elf64::Rela &Row : Rows) {
+    auto Type = kindOfX86Relocation(Row.getType(/*isMips64EL=*/false));
+    if (!Type)
+      continue;
+    DataRelocation Entry{*Type, bool(Header.sh_flags & SHF_ALLOC),
+                         LinkAddress(uint64_t(Row.r_offset)),
+                         LinkAddress(int64_t(Row.r_addend))};
+    uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
+    if (Index && Index < Symbols.Rows.size()) {
+      Entry.Target = Entry.Target + Symbols.Rows[Index].st_value;
+      if (*Type == DataRelocation::Kind::Import)
+        Entry.Name = Symbols.nameOf(Symbols.Rows[Index]);
+    }
+    Visit(Entry);
+  }
+  return Error::success();
+}
+
+} // namespace
+
+ElfFile::ElfFile(StringRef Path) : Path(Path) {}
+ElfFile::~ElfFile() = default;
+
+Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
+  auto Mapping = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                             /*RequiresNullTerminator=*/false);
+  if (!Mapping)
+    return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
+                     "give the path of the program or library to optimise");
+  StringRef Contents = (*Mapping)->getBuffer();
+  if (!Contents.starts_with(ElfMagic))
+    return fail("'" + Path + "' is not an ELF file",
+                Contents.starts_with("#!")
+                    ? "it is a script; give the program that it starts"
+                    : "give the program or library to optimise");
+
+  std::unique_ptr<ElfFile> Result(new ElfFile(Path));
+  Expected<ParsedElf> Elf = ParsedElf::create(Contents);
+  if (!Elf)
+    return Result->damaged(Elf.takeError());
+  if (Error Err = checkHeader(Path, Elf->getHeader()))
+    return Err;
+  Result->File =
+      std::make_unique<Reader>(Reader{std::move(*Mapping), std::move(*Elf)});
+  if (Error Err = Result->readSections())
+    return Result->damaged(std::move(Err));
+  if (Error Err = Result->readSegments())
+    return Result->damaged(std::move(Err));
+  return Result;
+}
+
+Error ElfFile::damaged(Error Cause) const {
+  return fail("'" + Path + "' is damaged: " + toString(std::move(Cause)),
+              "copy or link it again");
+}
+
+Error ElfFile::readSegments() {
+  Elf64::PhdrRange Headers;
+  if (Error Err = File->Elf.program_headers().moveInto(Headers))
+    return Err;
+  for (const Elf64::Phdr &Header : Headers)
+    if (Header.p_type == PT_LOAD && (Header.p_flags & PF_X))
+      Segments.push_back({Header.p_offset, Header.p_filesz,
+                          LinkAddress(uint64_t(Header.p_vaddr))});
+  return Error::success();
+}
+
+Error ElfFile::readSections() {
+  const ParsedElf &Elf = File->Elf;
+  if (Error Err = Elf.sections().moveInto(File->Headers))
+    return Err;
+  for (const Elf64::Shdr &Header : File->Headers) {
+    Section &Entry = Sections.emplace_back();
+    if (Error Err = Elf.getSectionName(Header).moveInto(Entry.Name))
+      return Err;
+    Entry.Address = LinkAddress(uint64_t(Header.sh_addr));
+    Entry.Size = Header.sh_size;
+    Entry.IsLoaded = Header.sh_flags & SHF_ALLOC;
+    Entry.IsCode = Entry.IsLoaded && (Header.sh_flags & SHF_EXECINSTR);
+    Entry.IsWritable = Header.sh_flags & SHF_WRITE;
+    if (Header.sh_type == SHT_NOBITS)
+      continue;
+    if (Error Err = Elf.getSectionContents(Header).moveInto(Entry.Contents))
+      return Err;
+    if (Header.sh_type != SHT_NOTE || !Entry.IsLoaded)
+      continue;
+    Error Err = Error::success();
+    for (const Elf64::Note &Note : Elf.notes(Header, Err))
+      if (Note.getType() == NT_GNU_BUILD_ID && Note.getName() == ELF_NOTE_GNU)
+        Id = BuildId(Note.getDesc(std::max<size_t>(Header.sh_addralign, 4)));
+    if (Err)
+      return Err;
+  }
+  return Error::success();
+}
+
+std::optional<LinkAddress> ElfFile::codeAddress(FileOffset Offset) const {
+  if (isInFile(Offset))
+    for (const CodeSegment &Segment : Segments)
+      if (raw(Offset) - Segment.Offset < Segment.Size)
+        return Segment.Address + (raw(Offset) - Segment.Offset);
+  return std::nullopt;
+}
+
+const Section *ElfFile::findSection(StringRef Name) const {
+  auto Found = std::ranges::find(Sections, Name, &Section::Name);
+  return Found == Sections.end() ? nullptr : &*Found;
+}
+
+const Section *ElfFile::sectionAt(LinkAddress Address) const {
+  // Backwards, because .tbss overlaps the sections that follow it.
+  for (const Section &Candidate : llvm::reverse(Sections))
+    if (Candidate.IsLoaded && Candidate.contains(Address))
+      return &Candidate;
+  return nullptr;
+}
+
+Bytes ElfFile::bytesFrom(LinkAddress Address) const {
+  const Section *Home = sectionAt(Address);
+  if (!Home || Home->Contents.empty())
+    return {};
+  return Home->Contents.subspan(Address - Home->Address);
+}
+
+Error ElfFile::forEachSymbol(
+    llvm::function_ref<void(const Symbol &)> Visit) const {
+  const auto *Header = llvm::find_if(File->Headers, [](const auto &Candidate) {
+    return Candidate.sh_type == SHT_SYMTAB;
+  });
+  if (Header == File->Headers.end())
+    return Error::success();
+  Expected<SymbolTable> Table = SymbolTable::read(File->Elf, *Header);
+  if (!Table)
+    return damaged(Table.takeError());
+
+  uint32_t Unit = 0;
+  for (const Elf64::Sym &Row : Table->Rows) {
+    if (Row.getType() == STT_FILE) {
+      ++Unit;
+      continue;
+    }
+    const Section *Home =
+        Row.st_shndx < Sections.size() ? &Sections[Row.st_shndx] : nullptr;
+    StringRef Name = Table->nameOf(Row);
+    if (!Name.empty() && (Home ? Home->IsLoaded : Row.isAbsolute()))
+      Visit({Name, LinkAddress(uint64_t(Row.st_value)), Row.st_size, Home, Unit,
+             kindOf(Row), Row.getBinding() == STB_LOCAL});
+  }
+  return Error::success();
+}
+
+Error ElfFile::forEachDataRelocation(
+    llvm::function_ref<void(const DataRelocation &)> Visit) const {
+  auto IsData = [&](uint32_t Index) {
+    return Index < Sections.size() && Sections[Index].IsLoaded &&
+           !Sections[Index].IsCode && Sections[Index].Name != ".eh_frame";
+  };
+  for (const Elf64::Shdr &Header : File->Headers)
+    if (Header.sh_type == SHT_RELA &&
+        ((Header.sh_flags & SHF_ALLOC) || IsData(Header.sh_info)))
+      if (Error Err = visitRelocations(File->Elf, Header, Visit))
+        return damaged(std::move(Err));
+  return Error::success();
+}
+
+} // namespace zbrs

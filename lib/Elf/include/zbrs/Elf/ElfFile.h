@@ -1,0 +1,118 @@
+//===- ElfFile.h - A linked ELF file --------------------------------------===//
+//
+// The file is mapped, and every name and span handed out points into it. Tables
+// are visited rather than copied, since a large program has millions of rows.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_ELF_ELFFILE_H
+#define ZBRS_ELF_ELFFILE_H
+
+#include "zbrs/Counts/Address.h"
+#include "zbrs/Counts/BuildId.h"
+#include "zbrs/Support/LLVM.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace zbrs {
+
+constexpr LinkAddress operator+(LinkAddress Address, uint64_t Distance) {
+  return LinkAddress(raw(Address) + Distance);
+}
+
+constexpr uint64_t operator-(LinkAddress Left, LinkAddress Right) {
+  return raw(Left) - raw(Right);
+}
+
+struct Section {
+  StringRef Name;
+  LinkAddress Address;
+  uint64_t Size;
+  Bytes Contents; ///< Empty if the file holds none, as for .bss.
+  bool IsLoaded;
+  bool IsCode;
+  bool IsWritable;
+
+  LinkAddress end() const { return Address + Size; }
+  bool contains(LinkAddress Place) const { return Place - Address < Size; }
+};
+
+/// A named symbol that is absolute or lies in a loaded section.
+struct Symbol {
+  enum class Kind : uint8_t { Function, Untyped, Other };
+
+  StringRef Name;
+  LinkAddress Address;
+  uint64_t Size;
+  const Section *Home; ///< Null if the symbol is absolute.
+  uint32_t Unit;       ///< Equal for the locals of one source file.
+  Kind Type;
+  bool IsLocal;
+};
+
+/// A relocation of loaded data, as opposed to code or unwind tables.
+struct DataRelocation {
+  enum class Kind : uint8_t {
+    Pointer,  ///< Holds the address Target.
+    Distance, ///< Holds a 32-bit distance.
+    Import,   ///< A GOT slot for the symbol Name.
+    Resolved, ///< A GOT slot that the resolver at Target fills.
+  };
+
+  Kind Type;
+  bool IsDynamic; ///< For the loader, rather than kept by --emit-relocs.
+  LinkAddress Place;
+  LinkAddress Target;
+  StringRef Name;
+};
+
+class ElfFile {
+public:
+  /// Opens an executable or a shared library.
+  static Expected<std::unique_ptr<ElfFile>> open(StringRef Path);
+  ~ElfFile();
+
+  StringRef path() const { return Path; }
+  /// Empty if the file has none.
+  BuildId buildId() const { return Id; }
+
+  /// Returns nothing unless \p Offset lies in an executable segment.
+  std::optional<LinkAddress> codeAddress(FileOffset Offset) const;
+
+  const Section *findSection(StringRef Name) const;
+  const Section *sectionAt(LinkAddress Address) const;
+  /// The bytes from \p Address to the end of its section.
+  Bytes bytesFrom(LinkAddress Address) const;
+
+  /// Visits .symtab in its own order.
+  Error forEachSymbol(llvm::function_ref<void(const Symbol &)> Visit) const;
+  Error forEachDataRelocation(
+      llvm::function_ref<void(const DataRelocation &)> Visit) const;
+
+private:
+  struct Reader;
+  struct CodeSegment {
+    uint64_t Offset;
+    uint64_t Size;
+    LinkAddress Address;
+  };
+
+  explicit ElfFile(StringRef Path);
+  Error readSegments();
+  Error readSections();
+  Error damaged(Error Cause) const;
+
+  std::string Path;
+  std::unique_ptr<Reader> File;
+  BuildId Id;
+  std::vector<CodeSegment> Segments;
+  std::vector<Section> Sections; ///< By section index.
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_ELF_ELFFILE_H
