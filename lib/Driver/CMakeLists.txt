@@ -1,1 +1,3 @@
-zbrs_add_module(Driver PUBLIC zbrs::SoftSample)
+zbrs_add_module(Driver
+  PUBLIC zbrs::SoftSample
+  PRIVATE zbrs::Aggregate zbrs::Attribute TBB::tbb)
