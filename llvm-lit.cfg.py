@@ -1,6 +1,7 @@
 """lit's configuration. The build's test/lit.site.cfg.py loads it."""
 
 import os
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,11 @@ config.substitutions += [
     ("%{source}", str(source)),
     ("%{inputs}", str(source / "test" / "Inputs")),
 ]
+
+# Tests use these to get small disks, chosen pids and a lone loopback device.
+unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
+    config.available_features.add("namespaces")
 
 # Recordings from real machines belong to their authors and are not kept here.
 recordings = Path(

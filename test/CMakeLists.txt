@@ -22,6 +22,7 @@ foreach(module IN LISTS modules)
   add_dependencies(check-unit check-${module})
   add_dependencies(zbrs-unit-tests ${module}Tests)
 endforeach()
+target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
