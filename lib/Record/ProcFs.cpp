@@ -7,6 +7,8 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cstring>
+#include <elf.h>
 #include <filesystem>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -36,6 +38,8 @@ TaskStatus readStatus(pid_t Tid) {
       llvm::to_integer(Value, Status.ParentPid);
     else if (Key == "TracerPid")
       llvm::to_integer(Value, Status.TracerPid);
+    else if (Key == "SigCgt")
+      llvm::to_integer(Value, Status.CaughtSignals, 16);
   }
   return Status;
 }
@@ -55,6 +59,17 @@ std::optional<uint64_t> readCpuTime(pid_t Tid) {
 std::string readExecutable(pid_t Tid) {
   std::error_code Gone;
   return std::filesystem::read_symlink(path(Tid, "exe"), Gone);
+}
+
+std::optional<uint64_t> readEntryPoint(pid_t Tid) {
+  std::string Vector = read(Tid, "auxv");
+  Elf64_auxv_t Entry;
+  for (size_t I = 0; I + sizeof(Entry) <= Vector.size(); I += sizeof(Entry)) {
+    std::memcpy(&Entry, &Vector[I], sizeof(Entry));
+    if (Entry.a_type == AT_ENTRY)
+      return Entry.a_un.a_val;
+  }
+  return std::nullopt;
 }
 
 /// Parses "start-end perms offset device inode name".

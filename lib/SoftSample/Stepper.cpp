@@ -12,12 +12,7 @@ using Flow = Instruction::Flow;
 constexpr unsigned BreakpointAddressRegister = 0;
 constexpr unsigned BreakpointControlRegister = 7;
 constexpr uint64_t EnableFirstBreakpoint = 1;
-
-Stepper::~Stepper() {
-  returnThread();
-  if (Breakpoint)
-    Thread.setDebugRegister(BreakpointControlRegister, 0);
-}
+constexpr uint64_t TrapBit = 1 << (SIGTRAP - 1);
 
 void Stepper::borrowThread() {
   // After EINTR the call's temporary mask may be in force, and setting a mask
@@ -26,7 +21,6 @@ void Stepper::borrowThread() {
     return;
   Core.emplace(Thread.tid());
   // A trap that finds SIGTRAP blocked unblocks it and drops its handler.
-  constexpr uint64_t TrapBit = 1 << (SIGTRAP - 1);
   if (uint64_t Mask = Thread.signalMask(); Mask & TrapBit) {
     OwnSignalMask = Mask;
     Thread.setSignalMask(Mask & ~TrapBit);
@@ -34,6 +28,8 @@ void Stepper::borrowThread() {
 }
 
 void Stepper::returnThread() {
+  if (std::exchange(Breakpoint, std::nullopt))
+    Thread.setDebugRegister(BreakpointControlRegister, 0);
   Core.reset();
   if (OwnSignalMask)
     Thread.setSignalMask(*std::exchange(OwnSignalMask, std::nullopt));
@@ -100,8 +96,14 @@ Stepper::MoveKind Stepper::plan() {
 void Stepper::advance() {
   if (Move == None)
     Move = plan();
-  Thread.resume(Move == Step ? Tracee::Resume::OneInstruction
-                             : Tracee::Resume::ToSystemCall);
+  Thread.resume(Move == Skip   ? Tracee::Resume::Freely
+                : Move == Step ? Tracee::Resume::OneInstruction
+                               : Tracee::Resume::ToSystemCall);
+}
+
+void Stepper::skipTo(uint64_t Address) {
+  if (!(Thread.signalMask() & TrapBit) && setBreakpoint(Address))
+    Move = Skip;
 }
 
 bool Stepper::isOurTrap(uint64_t Pc) const {
@@ -139,13 +141,11 @@ Progress Stepper::onSignal(int Signal) {
   Regs = Thread.registers();
   Progress Made{.IsSignal = true};
   if (Regs && awaitsTrap()) {
-    Made = settle(Regs->rip);
+    Made = Move == Skip ? Progress{.MayHaveMapped = true} : settle(Regs->rip);
     Made.IsSignal = Signal != SIGTRAP || !isOurTrap(Regs->rip);
     if (Move == Step && First.Kind == Flow::PushFlags &&
         Regs->rip == First.next())
       hideTrapFlag();
-  } else if (Regs && Signal == SIGTRAP) {
-    Made.IsSignal = Thread.signalCode() != TRAP_HWBKPT;
   }
   Move = None;
   return Made;

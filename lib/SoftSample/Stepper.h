@@ -37,18 +37,20 @@ public:
       : Thread(Thread), Memory(Memory) {}
   Stepper(const Stepper &) = delete;
   /// Takes everything of ours off the thread, which must be stopped or dead.
-  ~Stepper();
+  ~Stepper() { returnThread(); }
 
   /// Resumes the thread: starts a move, or goes on with the present one.
   void advance();
+  /// Makes the first move a free and unrecorded run to \p Address, if it can.
+  void skipTo(uint64_t Address);
   Progress onSignal(int Signal);
   Progress onSystemCallStop();
 
   /// Whether a trap of ours is on its way, or may already be pending.
-  bool awaitsTrap() const { return Move == Step || Move == Run; }
+  bool awaitsTrap() const { return Move == Skip || Move == Step || Move == Run; }
 
 private:
-  enum MoveKind { None, Step, Run, EnterCall, LeaveCall };
+  enum MoveKind { None, Skip, Step, Run, EnterCall, LeaveCall };
 
   MoveKind plan();
   bool planRun(CodeReader &Code);

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Journal.h"
+#include "ShortTransfer.h"
 #include "Stepper.h"
 #include "Ticker.h"
 
@@ -31,6 +32,10 @@ struct Thread {
   bool IsDue = false;
   /// Present while a stack is being taken.
   std::optional<Stepper> Steps;
+  /// Present, in place of Steps, while a call that we cut short is finished.
+  std::optional<ShortTransfer> Transfer;
+  /// The first stack is to begin only here.
+  std::optional<uint64_t> EntryPoint;
 };
 
 class Tracer {
@@ -47,6 +52,7 @@ private:
   void handleExec(pid_t Pid);
   void handleSignal(Thread &T, int Signal);
   void handleInterrupt(Thread &T, int Signal);
+  void handleSystemCall(Thread &T);
   void adopt(pid_t Tid, std::optional<pid_t> Parent);
   void tick();
   void leave();
@@ -56,6 +62,7 @@ private:
   void note(Thread &T, const Progress &Made);
   void resume(Thread &T, int Signal = 0);
   void stopAgainSoon(Thread &T);
+  void repairCall(Thread &T, int Signal);
 
   pid_t Root;
   const SoftOptions &Options;
@@ -69,12 +76,13 @@ private:
 } // namespace
 
 void Tracer::beginStack(Thread &T) {
-  T.IsDue = false;
   if (T.Steps || IsLeaving || !Log.canFollow(T.tid()))
     return;
   T.Account.suspend(T.tid());
   Log.updateMappings(T.tid());
   T.Steps.emplace(T.Handle, Log.memory(T.tid()));
+  if (T.EntryPoint)
+    T.Steps->skipTo(*std::exchange(T.EntryPoint, std::nullopt));
 }
 
 void Tracer::endStack(Thread &T) {
@@ -105,10 +113,25 @@ void Tracer::stopAgainSoon(Thread &T) {
     T.Handle.interrupt();
 }
 
+/// Hides from the program that a stop, for \p Signal or for none, disturbed its
+/// system call. Even an ignored signal wakes a thread that is traced.
+void Tracer::repairCall(Thread &T, int Signal) {
+  if (T.Transfer)
+    std::exchange(T.Transfer, std::nullopt)->cancel();
+  T.Handle.undoInterruption();
+  if (!IsLeaving)
+    T.Transfer = ShortTransfer::begin(T.Handle);
+  if (T.Transfer && Signal && proc::readStatus(T.tid()).catches(Signal))
+    std::exchange(T.Transfer, std::nullopt)->cancel();
+}
+
 void Tracer::resume(Thread &T, int Signal) {
-  // A trap that came after the thread was let go would kill it.
-  if (IsLeaving && !(T.Steps && T.Steps->awaitsTrap())) {
+  if (T.Transfer) {
+    T.Handle.resume(Tracee::Resume::ToSystemCall, Signal);
+  } else if (IsLeaving && !(T.Steps && T.Steps->awaitsTrap())) {
+    // A trap that came after the thread was let go would kill it.
     endStack(T);
+    T.Handle.undoInterruption();
     T.Handle.detach(Signal);
     Threads.erase(T.tid());
   } else if (T.Steps) {
@@ -126,9 +149,9 @@ void Tracer::handleSignal(Thread &T, int Signal) {
       return resume(T);
     endStack(T);
   }
-  // Even an ignored signal wakes a thread that is traced.
-  T.Handle.undoInterruption();
-  stopAgainSoon(T);
+  repairCall(T, Signal);
+  if (!T.Transfer)
+    stopAgainSoon(T);
   resume(T, Signal);
 }
 
@@ -141,10 +164,23 @@ void Tracer::handleInterrupt(Thread &T, int Signal) {
     return;
   }
   if (!T.Steps)
-    T.Handle.undoInterruption();
-  if (T.IsDue)
+    repairCall(T, 0);
+  if (std::exchange(T.IsDue, false) && !T.Transfer)
     beginStack(T);
   resume(T);
+}
+
+void Tracer::handleSystemCall(Thread &T) {
+  if (T.Steps) {
+    Progress Made = T.Steps->onSystemCallStop();
+    // While it slept, threads that run freely may have mapped code too.
+    Made.MayHaveMapped |= !Options.EveryBranch;
+    note(T, Made);
+  } else if (T.Transfer && T.Transfer->onSystemCallStop()) {
+    T.Transfer.reset();
+    if (Options.EveryBranch)
+      beginStack(T);
+  }
 }
 
 /// A new task's first stop and its parent's event come in either order.
@@ -167,6 +203,8 @@ void Tracer::handleExec(pid_t Pid) {
   Thread &T = Threads.try_emplace(Pid, Pid).first->second;
   Log.exec(Pid);
   T.Account.resume(Pid);
+  if (Options.SkipLoader)
+    T.EntryPoint = proc::readEntryPoint(Pid);
   stopAgainSoon(T);
   resume(T);
 }
@@ -201,7 +239,7 @@ void Tracer::handle(pid_t Tid, int Status) {
     adopt(T.Handle.eventTid(), Tid);
     T.IsDue = false; // Any stop uses up a pending interrupt.
   } else if (Signal == SystemCallStop) {
-    note(T, T.Steps->onSystemCallStop());
+    handleSystemCall(T);
   } else {
     return handleSignal(T, Signal);
   }
@@ -227,7 +265,7 @@ void Tracer::handleStops() {
 
 void Tracer::tick() {
   for (auto &[Tid, T] : Threads) {
-    if (T.Steps || T.IsDue || !Log.canFollow(Tid))
+    if (T.Steps || T.Transfer || T.IsDue || !Log.canFollow(Tid))
       continue;
     T.IsDue = T.Account.charge(Tid, Options.periodInNanoseconds());
     if (T.IsDue)

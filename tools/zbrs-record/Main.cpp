@@ -43,6 +43,9 @@ static Expected<std::optional<RecordOptions>> parseFlags(int Argc,
                "stacks for each second of CPU time (default: 1000)");
   Flags.flag("every-branch", Sampling.EveryBranch,
              "record every taken branch: exact, but thousands of times slower");
+  Flags.flag("skip-loader", Sampling.SkipLoader,
+             "with --every-branch, save time by leaving out the dynamic "
+             "loader's start-up and the constructors of shared libraries");
 
   auto Operands = Flags.parse(Argc, Argv);
   if (!Operands)
@@ -56,6 +59,9 @@ static Expected<std::optional<RecordOptions>> parseFlags(int Argc,
   if (Frequency && Sampling.EveryBranch)
     return failUsage("--freq has no meaning with --every-branch",
                      "leave out one of the two");
+  if (Sampling.SkipLoader && !Sampling.EveryBranch)
+    return failUsage("--skip-loader has no meaning without --every-branch",
+                     "add --every-branch, or leave it out");
   Sampling.Depth = Depth.value_or(Sampling.Depth);
   Sampling.Frequency = Frequency.value_or(Sampling.Frequency);
   Options.Invocation.assign(Argv, Argv + Argc);

@@ -24,6 +24,9 @@ struct TaskStatus {
   pid_t Pid = 0;
   pid_t ParentPid = 0;
   pid_t TracerPid = 0;
+  uint64_t CaughtSignals = 0;
+
+  bool catches(int Signal) const { return CaughtSignals >> (Signal - 1) & 1; }
 };
 
 TaskStatus readStatus(pid_t Tid);
@@ -37,6 +40,9 @@ std::optional<uint64_t> readCpuTime(pid_t Tid);
 
 /// The path of the program that the task runs.
 std::string readExecutable(pid_t Tid);
+
+/// Where the loader will hand over to the program itself.
+std::optional<uint64_t> readEntryPoint(pid_t Tid);
 
 struct Mapping {
   MapEvent Map; ///< Named as the kernel's records would; has no build id.

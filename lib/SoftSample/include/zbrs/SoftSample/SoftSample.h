@@ -18,6 +18,8 @@ struct SoftOptions {
   unsigned Frequency = 1000;
   /// Instead of sampling, put each taken branch in exactly one stack.
   bool EveryBranch = false;
+  /// With EveryBranch, begin each program at its entry point.
+  bool SkipLoader = false;
 
   uint64_t periodInNanoseconds() const { return 1'000'000'000 / Frequency; }
 };

@@ -1,0 +1,39 @@
+//===- ShortTransfer.h - Finishes a transfer that a stop cut short --------===//
+//
+// A blocking write to a pipe returns early, with a partial count, when a ptrace
+// stop comes. Untraced, only a signal handler does that, so many programs never
+// check. The thread is made to repeat the call for the rest of its buffer, and
+// then sees one call that returned the sum.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_SOFTSAMPLE_SHORTTRANSFER_H
+#define ZBRS_LIB_SOFTSAMPLE_SHORTTRANSFER_H
+
+#include "Tracee.h"
+
+namespace zbrs {
+
+class ShortTransfer {
+public:
+  /// If \p Thread is leaving such a call, sets it up to transfer the rest.
+  /// Resume it to its system call stops from then on.
+  static std::optional<ShortTransfer> begin(Tracee Thread);
+
+  /// Returns true once the call is over and the registers are the thread's own.
+  bool onSystemCallStop();
+  /// Gives up at any other stop, which leaves the partial count.
+  void cancel() const { Thread.setRegisters(Original); }
+
+private:
+  ShortTransfer(Tracee Thread, const Registers &Original)
+      : Thread(Thread), Original(Original) {}
+
+  Tracee Thread;
+  Registers Original;
+  bool HasEntered = false;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_SOFTSAMPLE_SHORTTRANSFER_H
