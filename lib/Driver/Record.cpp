@@ -59,15 +59,15 @@ Expected<RecordResult> record(const RecordOptions &Options) {
     return Err;
 
   int Status = Traced->WaitStatus;
-  return RecordResult{
-      .ExitStatus = shellStatus(Status),
-      .Signal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0,
-      .Source = *Source,
-      .Stacks = Traced->Stacks,
-      .Branches = Traced->Branches,
-      .FileSize = Out.size(),
-      .Program = nameProgram(Program->name(), Traced->BusiestProgram),
-      .Warnings = std::move(Traced->Warnings)};
+  return RecordResult{.ExitStatus = shellStatus(Status),
+                      .Signal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0,
+                      .Source = *Source,
+                      .Stacks = Traced->Stacks,
+                      .Branches = Traced->Branches,
+                      .FileSize = Out.size(),
+                      .Program =
+                          nameProgram(Program->name(), Traced->BusiestProgram),
+                      .Warnings = std::move(Traced->Warnings)};
 }
 
 } // namespace zbrs

@@ -120,10 +120,9 @@ void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
   if (Path.size() >= PATH_MAX)
     Path = "//toolong";
   const BuildId &Id = Map.File.Id;
-  size_t Start =
-      beginRecord(PERF_RECORD_MMAP2,
-                  PERF_RECORD_MISC_USER |
-                      (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
+  size_t Start = beginRecord(
+      PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER |
+                             (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
   put(Held, At.Task, Map.Start, Map.Size, Map.Offset);
   if (Id.empty()) {
     put(Held, /*Device*/ uint64_t(0), Map.File.Inode,

@@ -38,9 +38,9 @@ Expected<FileDescriptor> createRecordingFile(StringRef Path) {
       return Err;
   }
 
-  FileDescriptor File(::open(
-      Target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC,
-      0600));
+  FileDescriptor File(
+      ::open(Target.c_str(),
+             O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600));
   if (!File)
     return failErrno(errno, "cannot write '" + Path + "'",
                      "with -o, name a file in a directory you can write to");

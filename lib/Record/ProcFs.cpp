@@ -51,7 +51,8 @@ bool isRunnable(pid_t Tid) {
 
 std::optional<uint64_t> readCpuTime(pid_t Tid) {
   uint64_t Time;
-  if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first, Time))
+  if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first,
+                       Time))
     return Time;
   return std::nullopt;
 }
@@ -98,7 +99,9 @@ static std::optional<Mapping> parseCodeMapping(StringRef Line) {
     Offset = Start;
   }
   return Mapping{
-      {RuntimeAddress(Start), End - Start, FileOffset(Offset),
+      {RuntimeAddress(Start),
+       End - Start,
+       FileOffset(Offset),
        // A newline is the one character that /proc escapes here.
        {llvm::join(llvm::split(Name, "\\012"), "\n"), Inode}},
       uint32_t(PROT_EXEC | (Permissions.contains('r') ? PROT_READ : 0) |

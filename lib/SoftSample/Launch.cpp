@@ -34,8 +34,8 @@ Error launchTraced(Workload &Program) {
                 "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
   Program.release();
   int Status;
-  while (llvm::sys::RetryAfterSignal(-1, ::waitpid, Program.pid(), &Status,
-                                     0) > 0 &&
+  while (llvm::sys::RetryAfterSignal(-1, ::waitpid, Program.pid(), &Status, 0) >
+             0 &&
          WIFSTOPPED(Status)) {
     int Event = Status >> 16;
     if (Event == PTRACE_EVENT_EXEC)

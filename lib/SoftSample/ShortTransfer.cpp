@@ -25,7 +25,7 @@ static bool transfersAll(pid_t Tid, const Registers &Regs) {
     return StatFile() && !S_ISREG(File.st_mode);
   case SYS_read: // /dev/zero, /dev/random and /dev/urandom.
     return StatFile() && S_ISCHR(File.st_mode) &&
-           major(File.st_rdev) == MEM_MAJOR && 
+           major(File.st_rdev) == MEM_MAJOR &&
            llvm::is_contained({5U, 8U, 9U}, minor(File.st_rdev));
   case SYS_sendto:
   case SYS_getrandom:

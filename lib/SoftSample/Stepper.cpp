@@ -167,8 +167,8 @@ Progress Stepper::onSystemCallStop() {
   Move = None;
   Regs = Thread.registers();
   // Only sigreturn comes back with no call number.
-  return {.IsGap = !Regs || Regs->rip != Successor ||
-                   int64_t(Regs->orig_rax) < 0,
+  return {.IsGap =
+              !Regs || Regs->rip != Successor || int64_t(Regs->orig_rax) < 0,
           .MayHaveMapped = Regs && mayMap(Regs->orig_rax)};
 }
 

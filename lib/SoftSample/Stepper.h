@@ -47,7 +47,9 @@ public:
   Progress onSystemCallStop();
 
   /// Whether a trap of ours is on its way, or may already be pending.
-  bool awaitsTrap() const { return Move == Skip || Move == Step || Move == Run; }
+  bool awaitsTrap() const {
+    return Move == Skip || Move == Step || Move == Run;
+  }
 
 private:
   enum MoveKind { None, Skip, Step, Run, EnterCall, LeaveCall };

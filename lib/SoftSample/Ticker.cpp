@@ -30,8 +30,9 @@ Ticker::~Ticker() {
 
 void Ticker::arm() {
   // Ticks come a little faster than the period, so that a thread can catch up.
-  int64_t Micros = std::uniform_int_distribution<uint64_t>(Period / 2, Period)(
-                       Jitter) / 1000;
+  int64_t Micros =
+      std::uniform_int_distribution<uint64_t>(Period / 2, Period)(Jitter) /
+      1000;
   timeval Delay{Micros / 1'000'000, Micros % 1'000'000};
   // It repeats, since a tick just before the wait does not interrupt it.
   itimerval Timer{Delay, Delay};

@@ -3,7 +3,7 @@
 import subprocess
 
 script = subprocess.check_output(
-    ["perf", "script", "-i", "perf.data", "-F", "ip,brstacksym"], text=True
+    ["perf", "script", "-i", "perf.data", "-F", "pid,brstacksym"], text=True
 )
 for line in script.splitlines():
     print("stack")

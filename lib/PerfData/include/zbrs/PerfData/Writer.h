@@ -55,9 +55,9 @@ public:
   /// Adds whole records, as the kernel puts them in a ring.
   void addRecords(Bytes Records);
   /// The first event must sample exactly these fields.
-  static constexpr uint64_t StackSampleType =
-      PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-      PERF_SAMPLE_BRANCH_STACK;
+  static constexpr uint64_t StackSampleType = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                              PERF_SAMPLE_TIME |
+                                              PERF_SAMPLE_BRANCH_STACK;
   void addSample(Stamp At, RuntimeAddress Ip,
                  std::span<const BranchEntry> NewestFirst);
   void addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
