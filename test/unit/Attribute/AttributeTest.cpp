@@ -1,0 +1,71 @@
+//===- AttributeTest.cpp - Attribution of arbitrary traces ----------------===//
+
+#include "zbrs/Attribute/Attribute.h"
+#include "Testing.h"
+#include "zbrs/Profile/Fdata.h"
+
+#include <map>
+#include <random>
+
+using namespace zbrs;
+
+namespace {
+
+/// Short hops all over the first megabytes of a file, and every marker.
+ObjectCounts randomCounts() {
+  std::mt19937_64 Random(1);
+  auto Near = [&](uint64_t Offset) {
+    uint64_t Choice = Random() % 64;
+    return FileOffset(Choice < 3 ? UINT64_MAX - Choice : Offset + Choice - 16);
+  };
+  std::map<Trace, TraceCount> Sorted;
+  while (Sorted.size() < 20000) {
+    uint64_t Offset = 16 + Random() % (2 << 20);
+    Sorted[{Near(Offset), Near(Offset), Near(Offset)}] = {1 + Random() % 9, 1};
+  }
+  ObjectCounts Counts;
+  for (auto [Key, Count] : Sorted)
+    Counts.Traces.push_back({Key, Count});
+  return Counts;
+}
+
+std::string fdataOf(const Profile &Source) {
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  writeFdata(Source, OS);
+  return Text;
+}
+
+} // namespace
+
+TEST_CASE("every branch and every run has exactly one fate") {
+  auto File = require(ElfFile::open("/proc/self/exe"));
+  auto Program = require(Binary::load(*File));
+  ObjectCounts Counts = randomCounts();
+  uint64_t Total = 0;
+  for (const CountedTrace &Counted : Counts.Traces)
+    Total += Counted.Count.Taken;
+
+  AttributionStats Stats = require(attribute(*Program, Counts)).Stats;
+  CHECK(Stats.branches() == Total);
+  CHECK(Stats.runs() == Total);
+  uint64_t Dropped = 0;
+  for (auto [Reason, Count] : Stats.dropped())
+    Dropped += Count;
+  CHECK(Dropped + Stats.count(BranchFate::Written) +
+            Stats.count(BranchFate::Return) + Stats.count(RunFate::Explained) +
+            Stats.count(RunFate::None) ==
+        2 * Total);
+  CHECK(Stats.count(RunFate::Explained) > 0);
+  CHECK_FALSE(Stats.fitsCode());
+}
+
+TEST_CASE("a profile is sorted, merged, escaped and within BOLT's range") {
+  Profile Source({"b\\", "a a", "b\\"}, {{{0, 0x1f}, {1, 0}, 2, 1},
+                                         {{}, {1, 4}, UINT64_MAX, 0},
+                                         {{2, 0x1f}, {1, 0}, 3, 1},
+                                         {{1, 2}, {}, 1, 0}});
+  CHECK(fdataOf(Source) == "1 a\\ a 2 0 [unknown] 0 0 1\n"
+                           "1 b\\\\ 1f 1 a\\ a 0 2 5\n"
+                           "0 [unknown] 0 1 a\\ a 4 0 9223372036854775807\n");
+}
