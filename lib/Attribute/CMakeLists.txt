@@ -1,3 +1,3 @@
 zbrs_add_module(Attribute
-  PUBLIC zbrs::Counts zbrs::Elf zbrs::Profile
-  PRIVATE zbrs::Disasm TBB::tbb)
+  PUBLIC zbrs::Counts zbrs::Disasm zbrs::Elf zbrs::Profile
+  PRIVATE TBB::tbb)

@@ -1,6 +1,6 @@
 //===- Cfg.cpp - The control-flow graph that BOLT builds ------------------===//
 
-#include "Cfg.h"
+#include "zbrs/Attribute/Cfg.h"
 #include "JumpTables.h"
 #include "zbrs/Elf/Unwind.h"
 
@@ -14,7 +14,7 @@ class FamilyBuilder {
 public:
   FamilyBuilder(const Binary &Program, const Decoder &Decode,
                 std::span<const FunctionId> Family)
-      : Program(Program) {
+      : Program(Program), Decode(Decode) {
     for (FunctionId Id : Family) {
       Members.emplace_back(Program, Id, Decode);
       Marks.emplace_back(Members.back().Instructions.size());
@@ -34,8 +34,11 @@ private:
   void markFromCode(const Listing &Member);
   std::span<const LinkAddress> tableTargets(const Instruction &Jump) const;
   bool addEdges(const Listing &Member, Cfg &Graph) const;
+  bool isExternalPointer(JumpSource Source) const;
+  void findIndirectTailCalls(const Listing &Member, Cfg &Graph) const;
 
   const Binary &Program;
+  const Decoder &Decode;
   std::vector<Listing> Members;
   std::vector<std::vector<uint8_t>> Marks; ///< By member and instruction.
   JumpTables Tables;
@@ -126,7 +129,9 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
 
     Graph.InstructionStarts.set(Offset);
     if (Kind != Flow::Next)
-      Graph.Transfers.push_back({Target, Offset, Kind});
+      Graph.Transfers.push_back(
+          {Target, Offset, Kind,
+           isDirect(Kind) && !isCall(Kind) && !IsInternal});
   }
   return Graph;
 }
@@ -158,10 +163,52 @@ bool FamilyBuilder::addEdges(const Listing &Member, Cfg &Graph) const {
   return true;
 }
 
+/// Whether BOLT takes a jump through \p Source, no jump table, for a tail call.
+bool FamilyBuilder::isExternalPointer(JumpSource Source) const {
+  if (Source.Shape != JumpSource::Kind::Slot)
+    return Source.Shape == JumpSource::Kind::PointerTable;
+  const Section *Home = Program.file().sectionAt(LinkAddress(Source.Address));
+  return !Home || Home->Contents.empty() || !Home->IsWritable;
+}
+
+/// BOLT looks at each indirect jump again, within its block alone, and gives up
+/// on the rest of the function at the first that it cannot explain.
+void FamilyBuilder::findIndirectTailCalls(const Listing &Member,
+                                          Cfg &Graph) const {
+  bool GaveUp = false;
+  for (Transfer &Jump : Graph.Transfers) {
+    if (Jump.Kind != Flow::IndirectJump)
+      continue;
+    LinkAddress Start = Member.Owner.Address;
+    uint32_t BlockStart = Graph.Blocks[Graph.blockAt(Jump.Offset)].Offset;
+    auto Leading = std::span(Member.Instructions)
+                       .first(*Member.indexAt(Start + Jump.Offset) + 1);
+    auto InBlock = Leading.subspan(*Member.indexAt(Start + BlockStart));
+    bool HasTable = !tableTargets(Leading.back()).empty();
+    Jump.IsTailCall =
+        Graph.Blocks.size() == 1 ||
+        (!HasTable &&
+         isExternalPointer(Decode.traceJump(Member.Code, Leading)));
+    if (GaveUp)
+      continue;
+    if (HasTable || Jump.IsTailCall) {
+      GaveUp =
+          Decode.traceJump(Member.Code.subspan(BlockStart), InBlock).Shape ==
+          JumpSource::Kind::Unknown;
+    } else {
+      Jump.IsTailCall = std::ranges::any_of(InBlock, &Instruction::IsEpilogue);
+      GaveUp = !Jump.IsTailCall;
+    }
+  }
+}
+
 Cfg FamilyBuilder::build(size_t MemberIndex) const {
   const Listing &Member = Members[MemberIndex];
   Cfg Graph = splitIntoBlocks(Member, Marks[MemberIndex]);
-  return addEdges(Member, Graph) ? std::move(Graph) : Cfg();
+  if (!addEdges(Member, Graph))
+    return {};
+  findIndirectTailCalls(Member, Graph);
+  return Graph;
 }
 
 } // namespace

@@ -3,8 +3,8 @@
 #ifndef ZBRS_LIB_ATTRIBUTE_TRACEJUDGE_H
 #define ZBRS_LIB_ATTRIBUTE_TRACEJUDGE_H
 
-#include "Cfg.h"
 #include "zbrs/Attribute/AttributionStats.h"
+#include "zbrs/Attribute/Cfg.h"
 #include "zbrs/Counts/Trace.h"
 #include "zbrs/Profile/Profile.h"
 

@@ -2,12 +2,31 @@
 
 #include "zbrs/Attribute/Attribute.h"
 #include "Testing.h"
+#include "zbrs/Attribute/Cfg.h"
 #include "zbrs/Profile/Fdata.h"
 
 #include <map>
 #include <random>
 
 using namespace zbrs;
+
+asm(R"(
+  .pushsection .text
+  .type jumpsOut, @function
+jumpsOut:
+  je 1f           # One block, with the jump after it.
+  jmp 2f
+1:
+  jne main        # A conditional tail call.
+  pop %rbx
+  jmp *8(%rax)    # A tail call, by the epilogue.
+2:
+  jmp *8(%rax)    # Unexplained, so BOLT gives up...
+  pop %rbx
+  jmp *8(%rax)    # ...and does not see this one.
+  .size jumpsOut, . - jumpsOut
+  .popsection
+)");
 
 namespace {
 
@@ -58,6 +77,23 @@ TEST_CASE("every branch and every run has exactly one fate") {
         2 * Total);
   CHECK(Stats.count(RunFate::Explained) > 0);
   CHECK_FALSE(Stats.fitsCode());
+}
+
+TEST_CASE("blocks and tail calls follow BOLT's rules") {
+  auto File = require(ElfFile::open("/proc/self/exe"));
+  auto Program = require(Binary::load(*File));
+  auto Functions = Program->functions();
+  FunctionId Id = std::ranges::find(Functions, "jumpsOut", &Function::Stem) -
+                  Functions.begin();
+  REQUIRE(Id < Functions.size());
+  Cfg Graph = buildCfgs(*Program, Decoder(), {&Id, 1}).front();
+
+  REQUIRE(Graph.Blocks.size() == 5);
+  CHECK(Graph.Blocks[0].Targets == llvm::SmallVector<uint32_t>{1, 3});
+  std::string TailCalls;
+  for (const Transfer &Branch : Graph.Transfers)
+    TailCalls += Branch.IsTailCall ? 'T' : '-';
+  CHECK(TailCalls == "--TT--");
 }
 
 TEST_CASE("a profile is sorted, merged, escaped and within BOLT's range") {

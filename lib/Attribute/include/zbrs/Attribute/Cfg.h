@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_ATTRIBUTE_CFG_H
-#define ZBRS_LIB_ATTRIBUTE_CFG_H
+#ifndef ZBRS_ATTRIBUTE_CFG_H
+#define ZBRS_ATTRIBUTE_CFG_H
 
 #include "zbrs/Attribute/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
@@ -34,6 +34,7 @@ struct Transfer {
   LinkAddress Target; ///< Only of a direct branch.
   uint32_t Offset;
   Flow Kind;
+  bool IsTailCall; ///< A jump that BOLT takes to leave the function.
 };
 
 struct Cfg {
@@ -59,4 +60,4 @@ std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_ATTRIBUTE_CFG_H
+#endif // ZBRS_ATTRIBUTE_CFG_H
