@@ -15,8 +15,13 @@ StackKind stackKindOf(const perf_event_attr &Event) {
     return StackKind::None;
   if (Event.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
     return StackKind::Calls;
-  // An attribute from before the field existed has 0 here.
-  if (Event.branch_sample_type &&
+  // Old attributes, and those that 'perf inject' makes up, name no kind at all.
+  constexpr uint64_t SomeKinds =
+      PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+      PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
+      PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |
+      PERF_SAMPLE_BRANCH_CALL;
+  if ((Event.branch_sample_type & SomeKinds) &&
       !(Event.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
     return StackKind::Filtered;
   return StackKind::AllTaken;
