@@ -46,6 +46,9 @@ public:
   Progress onSignal(int Signal);
   Progress onSystemCallStop();
 
+  /// Call if the thread is dead and another has its id, as after an exec.
+  void forgetSignalMask() { OwnSignalMask.reset(); }
+
   /// Whether a trap of ours is on its way, or may already be pending.
   bool awaitsTrap() const {
     return Move == Skip || Move == Step || Move == Run;

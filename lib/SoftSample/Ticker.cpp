@@ -10,7 +10,8 @@ namespace zbrs {
 
 static volatile sig_atomic_t HasTicked;
 
-Ticker::Ticker(uint64_t Period) : Period(Period) {
+Ticker::Ticker(uint64_t Period)
+    : Period(Period), Jitter(std::random_device()()) {
   struct sigaction Action = {};
   Action.sa_handler = [](int) { HasTicked = true; };
   ::sigaction(SIGALRM, &Action, &EarlierAction);
@@ -18,7 +19,7 @@ Ticker::Ticker(uint64_t Period) : Period(Period) {
   sigemptyset(&Alarm);
   sigaddset(&Alarm, SIGALRM);
   ::sigprocmask(SIG_UNBLOCK, &Alarm, &EarlierMask);
-  arm();
+  arm({});
 }
 
 Ticker::~Ticker() {
@@ -28,23 +29,31 @@ Ticker::~Ticker() {
   ::sigaction(SIGALRM, &EarlierAction, nullptr);
 }
 
-void Ticker::arm() {
+void Ticker::arm(std::chrono::nanoseconds AtLeast) {
   // Ticks come a little faster than the period, so that a thread can catch up.
-  int64_t Micros =
-      std::uniform_int_distribution<uint64_t>(Period / 2, Period)(Jitter) /
-      1000;
+  std::uniform_int_distribution<int64_t> Range(Period / 2, Period);
+  int64_t Micros = std::max<int64_t>(Range(Jitter), AtLeast.count()) / 1000;
   timeval Delay{Micros / 1'000'000, Micros % 1'000'000};
   // It repeats, since a tick just before the wait does not interrupt it.
   itimerval Timer{Delay, Delay};
   ::setitimer(ITIMER_REAL, &Timer, nullptr);
+  HasTicked = false;
 }
 
-bool Ticker::takeTick() {
+/// Unlike the wall clock, this leaves out the time that others had the core.
+static std::chrono::nanoseconds ownCpuTime() {
+  timespec Time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
+  return std::chrono::seconds(Time.tv_sec) +
+         std::chrono::nanoseconds(Time.tv_nsec);
+}
+
+void Ticker::onTick(llvm::function_ref<void()> Scan) {
   if (!HasTicked)
-    return false;
-  HasTicked = false;
-  arm();
-  return true;
+    return;
+  std::chrono::nanoseconds Start = ownCpuTime();
+  Scan();
+  arm(2 * (ownCpuTime() - Start));
 }
 
 void CpuAccount::update(pid_t Tid) {

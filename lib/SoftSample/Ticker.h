@@ -9,6 +9,9 @@
 #ifndef ZBRS_LIB_SOFTSAMPLE_TICKER_H
 #define ZBRS_LIB_SOFTSAMPLE_TICKER_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <random>
@@ -23,11 +26,12 @@ public:
   Ticker(const Ticker &) = delete;
   ~Ticker();
 
-  /// Whether a tick has come since the last call.
-  bool takeTick();
+  /// Runs \p Scan if a tick has come since the last call. Ticks thin out when
+  /// it is slow, as with a thousand threads, to leave time for taking stacks.
+  void onTick(llvm::function_ref<void()> Scan);
 
 private:
-  void arm();
+  void arm(std::chrono::nanoseconds AtLeast);
 
   uint64_t Period;
   std::minstd_rand Jitter;

@@ -199,7 +199,8 @@ void Tracer::handleExec(pid_t Pid) {
   // Whichever thread called exec has taken over the id of the leader.
   if (pid_t Former = Tracee(Pid).eventTid(); Former != Pid)
     handleExit(Former, 0);
-  Threads.erase(Pid);
+  if (auto Old = Threads.extract(Pid); Old && Old.mapped().Steps)
+    Old.mapped().Steps->forgetSignalMask();
   Thread &T = Threads.try_emplace(Pid, Pid).first->second;
   Log.exec(Pid);
   T.Account.resume(Pid);
@@ -293,8 +294,8 @@ Expected<SoftResult> Tracer::run() {
       leave();
     }
     handleStops();
-    if (Clock.takeTick() && !Options.EveryBranch && !IsLeaving)
-      tick();
+    if (!Options.EveryBranch && !IsLeaving)
+      Clock.onTick([&] { tick(); });
   }
   if (!RootStatus)
     llvm::sys::RetryAfterSignal(-1, ::waitpid, Root, &RootStatus.emplace(), 0);
