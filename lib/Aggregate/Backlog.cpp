@@ -39,7 +39,9 @@ Error Backlog::park(HeldChunk &Waiting) {
   Waiting.Offset = Waiting.Held.Place.Offset;
   if (Waiting.Descriptor < 0) {
     std::error_code Code = Spill ? std::error_code() : openUnlinked(Spill);
-    if (Code || (Code = writeAll(Spill.get(), Waiting.Held.Data)))
+    if (!Code)
+      Code = writeAll(Spill.get(), Waiting.Held.Data);
+    if (Code)
       return failErrno(Code.value(), "cannot set samples aside in TMPDIR",
                        "point TMPDIR to a disk with room for the recording");
     Waiting.Descriptor = Spill.get();

@@ -15,7 +15,10 @@ inline std::string messageOf(Error Err) {
 }
 
 /// Stops the test if \p Err is a failure.
-inline void require(Error Err) { REQUIRE(messageOf(std::move(Err)) == ""); }
+inline void require(Error Err) {
+  std::string Message = messageOf(std::move(Err));
+  REQUIRE(Message == "");
+}
 
 template <typename T> T require(Expected<T> Value) {
   require(Value.takeError());
