@@ -92,6 +92,8 @@ bool TraceJudge::isLoop(const PlacedTrace &Placed) const {
   if (!Placed.To.isKnown() || Placed.To.Function != Placed.From.Function)
     return false;
   const Cfg &Graph = *Graphs[Placed.To.Function];
+  if (Graph.empty())
+    return Placed.To.Offset <= Placed.From.Offset;
   return runsStraight(Graph, Placed.To.Offset, Placed.From.Offset) &&
          llvm::all_of(Graph.transfersIn(Placed.To.Offset, Placed.From.Offset),
                       [](const Transfer &Passed) {
