@@ -71,7 +71,7 @@ public:
     addSymbolFunctions();
     if (Error Err = readRelocations())
       return Err;
-    for (StringRef Name : {".plt", ".plt.got", ".plt.sec"})
+    for (StringRef Name : {".plt", ".plt.got", ".plt.sec", ".iplt"})
       if (const Section *Plt = File.findSection(Name); Plt && Plt->IsCode)
         addPltSlots(*Plt);
     sortFunctions();
@@ -178,10 +178,14 @@ Error Binary::Loader::readRelocations() {
 
 void Binary::Loader::addPltSlots(const Section &Plt) {
   constexpr StringRef Endbr64 = "\xf3\x0f\x1e\xfa";
-  bool IsWide = Plt.Name == ".plt" || asText(Plt.Contents).starts_with(Endbr64);
+  bool IsWide =
+      Plt.Name.ends_with("plt") || asText(Plt.Contents).starts_with(Endbr64);
   uint32_t SlotSize = IsWide ? 16 : 8;
   Decoder Decode;
-  for (size_t At = 0; At + SlotSize <= Plt.Contents.size(); At += SlotSize) {
+  // BOLT does not read .rela.plt in a static program, and so finds no slots.
+  bool HasSlots = Plt.Name != ".plt" || File.findSection(".dynamic");
+  for (size_t At = 0; HasSlots && At + SlotSize <= Plt.Contents.size();
+       At += SlotSize) {
     Function New{.Address = Plt.Address + At,
                  .Size = SlotSize,
                  .Source = Function::Origin::PltSlot};

@@ -34,8 +34,15 @@ bool runsStraight(const Cfg &Graph, uint32_t Start, uint32_t End) {
 
 } // namespace
 
+/// Code whose symbol was stripped looks like the padding of the function
+/// before.
+bool TraceJudge::isInPadding(Location Place) const {
+  return Place.Offset >= Program.function(Place.Function).Size;
+}
+
 std::optional<Transfer> TraceJudge::transferAt(Location Source) const {
-  if (const Cfg &Graph = *Graphs[Source.Function]; !Graph.empty()) {
+  if (const Cfg &Graph = *Graphs[Source.Function];
+      !Graph.empty() && !isInPadding(Source)) {
     auto Found = Graph.transfersIn(Source.Offset, Source.Offset + 1);
     return Found.empty() ? std::nullopt : std::optional(Found.front());
   }
@@ -62,6 +69,8 @@ BranchFate TraceJudge::judgeBranch(const Trace &Key,
     return BranchFate::Return;
   if (isDirect(Source->Kind) && File.codeAddress(Key.To) != Source->Target)
     return BranchFate::WrongTarget;
+  if (isInPadding(Placed.From))
+    return BranchFate::NoFunction;
   const Cfg &Graph = *Graphs[Placed.From.Function];
   if (Placed.From.Function == Placed.To.Function && !Graph.empty() &&
       !isAcceptedWithin(Graph, *Source, Placed.To.Offset))
@@ -73,7 +82,7 @@ RunFate TraceJudge::judgeRun(const Trace &Key,
                              const PlacedTrace &Placed) const {
   if (!isInFile(Key.To) || Key.RunEnd == FileOffset::Unknown)
     return RunFate::None;
-  if (!Placed.To.isKnown())
+  if (!Placed.To.isKnown() || isInPadding(Placed.To))
     return RunFate::NoFunction;
   if (Placed.To.Function != Placed.RunEnd.Function ||
       Placed.To.Offset > Placed.RunEnd.Offset)

@@ -31,6 +31,7 @@ public:
   AttributionStats Stats;
 
 private:
+  bool isInPadding(Location Place) const;
   std::optional<Transfer> transferAt(Location Source) const;
   BranchFate judgeBranch(const Trace &Key, const PlacedTrace &Placed) const;
   RunFate judgeRun(const Trace &Key, const PlacedTrace &Placed) const;

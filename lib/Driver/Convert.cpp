@@ -102,7 +102,14 @@ convertInArena(const ConvertOptions &Options,
         writeFdata(Attributed->Result, OS);
       }))
     return Err;
-  return summarize(Recording->Totals, *Counts, *Attributed);
+  ConvertSummary Summary = summarize(Recording->Totals, *Counts, *Attributed);
+  Summary.HasRelocations = (*Code)->keepsRelocations();
+  if (!Summary.HasRelocations)
+    Warnings.push_back({formatv("'{0}' has no relocations, so llvm-bolt cannot "
+                                "reorder its functions",
+                                Options.BinaryPath),
+                        "link it with -Wl,--emit-relocs, and record it again"});
+  return Summary;
 }
 
 Expected<ConvertSummary> convert(const ConvertOptions &Options,

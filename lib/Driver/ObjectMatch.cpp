@@ -135,6 +135,9 @@ private:
   }
 
   Error failUnsampled() const {
+    if (!Options.RecordedAs.empty())
+      return fail("no sampled file has a path that --recorded-as gives",
+                  listShares(Recording) + "spell the path as it is listed");
     return fail(formatv("no samples are in '{0}'", Binary.Path),
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "

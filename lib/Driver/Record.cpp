@@ -36,6 +36,12 @@ Expected<RecordResult> record(const RecordOptions &Options) {
   Expected<std::string> Source = chooseSource(Options.Source);
   if (!Source)
     return Source.takeError();
+  for (const std::string &Word : Options.Command)
+    if (llvm::sys::fs::is_regular_file(Word) &&
+        llvm::sys::fs::can_execute(Word) &&
+        llvm::sys::fs::equivalent(Word, Options.Output))
+      return failUsage("the recording would replace the program '" + Word + "'",
+                       "give -o another name, such as perf.data");
   Expected<Workload> Program = Workload::hold(Options.Command);
   if (!Program)
     return Program.takeError();

@@ -6,6 +6,8 @@
 #include "zbrs/Driver/Convert.h"
 #include "zbrs/Support/ShellQuote.h"
 
+#include <csignal>
+
 using namespace zbrs;
 
 constexpr const char *Tool = "zbrs-convert";
@@ -49,12 +51,13 @@ static void printSummary(const Console &Out, const ConvertOptions &Options,
   Out.say(formatv("wrote {0} to {1}", countOf(Summary.Functions, "function"),
                   Options.OutputPath));
   if (Options.OutputPath != "-")
-    Out.say(formatv("next: llvm-bolt {0} -data {1} -o {2} "
-                    "-reorder-blocks=ext-tsp -reorder-functions=cdsort "
-                    "-split-functions -split-all-cold",
-                    shellQuote(Options.BinaryPath),
-                    shellQuote(Options.OutputPath),
-                    shellQuote(Options.BinaryPath + ".bolt")));
+    Out.say(
+        formatv("next: llvm-bolt {0} -data {1} -o {2} "
+                "-reorder-blocks=ext-tsp{3} -split-functions "
+                "-split-all-cold",
+                shellQuote(Options.BinaryPath), shellQuote(Options.OutputPath),
+                shellQuote(Options.BinaryPath + ".bolt"),
+                Summary.HasRelocations ? " -reorder-functions=cdsort" : ""));
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -84,6 +87,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 }
 
 int main(int Argc, char **Argv) {
+  std::signal(SIGXFSZ, SIG_IGN); // A size limit is then an ordinary error.
   Console Out(Tool);
   return Out.finish(run(Out, Argc, Argv));
 }

@@ -33,6 +33,8 @@ struct ConvertSummary {
   /// The entries of Totals.Counted that go to the binary.
   uint64_t EntriesInside = 0;
   size_t Functions = 0;
+  /// Without them llvm-bolt can move blocks, but not functions.
+  bool HasRelocations = false;
   /// What was left out, as a plural phrase, and how much of it.
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
 };
