@@ -1,0 +1,3 @@
+//===- Plan.cpp - What the collector is to open ---------------------------===//
+
+#include "zbrs/Pmu/Plan.h"
