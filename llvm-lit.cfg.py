@@ -27,6 +27,7 @@ config.environment["PATH"] = os.pathsep.join(
     [
         str(build / "bin"),
         str(source / "test" / "bin"),
+        str(build / "test" / "kernel-double"),
         config.llvm_tools_dir,
         # Debian's Python packages are not visible to any other Python.
         "/usr/bin",
@@ -43,6 +44,14 @@ config.substitutions += [
 unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
     config.available_features.add("namespaces")
+
+# Branch hardware that this user may sample with.
+pmus = Path("/sys/bus/event_source/devices")
+if any(pmus.glob("*/caps/branches")):
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if os.geteuid() == 0 or paranoid <= 2:
+        has_brs = (pmus / "cpu" / "events" / "branch-brs").exists()
+        config.available_features.add("brs" if has_brs else "lbr")
 
 # Recordings from real machines belong to their authors and are not kept here.
 recordings = Path(
