@@ -42,7 +42,9 @@ long Kernel::open(const perf_event_attr &Attr, int Pid, int Cpu, int Leader,
 
   // A pidfd becomes ready just when the event of a task hangs up.
   int Fd = Pid > 0 ? ::syscall(SYS_pidfd_open, Pid, 0) : -1;
-  if (Fd < 0 && (Fd = ::eventfd(0, EFD_CLOEXEC)) < 0)
+  if (Fd < 0)
+    Fd = ::eventfd(0, EFD_CLOEXEC);
+  if (Fd < 0)
     return -errno;
   Events[Fd] = {Opened, ++LastId,
                 !Attr.disabled || (Attr.enable_on_exec && Pid != -1), Fd};
