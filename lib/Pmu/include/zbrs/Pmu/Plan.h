@@ -24,11 +24,13 @@ struct PlannedEvent {
 };
 
 struct Plan {
-  std::string Source; ///< "brs", "lbr", "ibs" or "ip".
+  std::string Source; ///< "brs", "lbr", "ibs", "ip", or "step" with no events.
   std::string Reason; ///< Why this source, as a phrase for the user.
   /// If there are several, each samples PERF_SAMPLE_IDENTIFIER.
   std::vector<PlannedEvent> Events;
   std::vector<Diagnostic> Warnings;
+  /// The flags that make "perf record" open the same events.
+  std::vector<std::string> PerfFlags{};
 };
 
 } // namespace zbrs

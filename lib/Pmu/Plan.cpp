@@ -1,3 +1,0 @@
-//===- Plan.cpp - What the collector is to open ---------------------------===//
-
-#include "zbrs/Pmu/Plan.h"

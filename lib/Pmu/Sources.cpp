@@ -1,0 +1,96 @@
+//===- Sources.cpp - Which sources a machine has --------------------------===//
+
+#include "Rules.h"
+
+#include "zbrs/Pmu/Planner.h"
+
+namespace zbrs {
+
+static Error explainNoPmu(const Machine &Host) {
+  if (Host.Cpu.Flags.contains("hypervisor"))
+    return fail("this virtual machine has no PMU",
+                "record on bare metal, or use --source=step");
+  return fail("the kernel shows no PMU in /sys/bus/event_source/devices",
+              "see that /sys is mounted, or use --source=step");
+}
+
+static bool hasBrs(const Machine &Host) {
+  const PmuDevice *Core = Host.findPmu("cpu");
+  return Core && Core->depth() && Core->Events.contains("branch-brs");
+}
+
+static bool hasStack(const Machine &Host) {
+  return std::ranges::any_of(Host.corePmus(), &PmuDevice::depth);
+}
+
+static Expected<std::string> findBrs(const Machine &Host) {
+  if (hasBrs(Host))
+    return formatv("AMD BRS, {0} branches deep", Host.findPmu("cpu")->depth());
+  if (hasStack(Host))
+    return fail("this processor has LBR rather than BRS", "use --source=lbr");
+  if (Host.Cpu.Flags.contains("brs"))
+    return fail("this processor has BRS, but the kernel was built without "
+                "CONFIG_PERF_EVENTS_AMD_BRS",
+                "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y; until then, "
+                "use --source=step or --source=ibs");
+  if (Host.Cpu.isZen3() && Host.Kernel < llvm::VersionTuple(5, 19))
+    return fail("Linux " + Host.Kernel.getAsString() + " has no driver for BRS",
+                "on an EPYC 7003, boot Linux 5.19 or later with "
+                "CONFIG_PERF_EVENTS_AMD_BRS=y; until then, use --source=step");
+  return fail("this processor has no BRS, which is a feature of EPYC 7003",
+              "use --source=step");
+}
+
+static Expected<std::string> findLbr(const Machine &Host) {
+  if (hasBrs(Host))
+    return fail("this processor has BRS rather than LBR", "use --source=brs");
+  if (!hasStack(Host))
+    return fail(Host.Cpu.Flags.contains("hypervisor")
+                    ? "the hypervisor gives this guest no branch stack"
+                    : "the PMU shows no branch stack",
+                "LBR takes Intel, Zen4 with Linux 6.1, or Arm BRBE with Linux "
+                "6.17; use --source=step");
+  StringRef Kind = "Arm BRBE";
+  if (Host.Cpu.isAmd())
+    Kind = "AMD LbrExtV2";
+  else if (Host.Cpu.isIntel())
+    Kind = "Intel LBR";
+  unsigned Depth = 0;
+  for (const PmuDevice *Pmu : Host.corePmus())
+    Depth = std::max(Depth, Pmu->depth());
+  return formatv("{0}, {1} branches deep", Kind, Depth);
+}
+
+static Expected<std::string> findIbs(const Machine &Host) {
+  const PmuDevice *Ibs = Host.findPmu("ibs_op");
+  if (!Ibs)
+    return fail(Host.Cpu.isAmd() ? "the kernel shows no ibs_op PMU"
+                                 : "only AMD processors have IBS",
+                Host.Cpu.isAmd() ? "see whether the firmware has turned IBS off"
+                                 : "leave out --source");
+  if (Error Err = requireIbsRights(*Ibs, Host))
+    return Err;
+  return "AMD IBS, one branch at a time";
+}
+
+static Expected<std::string> findHardware(StringRef Source,
+                                          const Machine &Host) {
+  if (Source == "ip")
+    return "plain samples, without branches";
+  if (Host.corePmus().empty())
+    return explainNoPmu(Host);
+  if (Source == "brs")
+    return findBrs(Host);
+  return Source == "lbr" ? findLbr(Host) : findIbs(Host);
+}
+
+Expected<std::string> findSource(StringRef Source, const Machine &Host) {
+  Expected<std::string> Description = findHardware(Source, Host);
+  if (!Description)
+    return Description;
+  if (Error Err = Host.Rights.require(Reach::OwnTasks))
+    return Err;
+  return Description;
+}
+
+} // namespace zbrs

@@ -1,0 +1,39 @@
+//===- Planner.h - From a request to the events to open -------------------===//
+//
+// The kernel answers nearly every mistake with a bare EINVAL. The planner knows
+// its rules, so it can refuse first and say what would work. It makes no system
+// call.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_PMU_PLANNER_H
+#define ZBRS_PMU_PLANNER_H
+
+#include "zbrs/Pmu/Machine.h"
+
+namespace zbrs {
+
+/// What the user asked to sample, in the words of the command line.
+struct Request {
+  std::string Source = "auto";
+  std::vector<std::string> Events;  ///< -e; each may be a list.
+  std::vector<std::string> Filters; ///< -j; each may be a list.
+  bool AnyBranch = false;           ///< -b
+  std::optional<uint64_t> Period;
+  std::optional<uint64_t> Frequency;
+  std::optional<uint64_t> Depth;
+  bool Memory = false;
+  std::optional<uint64_t> LoadLatency;
+  /// Only the step source can do this.
+  bool EveryBranch = false;
+};
+
+Expected<Plan> planRecording(const Request &Wanted, const Machine &Host);
+
+/// Describes the source "brs", "lbr", "ibs" or "ip" as \p Host has it, or says
+/// why this process cannot use it.
+Expected<std::string> findSource(StringRef Source, const Machine &Host);
+
+} // namespace zbrs
+
+#endif // ZBRS_PMU_PLANNER_H
