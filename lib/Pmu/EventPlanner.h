@@ -1,4 +1,4 @@
-//===- EventPlanner.h - The events of a source that uses perf_event_open --===//
+//===- EventPlanner.h - The events of a chosen source ---------------------===//
 
 #ifndef ZBRS_LIB_PMU_EVENTPLANNER_H
 #define ZBRS_LIB_PMU_EVENTPLANNER_H

@@ -1,0 +1,306 @@
+//===- EventPlanner.cpp - The events of a chosen source -------------------===//
+
+#include "EventPlanner.h"
+
+#include "BranchFilter.h"
+#include "Rules.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace zbrs {
+
+/// A prime, so that the samples do not keep step with a loop.
+constexpr uint64_t TakenBranchPeriod = 1'000'037;
+/// IBS varies the low bits by itself.
+constexpr uint64_t IbsPeriod = 500'000;
+constexpr uint64_t DefaultFrequency = 4000;
+
+namespace {
+
+class EventPlanner {
+public:
+  EventPlanner(const Request &Wanted, const Machine &Host, Plan &Result)
+      : Wanted(Wanted), Host(Host), Result(Result) {}
+
+  Error plan();
+
+private:
+  bool hasStacks() const {
+    return Result.Source == "brs" || Result.Source == "lbr";
+  }
+  std::string defaultEvent() const;
+  std::string ibsEvent() const;
+  void setDefaultRate(ParsedEvent &Event) const;
+  Error addSourceEvents();
+  Error addStack(ParsedEvent &Event, uint64_t Filter) const;
+  Error checkStacks(uint64_t Filter);
+  Error addIbsLoads(const PmuDevice &Ibs);
+  Error addPebsLoads();
+  Error finish(ParsedEvent &Event) const;
+  std::vector<std::string> perfFlags() const;
+
+  const Request &Wanted;
+  const Machine &Host;
+  Plan &Result;
+  std::vector<ParsedEvent> Events;
+};
+
+} // namespace
+
+/// Counting ops rather than cycles makes each op as likely as any other.
+std::string EventPlanner::ibsEvent() const {
+  return Host.findPmu("ibs_op")->Formats.contains("cnt_ctl")
+             ? "ibs_op/cnt_ctl=1/"
+             : "ibs_op//";
+}
+
+std::string EventPlanner::defaultEvent() const {
+  if (Result.Source == "brs")
+    return "cpu/branch-brs/u";
+  if (Result.Source == "ibs")
+    return ibsEvent();
+  // Taken branches weigh all branches alike, but only AMD has one code for them
+  // on every model.
+  if (Result.Source == "lbr" && Host.Cpu.isAmd())
+    return "cpu/event=0xc4/u";
+  return Host.corePmus().empty() ? "cpu-clock:u" : "cycles:u";
+}
+
+void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
+  perf_event_attr &Attr = Event.Planned.Attr;
+  if (Event.Head == "ibs_op") {
+    Attr.sample_period = IbsPeriod;
+  } else if (Result.Source == "brs" ||
+             (hasStacks() && Host.Cpu.isAmd() && Wanted.Events.empty())) {
+    Attr.sample_period = TakenBranchPeriod;
+  } else {
+    Attr.freq = true;
+    Attr.sample_freq = std::min(DefaultFrequency, Host.Rights.MaxFrequency);
+  }
+}
+
+Error EventPlanner::addSourceEvents() {
+  std::string List =
+      Wanted.Events.empty() ? defaultEvent() : llvm::join(Wanted.Events, ",");
+  if (Error Err = parseEvents(List, Host).moveInto(Events))
+    return Err;
+  if (Events.size() > 1 && (Result.Source == "brs" || Result.Source == "ibs"))
+    return fail("AMD " + StringRef(Result.Source).upper() +
+                    " serves one event at a time",
+                "give one event, or leave out -e");
+  for (ParsedEvent &Event : Events) {
+    perf_event_attr &Attr = Event.Planned.Attr;
+    if (Result.Source == "ibs") {
+      if (Event.Head != "ibs_op")
+        return fail("AMD IBS cannot sample on '" + Event.Planned.Name + "'",
+                    "use '-e " + ibsEvent() + "', or leave out -e");
+      Attr.sample_type |= PERF_SAMPLE_RAW;
+    }
+    if (Attr.sample_period)
+      continue;
+    Attr.freq = Wanted.Frequency.has_value();
+    Attr.sample_period = Wanted.Frequency.value_or(Wanted.Period.value_or(0));
+    if (!Attr.sample_period)
+      setDefaultRate(Event);
+  }
+  return Error::success();
+}
+
+Error EventPlanner::addStack(ParsedEvent &Event, uint64_t Filter) const {
+  perf_event_attr &Attr = Event.Planned.Attr;
+  if (!(Filter & BranchLevels)) {
+    if (!Attr.exclude_user)
+      Filter |= PERF_SAMPLE_BRANCH_USER;
+    if (!Attr.exclude_kernel)
+      Filter |= PERF_SAMPLE_BRANCH_KERNEL;
+    if (!Attr.exclude_hv)
+      Filter |= PERF_SAMPLE_BRANCH_HV;
+  }
+  Attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+  Attr.branch_sample_type = Filter;
+  return Result.Source == "brs" ? checkBrs(Event) : checkLbr(Event, Host);
+}
+
+Error EventPlanner::checkStacks(uint64_t Filter) {
+  uint64_t Depth = 0;
+  for (const ParsedEvent &Event : Events)
+    Depth = std::max<uint64_t>(Depth, Event.Pmu->depth());
+  uint64_t Asked = Wanted.Depth.value_or(Depth);
+  if (Asked > Depth)
+    return fail(formatv("--depth={0} is more than the {1} branches that this "
+                        "hardware holds",
+                        Asked, Depth),
+                "leave out --depth, or use --source=step for deeper stacks");
+  if (Asked < Depth)
+    Result.Warnings.push_back(
+        {formatv("this hardware always records {0} branches", Depth),
+         "leave out --depth"});
+  if (!(Filter & PERF_SAMPLE_BRANCH_ANY))
+    Result.Warnings.push_back(
+        {"a filtered stack does not show what ran between its branches",
+         "use '-j any,u' for a profile that BOLT can lay out code with"});
+  return Error::success();
+}
+
+/// perf2bolt reads loads only from an event with "mem-loads" in its name.
+static void markAsLoads(ParsedEvent &Event) {
+  Event.Planned.Name = Event.Head + "/mem-loads/";
+  Event.Planned.Attr.sample_type |= PERF_SAMPLE_ADDR;
+  Event.Terms.emplace_back("name=mem-loads");
+}
+
+Error EventPlanner::addIbsLoads(const PmuDevice &Ibs) {
+  uint64_t Latency = Wanted.LoadLatency.value_or(0);
+  if (Error Err = checkIbsLatency(Ibs, Latency))
+    return Err;
+  // A second IBS event would only take turns with the first.
+  if (Result.Source != "ibs") {
+    Expected<std::vector<ParsedEvent>> Loads = parseEvents(ibsEvent(), Host);
+    if (!Loads)
+      return Loads.takeError();
+    setDefaultRate(Events.emplace_back(std::move(Loads->front())));
+  } else if (Latency) {
+    Result.Warnings.push_back(
+        {"with --ldlat, IBS keeps slow loads and drops the branches",
+         "leave out --ldlat, or record the branches in another run"});
+  }
+  ParsedEvent &Event = Events.back();
+  markAsLoads(Event);
+  Event.Planned.Attr.sample_type |= PERF_SAMPLE_DATA_SRC;
+  if (Latency) {
+    Event.Planned.Attr.config1 = Latency;
+    Event.Terms.push_back(formatv("ldlat={0}", Latency));
+  }
+  return Error::success();
+}
+
+static bool needsLoadLeader(const ParsedEvent &Event) {
+  return Event.Pmu->Events.contains("mem-loads-aux");
+}
+
+Error EventPlanner::addPebsLoads() {
+  // The lowest threshold keeps the jump tables and vtables that BOLT wants,
+  // which mostly hit the cache.
+  constexpr uint64_t Least = 3;
+  uint64_t Latency = Wanted.LoadLatency.value_or(Least);
+  size_t Before = Events.size();
+  for (const PmuDevice *Pmu : Host.corePmus()) {
+    if (!Pmu->Events.contains("mem-loads") || !Pmu->capability("max_precise"))
+      continue;
+    if (Latency < Least || Latency > UINT16_MAX)
+      return fail(
+          formatv("PEBS cannot filter at a latency of {0} cycles", Latency),
+          "give --ldlat from 3 to 65535, or leave it out");
+    Expected<std::vector<ParsedEvent>> Loads = parseEvents(
+        formatv("{0}/mem-loads,ldlat={1}/uP", Pmu->Name, Latency).str(), Host);
+    if (!Loads)
+      return Loads.takeError();
+    ParsedEvent &Event = Events.emplace_back(std::move(Loads->front()));
+    setDefaultRate(Event);
+    markAsLoads(Event);
+    perf_event_attr &Attr = Event.Planned.Attr;
+    Attr.precise_ip = std::min<unsigned>(Attr.precise_ip, 2);
+    // On such a PMU the source of the data takes a second counter, and BOLT
+    // needs only the address.
+    if (!needsLoadLeader(Event))
+      Attr.sample_type |= PERF_SAMPLE_DATA_SRC;
+  }
+  if (Events.size() == Before)
+    return fail("this machine cannot sample loads",
+                "leave out --mem, which takes AMD IBS or Intel PEBS");
+  return Error::success();
+}
+
+Error EventPlanner::finish(ParsedEvent &Event) const {
+  perf_event_attr &Attr = Event.Planned.Attr;
+  if (Error Err = checkPrecision(Event, Host))
+    return Err;
+  if (usesIbs(Event, Host))
+    if (Error Err = fitToIbs(Event, Host))
+      return Err;
+  if (uint64_t Limit = Host.Rights.MaxFrequency;
+      Attr.freq && Attr.sample_freq > Limit)
+    return fail(formatv("{0} samples a second are more than the kernel allows",
+                        Attr.sample_freq),
+                formatv("use '-F {0}' or less, or raise "
+                        "kernel.perf_event_max_sample_rate",
+                        Limit));
+  if (seesKernel(Attr))
+    if (Error Err = Host.Rights.require(Reach::Kernel))
+      return locate("event '" + Event.Planned.Name + "'", std::move(Err));
+  Attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  if (Attr.freq)
+    Attr.sample_type |= PERF_SAMPLE_PERIOD;
+  if (Events.size() > 1)
+    Attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+  return Error::success();
+}
+
+std::vector<std::string> EventPlanner::perfFlags() const {
+  std::vector<std::string> Flags;
+  const perf_event_attr &First = Events.front().Planned.Attr;
+  bool ShareLevels = true;
+  for (ParsedEvent Event : Events) {
+    const perf_event_attr &Attr = Event.Planned.Attr;
+    if (Attr.branch_sample_type)
+      ShareLevels &= Attr.branch_sample_type == First.branch_sample_type;
+    else if (hasStacks())
+      Event.Terms.emplace_back("branch_type=no");
+    std::string Text =
+        spellForPerf(Event, Attr.freq != First.freq ||
+                                Attr.sample_period != First.sample_period);
+    // perf cannot ask for an address without the source of the data.
+    if ((Attr.sample_type & PERF_SAMPLE_ADDR) && needsLoadLeader(Event))
+      Text = "{" + Event.Head + "/mem-loads-aux,branch_type=no/u," + Text + "}";
+    Flags.insert(Flags.end(), {"-e", Text});
+  }
+  Flags.insert(Flags.end(),
+               {First.freq ? "-F" : "-c", std::to_string(First.sample_period)});
+  // Given no levels, the kernel takes those of each event.
+  if (hasStacks())
+    Flags.insert(Flags.end(),
+                 {"-j", spellBranchFilter(First.branch_sample_type &
+                                          ~(ShareLevels ? 0 : BranchLevels))});
+  if (Result.Source == "ibs")
+    Flags.emplace_back("-R");
+  if (Wanted.Memory)
+    Flags.emplace_back("-d");
+  return Flags;
+}
+
+Error EventPlanner::plan() {
+  Expected<uint64_t> Filter = parseBranchFilter(Wanted);
+  if (!Filter)
+    return Filter.takeError();
+  if (!hasStacks() &&
+      (Wanted.AnyBranch || !Wanted.Filters.empty() || Wanted.Depth))
+    return failUsage("the " + Result.Source + " source has no branch stacks",
+                     "leave out -b, -j and --depth, or choose another source");
+  if (Error Err = addSourceEvents())
+    return Err;
+  if (hasStacks()) {
+    for (ParsedEvent &Event : Events)
+      if (Error Err = addStack(Event, *Filter))
+        return Err;
+    if (Error Err = checkStacks(*Filter))
+      return Err;
+  }
+  if (Wanted.Memory) {
+    const PmuDevice *Ibs = Host.findPmu("ibs_op");
+    if (Error Err = Ibs ? addIbsLoads(*Ibs) : addPebsLoads())
+      return Err;
+  }
+  for (ParsedEvent &Event : Events) {
+    if (Error Err = finish(Event))
+      return Err;
+    Result.Events.push_back(Event.Planned);
+  }
+  Result.PerfFlags = perfFlags();
+  return Error::success();
+}
+
+Error planEvents(const Request &Wanted, const Machine &Host, Plan &Result) {
+  return EventPlanner(Wanted, Host, Result).plan();
+}
+
+} // namespace zbrs
