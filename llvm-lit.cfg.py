@@ -36,6 +36,14 @@ config.environment["PATH"] = os.pathsep.join(
 )
 
 config.substitutions += [
+    # Unpacks a test, and links loop.s for it. BOLT takes a label for an entry
+    # point, so "app" has none; make-perf-data finds them in "labelled".
+    (
+        "%{setup}",
+        "rm -rf %t && split-file %s %t && mkdir -p %t && cd %t && "
+        "gcc -static -nostdlib -Wl,--emit-relocs,--build-id %{inputs}/loop.s "
+        "-o labelled && llvm-objcopy --discard-all labelled app",
+    ),
     ("%{source}", str(source)),
     ("%{inputs}", str(source / "test" / "Inputs")),
 ]

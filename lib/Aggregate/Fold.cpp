@@ -9,7 +9,9 @@
 #include "zbrs/Aggregate/Fold.h"
 
 #include "Backlog.h"
-#include "StackFolder.h"
+#include "SampleFolder.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for_each.h>
@@ -31,6 +33,7 @@ private:
   void foldReady();
   Error admit(Window Scanned);
   Error takeDamage();
+  std::map<ObjectIndex, ObjectCounts> gatherCounts();
   FoldedRecording finish();
 
   Reader &Input;
@@ -38,7 +41,8 @@ private:
   Timeline History;
   Backlog Waiting;
   std::vector<HeldChunk> Ready;
-  tbb::enumerable_thread_specific<StackFolder> Threads;
+  tbb::enumerable_thread_specific<SampleFolder> Threads;
+  std::vector<EventRole> Roles;
   SharedTraceTable Shared;
 
   std::mutex DamageLock;
@@ -52,15 +56,18 @@ Error Folder::foldChunk(HeldChunk Held) {
   Expected<Chunk> Samples = std::move(Held).load();
   if (!Samples)
     return Samples.takeError();
-  StackFolder &Thread = Threads.local();
+  SampleFolder &Thread = Threads.local();
   Locator Where(History);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
         Where.enter(Sample.Pid, Sample.Time);
-        Thread.add(Sample, (*Samples->Events)[Sample.Event], Where);
+        if (Options.Plain)
+          Thread.addPlain(Sample, Roles[Sample.Event], Where);
+        else
+          Thread.addBranches(Sample, Roles[Sample.Event], Where);
       });
-  if (Thread.Traces.size() > SharedTraceTable::ThreadLimit)
-    Shared.absorb(Thread.Traces);
+  if (Thread.Stacks.Traces.size() > SharedTraceTable::ThreadLimit)
+    Shared.absorb(Thread.Stacks.Traces);
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -82,6 +89,9 @@ Error Folder::admit(Window Scanned) {
   for (Chunk &Samples : Scanned.Chunks)
     if (Error Err = Waiting.add(std::move(Samples)))
       return Err;
+  Roles.clear();
+  for (size_t Event = 0; Event < Input.Info.Events->size(); ++Event)
+    Roles.push_back(roleOf(Input.Info, Event));
   History.advance(std::move(Scanned.Tasks), Scanned.Watermark);
   History.forgetBefore(std::min(Waiting.earliestTime(), Scanned.Watermark));
   Ready = Waiting.takeReady(Scanned.Watermark);
@@ -111,25 +121,37 @@ static void identify(const MappedFile &File, size_t Namesakes,
   Object.IsIdAssumed = Namesakes > 1;
 }
 
-FoldedRecording Folder::finish() {
-  FoldedRecording Result;
-  tbb::parallel_for_each(Threads, [&](StackFolder &Thread) {
-    Shared.absorb(Thread.Traces);
-    Thread.Traces = {};
+std::map<ObjectIndex, ObjectCounts> Folder::gatherCounts() {
+  tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
+    Shared.absorb(Thread.Stacks.Traces);
+    Thread.Stacks.Traces = {};
   });
-  for (const StackFolder &Thread : Threads)
-    Result.Totals += Thread.Totals;
-  Result.Info = std::move(Input.Info);
+  std::map<ObjectIndex, ObjectCounts> Objects;
+  for (const SampleFolder &Thread : Threads)
+    Thread.addSitesTo(Objects);
+  for (auto &[Index, Traces] : Shared.takeSorted())
+    Objects[Index].Traces = std::move(Traces);
+  return Objects;
+}
 
-  auto Sorted = Shared.takeSorted();
+FoldedRecording Folder::finish() {
+  FoldedRecording Result{.Info = std::move(Input.Info)};
+  Result.SamplesOfEvent.resize(Roles.size());
+  for (const SampleFolder &Thread : Threads) {
+    Result.Totals += Thread.Totals;
+    Result.Totals += Thread.Stacks.Totals;
+    for (auto [Event, Count] : llvm::enumerate(Thread.SamplesOfEvent))
+      Result.SamplesOfEvent[Event] += Count;
+  }
+
+  std::map<ObjectIndex, ObjectCounts> Objects = gatherCounts();
   std::map<StringRef, size_t> Namesakes;
-  for (const auto &[Index, Traces] : Sorted)
+  for (const auto &[Index, Object] : Objects)
     ++Namesakes[History.file(Index).Name];
-  for (auto &[Index, Traces] : Sorted) {
+  for (auto &[Index, Object] : Objects) {
     const MappedFile &File = History.file(Index);
-    ObjectCounts &Object = Result.Objects.emplace_back();
     identify(File, Namesakes[File.Name], Result.Info, Object);
-    Object.Traces = std::move(Traces);
+    Result.Objects.push_back(std::move(Object));
   }
 
   if (Damage)

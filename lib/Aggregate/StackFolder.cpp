@@ -1,31 +1,12 @@
-//===- StackFolder.cpp - Turn one thread's samples into trace counts ------===//
+//===- StackFolder.cpp - Turn one thread's branches into trace counts -----===//
 
 #include "StackFolder.h"
-
-#include "zbrs/Aggregate/Fold.h"
 
 namespace zbrs {
 
 using perf::BranchEntry;
 
 constexpr Place NoPlace{ObjectIndex::Anonymous, FileOffset::Unknown};
-
-StackKind stackKindOf(const perf_event_attr &Event) {
-  if (!(Event.sample_type & PERF_SAMPLE_BRANCH_STACK))
-    return StackKind::None;
-  if (Event.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-    return StackKind::Calls;
-  // Old attributes, and those that 'perf inject' makes up, name no kind at all.
-  constexpr uint64_t SomeKinds =
-      PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
-      PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
-      PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP |
-      PERF_SAMPLE_BRANCH_CALL;
-  if ((Event.branch_sample_type & SomeKinds) &&
-      !(Event.branch_sample_type & PERF_SAMPLE_BRANCH_ANY))
-    return StackKind::Filtered;
-  return StackKind::AllTaken;
-}
 
 /// Counts an entry that is no retired user branch. The run that it interrupts
 /// goes on after it, unless \p RunEnd is cleared.
@@ -55,7 +36,9 @@ void StackFolder::count(const BranchEntry &Entry, Place From, Place To,
     Add(To.Object,
         {IsLocal ? From.Offset : FileOffset::Outside, To.Offset, RunEnd});
   if (From.isInFile() && !IsLocal)
-    Add(From.Object, {From.Offset, FileOffset::Outside, FileOffset::Unknown});
+    Add(From.Object,
+        {From.Offset, FileOffset::Outside,
+         RunEnd == FileOffset::Alone ? RunEnd : FileOffset::Unknown});
   ++(From.isInFile() || To.isInFile() ? Totals.Counted : Totals.Unmapped);
 }
 
@@ -77,14 +60,20 @@ size_t StackFolder::addRepeatedNewest(const BranchStackView &Stack,
   return 1;
 }
 
-void StackFolder::add(const SampleView &Sample, const perf_event_attr &Event,
-                      Locator &Where) {
-  ++Totals.Samples;
-  if (stackKindOf(Event) != StackKind::AllTaken) {
-    ++Totals.SamplesWithoutStack;
+void StackFolder::addAlone(const SingleBranch &Branch, Locator &Where) {
+  ++Totals.Entries;
+  Totals.HasPredictions = true;
+  BranchEntry Entry{Branch.From, Branch.To.value_or(Branch.From),
+                    Branch.IsMispredicted ? BranchEntry::MispredictedBit : 0};
+  if (Place Unused; isDropped(Entry, Unused))
     return;
-  }
-  const BranchStackView &Stack = Sample.Branches;
+  Place From = Where.locate(Entry.From);
+  Place NotTaken{From.Object, FileOffset::Unknown};
+  count(Entry, From, Branch.To ? Where.locate(Entry.To) : NotTaken,
+        FileOffset::Alone);
+}
+
+void StackFolder::add(const BranchStackView &Stack, Locator &Where) {
   Totals.Entries += Stack.size();
 
   // The sample's own address is no end for the newest run: on BRS and

@@ -1,4 +1,4 @@
-//===- StackFolder.h - Turn one thread's samples into trace counts --------===//
+//===- StackFolder.h - Turn one thread's branches into trace counts -------===//
 
 #ifndef ZBRS_LIB_AGGREGATE_STACKFOLDER_H
 #define ZBRS_LIB_AGGREGATE_STACKFOLDER_H
@@ -8,13 +8,14 @@
 
 #include "zbrs/Counts/Stats.h"
 #include "zbrs/PerfData/EventTable.h"
+#include "zbrs/PerfData/Ibs.h"
 
 namespace zbrs {
 
 struct StackFolder {
-  /// \p Where must have entered the sample's process.
-  void add(const SampleView &Sample, const perf_event_attr &Event,
-           Locator &Where);
+  // \p Where must have entered the sample's process.
+  void add(const BranchStackView &Stack, Locator &Where);
+  void addAlone(const SingleBranch &Branch, Locator &Where);
 
   TraceTable Traces;
   Stats Totals;

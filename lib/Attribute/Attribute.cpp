@@ -1,6 +1,8 @@
 //===- Attribute.cpp - From counts by file offset to a profile ------------===//
 
 #include "zbrs/Attribute/Attribute.h"
+#include "Impute.h"
+#include "Loads.h"
 #include "TraceJudge.h"
 
 #include <tbb/enumerable_thread_specific.h>
@@ -11,21 +13,13 @@ namespace {
 
 using CfgTable = std::vector<std::unique_ptr<Cfg>>;
 
-Location place(const Binary &Program, FileOffset Offset) {
-  auto Address = Program.file().codeAddress(Offset);
-  auto Id = Address ? Program.functionAt(*Address) : std::nullopt;
-  if (!Id)
-    return {};
-  return {*Id, uint32_t(*Address - Program.function(*Id).Address)};
-}
-
 std::vector<PlacedTrace> placeTraces(const Binary &Program,
                                      std::span<const CountedTrace> Traces) {
   std::vector<PlacedTrace> Placed(Traces.size());
   tbb::parallel_for(size_t(0), Traces.size(), [&](size_t Index) {
     const Trace &Key = Traces[Index].Key;
-    Placed[Index] = {place(Program, Key.From), place(Program, Key.To),
-                     place(Program, Key.RunEnd)};
+    Placed[Index] = {Program.place(Key.From), Program.place(Key.To),
+                     Program.place(Key.RunEnd)};
   });
   return Placed;
 }
@@ -51,47 +45,62 @@ CfgTable buildSampledCfgs(const Binary &Program,
   return Graphs;
 }
 
-/// Replaces the FunctionIds in \p Records with names.
-Profile nameFunctions(const Binary &Program,
-                      std::vector<BranchRecord> Records) {
-  std::vector<std::string> Names;
+std::vector<BranchRecord> judgeTraces(const Binary &Program,
+                                      std::span<const CountedTrace> Traces,
+                                      AttributionStats &Stats) {
+  std::vector<PlacedTrace> Placed = placeTraces(Program, Traces);
+  CfgTable Graphs = buildSampledCfgs(Program, Placed);
+  tbb::enumerable_thread_specific<TraceJudge> Judges(std::cref(Program),
+                                                     std::span(Graphs));
+  tbb::parallel_for(size_t(0), Placed.size(), [&](size_t Index) {
+    Judges.local().add(Traces[Index], Placed[Index]);
+  });
+
+  std::vector<BranchRecord> Records;
+  for (TraceJudge &Judge : Judges) {
+    Stats += Judge.Stats;
+    llvm::append_range(Records, std::exchange(Judge.Records, {}));
+  }
+  return Records;
+}
+
+/// Replaces the FunctionIds in \p Parts with indices of names.
+void nameFunctions(const Binary &Program, ProfileParts &Parts) {
   std::vector<uint32_t> NameIndex(Program.functions().size(),
                                   Location::NoFunction);
-  for (BranchRecord &Record : Records)
-    for (Location *End : {&Record.From, &Record.To}) {
-      if (!End->isKnown())
-        continue;
-      uint32_t &Index = NameIndex[End->Function];
-      if (Index == Location::NoFunction) {
-        Index = Names.size();
-        Names.push_back(Program.function(End->Function).name());
-      }
-      End->Function = Index;
+  Parts.forEachLocation([&](Location &Place) {
+    uint32_t &Index = NameIndex[Place.Function];
+    if (Index == Location::NoFunction) {
+      Index = Parts.Names.size();
+      Parts.Names.push_back(Program.function(Place.Function).name());
     }
-  return {std::move(Names), std::move(Records)};
+    Place.Function = Index;
+  });
 }
 
 } // namespace
 
 Expected<Attribution> attribute(const Binary &Program,
-                                const ObjectCounts &Counts) {
-  std::vector<PlacedTrace> Placed = placeTraces(Program, Counts.Traces);
-  CfgTable Graphs = buildSampledCfgs(Program, Placed);
-
-  tbb::enumerable_thread_specific<TraceJudge> Judges(std::cref(Program),
-                                                     std::span(Graphs));
-  tbb::parallel_for(size_t(0), Placed.size(), [&](size_t Index) {
-    Judges.local().add(Counts.Traces[Index], Placed[Index]);
-  });
-
+                                const ObjectCounts &Counts,
+                                const AttributeOptions &Options) {
   Attribution Sum;
-  std::vector<BranchRecord> Records;
-  for (TraceJudge &Judge : Judges) {
-    Sum.Stats += Judge.Stats;
-    llvm::append_range(Records, std::exchange(Judge.Records, {}));
+  ProfileParts Parts{.Events = Options.Events};
+  Parts.Branches =
+      Options.ImputeRuns
+          ? judgeTraces(Program, imputeRuns(Counts.Traces), Sum.Stats)
+          : judgeTraces(Program, Counts.Traces, Sum.Stats);
+  for (const auto &[Key, Count] : Counts.PlainSamples) {
+    Location At = Program.place(Key.Offset);
+    if (At.isKnown())
+      Parts.Samples.push_back({At, Count});
+    else
+      Sum.Stats.addStraySamples(Count);
   }
-  Sum.Result = nameFunctions(Program, std::move(Records));
-  Sum.Functions = Sum.Result.names().size();
+  nameFunctions(Program, Parts);
+  Sum.Functions = Parts.Names.size();
+  if (Error Err = addLoads(Program, Counts.Loads, Parts))
+    return Err;
+  Sum.Result = Profile(std::move(Parts));
   return Sum;
 }
 

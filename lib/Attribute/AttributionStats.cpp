@@ -30,12 +30,17 @@ void AttributionStats::add(BranchFate Branch, RunFate Run, bool HasSourceHere,
     addTo(Judged, Count);
 }
 
+void AttributionStats::addStraySamples(uint64_t Count) {
+  addTo(StraySamples, Count);
+}
+
 AttributionStats &AttributionStats::operator+=(const AttributionStats &Other) {
   for (size_t Fate = 0; Fate < Branches.size(); ++Fate)
     addTo(Branches[Fate], Other.Branches[Fate]);
   for (size_t Fate = 0; Fate < Runs.size(); ++Fate)
     addTo(Runs[Fate], Other.Runs[Fate]);
   addTo(Judged, Other.Judged);
+  addTo(StraySamples, Other.StraySamples);
   return *this;
 }
 
@@ -44,6 +49,7 @@ uint64_t AttributionStats::runs() const { return sumOf(Runs); }
 
 std::vector<std::pair<StringRef, uint64_t>> AttributionStats::dropped() const {
   std::vector<std::pair<StringRef, uint64_t>> Losses{
+      {"samples in no function", StraySamples},
       {"branches in no function", count(BranchFate::NoFunction)},
       {"branches from no branch instruction", count(BranchFate::NotABranch)},
       {"branches to the wrong target", count(BranchFate::WrongTarget)},

@@ -32,6 +32,14 @@ std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
   return Id;
 }
 
+Location Binary::place(FileOffset Offset) const {
+  auto Address = File.codeAddress(Offset);
+  auto Id = Address ? functionAt(*Address) : std::nullopt;
+  if (!Id)
+    return {};
+  return {*Id, uint32_t(*Address - Functions[*Id].Address)};
+}
+
 std::vector<FunctionId> Binary::familyOf(FunctionId Member) const {
   std::vector<FunctionId> Family{Member};
   while (Functions[Family.back()].NextInFamily != Member)

@@ -131,16 +131,70 @@ void TraceJudge::addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
                        Count});
 }
 
+/// AMD fuses a compare with its jump, and IBS may give the address of either.
+Location TraceJudge::skipFusedCompare(Location Source) const {
+  if (!Source.isKnown() || transferAt(Source))
+    return Source;
+  const Cfg &Graph = *Graphs[Source.Function];
+  if (!Graph.startsInstruction(Source.Offset))
+    return Source;
+  int Next = Graph.InstructionStarts.find_next(Source.Offset);
+  auto Jump = Next < 0 ? std::span<const Transfer>()
+                       : Graph.transfersIn(Next, Next + 1);
+  if (!Jump.empty() && Jump.front().Kind == Flow::Conditional)
+    Source.Offset = Next;
+  return Source;
+}
+
+/// Code that gets to \p Start is sure to get as far as this.
+Location TraceJudge::nextTransfer(Location Start) const {
+  if (!Start.isKnown())
+    return {};
+  auto Later = Graphs[Start.Function]->transfersIn(Start.Offset, UINT32_MAX);
+  return Later.empty() ? Start : Location{Start.Function, Later.front().Offset};
+}
+
+void TraceJudge::addNotTaken(Location Source, TraceCount Count) {
+  auto Finish = [&](BranchFate Branch, RunFate Run) {
+    Stats.add(Branch, Run, /*HasSourceHere=*/true, Count.Taken);
+  };
+  if (!Source.isKnown() || isInPadding(Source))
+    return Finish(BranchFate::NoFunction, RunFate::None);
+  std::optional<Transfer> Jump = transferAt(Source);
+  if (!Jump || Jump->Kind != Flow::Conditional)
+    return Finish(BranchFate::NotABranch, RunFate::None);
+  const Cfg &Graph = *Graphs[Source.Function];
+  Location End = nextTransfer({Source.Function, Source.Offset + 1});
+  if (Graph.empty() || !runsStraight(Graph, Source.Offset, End.Offset))
+    return Finish(BranchFate::Written, RunFate::NoCfg);
+
+  size_t First = Records.size();
+  addFallThroughs({Source, Source, End}, /*AfterReturn=*/false, Count.Taken);
+  if (First < Records.size())
+    Records[First].Mispredicted = Count.Mispredicted;
+  Finish(BranchFate::Written, RunFate::Explained);
+}
+
 void TraceJudge::add(const CountedTrace &Counted, const PlacedTrace &Placed) {
   const auto &[Key, Count] = Counted;
-  if (Key.RunEnd == FileOffset::Repeated) {
-    if (isLoop(Placed))
-      add({{Key.From, Key.To, Key.From}, Count},
-          {Placed.From, Placed.To, Placed.From});
+  if (Key.RunEnd == FileOffset::Alone) {
+    Location Source = skipFusedCompare(Placed.From);
+    if (Key.To == FileOffset::Unknown)
+      addNotTaken(Source, Count);
     else
-      Stats.add(BranchFate::Repeated, RunFate::None, false, Count.Taken);
-    return;
+      addTaken(Counted, {Source, Placed.To, nextTransfer(Placed.To)});
+  } else if (Key.RunEnd != FileOffset::Repeated) {
+    addTaken(Counted, Placed);
+  } else if (isLoop(Placed)) {
+    addTaken(Counted, {Placed.From, Placed.To, Placed.From});
+  } else {
+    Stats.add(BranchFate::Repeated, RunFate::None, false, Count.Taken);
   }
+}
+
+void TraceJudge::addTaken(const CountedTrace &Counted,
+                          const PlacedTrace &Placed) {
+  const auto &[Key, Count] = Counted;
   BranchFate Branch = judgeBranch(Key, Placed);
   if (Branch == BranchFate::Written)
     Records.push_back(

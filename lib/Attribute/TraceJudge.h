@@ -36,6 +36,10 @@ private:
   BranchFate judgeBranch(const Trace &Key, const PlacedTrace &Placed) const;
   RunFate judgeRun(const Trace &Key, const PlacedTrace &Placed) const;
   bool isLoop(const PlacedTrace &Placed) const;
+  Location skipFusedCompare(Location Source) const;
+  Location nextTransfer(Location Start) const;
+  void addNotTaken(Location Source, TraceCount Count);
+  void addTaken(const CountedTrace &Counted, const PlacedTrace &Placed);
   void addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
                        uint64_t Count);
 

@@ -6,6 +6,11 @@
 
 namespace zbrs {
 
+static void addTo(TraceCount &Sum, const TraceCount &Count) { Sum += Count; }
+static void addTo(uint64_t &Sum, uint64_t Count) {
+  Sum = llvm::SaturatingAdd(Sum, Count);
+}
+
 /// Merges two lists that are sorted by key, summing the counts of equal keys.
 template <typename Counted>
 static std::vector<Counted> sum(const std::vector<Counted> &Left,
@@ -18,7 +23,7 @@ static std::vector<Counted> sum(const std::vector<Counted> &Left,
       Sum.push_back(*Next++);
     Sum.push_back(Item);
     if (Next != Right.end() && Next->Key == Item.Key)
-      Sum.back().Count += Next++->Count;
+      addTo(Sum.back().Count, Next++->Count);
   }
   Sum.insert(Sum.end(), Next, Right.end());
   return Sum;
@@ -26,14 +31,18 @@ static std::vector<Counted> sum(const std::vector<Counted> &Left,
 
 void ObjectCounts::add(const ObjectCounts &Other) {
   Traces = sum(Traces, Other.Traces);
+  PlainSamples = sum(PlainSamples, Other.PlainSamples);
+  Loads = sum(Loads, Other.Loads);
 }
 
 uint64_t ObjectCounts::arrivals() const {
-  TraceCount Total;
+  uint64_t Total = 0;
   for (const auto &[Key, Count] : Traces)
-    if (isInFile(Key.To))
-      Total += Count;
-  return Total.Taken;
+    if (Key.To != FileOffset::Outside)
+      addTo(Total, Count.Taken);
+  for (const CountedSite &Sampled : PlainSamples)
+    addTo(Total, Sampled.Count);
+  return Total;
 }
 
 } // namespace zbrs

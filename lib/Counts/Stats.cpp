@@ -8,7 +8,7 @@ namespace zbrs {
 
 Stats &Stats::operator+=(const Stats &Other) {
   for (uint64_t Stats::*Count :
-       {&Stats::Samples, &Stats::SamplesWithoutStack, &Stats::Entries,
+       {&Stats::Samples, &Stats::UnusedSamples, &Stats::Loads, &Stats::Entries,
         &Stats::Counted, &Stats::Unmapped, &Stats::Kernel, &Stats::Zero,
         &Stats::WrongPath, &Stats::Repeated})
     this->*Count = llvm::SaturatingAdd(this->*Count, Other.*Count);

@@ -30,8 +30,8 @@ static Error checkOutputIsNoInput(const ConvertOptions &Options) {
 static Expected<FoldedRecording> fold(const ConvertOptions &Options,
                                       std::vector<Diagnostic> &Warnings) {
   const std::string &Path = Options.RecordingPath;
-  Expected<FoldedRecording> Recording =
-      foldRecording(Path, {.Read = {.Salvage = Options.Salvage}});
+  Expected<FoldedRecording> Recording = foldRecording(
+      Path, {.Read = {.Salvage = Options.Salvage}, .Plain = Options.Plain});
   if (!Recording)
     return locate(Path, Recording.takeError());
   for (const auto &[Message, Note] : Recording->Info.Warnings)
@@ -40,16 +40,28 @@ static Expected<FoldedRecording> fold(const ConvertOptions &Options,
     Warnings.push_back(
         {formatv("{0}: records lost while recording: {1:N}", Path, Lost),
          "the profile is thinner for it; a longer period avoids losses"});
-  if (Error Err = checkHasBranches(*Recording))
+  if (Error Err = Options.Plain ? checkHasSamples(*Recording)
+                                : checkHasBranches(*Recording))
     return locate(Path, std::move(Err));
   return Recording;
+}
+
+static std::vector<std::string>
+sampledEvents(const FoldedRecording &Recording) {
+  std::vector<std::string> Names;
+  for (auto [Event, Samples] : llvm::enumerate(Recording.SamplesOfEvent))
+    if (Samples)
+      Names.push_back(Recording.Info.eventName(Event));
+  return Names;
 }
 
 static ConvertSummary summarize(const Stats &Totals, const ObjectCounts &Counts,
                                 const Attribution &Attributed) {
   ConvertSummary Summary{Totals, Counts.arrivals(), Attributed.Functions};
+  for (const LoadRecord &Load : Attributed.Result.loads())
+    Summary.LoadsInside += Load.Count;
   Summary.Dropped = {
-      {"samples without a full branch stack", Totals.SamplesWithoutStack},
+      {"samples with no usable branch", Totals.UnusedSamples},
       {"kernel entries", Totals.Kernel},
       {"zero entries", Totals.Zero},
       {"wrong-path entries", Totals.WrongPath},
@@ -84,7 +96,8 @@ convertInArena(const ConvertOptions &Options,
                    Options.Match);
   if (!Counts)
     return locate(Options.RecordingPath, Counts.takeError());
-  Expected<Attribution> Attributed = attribute(**Code, *Counts);
+  Expected<Attribution> Attributed = attribute(
+      **Code, *Counts, {Options.ImputeRuns, sampledEvents(*Recording)});
   if (!Attributed)
     return Attributed.takeError();
   if (!Attributed->Stats.fitsCode())
@@ -94,7 +107,7 @@ convertInArena(const ConvertOptions &Options,
                 "the file was rebuilt while it was recorded, or its build id "
                 "is not a hash of its contents; record it again");
   if (Attributed->Result.empty())
-    return fail(formatv("{0}: no branch in '{1}' is of use to llvm-bolt",
+    return fail(formatv("{0}: no sample in '{1}' is of use to llvm-bolt",
                         Options.RecordingPath, Options.BinaryPath),
                 "record a workload that runs the binary for longer");
 

@@ -2,13 +2,30 @@
 
 #include "RecordingChecks.h"
 
+#include "zbrs/PerfData/EventRole.h"
+
 namespace zbrs {
 
-static bool hasEvent(const EventTable &Events, StackKind Kind) {
-  for (size_t I = 0; I < Events.size(); ++I)
-    if (stackKindOf(Events[I]) == Kind)
+static bool hasEvent(const RecordingInfo &Info, BranchData Kind) {
+  for (size_t I = 0; I < Info.Events->size(); ++I)
+    if (roleOf(Info, I).Branches == Kind)
       return true;
   return false;
+}
+
+static Error failNoSamples() {
+  return fail("the recording has no samples",
+              "record a workload that runs for longer");
+}
+
+Error checkHasSamples(const FoldedRecording &Recording) {
+  const Stats &Totals = Recording.Totals;
+  if (Totals.Counted || Totals.Unmapped)
+    return Error::success();
+  if (Totals.Kernel)
+    return fail("every sample is in the kernel",
+                "record a workload that spends time in its own code");
+  return failNoSamples();
 }
 
 Error checkHasBranches(const FoldedRecording &Recording) {
@@ -16,22 +33,26 @@ Error checkHasBranches(const FoldedRecording &Recording) {
   if (Totals.Counted || Totals.Unmapped)
     return Error::success();
 
-  const EventTable &Events = *Recording.Info.Events;
+  const RecordingInfo &Info = Recording.Info;
   StringRef Remedy = "record with zbrs-record, or with 'perf record -j any,u'";
-  if (Events.size() != 0 && !hasEvent(Events, StackKind::AllTaken)) {
-    if (hasEvent(Events, StackKind::Calls))
-      return fail("the branch stacks were recorded in call-stack mode, which "
-                  "keeps only the open calls",
-                  Remedy);
-    if (hasEvent(Events, StackKind::Filtered))
-      return fail("the branch stacks were filtered by kind of branch, so they "
-                  "do not show which code ran",
-                  Remedy);
-    return fail("the recording has no branch stacks", Remedy);
+  if (hasEvent(Info, BranchData::AllTaken) || Info.Events->size() == 0) {
+    if (Totals.Samples == Totals.UnusedSamples + Totals.Loads)
+      return failNoSamples();
+  } else if (hasEvent(Info, BranchData::Single)) {
+    return fail("no IBS sample is of a branch in user code",
+                "record for longer, and without --ldlat");
+  } else if (hasEvent(Info, BranchData::Calls)) {
+    return fail("the branch stacks were recorded in call-stack mode, which "
+                "keeps only the open calls",
+                Remedy);
+  } else if (hasEvent(Info, BranchData::Filtered)) {
+    return fail("the branch stacks were filtered by kind of branch, so they "
+                "do not show which code ran",
+                Remedy);
+  } else {
+    return fail("the recording has no branch stacks",
+                Remedy + "\nor pass -ba for a weaker profile of plain samples");
   }
-  if (Totals.Samples == Totals.SamplesWithoutStack)
-    return fail("the recording has no samples",
-                "record a workload that runs for longer");
   if (Totals.Kernel)
     return fail("the branch stacks hold only kernel code", Remedy);
   return fail("every branch stack is empty",

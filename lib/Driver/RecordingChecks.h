@@ -10,6 +10,9 @@ namespace zbrs {
 /// Fails, with the reason, if \p Recording has no user branch to count.
 Error checkHasBranches(const FoldedRecording &Recording);
 
+/// The same, for a fold of plain samples.
+Error checkHasSamples(const FoldedRecording &Recording);
+
 } // namespace zbrs
 
 #endif // ZBRS_LIB_DRIVER_RECORDINGCHECKS_H

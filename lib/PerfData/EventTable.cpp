@@ -43,6 +43,7 @@ Error EventTable::add(Bytes Attr, Bytes Ids) {
              (Added.sample_type & PERF_SAMPLE_TIME);
   HasOneLayout = HasOneLayout && Added.sample_type == First.sample_type &&
                  Added.read_format == First.read_format &&
+                 Added.sample_regs_user == First.sample_regs_user &&
                  Added.branch_sample_type == First.branch_sample_type;
   return Error::success();
 }
@@ -104,6 +105,25 @@ static BranchStackView readBranches(ByteCursor &Cursor, uint64_t BranchType) {
   return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
 }
 
+/// Skips what lies between the branch stack and the data source.
+static void skipToDataSource(ByteCursor &Cursor, const perf_event_attr &Attr,
+                             size_t Branches) {
+  constexpr uint64_t BranchCounters = 1
+                                      << 19; // Newer than Debian 12's headers.
+  uint64_t Type = Attr.sample_type;
+  if (Attr.branch_sample_type & BranchCounters)
+    Cursor.skip(Branches, Word);
+  if ((Type & PERF_SAMPLE_REGS_USER) && Cursor.read<uint64_t>())
+    Cursor.skip(std::popcount(Attr.sample_regs_user), Word);
+  if (Type & PERF_SAMPLE_STACK_USER)
+    if (auto Size = Cursor.read<uint64_t>()) {
+      Cursor.skip(Size);
+      Cursor.skip(Word);
+    }
+  if (Type & PERF_SAMPLE_WEIGHT_TYPE)
+    Cursor.skip(Word);
+}
+
 bool EventTable::parseSample(const RecordView &Record,
                              SampleView &Sample) const {
   std::optional<uint32_t> Event = eventOf(Record);
@@ -121,18 +141,22 @@ bool EventTable::parseSample(const RecordView &Record,
   Sample.Ip = RuntimeAddress(ReadIf(PERF_SAMPLE_IP));
   Sample.Pid = uint32_t(ReadIf(PERF_SAMPLE_TID));
   Sample.Time = ReadIf(PERF_SAMPLE_TIME);
-  Cursor.skip(sizeOf(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                         PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD,
+  Sample.DataAddress = ReadIf(PERF_SAMPLE_ADDR);
+  Cursor.skip(sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                         PERF_SAMPLE_PERIOD,
                      Type));
   if (Type & PERF_SAMPLE_READ)
     skipCounterValues(Cursor, Attr.read_format);
   if (Type & PERF_SAMPLE_CALLCHAIN)
     Cursor.skip(Cursor.read<uint64_t>(), Word);
-  if (Type & PERF_SAMPLE_RAW)
-    Cursor.skip(Cursor.read<uint32_t>());
+  Sample.Raw =
+      Type & PERF_SAMPLE_RAW ? Cursor.take(Cursor.read<uint32_t>()) : Bytes();
   Sample.Branches = Type & PERF_SAMPLE_BRANCH_STACK
                         ? readBranches(Cursor, Attr.branch_sample_type)
                         : BranchStackView();
+  if (Type & PERF_SAMPLE_DATA_SRC)
+    skipToDataSource(Cursor, Attr, Sample.Branches.size());
+  Sample.DataSource = ReadIf(PERF_SAMPLE_DATA_SRC);
   return !Cursor.failed();
 }
 

@@ -48,6 +48,16 @@ static bool parseEventNames(Bytes Body, RecordingInfo &Info) {
   return !Cursor.failed();
 }
 
+static bool parsePmuMappings(Bytes Body, RecordingInfo &Info) {
+  ByteCursor Cursor(Body);
+  auto Count = Cursor.read<uint32_t>();
+  for (uint32_t I = 0; I < Count && !Cursor.failed(); ++I) {
+    auto Type = Cursor.read<uint32_t>();
+    Info.PmuByType[Type] = readString(Cursor);
+  }
+  return !Cursor.failed();
+}
+
 static bool parseNotes(Bytes Body, RecordingInfo &Info) {
   ByteCursor Cursor(Body);
   auto Count = Cursor.read<uint32_t>();
@@ -66,6 +76,8 @@ static Parser parserFor(uint64_t Number) {
     return parseBuildIds;
   case uint64_t(perf::Feature::EventDescriptions):
     return parseEventNames;
+  case uint64_t(perf::Feature::PmuMappings):
+    return parsePmuMappings;
   case uint64_t(perf::Feature::Notes):
     return parseNotes;
   default:

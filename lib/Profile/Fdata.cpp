@@ -30,15 +30,37 @@ void writeFdata(const Profile &Source, raw_ostream &OS) {
   for (StringRef Name : Source.names())
     Names.push_back(escape(Name));
 
-  for (const BranchRecord &Record : Source.records()) {
-    for (Location End : {Record.From, Record.To}) {
-      if (End.isKnown())
-        (OS << "1 " << Names[End.Function] << ' ').write_hex(End.Offset) << ' ';
-      else
-        OS << "0 [unknown] 0 ";
-    }
+  // The first field says what kind of place follows.
+  auto Write = [&](char SymbolKind, Location Place) {
+    if (Place.isKnown())
+      (OS << SymbolKind << ' ' << Names[Place.Function] << ' ')
+              .write_hex(Place.Offset)
+          << ' ';
+    else
+      OS << "0 [unknown] 0 ";
+  };
+
+  if (Source.isPlain()) {
+    OS << "no_lbr";
+    for (StringRef Event : Source.events())
+      OS << ' ' << escape(Event) << ':';
+    OS << '\n';
+  }
+  for (const SampleRecord &Record : Source.samples()) {
+    Write('1', Record.At);
+    OS << clampCount(Record.Count) << '\n';
+  }
+  for (const BranchRecord &Record : Source.branches()) {
+    Write('1', Record.From);
+    Write('1', Record.To);
     OS << clampCount(Record.Mispredicted) << ' ' << clampCount(Record.Count)
        << '\n';
+  }
+  // BOLT stops reading at any other line that follows a load.
+  for (const LoadRecord &Record : Source.loads()) {
+    Write('4', Record.Instruction);
+    Write('4', Record.Data);
+    OS << clampCount(Record.Count) << '\n';
   }
 }
 

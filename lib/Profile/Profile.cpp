@@ -1,4 +1,4 @@
-//===- Profile.cpp - Branch counts by function name -----------------------===//
+//===- Profile.cpp - Counts by function name ------------------------------===//
 
 #include "zbrs/Profile/Profile.h"
 
@@ -9,43 +9,62 @@
 
 namespace zbrs {
 
-void coalesce(std::vector<BranchRecord> &Records) {
-  auto Ends = [](const BranchRecord &Record) {
-    return std::pair(Record.From, Record.To);
-  };
-  std::ranges::sort(Records, {}, Ends);
+static auto keyOf(const BranchRecord &R) { return std::pair(R.From, R.To); }
+static auto keyOf(const SampleRecord &R) { return R.At; }
+static auto keyOf(const LoadRecord &R) {
+  return std::pair(R.Instruction, R.Data);
+}
+
+/// Sorts \p Records and adds up those with the same key.
+template <typename Record> static void coalesce(std::vector<Record> &Records) {
+  std::ranges::sort(Records, {}, [](const Record &R) { return keyOf(R); });
   size_t Kept = 0;
-  for (const BranchRecord &Record : Records) {
-    if (!Kept || Ends(Records[Kept - 1]) != Ends(Record)) {
-      Records[Kept++] = Record;
+  for (const Record &Next : Records) {
+    if (!Kept || keyOf(Records[Kept - 1]) != keyOf(Next)) {
+      Records[Kept++] = Next;
       continue;
     }
-    BranchRecord &Sum = Records[Kept - 1];
-    Sum.Count = llvm::SaturatingAdd(Sum.Count, Record.Count);
-    Sum.Mispredicted =
-        llvm::SaturatingAdd(Sum.Mispredicted, Record.Mispredicted);
+    Record &Sum = Records[Kept - 1];
+    Sum.Count = llvm::SaturatingAdd(Sum.Count, Next.Count);
+    if constexpr (std::is_same_v<Record, BranchRecord>)
+      Sum.Mispredicted =
+          llvm::SaturatingAdd(Sum.Mispredicted, Next.Mispredicted);
   }
   Records.resize(Kept);
 }
 
-Profile::Profile(std::vector<std::string> AnyNames,
-                 std::vector<BranchRecord> AnyRecords)
-    : Records(std::move(AnyRecords)) {
+void ProfileParts::forEachLocation(llvm::function_ref<void(Location &)> Visit) {
+  auto VisitKnown = [&](auto &...Places) {
+    ((Places.isKnown() ? Visit(Places) : void()), ...);
+  };
+  for (BranchRecord &Record : Branches)
+    VisitKnown(Record.From, Record.To);
+  for (SampleRecord &Record : Samples)
+    VisitKnown(Record.At);
+  for (LoadRecord &Record : Loads)
+    VisitKnown(Record.Instruction, Record.Data);
+}
+
+Profile::Profile(ProfileParts AnyParts) : Parts(std::move(AnyParts)) {
+  std::vector<std::string> AnyNames = std::exchange(Parts.Names, {});
   std::vector<uint32_t> Order(AnyNames.size());
   std::iota(Order.begin(), Order.end(), 0);
   std::ranges::sort(Order, {},
                     [&](uint32_t Old) { return StringRef(AnyNames[Old]); });
   std::vector<uint32_t> NewIndex(Order.size());
   for (uint32_t Old : Order) {
-    if (Names.empty() || Names.back() != AnyNames[Old])
-      Names.push_back(std::move(AnyNames[Old]));
-    NewIndex[Old] = Names.size() - 1;
+    if (Parts.Names.empty() || Parts.Names.back() != AnyNames[Old])
+      Parts.Names.push_back(std::move(AnyNames[Old]));
+    NewIndex[Old] = Parts.Names.size() - 1;
   }
-  for (BranchRecord &Record : Records)
-    for (Location *End : {&Record.From, &Record.To})
-      if (End->isKnown())
-        End->Function = NewIndex[End->Function];
-  coalesce(Records);
+  Parts.forEachLocation(
+      [&](Location &Place) { Place.Function = NewIndex[Place.Function]; });
+  coalesce(Parts.Branches);
+  coalesce(Parts.Samples);
+  coalesce(Parts.Loads);
+  std::ranges::sort(Parts.Events);
+  Parts.Events.erase(std::ranges::unique(Parts.Events).begin(),
+                     Parts.Events.end());
 }
 
 } // namespace zbrs

@@ -27,6 +27,11 @@ static void describeFlags(CommandLine &Flags, ConvertOptions &Options) {
              "the profile to write; '-' is standard output");
   Flags.flag("salvage", Options.Salvage,
              "use what is intact of a damaged recording");
+  Flags.section("What to count");
+  Flags.flag("ba", Options.Plain,
+             "where each sample was taken, and not its branches");
+  Flags.flag("impute-trace-fall-through", Options.ImputeRuns,
+             "also estimate the run after each stack's newest branch");
   Flags.section("Finding the binary in the recording");
   Flags.flag("ignore-build-id", Options.Match.IgnoreBuildId,
              "go by name, even if the build ids differ");
@@ -40,24 +45,31 @@ static void describeFlags(CommandLine &Flags, ConvertOptions &Options) {
 static void printSummary(const Console &Out, const ConvertOptions &Options,
                          const ConvertSummary &Summary) {
   const Stats &Totals = Summary.Totals;
-  Out.say(formatv(
-      "read {0} with {1}; {2:P1} are in {3}", countOf(Totals.Samples, "sample"),
-      countOf(Totals.Entries, "branch", "branches"),
-      double(Summary.EntriesInside) / Totals.Entries, Options.BinaryPath));
+  std::string Read = countOf(Totals.Samples, "sample");
+  if (!Options.Plain)
+    Read += " with " + countOf(Totals.Entries, "branch", "branches");
+  Out.say(formatv("read {0}; {1:P1} are in {2}", Read,
+                  double(Summary.EntriesInside) / Totals.Entries,
+                  Options.BinaryPath));
+  if (Totals.Loads)
+    Out.say(formatv("read {0}; {1:N} are of its data symbols",
+                    countOf(Totals.Loads, "load"), Summary.LoadsInside));
   for (auto [What, Count] : Summary.Dropped)
     Out.say(formatv("dropped {0}: {1:N}", What, Count));
-  if (!Totals.HasPredictions)
+  if (!Totals.HasPredictions && !Options.Plain)
     Out.say("mispredictions are unknown: the recording has no prediction bits");
   Out.say(formatv("wrote {0} to {1}", countOf(Summary.Functions, "function"),
                   Options.OutputPath));
   if (Options.OutputPath != "-")
-    Out.say(
-        formatv("next: llvm-bolt {0} -data {1} -o {2} "
-                "-reorder-blocks=ext-tsp{3} -split-functions "
-                "-split-all-cold",
-                shellQuote(Options.BinaryPath), shellQuote(Options.OutputPath),
-                shellQuote(Options.BinaryPath + ".bolt"),
-                Summary.HasRelocations ? " -reorder-functions=cdsort" : ""));
+    Out.say(formatv("next: llvm-bolt {0} -data {1} -o {2}{3}{4}",
+                    shellQuote(Options.BinaryPath),
+                    shellQuote(Options.OutputPath),
+                    shellQuote(Options.BinaryPath + ".bolt"),
+                    Summary.HasRelocations ? " -reorder-functions=cdsort" : "",
+                    // Blocks laid out by plain samples can slow a program down.
+                    Options.Plain ? ""
+                                  : " -reorder-blocks=ext-tsp -split-functions "
+                                    "-split-all-cold"));
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {

@@ -197,7 +197,8 @@ TEST_CASE("the fold equals the oracle for any threads, windows and rounds") {
   Source.run(HasRounds);
   REQUIRE(Source.Truth.Expected.size() == 4);
 
-  FoldOptions Tiny{{.WindowSize = 3000, .ChunkSize = 500}, 10'000};
+  FoldOptions Tiny{.Read = {.WindowSize = 3000, .ChunkSize = 500},
+                   .BacklogBudget = 10'000};
   for (int Threads : {1, 2, 7})
     for (const FoldOptions &Options : {FoldOptions(), Tiny}) {
       FoldedRecording Folded = foldWith(Threads, Path, Options);

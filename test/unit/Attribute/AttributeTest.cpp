@@ -97,10 +97,11 @@ TEST_CASE("blocks and tail calls follow BOLT's rules") {
 }
 
 TEST_CASE("a profile is sorted, merged, escaped and within BOLT's range") {
-  Profile Source({"b\\", "a a", "b\\"}, {{{0, 0x1f}, {1, 0}, 2, 1},
-                                         {{}, {1, 4}, UINT64_MAX, 0},
-                                         {{2, 0x1f}, {1, 0}, 3, 1},
-                                         {{1, 2}, {}, 1, 0}});
+  Profile Source(ProfileParts{.Names = {"b\\", "a a", "b\\"},
+                              .Branches = {{{0, 0x1f}, {1, 0}, 2, 1},
+                                           {{}, {1, 4}, UINT64_MAX, 0},
+                                           {{2, 0x1f}, {1, 0}, 3, 1},
+                                           {{1, 2}, {}, 1, 0}}});
   CHECK(fdataOf(Source) == "1 a\\ a 2 0 [unknown] 0 0 1\n"
                            "1 b\\\\ 1f 1 a\\ a 0 2 5\n"
                            "0 [unknown] 0 1 a\\ a 4 0 9223372036854775807\n");

@@ -14,18 +14,10 @@
 
 namespace zbrs {
 
-/// What the branch stacks of an event hold.
-enum class StackKind {
-  None,
-  Calls,    ///< The calls that have not returned.
-  Filtered, ///< Some kinds of branch only, so neighbours prove no run.
-  AllTaken, ///< The only kind that is counted.
-};
-
-StackKind stackKindOf(const perf_event_attr &Event);
-
 struct FoldOptions {
   ReadOptions Read;
+  /// Count where each sample was taken, and not its branches.
+  bool Plain = false;
   /// The bytes of samples that may wait in memory for their mappings.
   size_t BacklogBudget = 128 << 20;
 };
@@ -34,6 +26,8 @@ struct FoldedRecording {
   /// One for each sampled file, in the order of their first mappings.
   std::vector<ObjectCounts> Objects;
   Stats Totals;
+  /// By index into the events of Info.
+  std::vector<uint64_t> SamplesOfEvent;
   RecordingInfo Info;
 };
 

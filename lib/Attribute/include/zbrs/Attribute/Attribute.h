@@ -16,6 +16,13 @@
 
 namespace zbrs {
 
+struct AttributeOptions {
+  /// Give an end to the run after each stack's newest branch; see Impute.h.
+  bool ImputeRuns = false;
+  /// The events that took the plain samples.
+  std::vector<std::string> Events;
+};
+
 struct Attribution {
   Profile Result;
   AttributionStats Stats;
@@ -25,7 +32,8 @@ struct Attribution {
 /// Decodes the sampled functions in parallel, in the caller's TBB arena. The
 /// result does not depend on the number of threads.
 Expected<Attribution> attribute(const Binary &Program,
-                                const ObjectCounts &Counts);
+                                const ObjectCounts &Counts,
+                                const AttributeOptions &Options = {});
 
 } // namespace zbrs
 

@@ -37,6 +37,8 @@ class AttributionStats {
 public:
   /// \p HasSourceHere says whether the code could judge the branch.
   void add(BranchFate Branch, RunFate Run, bool HasSourceHere, uint64_t Count);
+  /// Counts plain samples that lie in no function.
+  void addStraySamples(uint64_t Count);
   AttributionStats &operator+=(const AttributionStats &Other);
 
   uint64_t count(BranchFate Fate) const { return Branches[size_t(Fate)]; }
@@ -54,6 +56,7 @@ private:
   std::array<uint64_t, size_t(BranchFate::Repeated) + 1> Branches{};
   std::array<uint64_t, size_t(RunFate::Mismatch) + 1> Runs{};
   uint64_t Judged = 0;
+  uint64_t StraySamples = 0;
 };
 
 } // namespace zbrs

@@ -10,6 +10,7 @@
 #define ZBRS_ATTRIBUTE_BINARY_H
 
 #include "zbrs/Elf/ElfFile.h"
+#include "zbrs/Profile/Profile.h"
 
 namespace zbrs {
 
@@ -53,6 +54,9 @@ public:
 
   /// Returns the function that owns \p Address, perhaps as padding.
   std::optional<FunctionId> functionAt(LinkAddress Address) const;
+  /// The result names its function by FunctionId.
+  Location place(FileOffset Offset) const;
+
   /// Returns the family of \p Member, sorted.
   std::vector<FunctionId> familyOf(FunctionId Member) const;
   Bytes codeOf(const Function &Owner) const;

@@ -18,6 +18,7 @@ enum class RuntimeAddress : uint64_t {};
 
 /// A position in an ELF file; the same in every process that maps the file.
 enum class FileOffset : uint64_t {
+  Alone = UINT64_MAX - 3,    ///< Only as the end of a run; see Trace.
   Repeated = UINT64_MAX - 2, ///< Only as the end of a run; see Trace.
   Unknown = UINT64_MAX - 1,  ///< The stack ends, or has a gap, here.
   Outside = UINT64_MAX,      ///< In another file, or in none.
@@ -32,7 +33,7 @@ constexpr uint64_t raw(LinkAddress Address) { return uint64_t(Address); }
 
 /// Whether \p Offset is a position, and none of the markers.
 constexpr bool isInFile(FileOffset Offset) {
-  return Offset < FileOffset::Repeated;
+  return Offset < FileOffset::Alone;
 }
 
 /// x86-64 and AArch64 both keep the kernel in the upper half.

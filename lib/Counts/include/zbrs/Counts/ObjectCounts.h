@@ -11,18 +11,36 @@
 
 namespace zbrs {
 
+/// An instruction, and for a load, how far from it the data lay. Within one
+/// file that distance is the same in every process.
+struct Site {
+  FileOffset Offset;
+  int32_t DataDistance = 0;
+
+  friend auto operator<=>(const Site &, const Site &) = default;
+};
+
+struct CountedSite {
+  Site Key;
+  uint64_t Count;
+
+  friend bool operator==(const CountedSite &, const CountedSite &) = default;
+};
+
 struct ObjectCounts {
   BuildId Id; ///< Empty if the recording has none for this file.
   std::string Path;
-  /// Sorted by key, with no key twice.
+  // Each list is sorted by key, with no key twice.
   std::vector<CountedTrace> Traces;
+  std::vector<CountedSite> PlainSamples;
+  std::vector<CountedSite> Loads;
   /// Several files had this path, and Id is that of just one of them.
   bool IsIdAssumed = false;
 
   /// Adds the counts of \p Other, which must be of the same code.
   void add(const ObjectCounts &Other);
 
-  /// The number of branches that went to this file.
+  /// The number of branches that went to this file, and plain samples in it.
   uint64_t arrivals() const;
 
   friend bool operator==(const ObjectCounts &, const ObjectCounts &) = default;

@@ -9,10 +9,12 @@ namespace zbrs {
 
 struct Stats {
   uint64_t Samples = 0;
-  /// Samples of an event that has no stack of all taken branches.
-  uint64_t SamplesWithoutStack = 0;
+  /// Samples with no stack of all taken branches, no single branch and no load.
+  uint64_t UnusedSamples = 0;
+  uint64_t Loads = 0;
 
-  /// Each entry of the other samples is in exactly one of the counts below.
+  /// Each entry is in exactly one of the counts below. A single branch is one
+  /// entry, and so is a plain sample.
   uint64_t Entries = 0;
   uint64_t Counted = 0; ///< With at least one end in a file.
   uint64_t Unmapped = 0;

@@ -12,6 +12,10 @@
 // for {From, To, From} if the code can run from To to From, and else for
 // nothing.
 //
+// IBS samples one branch at a time, as {From, To, Alone}, or as {From, Unknown,
+// Alone} if it was not taken. Such a run is known to reach the next branch
+// instruction, and no further.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_COUNTS_TRACE_H

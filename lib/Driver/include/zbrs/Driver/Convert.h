@@ -24,6 +24,9 @@ struct ConvertOptions {
   std::string OutputPath;
   MatchOptions Match;
   bool Salvage = false;
+  /// Count where each sample was taken, and not its branches.
+  bool Plain = false;
+  bool ImputeRuns = false;
   /// By default, one for each core that the process may use.
   std::optional<uint64_t> Threads;
 };
@@ -33,6 +36,8 @@ struct ConvertSummary {
   /// The entries of Totals.Counted that go to the binary.
   uint64_t EntriesInside = 0;
   size_t Functions = 0;
+  /// The loads of the binary's own data.
+  uint64_t LoadsInside = 0;
   /// Without them llvm-bolt can move blocks, but not functions.
   bool HasRelocations = false;
   /// What was left out, as a plural phrase, and how much of it.

@@ -56,6 +56,9 @@ struct SampleView {
   uint32_t Pid = 0;
   uint64_t Time = 0;
   RuntimeAddress Ip{};
+  uint64_t DataAddress = 0;
+  uint64_t DataSource = 0; ///< A perf_mem_data_src.
+  Bytes Raw;
   BranchStackView Branches;
 };
 

@@ -21,9 +21,13 @@ struct RecordingInfo {
   std::vector<std::string> EventNames; ///< May be shorter than Events.
   /// The ids that the recorder found for each MappedFile::Name.
   std::map<std::string, std::set<BuildId>> BuildIds;
+  std::map<uint32_t, std::string> PmuByType;
   std::map<std::string, std::string> Notes;
   uint64_t LostRecords = 0;
   std::vector<Diagnostic> Warnings;
+
+  /// The recorded name, or else one that is made from the attribute.
+  std::string eventName(size_t Event) const;
 };
 
 } // namespace zbrs

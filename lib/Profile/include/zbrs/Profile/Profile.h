@@ -1,4 +1,4 @@
-//===- Profile.h - Branch counts by function name -------------------------===//
+//===- Profile.h - Counts by function name --------------------------------===//
 //
 // A profile is always in one canonical form: names are sorted and distinct, and
 // so are the records, by source and then target. Equal counts therefore give
@@ -10,6 +10,8 @@
 #define ZBRS_PROFILE_PROFILE_H
 
 #include "zbrs/Support/LLVM.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <compare>
 #include <span>
@@ -37,24 +39,49 @@ struct BranchRecord {
   uint64_t Mispredicted;
 };
 
+/// How often the program was found at an instruction.
+struct SampleRecord {
+  Location At;
+  uint64_t Count;
+};
+
+struct LoadRecord {
+  Location Instruction;
+  /// An offset in a data symbol, which is named as functions are.
+  Location Data;
+  uint64_t Count;
+};
+
+/// What a profile holds, in any order and with any repeats.
+struct ProfileParts {
+  std::vector<std::string> Names;
+  /// A profile has branches or plain samples, and never both.
+  std::vector<BranchRecord> Branches;
+  std::vector<SampleRecord> Samples;
+  std::vector<LoadRecord> Loads;
+  /// BOLT weighs plain samples by the kind of event, which it tells by name.
+  std::vector<std::string> Events;
+
+  /// Calls \p Visit on each Location that is known.
+  void forEachLocation(llvm::function_ref<void(Location &)> Visit);
+};
+
 class Profile {
 public:
   Profile() = default;
-  /// Takes names and records in any order, and adds up those that repeat.
-  Profile(std::vector<std::string> AnyNames,
-          std::vector<BranchRecord> AnyRecords);
+  explicit Profile(ProfileParts AnyParts);
 
-  bool empty() const { return Records.empty(); }
-  std::span<const std::string> names() const { return Names; }
-  std::span<const BranchRecord> records() const { return Records; }
+  bool empty() const { return Parts.Branches.empty() && !isPlain(); }
+  bool isPlain() const { return !Parts.Samples.empty(); }
+  std::span<const std::string> names() const { return Parts.Names; }
+  std::span<const BranchRecord> branches() const { return Parts.Branches; }
+  std::span<const SampleRecord> samples() const { return Parts.Samples; }
+  std::span<const LoadRecord> loads() const { return Parts.Loads; }
+  std::span<const std::string> events() const { return Parts.Events; }
 
 private:
-  std::vector<std::string> Names;
-  std::vector<BranchRecord> Records;
+  ProfileParts Parts;
 };
-
-/// Sorts \p Records and adds up those with the same source and target.
-void coalesce(std::vector<BranchRecord> &Records);
 
 } // namespace zbrs
 

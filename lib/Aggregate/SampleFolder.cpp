@@ -1,0 +1,71 @@
+//===- SampleFolder.cpp - Count what one thread's samples show ------------===//
+
+#include "SampleFolder.h"
+
+#include <algorithm>
+
+namespace zbrs {
+
+/// Counts the sample itself, and its load. Returns whether it had one.
+bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
+                         Locator &Where) {
+  ++Totals.Samples;
+  if (Sample.Event >= SamplesOfEvent.size())
+    SamplesOfEvent.resize(Sample.Event + 1);
+  ++SamplesOfEvent[Sample.Event];
+  if (!Role.isLoad(Sample))
+    return false;
+
+  ++Totals.Loads;
+  // Data that lies further away is not the file's own, and is of no use.
+  auto Distance = int64_t(Sample.DataAddress - raw(Sample.Ip));
+  if (Place At = Where.locate(Sample.Ip);
+      At.isInFile() && llvm::isInt<32>(Distance))
+    ++Loads[{At.Object, At.Offset, int32_t(Distance)}];
+  return true;
+}
+
+void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
+                               Locator &Where) {
+  bool IsLoad = begin(Sample, Role, Where);
+  if (Role.Branches == BranchData::AllTaken)
+    return Stacks.add(Sample.Branches, Where);
+  if (Role.Branches == BranchData::Single)
+    if (std::optional<SingleBranch> Branch = parseIbsBranch(Sample.Raw))
+      return Stacks.addAlone(*Branch, Where);
+  Totals.UnusedSamples += !IsLoad;
+}
+
+void SampleFolder::addPlain(const SampleView &Sample, EventRole Role,
+                            Locator &Where) {
+  begin(Sample, Role, Where);
+  ++Totals.Entries;
+  Place At = Where.locate(Sample.Ip);
+  if (isKernel(Sample.Ip)) {
+    ++Totals.Kernel;
+  } else if (!At.isInFile()) {
+    ++Totals.Unmapped;
+  } else {
+    ++Totals.Counted;
+    ++PlainSamples[{At.Object, At.Offset, 0}];
+  }
+}
+
+void SampleFolder::addSitesTo(
+    std::map<ObjectIndex, ObjectCounts> &Objects) const {
+  std::map<ObjectIndex, ObjectCounts> Own;
+  for (auto [Table, List] :
+       {std::pair(&PlainSamples, &ObjectCounts::PlainSamples),
+        std::pair(&Loads, &ObjectCounts::Loads)}) {
+    for (const auto &[Key, Count] : *Table) {
+      auto [Object, Offset, Distance] = Key;
+      (Own[Object].*List).push_back({{Offset, Distance}, Count});
+    }
+    for (auto &[Index, Object] : Own)
+      std::ranges::sort(Object.*List, {}, &CountedSite::Key);
+  }
+  for (const auto &[Index, Object] : Own)
+    Objects[Index].add(Object);
+}
+
+} // namespace zbrs

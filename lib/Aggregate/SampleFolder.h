@@ -1,0 +1,39 @@
+//===- SampleFolder.h - Count what one thread's samples show --------------===//
+
+#ifndef ZBRS_LIB_AGGREGATE_SAMPLEFOLDER_H
+#define ZBRS_LIB_AGGREGATE_SAMPLEFOLDER_H
+
+#include "StackFolder.h"
+
+#include "zbrs/Counts/ObjectCounts.h"
+#include "zbrs/PerfData/EventRole.h"
+
+namespace zbrs {
+
+class SampleFolder {
+public:
+  // \p Where must have entered the sample's process. Both count loads too.
+  void addBranches(const SampleView &Sample, EventRole Role, Locator &Where);
+  void addPlain(const SampleView &Sample, EventRole Role, Locator &Where);
+
+  /// Adds the plain samples and the loads to \p Objects.
+  void addSitesTo(std::map<ObjectIndex, ObjectCounts> &Objects) const;
+
+  StackFolder Stacks;
+  Stats Totals; ///< Besides those of Stacks.
+  std::vector<uint64_t> SamplesOfEvent;
+
+private:
+  using SiteTable =
+      boost::unordered_flat_map<std::tuple<ObjectIndex, FileOffset, int32_t>,
+                                uint64_t>;
+
+  bool begin(const SampleView &Sample, EventRole Role, Locator &Where);
+
+  SiteTable PlainSamples;
+  SiteTable Loads;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_AGGREGATE_SAMPLEFOLDER_H

@@ -1,0 +1,33 @@
+//===- EventRole.h - What an event's samples are good for -----------------===//
+
+#ifndef ZBRS_PERFDATA_EVENTROLE_H
+#define ZBRS_PERFDATA_EVENTROLE_H
+
+#include "zbrs/PerfData/RecordingInfo.h"
+
+namespace zbrs {
+
+enum class BranchData {
+  None,
+  Calls,    ///< A stack of the calls that have not returned.
+  Filtered, ///< A stack of some kinds of branch, so neighbours prove no run.
+  AllTaken, ///< A stack of all taken branches.
+  Single,   ///< IBS: the sampled operation, which may be a branch.
+};
+
+struct EventRole {
+  BranchData Branches = BranchData::None;
+  /// Every sample is a load, though it does not say so itself.
+  bool IsLoads = false;
+
+  bool isLoad(const SampleView &Sample) const {
+    return Sample.DataAddress &&
+           (IsLoads || (Sample.DataSource & PERF_MEM_OP_LOAD));
+  }
+};
+
+EventRole roleOf(const RecordingInfo &Info, size_t Event);
+
+} // namespace zbrs
+
+#endif // ZBRS_PERFDATA_EVENTROLE_H
