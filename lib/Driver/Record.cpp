@@ -57,11 +57,12 @@ Expected<RecordResult> record(const RecordOptions &Options) {
     return File.takeError();
   }
   perf::Writer Out(std::move(*File), Options.Output,
-                   {describeSoftEvent(Options.Sampling)});
+                   {describeSoftEvent(Options.Sampling)},
+                   describe(Options, *Source));
   Expected<SoftResult> Traced = traceWorkload(*Program, Options.Sampling, Out);
   if (!Traced)
     return Traced.takeError();
-  if (Error Err = Out.finish(describe(Options, *Source)))
+  if (Error Err = Out.finish())
     return Err;
 
   int Status = Traced->WaitStatus;

@@ -2,73 +2,92 @@
 
 #include "zbrs/PerfData/Writer.h"
 
+#include "Compressor.h"
+#include "Encoding.h"
+#include "FeatureEncoder.h"
+
 #include "zbrs/Support/Failure.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <cstring>
-#include <map>
 #include <unistd.h>
 
 namespace zbrs::perf {
 
-/// perf 6.1 refuses a file whose attrs are longer than its own.
-constexpr uint32_t AttrSize = 128;
-static_assert(sizeof(perf_event_attr) >= AttrSize);
-
-template <typename... Ts> static void put(std::string &Out, Ts... Values) {
-  (Out.append(reinterpret_cast<const char *>(&Values), sizeof(Values)), ...);
-}
-
-static size_t paddedSize(StringRef Text) {
-  return llvm::alignTo(Text.size() + 1, 8);
-}
-
-static void putPadded(std::string &Out, StringRef Text) {
-  Out += Text;
-  Out.append(paddedSize(Text) - Text.size(), '\0');
-}
-
-static void putString(std::string &Out, StringRef Text) {
-  put(Out, uint32_t(paddedSize(Text)));
-  putPadded(Out, Text);
-}
-
-static void putBuildId(std::string &Out, const BuildId &Id) {
-  Out.append(Id.bytes().begin(), Id.bytes().end());
-  Out.append(BuildId::MaxSize - Id.bytes().size(), '\0');
-}
-
-static void putAttr(std::string &Out, perf_event_attr Attr) {
-  Attr.size = AttrSize;
-  Out.append(reinterpret_cast<const char *>(&Attr), AttrSize);
-}
-
-static void putIds(std::string &Out, const EventDescription &Event) {
-  for (uint64_t Id : Event.Ids)
-    put(Out, Id);
+/// In a pipe, an attr and its ids must fit in one record.
+static std::vector<EventDescription>
+splitForPipe(const std::vector<EventDescription> &Events) {
+  constexpr size_t MaxIds = 8000;
+  std::vector<EventDescription> Parts;
+  for (const EventDescription &Event : Events) {
+    llvm::ArrayRef<uint64_t> Ids = Event.Ids;
+    do {
+      Parts.push_back({Event.Name, Event.Attr, Ids.take_front(MaxIds).vec()});
+      Ids = Ids.drop_front(Parts.back().Ids.size());
+    } while (Events.size() > 1 && !Ids.empty()); // A lone event needs no ids.
+  }
+  return Parts;
 }
 
 Writer::Writer(FileDescriptor File, std::string Name,
-               std::vector<EventDescription> AllEvents)
-    : File(std::move(File)), Name(std::move(Name)),
-      Events(std::move(AllEvents)) {
+               std::vector<EventDescription> AllEvents, const Metadata &About,
+               WriterOptions Options)
+    : File(std::move(File)), Name(std::move(Name)), Options(Options),
+      Events(Options.IsPipe ? splitForPipe(AllEvents) : std::move(AllEvents)),
+      Features(encodeFeatures(About, Events)) {
   assert(!Events.empty());
+  if (Options.Compress) {
+    Packer = std::make_unique<Compressor>();
+    Features[Feature::Compressed] = Compressor::describe();
+  }
+  if (Options.IsPipe)
+    beginPipe();
+  else
+    beginFile();
+}
+
+Writer::~Writer() = default;
+
+void Writer::beginPipe() {
+  put(Ready, Magic, PipeHeaderSize);
+  for (const EventDescription &Event : Events) {
+    put(Ready, perf_event_header{RecordAttr, 0,
+                                 uint16_t(sizeof(perf_event_header) + AttrSize +
+                                          Event.Ids.size() * 8)});
+    putAttr(Ready, Event.Attr);
+    putIds(Ready, Event.Ids);
+  }
+  // perf report rejects a feature record that it does not know.
+  Features.erase(Feature::Notes);
+  for (const auto &[Bit, Body] : Features)
+    putFeatureRecord(Ready, Bit, Body);
+}
+
+void Writer::beginFile() {
   std::string Ids;
   std::string Attrs;
   for (const EventDescription &Event : Events) {
     putAttr(Attrs, Event.Attr);
     put(Attrs, Section{sizeof(Header) + Ids.size(), Event.Ids.size() * 8});
-    putIds(Ids, Event);
+    putIds(Ids, Event.Ids);
   }
   Header.Magic = Magic;
   Header.Size = sizeof(Header);
   Header.AttrSize = AttrSize + sizeof(Section);
   Header.Attrs = {sizeof(Header) + Ids.size(), Attrs.size()};
   Header.Data = {Header.Attrs.Offset + Attrs.size(), 0};
-  put(Held, Header);
-  Held += Ids + Attrs;
+  put(Ready, Header);
+  Ready += Ids + Attrs;
+
+  Features.try_emplace(Feature::BuildIds);
+  for (const auto &[Bit, Body] : Features) {
+    FeatureSize += sizeof(Section) + Body.size();
+    // These give the samples their meaning, so an unfinished file needs them.
+    if (describesHardware(Bit))
+      putFeatureRecord(Ready, Bit, Body);
+  }
 }
 
 size_t Writer::beginRecord(uint32_t Type, uint16_t Misc) {
@@ -82,6 +101,27 @@ void Writer::endRecord(size_t Start) {
   uint16_t Size = Held.size() - Start;
   std::memcpy(&Held[Start + offsetof(perf_event_header, size)], &Size,
               sizeof(Size));
+  admit(Start);
+}
+
+bool Writer::fits() const {
+  // This covers the end of the round, and records that zstd cannot shrink.
+  uint64_t Margin = 128 + (Packer ? Held.size() / 128 : 0);
+  return size() + FeatureSize + Margin <= Options.MaxSize;
+}
+
+/// Drops the last record, which begins at \p Start, if there is no room for it.
+void Writer::admit(size_t Start) {
+  if (!IsFull && !fits() && Packer) {
+    encodeHeld(Start);
+    Start = 0;
+  }
+  IsFull = IsFull || !fits();
+  if (IsFull)
+    Held.resize(Start);
+  else
+    Samples += ByteCursor(asBytes(Held).subspan(Start)).read<uint32_t>() ==
+               PERF_RECORD_SAMPLE;
 }
 
 void Writer::addTrailer(Stamp At) {
@@ -99,8 +139,22 @@ void Writer::addTrailer(Stamp At) {
       put(Held, uint64_t(0));
 }
 
-void Writer::addRecords(Bytes Records) {
-  Held.append(reinterpret_cast<const char *>(Records.data()), Records.size());
+void Writer::addRecord(Bytes Record) {
+  size_t Start = Held.size();
+  Held += asText(Record);
+  admit(Start);
+}
+
+void Writer::addBuildId(StringRef Path, const BuildId &Id) {
+  if (Options.IsPipe || IsFull || !BuildIds.emplace(Path, Id).second)
+    return;
+  std::string Entry = encodeBuildId(Path, Id);
+  FeatureSize += Entry.size();
+  if (!fits())
+    encodeHeld(Held.size());
+  IsFull = !fits();
+  if (!IsFull)
+    Features[Feature::BuildIds] += Entry;
 }
 
 void Writer::addSample(Stamp At, RuntimeAddress Ip,
@@ -108,8 +162,8 @@ void Writer::addSample(Stamp At, RuntimeAddress Ip,
   assert(Events.front().Attr.sample_type == StackSampleType);
   size_t Start = beginRecord(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
   put(Held, Ip, At.Task, At.Time, uint64_t(NewestFirst.size()));
-  addRecords({reinterpret_cast<const uint8_t *>(NewestFirst.data()),
-              NewestFirst.size_bytes()});
+  Held.append(reinterpret_cast<const char *>(NewestFirst.data()),
+              NewestFirst.size_bytes());
   endRecord(Start);
 }
 
@@ -120,6 +174,8 @@ void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
   if (Path.size() >= PATH_MAX)
     Path = "//toolong";
   const BuildId &Id = Map.File.Id;
+  if (!Id.empty())
+    addBuildId(Path, Id);
   size_t Start = beginRecord(
       PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER |
                              (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
@@ -130,7 +186,6 @@ void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
   } else {
     put(Held, uint32_t(Id.bytes().size()));
     putBuildId(Held, Id);
-    BuildIds.emplace(Path, Id);
   }
   put(Held, Protection, Flags);
   putPadded(Held, Path);
@@ -147,118 +202,91 @@ void Writer::addComm(Stamp At, StringRef Comm, bool IsExec) {
   endRecord(Start);
 }
 
-void Writer::addTaskRecord(uint32_t Type, Stamp At, TaskId Parent) {
-  size_t Start = beginRecord(Type, 0);
+void Writer::addTaskRecord(uint32_t Type, uint16_t Misc, Stamp At,
+                           TaskId Parent) {
+  size_t Start = beginRecord(Type, Misc);
   put(Held, At.Task.Pid, Parent.Pid, At.Task.Tid, Parent.Tid, At.Time);
   addTrailer(At);
   endRecord(Start);
 }
 
-void Writer::addFork(Stamp At, TaskId Parent) {
-  addTaskRecord(PERF_RECORD_FORK, At, Parent);
+void Writer::addFork(Stamp At, TaskId Parent, bool IsSynthesized) {
+  addTaskRecord(PERF_RECORD_FORK,
+                IsSynthesized ? PERF_RECORD_MISC_FORK_EXEC : 0, At, Parent);
 }
 
 void Writer::addExit(Stamp At, TaskId Parent) {
-  addTaskRecord(PERF_RECORD_EXIT, At, Parent);
+  addTaskRecord(PERF_RECORD_EXIT, 0, At, Parent);
+}
+
+void Writer::addLoss(uint64_t Time, uint64_t Records) {
+  const std::vector<uint64_t> &Ids = Events.front().Ids;
+  size_t Start = beginRecord(PERF_RECORD_LOST, 0);
+  put(Held, Ids.empty() ? 0 : Ids.front(), Records);
+  addTrailer({{}, Time});
+  endRecord(Start);
 }
 
 Error Writer::cannotWrite(int Code) const {
   return failErrno(Code, "cannot write '" + Name + "'",
-                   "free some space, or name a file on another disk with -o");
+                   Code == EPIPE ? "see why the program that read it has ended"
+                                 : "free some space, or name a file on another "
+                                   "disk with -o");
+}
+
+void Writer::encodeHeld(size_t Size) {
+  if (Packer)
+    Packer->compress(StringRef(Held).take_front(Size), Ready);
+  else
+    Ready.append(Held, 0, Size);
+  Held.erase(0, Size);
 }
 
 Error Writer::flush() {
-  std::error_code Code =
-      writeAll(File.get(),
-               {reinterpret_cast<const uint8_t *>(Held.data()), Held.size()});
-  Written += Held.size();
-  Held.clear();
+  std::error_code Code = writeAll(File.get(), asBytes(Ready));
+  Written += Ready.size();
+  Ready.clear();
   return Code ? cannotWrite(Code.value()) : Error::success();
 }
 
 Error Writer::finishRound() {
-  if (Held.empty())
-    return Error::success();
-  endRecord(beginRecord(RecordFinishedRound, 0));
+  if (!Held.empty()) {
+    encodeHeld(Held.size());
+    put(Ready,
+        perf_event_header{RecordFinishedRound, 0, sizeof(perf_event_header)});
+  }
   return flush();
 }
 
-static std::string
-encodeBuildIds(const std::set<std::pair<std::string, BuildId>> &BuildIds) {
-  constexpr size_t PathOffset = 36;
-  constexpr int32_t HostPid = -1;
-  std::string Out;
-  for (const auto &[Path, Id] : BuildIds) {
-    put(Out,
-        perf_event_header{0, PERF_RECORD_MISC_USER | MiscBuildIdSize,
-                          uint16_t(PathOffset + paddedSize(Path))},
-        HostPid);
-    putBuildId(Out, Id);
-    put(Out, uint32_t(Id.bytes().size()));
-    putPadded(Out, Path);
-  }
-  return Out;
+Error Writer::writeHeader() {
+  if (::pwrite(File.get(), &Header, sizeof(Header), 0) < 0)
+    return cannotWrite(errno);
+  return Error::success();
 }
 
-static std::map<Feature, std::string>
-encodeFeatures(const Metadata &About,
-               const std::vector<EventDescription> &Events) {
-  std::map<Feature, std::string> Bodies;
-  putString(Bodies[Feature::OsRelease], About.OsRelease);
-  putString(Bodies[Feature::Arch], About.Arch);
-
-  std::string &Words = Bodies[Feature::CommandLine];
-  put(Words, uint32_t(About.CommandLine.size()));
-  for (StringRef Word : About.CommandLine)
-    putString(Words, Word);
-
-  std::string &Descriptions = Bodies[Feature::EventDescriptions];
-  put(Descriptions, uint32_t(Events.size()), AttrSize);
-  for (const EventDescription &Event : Events) {
-    putAttr(Descriptions, Event.Attr);
-    put(Descriptions, uint32_t(Event.Ids.size()));
-    putString(Descriptions, Event.Name);
-    putIds(Descriptions, Event);
-    if (Event.Attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-      Bodies.try_emplace(Feature::BranchStack);
-  }
-
-  std::string &Notes = Bodies[Feature::Notes];
-  put(Notes, uint32_t(About.Notes.size()));
-  for (const auto &[Key, Value] : About.Notes) {
-    putString(Notes, Key);
-    putString(Notes, Value);
-  }
-  return Bodies;
-}
-
-Error Writer::finish(const Metadata &About) {
+Error Writer::finish() {
   if (Error Err = finishRound())
     return Err;
-  Header.Data.Size = Written - Header.Data.Offset;
-  auto WriteHeader = [&]() -> Error {
-    if (::pwrite(File.get(), &Header, sizeof(Header), 0) < 0)
-      return cannotWrite(errno);
+  if (Options.IsPipe)
     return Error::success();
-  };
+  Header.Data.Size = Written - Header.Data.Offset;
   // The size comes first, so that half a feature is never taken for a record.
-  if (Error Err = WriteHeader())
+  if (Error Err = writeHeader())
     return Err;
 
-  std::map<Feature, std::string> Bodies = encodeFeatures(About, Events);
-  if (!BuildIds.empty())
-    Bodies[Feature::BuildIds] = encodeBuildIds(BuildIds);
-  uint64_t Offset = Written + Bodies.size() * sizeof(Section);
-  for (const auto &[Bit, Body] : Bodies) {
+  if (Features[Feature::BuildIds].empty())
+    Features.erase(Feature::BuildIds);
+  uint64_t Offset = Written + Features.size() * sizeof(Section);
+  for (const auto &[Bit, Body] : Features) {
     Header.Features[unsigned(Bit) / 64] |= uint64_t(1) << unsigned(Bit) % 64;
-    put(Held, Section{Offset, Body.size()});
+    put(Ready, Section{Offset, Body.size()});
     Offset += Body.size();
   }
-  for (const std::string &Body : llvm::make_second_range(Bodies))
-    Held += Body;
+  for (const std::string &Body : llvm::make_second_range(Features))
+    Ready += Body;
   if (Error Err = flush())
     return Err;
-  return WriteHeader();
+  return writeHeader();
 }
 
 } // namespace zbrs::perf

@@ -106,7 +106,7 @@ public:
     for (auto &Ring : Rings)
       for (auto &Write : Ring)
         Write();
-    require(Out.finish({}));
+    require(Out.finish());
   }
 
   Oracle Truth;
