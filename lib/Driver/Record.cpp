@@ -1,9 +1,11 @@
-//===- Record.cpp - Records a command -------------------------------------===//
+//===- Record.cpp - Makes a recording -------------------------------------===//
 
 #include "zbrs/Driver/Record.h"
 
+#include "zbrs/Record/Collector.h"
 #include "zbrs/Record/OutputFile.h"
 #include "zbrs/Record/SignalRelay.h"
+#include "zbrs/SoftSample/SoftSample.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -11,70 +13,209 @@
 #include <sys/wait.h>
 
 namespace zbrs {
+namespace {
 
-static Expected<std::string> chooseSource(StringRef Request) {
-  if (Request == "auto" || Request == "step")
-    return "step";
-  return failUsage("unknown source '" + Request + "'",
-                   "--source takes 'auto' or 'step'");
+class Recorder {
+public:
+  Recorder(const RecordOptions &Options, const RecordHooks &Hooks, Machine Host,
+           Plan Planned)
+      : Options(Options), Hooks(Hooks), Host(std::move(Host)),
+        Planned(std::move(Planned)), File(Options.Output),
+        Watch(Options.Duration, Hooks.OnStatus) {}
+
+  Expected<RecordResult> run();
+
+private:
+  Error step();
+  Error collect(SignalRelay &Relay);
+  perf::Metadata describe() const;
+  Error makeWriter(std::vector<perf::EventDescription> Events);
+  void begin();
+  Error finish(const std::string &BusiestProgram);
+
+  const RecordOptions &Options;
+  const RecordHooks &Hooks;
+  Machine Host;
+  Plan Planned;
+  OutputFile File;
+  Monitor Watch;
+  std::optional<Workload> Program;
+  std::optional<perf::Writer> Out;
+  RecordResult Result;
+};
+
+} // namespace
+
+perf::Metadata Recorder::describe() const {
+  utsname Kernel{};
+  ::uname(&Kernel);
+  perf::Metadata About{Kernel.release,
+                       Kernel.machine,
+                       Options.Invocation,
+                       {{"source", Planned.Source}}};
+  if (Planned.Events.empty())
+    return About; // The PMU's traits would misdescribe stepped branches.
+  About.CpuId = Host.Cpu.cpuId();
+  for (const PmuDevice &Pmu : Host.Pmus)
+    About.Pmus.push_back(
+        {Pmu.Name, Pmu.Type, {Pmu.Caps.begin(), Pmu.Caps.end()}});
+  return About;
 }
 
-static perf::Metadata describe(const RecordOptions &Options,
-                               const std::string &Source) {
-  utsname Host{};
-  ::uname(&Host);
-  return {Host.release, Host.machine, Options.Invocation, {{"source", Source}}};
+Error Recorder::makeWriter(std::vector<perf::EventDescription> Events) {
+  Out.emplace(
+      File.takeDescriptor(), Options.Output, std::move(Events), describe(),
+      perf::WriterOptions{File.isPipe(), Options.Compress, Options.MaxSize});
+  // A file repeats most of its header at the end.
+  if (uint64_t Overhead = 2 * Out->size(); Overhead > Options.MaxSize)
+    return failUsage(
+        formatv("the headers alone take about {0:N} bytes", Overhead),
+        "give --max-size more");
+  return Out->finishRound();
 }
 
-/// Keeps the user's spelling, unless the command was a wrapper or on PATH.
-static std::string nameProgram(const std::string &Typed,
-                               const std::string &Busiest) {
-  return llvm::sys::fs::equivalent(Typed, Busiest) ? Typed : Busiest;
+/// Only now is it sure that there will be a new recording.
+void Recorder::begin() {
+  File.keep();
+  if (Hooks.OnStart)
+    Hooks.OnStart(Planned);
 }
 
-Expected<RecordResult> record(const RecordOptions &Options) {
-  Expected<std::string> Source = chooseSource(Options.Source);
-  if (!Source)
-    return Source.takeError();
+Error Recorder::finish(const std::string &BusiestProgram) {
+  if (Out->isFull())
+    Result.Cause = RecordResult::Ending::MaxSize;
+  else if (Watch.timeLeft().count() == 0)
+    Result.Cause = RecordResult::Ending::Duration;
+  if (Error Err = Out->finish())
+    return Err;
+  Result.Source = Planned.Source;
+  Result.Samples = Out->samples();
+  Result.FileSize = Out->size();
+  Result.IsPipe = File.isPipe();
+  // Keep the user's spelling, unless the command was a wrapper or on PATH.
+  Result.Program =
+      Program && llvm::sys::fs::equivalent(Program->name(), BusiestProgram)
+          ? Program->name()
+          : BusiestProgram;
+  return Error::success();
+}
+
+Error Recorder::step() {
+  SoftOptions Sampling;
+  Sampling.Depth = Options.Wanted.Depth.value_or(Sampling.Depth);
+  Sampling.Frequency = Options.Wanted.Frequency.value_or(Sampling.Frequency);
+  Sampling.EveryBranch = Options.Wanted.EveryBranch;
+  Sampling.SkipLoader = Options.SkipLoader;
+  if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
+    return Err;
+  if (Error Err = launchTraced(*Program))
+    return Err;
+  begin();
+  Expected<SoftResult> Traced = traceWorkload(*Program, Sampling, *Out, Watch);
+  if (!Traced)
+    return Traced.takeError();
+  Result.Branches = Traced->Branches;
+  Result.Warnings = std::move(Traced->Warnings);
+  return finish(Traced->BusiestProgram);
+}
+
+Error Recorder::collect(SignalRelay &Relay) {
+  Expected<std::vector<unsigned>> Cpus = readOnlineCpus(Options.Sysroot);
+  if (!Cpus)
+    return Cpus.takeError();
+  CollectorOptions Setup{Options.Whom, std::move(*Cpus), Options.RingPages,
+                         [&](int Code, const PlannedEvent &Event, pid_t Tid) {
+                           return explainOpenFailure(Code, Event, Tid,
+                                                     Host.Rights);
+                         }};
+  if (Setup.Whom.Scope == Target::Kind::Command)
+    Setup.Whom.Pids = {Program->pid()};
+
+  Collector Events;
+  if (Error Err = Events.open(Planned, Setup))
+    return Err;
+  if (Error Err = makeWriter(Events.describe()))
+    return Err;
+  if (Error Err = Events.start(*Out))
+    return Err;
+  if (Program) {
+    Relay.wakeOnChild();
+    Program->release();
+    if (Error Err = Program->checkLaunch())
+      return Err;
+  }
+  begin();
+  Expected<Collected> Gathered = Events.run(Watch, [&] {
+    return Program ? Program->hasEnded() : SignalRelay::wasAskedToEnd();
+  });
+  if (!Gathered)
+    return Gathered.takeError();
+  Result.Warnings = std::move(Gathered->Warnings);
+  return finish(Gathered->BusiestProgram);
+}
+
+Expected<RecordResult> Recorder::run() {
+  // This comes before the fork, as it may take standard output away.
+  if (Error Err = File.open())
+    return Err;
+  if (!Options.Command.empty()) {
+    Expected<Workload> Held = Workload::hold(Options.Command);
+    if (!Held)
+      return Held.takeError();
+    Program.emplace(std::move(*Held));
+  }
+  SignalRelay Relay(Program ? Program->pid() : 0);
+  Error Err = Planned.Events.empty() ? step() : collect(Relay);
+  Out.reset(); // The reader of a pipe need not wait for the command.
+  if (!Err && Hooks.OnFinish)
+    Hooks.OnFinish(Result);
+  if (Program && File.isKept()) {
+    int Status = Program->wait();
+    Result.ExitStatus = shellStatus(Status);
+    Result.Signal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0;
+  }
+  if (Err)
+    return Err;
+  return std::move(Result);
+}
+
+static Error checkOutputIsNoProgram(const RecordOptions &Options) {
   for (const std::string &Word : Options.Command)
     if (llvm::sys::fs::is_regular_file(Word) &&
         llvm::sys::fs::can_execute(Word) &&
         llvm::sys::fs::equivalent(Word, Options.Output))
       return failUsage("the recording would replace the program '" + Word + "'",
                        "give -o another name, such as perf.data");
-  Expected<Workload> Program = Workload::hold(Options.Command);
-  if (!Program)
-    return Program.takeError();
-  SignalRelay Relay(Program->pid());
-  if (Error Err = launchTraced(*Program))
-    return Err;
+  return Error::success();
+}
 
-  // Only now is it sure that there will be a new recording.
-  Expected<FileDescriptor> File = createRecordingFile(Options.Output);
-  if (!File) {
-    ::kill(Program->pid(), SIGKILL); // It has not run an instruction yet.
-    ::waitpid(Program->pid(), nullptr, 0);
-    return File.takeError();
-  }
-  perf::Writer Out(std::move(*File), Options.Output,
-                   {describeSoftEvent(Options.Sampling)},
-                   describe(Options, *Source));
-  Expected<SoftResult> Traced = traceWorkload(*Program, Options.Sampling, Out);
-  if (!Traced)
-    return Traced.takeError();
-  if (Error Err = Out.finish())
-    return Err;
+static Error checkStepping(const RecordOptions &Options, const Plan &Planned) {
+  if (Options.Whom.Scope != Target::Kind::Command)
+    return fail("-p, -a and -C need perf events, but the source is step (" +
+                    Planned.Reason + ")",
+                "record a command, or take plain samples with --source=ip");
+  if (Options.Wanted.Frequency > SoftOptions::MaxFrequency)
+    return failUsage(
+        formatv("the step source takes at most {0} stacks a second",
+                SoftOptions::MaxFrequency),
+        "give -F less, or use --every-branch");
+  return Error::success();
+}
 
-  int Status = Traced->WaitStatus;
-  return RecordResult{.ExitStatus = shellStatus(Status),
-                      .Signal = WIFSIGNALED(Status) ? WTERMSIG(Status) : 0,
-                      .Source = *Source,
-                      .Stacks = Traced->Stacks,
-                      .Branches = Traced->Branches,
-                      .FileSize = Out.size(),
-                      .Program =
-                          nameProgram(Program->name(), Traced->BusiestProgram),
-                      .Warnings = std::move(Traced->Warnings)};
+Expected<RecordResult> record(const RecordOptions &Options,
+                              const RecordHooks &Hooks) {
+  if (Error Err = checkOutputIsNoProgram(Options))
+    return Err;
+  Expected<Machine> Host = probeMachine(Options.Sysroot);
+  if (!Host)
+    return Host.takeError();
+  Expected<Plan> Planned = planRecording(Options.Wanted, *Host);
+  if (!Planned)
+    return Planned.takeError();
+  if (Planned->Events.empty())
+    if (Error Err = checkStepping(Options, *Planned))
+      return Err;
+  return Recorder(Options, Hooks, std::move(*Host), std::move(*Planned)).run();
 }
 
 } // namespace zbrs

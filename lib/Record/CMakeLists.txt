@@ -1,1 +1,1 @@
-zbrs_add_module(Record PUBLIC zbrs::PerfData PRIVATE LLVMObject)
+zbrs_add_module(Record PUBLIC zbrs::PerfData zbrs::Pmu PRIVATE LLVMObject)

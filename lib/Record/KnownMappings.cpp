@@ -27,7 +27,8 @@ std::vector<proc::Mapping> KnownMappings::update(pid_t Tid) {
   std::vector<proc::Mapping> Added;
   for (const proc::Mapping &Code : Current)
     if (!covers(Code))
-      Added.emplace_back(Code).Map.File.Id = proc::readBuildId(Tid, Code);
+      Added.emplace_back(Code).Map.File.Id =
+          proc::BuildIdReader().read(Tid, Code.Map);
   Known = std::move(Current);
   return Added;
 }

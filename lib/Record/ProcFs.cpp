@@ -44,6 +44,23 @@ TaskStatus readStatus(pid_t Tid) {
   return Status;
 }
 
+static std::vector<pid_t> listNumbers(const std::string &Directory) {
+  std::vector<pid_t> Numbers;
+  std::error_code Gone;
+  for (std::filesystem::directory_iterator Entry(Directory, Gone), End;
+       !Gone && Entry != End; Entry.increment(Gone))
+    if (pid_t Number;
+        llvm::to_integer(Entry->path().filename().native(), Number, 10))
+      Numbers.push_back(Number);
+  return Numbers;
+}
+
+std::vector<pid_t> listProcesses() { return listNumbers("/proc"); }
+
+std::vector<pid_t> listThreads(pid_t Pid) {
+  return listNumbers(path(Pid, "task"));
+}
+
 bool isRunnable(pid_t Tid) {
   // The state follows the name, which may itself hold parentheses.
   return StringRef(read(Tid, "stat")).rsplit(") ").second.starts_with("R");
@@ -118,24 +135,35 @@ std::vector<Mapping> readCodeMappings(pid_t Tid) {
   return Mappings;
 }
 
-BuildId readBuildId(pid_t Tid, const Mapping &Code) {
-  const MappedFile &File = Code.Map.File;
+static BuildId readBuildId(const std::string &Path) {
+  auto Object = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createObjectFile(Path));
+  if (!Object)
+    return {};
+  llvm::object::BuildIDRef Id = llvm::object::getBuildID(Object->getBinary());
+  return BuildId(Bytes(Id.data(), Id.size()));
+}
+
+BuildId BuildIdReader::read(pid_t Tid, const MapEvent &Map) {
+  const MappedFile &File = Map.File;
   if (!File.Inode)
     return {};
-  // The first always leads to the right file, but takes privilege.
+  // The first always leads to the right file, but takes privilege. Only the
+  // last outlives the process.
   for (const std::string &Path :
-       {path(Tid, formatv("map_files/{0:x-}-{1:x-}", Code.start(), Code.end())),
-        path(Tid, "root" + File.Name), path(Tid, "exe")}) {
+       {path(Tid, formatv("map_files/{0:x-}-{1:x-}", raw(Map.Start),
+                          raw(Map.Start) + Map.Size)),
+        path(Tid, "root" + File.Name), path(Tid, "exe"), File.Name}) {
     struct stat Status;
     if (::stat(Path.c_str(), &Status) != 0 || !S_ISREG(Status.st_mode) ||
         Status.st_ino != File.Inode)
       continue;
-    if (auto Object = llvm::expectedToOptional(
-            llvm::object::ObjectFile::createObjectFile(Path))) {
-      llvm::object::BuildIDRef Id =
-          llvm::object::getBuildID(Object->getBinary());
-      return BuildId(Bytes(Id.data(), Id.size()));
-    }
+    BuildId &Id = Known[{Status.st_dev, Status.st_ino, Status.st_ctim.tv_sec,
+                         Status.st_ctim.tv_nsec}];
+    if (Id.empty())
+      Id = readBuildId(Path);
+    if (!Id.empty())
+      return Id;
   }
   return {};
 }

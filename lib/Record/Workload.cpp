@@ -2,6 +2,7 @@
 
 #include "zbrs/Record/Workload.h"
 
+#include "zbrs/Record/SignalRelay.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/Support/Errno.h"
@@ -69,6 +70,33 @@ Error Workload::checkLaunch() {
       Diagnostic{"cannot run '" + Name + "': " + llvm::sys::StrError(Code),
                  launchRemedy(Name, Code)},
       Code == ENOENT ? 127 : 126);
+}
+
+void Workload::noteEnd(int Status) {
+  WaitStatus = Status;
+  SignalRelay::forgetWorkload();
+}
+
+void Workload::reap(int Flags) {
+  int Status = 0;
+  if (RetryAfterSignal(-1, ::waitpid, Pid, &Status, Flags | WUNTRACED) == 0)
+    return;
+  if (WIFSTOPPED(Status))
+    SignalRelay::followStop();
+  else
+    noteEnd(Status);
+}
+
+bool Workload::hasEnded() {
+  if (!WaitStatus)
+    reap(WNOHANG);
+  return WaitStatus.has_value();
+}
+
+int Workload::wait() {
+  while (!WaitStatus)
+    reap(0);
+  return *WaitStatus;
 }
 
 int shellStatus(int WaitStatus) {

@@ -111,9 +111,10 @@ void Journal::closeStack(pid_t Tid) {
     return;
   std::reverse(Stack.begin(), Stack.end());
   Out.addSample(stamp(Thread), Stack.front().To, Stack);
-  ++Result.Stacks;
-  Result.Branches += Stack.size();
-  BranchesByProgram[Thread.Owner->Program] += Stack.size();
+  if (!Out.isFull()) {
+    Result.Branches += Stack.size();
+    BranchesByProgram[Thread.Owner->Program] += Stack.size();
+  }
   Stack.clear();
 }
 

@@ -13,8 +13,6 @@
 
 #include "zbrs/Record/SignalRelay.h"
 
-#include "llvm/Support/Errno.h"
-
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,8 +38,10 @@ struct Thread {
 
 class Tracer {
 public:
-  Tracer(pid_t Root, const SoftOptions &Options, perf::Writer &Out)
-      : Root(Root), Options(Options), Log(Out) {}
+  Tracer(Workload &Program, const SoftOptions &Options, perf::Writer &Out,
+         Monitor &Watch)
+      : Program(Program), Root(Program.pid()), Options(Options), Out(Out),
+        Watch(Watch), Log(Out) {}
 
   Expected<SoftResult> run();
 
@@ -64,11 +64,14 @@ private:
   void stopAgainSoon(Thread &T);
   void repairCall(Thread &T, int Signal);
 
+  Workload &Program;
   pid_t Root;
   const SoftOptions &Options;
+  const perf::Writer &Out;
+  Monitor &Watch;
   Journal Log;
   std::map<pid_t, Thread> Threads;
-  std::optional<int> RootStatus;
+  bool HasRootEnded = false;
   /// The recording is over, and each thread is let go at its next stop.
   bool IsLeaving = false;
 };
@@ -213,9 +216,8 @@ void Tracer::handleExec(pid_t Pid) {
 void Tracer::handleExit(pid_t Tid, int Status) {
   if (Threads.erase(Tid))
     Log.exit(Tid);
-  if (Tid == Root && !RootStatus) {
-    RootStatus = Status;
-    SignalRelay::forgetWorkload();
+  if (Tid == Root && !std::exchange(HasRootEnded, true)) {
+    Program.noteEnd(Status);
     leave();
   }
 }
@@ -287,29 +289,28 @@ Expected<SoftResult> Tracer::run() {
   Ticker Clock(Options.EveryBranch ? IdlePeriod
                                    : Options.periodInNanoseconds());
   std::optional<Diagnostic> WriteFailure;
+  Watch.start();
   handleExec(Root);
   while (!Threads.empty()) {
     if (Error Err = WriteFailure ? Error::success() : Log.checkpoint()) {
       WriteFailure = takeDiagnostic(std::move(Err));
       leave();
     }
+    if (!IsLeaving && !Watch.mayGoOn(Out, /*Lost=*/0))
+      leave();
     handleStops();
     if (!Options.EveryBranch && !IsLeaving)
       Clock.onTick([&] { tick(); });
   }
-  if (!RootStatus)
-    llvm::sys::RetryAfterSignal(-1, ::waitpid, Root, &RootStatus.emplace(), 0);
   if (WriteFailure)
     return fail(WriteFailure->Message, WriteFailure->Note);
-  SoftResult Result = Log.takeResult();
-  Result.WaitStatus = *RootStatus;
-  return Result;
+  return Log.takeResult();
 }
 
-Expected<SoftResult> traceWorkload(const Workload &Program,
+Expected<SoftResult> traceWorkload(Workload &Program,
                                    const SoftOptions &Options,
-                                   perf::Writer &Out) {
-  return Tracer(Program.pid(), Options, Out).run();
+                                   perf::Writer &Out, Monitor &Watch) {
+  return Tracer(Program, Options, Out, Watch).run();
 }
 
 } // namespace zbrs

@@ -1,9 +1,10 @@
 //===- Main.cpp - Records the branches that a command takes ---------------===//
 
-#include "CommandLine.h"
 #include "Console.h"
+#include "SessionFlags.h"
+#include "SourceFlags.h"
+#include "StatusLine.h"
 
-#include "zbrs/Driver/Record.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/Support/Path.h"
@@ -15,35 +16,39 @@ using namespace zbrs;
 constexpr StringRef Tool = "zbrs-record";
 constexpr StringRef Usage =
     R"(Usage: zbrs-record [FLAGS] [--] COMMAND [ARGS...]
+       zbrs-record [FLAGS] -p PID[,PID] | -a | -C CPUS
 
 Runs COMMAND and records the branches that it, its threads and its children
 take, as a perf.data for zbrs-convert. Exits with COMMAND's status.
 
-Example:
+Examples:
   zbrs-record -o perf.data -- ./app input.txt
+  zbrs-record -p 1234 --duration=30 -z
 )";
 
-/// Returns nothing if --help or --version was all that was asked.
-static Expected<std::optional<RecordOptions>> parseFlags(int Argc,
-                                                         char **Argv) {
+static Error checkStepFlags(const RecordOptions &Options) {
+  if (Options.Wanted.Frequency && Options.Wanted.EveryBranch)
+    return failUsage("--freq has no meaning with --every-branch",
+                     "leave out one of the two");
+  if (Options.SkipLoader && !Options.Wanted.EveryBranch)
+    return failUsage("--skip-loader has no meaning without --every-branch",
+                     "add --every-branch, or leave it out");
+  return Error::success();
+}
+
+/// Returns nothing if a question was all that was asked, and is answered.
+static Expected<std::optional<RecordOptions>>
+parseFlags(const Console &Out, int Argc, char **Argv) {
   RecordOptions Options;
-  SoftOptions &Sampling = Options.Sampling;
-  std::optional<uint64_t> Depth;
-  std::optional<uint64_t> Frequency;
+  SessionFlags Session;
+  SourceFlags Source;
   CommandLine Flags(Tool, Usage, CommandLine::Operands::Command);
-  Flags.section("Recording");
-  Flags.text("output,o", "FILE", Options.Output,
-             "where to write (default: perf.data); an earlier FILE is kept as "
-             "FILE.old");
-  Flags.text("source", "NAME", Options.Source,
-             "auto (default), or step, which follows the program with ptrace");
-  Flags.number("depth", "N", Depth, 2, SoftOptions::MaxDepth,
-               "branches in a stack (default: 16)");
-  Flags.number("freq,F", "N", Frequency, 1, SoftOptions::MaxFrequency,
-               "stacks for each second of CPU time (default: 1000)");
-  Flags.flag("every-branch", Sampling.EveryBranch,
+  Session.addTo(Flags);
+  Source.addTo(Flags);
+  Flags.section("The step source");
+  Flags.flag("every-branch", Source.Wanted.EveryBranch,
              "record every taken branch: exact, but thousands of times slower");
-  Flags.flag("skip-loader", Sampling.SkipLoader,
+  Flags.flag("skip-loader", Options.SkipLoader,
              "with --every-branch, save time by leaving out the dynamic "
              "loader's start-up and the constructors of shared libraries");
 
@@ -53,23 +58,65 @@ static Expected<std::optional<RecordOptions>> parseFlags(int Argc,
   if (!*Operands)
     return std::nullopt;
   Options.Command = std::move(**Operands);
-  if (Options.Command.empty())
-    return failUsage("no command to record",
-                     "name one: zbrs-record -- ./app ARGS");
-  if (Frequency && Sampling.EveryBranch)
-    return failUsage("--freq has no meaning with --every-branch",
-                     "leave out one of the two");
-  if (Sampling.SkipLoader && !Sampling.EveryBranch)
-    return failUsage("--skip-loader has no meaning without --every-branch",
-                     "add --every-branch, or leave it out");
-  Sampling.Depth = Depth.value_or(Sampling.Depth);
-  Sampling.Frequency = Frequency.value_or(Sampling.Frequency);
+  Options.Wanted = Source.Wanted;
+  Options.Sysroot = Source.Sysroot;
   Options.Invocation.assign(Argv, Argv + Argc);
+  if (Error Err = Session.applyTo(Options))
+    return Err;
+  if (Error Err = checkStepFlags(Options))
+    return Err;
+  if (Source.isQuestion()) {
+    if (Error Err = Source.answer(Out, Session.spellForPerf(Options.Command)))
+      return Err;
+    return std::nullopt;
+  }
+  if (Options.Command.empty() && Options.Whom.Scope == Target::Kind::Command)
+    return failUsage("no command to record",
+                     "name one: zbrs-record -- ./app ARGS; or use -p or -a");
   return Options;
 }
 
 static std::string quotePath(const std::string &Path) {
   return shellQuote(Path.starts_with('-') ? "./" + Path : Path);
+}
+
+static void reportStart(const Console &Out, const RecordOptions &Options,
+                        const Plan &Planned) {
+  Out.say("source: " + Planned.Source + " (" + Planned.Reason + ")");
+  for (const Diagnostic &Warning : Planned.Warnings)
+    Out.warn(Warning);
+  if (Options.Command.empty() && !Options.Duration)
+    Out.say("recording; press Ctrl-C to finish");
+}
+
+static void reportLimit(const Console &Out, const RecordOptions &Options,
+                        RecordResult::Ending Cause) {
+  if (Cause == RecordResult::Ending::Natural)
+    return;
+  Out.say(formatv(
+      "stopped recording at {0}{1}",
+      Cause == RecordResult::Ending::MaxSize ? "--max-size" : "--duration",
+      Options.Command.empty() ? "" : "; the command runs on to its end"));
+}
+
+static void reportNextStep(const Console &Out, const RecordOptions &Options,
+                           const RecordResult &Result) {
+  if (!Result.Samples) {
+    Out.warn(Result.Source == "step"
+                 ? Diagnostic{"the recording holds no stacks",
+                              "give the command more work, or use "
+                              "--every-branch"}
+                 : Diagnostic{"the recording holds no samples",
+                              "record more work, or sample more often"});
+    return;
+  }
+  if (Result.IsPipe)
+    return; // The next command is at its other end.
+  std::string Program = Result.Program.empty() ? "PROGRAM" : Result.Program;
+  std::string Profile = (llvm::sys::path::filename(Program) + ".fdata").str();
+  Out.say(formatv("next: zbrs-convert {0}{1} -p {2} -o {3}",
+                  Result.Source == "ip" ? "-ba " : "", quotePath(Program),
+                  quotePath(Options.Output), quotePath(Profile)));
 }
 
 static void report(const Console &Out, const RecordOptions &Options,
@@ -80,21 +127,14 @@ static void report(const Console &Out, const RecordOptions &Options,
                     ::strsignal(Result.Signal)));
   for (const Diagnostic &Warning : Result.Warnings)
     Out.warn(Warning);
-  Out.say(formatv("wrote {0} with {1} to '{2}' ({3}, source: {4})",
-                  countOf(Result.Stacks, "stack"),
-                  countOf(Result.Branches, "branch", "branches"),
+  std::string Contents =
+      Result.Branches ? countOf(Result.Samples, "stack") + " with " +
+                            countOf(*Result.Branches, "branch", "branches")
+                      : countOf(Result.Samples, "sample");
+  Out.say(formatv("wrote {0} to '{1}' ({2}, source: {3})", Contents,
                   Options.Output, countOf(Result.FileSize, "byte"),
                   Result.Source));
-  if (!Result.Stacks) {
-    Out.warn({"the recording holds no stacks",
-              "give the command more work, or use --every-branch"});
-    return;
-  }
-  std::string Profile =
-      (llvm::sys::path::filename(Result.Program) + ".fdata").str();
-  Out.say(formatv("next: zbrs-convert {0} -p {1} -o {2}",
-                  quotePath(Result.Program), quotePath(Options.Output),
-                  quotePath(Profile)));
+  reportNextStep(Out, Options, Result);
 }
 
 static int reportFailure(const Console &Out, Error Err) {
@@ -109,14 +149,26 @@ static int reportFailure(const Console &Out, Error Err) {
 
 int main(int Argc, char **Argv) {
   Console Out(Tool);
-  Expected<std::optional<RecordOptions>> Options = parseFlags(Argc, Argv);
-  if (!Options)
-    return Out.finish(Options.takeError());
-  if (!*Options)
+  Expected<std::optional<RecordOptions>> Parsed = parseFlags(Out, Argc, Argv);
+  if (!Parsed)
+    return Out.finish(Parsed.takeError());
+  if (!*Parsed)
     return 0;
-  Expected<RecordResult> Result = record(**Options);
+  const RecordOptions &Options = **Parsed;
+  StatusLine Line;
+  Expected<RecordResult> Result = record(
+      Options,
+      {.OnStart =
+           [&](const Plan &Planned) { reportStart(Out, Options, Planned); },
+       .OnStatus = [&](const RecordingStatus &Status) { Line.show(Status); },
+       .OnFinish =
+           [&](const RecordResult &Finished) {
+             Line.erase();
+             reportLimit(Out, Options, Finished.Cause);
+           }});
+  Line.erase();
   if (!Result)
     return reportFailure(Out, Result.takeError());
-  report(Out, **Options, *Result);
+  report(Out, Options, *Result);
   return Result->ExitStatus;
 }

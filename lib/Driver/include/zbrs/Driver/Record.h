@@ -1,37 +1,64 @@
-//===- Record.h - Records a command ---------------------------------------===//
+//===- Record.h - Makes a recording ---------------------------------------===//
 
 #ifndef ZBRS_DRIVER_RECORD_H
 #define ZBRS_DRIVER_RECORD_H
 
-#include "zbrs/SoftSample/SoftSample.h"
+#include "zbrs/Pmu/Planner.h"
+#include "zbrs/Record/Monitor.h"
+#include "zbrs/Record/Target.h"
+#include "zbrs/Record/Workload.h"
 
 namespace zbrs {
 
 struct RecordOptions {
+  Request Wanted;
+  std::string Sysroot = "/";
+  bool SkipLoader = false;
+
+  Target Whom;
+  /// With another target, this is optional and only says how long to record.
   std::vector<std::string> Command;
+  std::optional<std::chrono::milliseconds> Duration;
+
   std::string Output = "perf.data";
-  /// The name of a branch source, or "auto" for the best one here.
-  std::string Source = "auto";
-  SoftOptions Sampling;
+  bool Compress = false;
+  uint64_t MaxSize = UINT64_MAX;
+  std::optional<size_t> RingPages;
   /// The recorder's own command line, to be kept in the file.
   std::vector<std::string> Invocation;
 };
 
 struct RecordResult {
-  int ExitStatus; ///< The command's, as a shell would give it.
-  int Signal;     ///< The one that killed the command, or 0.
+  enum class Ending { Natural, Duration, MaxSize };
+
   std::string Source;
-  uint64_t Stacks;
-  uint64_t Branches;
-  uint64_t FileSize;
-  /// The program to convert the recording for; empty if there are no stacks.
+  Ending Cause = Ending::Natural;
+  uint64_t Samples = 0;
+  /// Only the step source counts these.
+  std::optional<uint64_t> Branches;
+  uint64_t FileSize = 0;
+  bool IsPipe = false;
+  /// The program to convert the recording for; empty if none was sampled.
   std::string Program;
   std::vector<Diagnostic> Warnings;
+
+  int ExitStatus = 0; ///< The command's, as a shell would give it.
+  int Signal = 0;     ///< The one that killed the command, or 0.
 };
 
-/// Runs the command to its end. If it cannot be run, the error is a
-/// LaunchFailure and no file is touched.
-Expected<RecordResult> record(const RecordOptions &Options);
+/// Each of these may be empty.
+struct RecordHooks {
+  std::function<void(const Plan &)> OnStart;
+  Monitor::Listener OnStatus;
+  /// The output is complete and closed, but the command may still be running.
+  std::function<void(const RecordResult &)> OnFinish;
+};
+
+/// Returns when the command, if any, has ended: a limit or a failed write ends
+/// only the recording. If the recording cannot begin, no file is changed; if
+/// that is because the command cannot be run, the error is a LaunchFailure.
+Expected<RecordResult> record(const RecordOptions &Options,
+                              const RecordHooks &Hooks = {});
 
 } // namespace zbrs
 

@@ -10,6 +10,7 @@
 #include "zbrs/PerfData/TaskEvent.h"
 #include "zbrs/Support/LLVM.h"
 
+#include <map>
 #include <optional>
 #include <sys/types.h>
 #include <vector>
@@ -30,6 +31,9 @@ struct TaskStatus {
 };
 
 TaskStatus readStatus(pid_t Tid);
+
+std::vector<pid_t> listProcesses();
+std::vector<pid_t> listThreads(pid_t Pid);
 
 /// Whether the thread is on a CPU or waits for one.
 bool isRunnable(pid_t Tid);
@@ -56,9 +60,17 @@ struct Mapping {
 /// Returns the executable mappings, in order of address.
 std::vector<Mapping> readCodeMappings(pid_t Tid);
 
-/// Returns the build id of the file behind \p Code, and never that of another
-/// file which has since taken its name.
-BuildId readBuildId(pid_t Tid, const Mapping &Code);
+/// Reads each version of a file only once.
+class BuildIdReader {
+public:
+  /// Returns the build id of the file behind \p Map, and never that of another
+  /// file which has since taken its name.
+  BuildId read(pid_t Tid, const MapEvent &Map);
+
+private:
+  /// By device, inode and time of the last change.
+  std::map<std::tuple<dev_t, ino_t, time_t, long>, BuildId> Known;
+};
 
 } // namespace zbrs::proc
 

@@ -2,7 +2,7 @@
 //
 // The recorder must outlive its workload to finish the file. So a signal that
 // asks it to end goes to the workload instead, and Ctrl-Z stops it only once
-// the workload has stopped.
+// the workload has stopped. With no workload, such a signal ends the recording.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +19,7 @@ namespace zbrs {
 /// inherit its signal mask.
 class SignalRelay {
 public:
+  /// \p Workload is 0 if there is none.
   explicit SignalRelay(pid_t Workload);
   SignalRelay(const SignalRelay &) = delete;
   ~SignalRelay();
@@ -28,8 +29,15 @@ public:
   static void followStop();
   /// Call when the workload has been reaped, as its pid may be used again.
   static void forgetWorkload();
+  /// Whether a signal has come that there was no workload to take.
+  static bool wasAskedToEnd();
+
+  /// Makes a change in the workload's state interrupt poll().
+  void wakeOnChild();
 
 private:
+  void install(int Signal, const struct sigaction &Action);
+
   std::vector<std::pair<int, struct sigaction>> EarlierActions;
   sigset_t EarlierMask;
 };

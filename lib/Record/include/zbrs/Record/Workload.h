@@ -11,6 +11,7 @@
 #include "zbrs/Support/Failure.h"
 #include "zbrs/Support/FileDescriptor.h"
 
+#include <optional>
 #include <sys/types.h>
 #include <vector>
 
@@ -39,11 +40,21 @@ public:
   /// Waits until the child has called exec, and tells whether that worked.
   Error checkLaunch();
 
+  /// Does not block, unless the whole job has been told to stop.
+  bool hasEnded();
+  /// Waits for the end, and returns the status as waitpid() gave it.
+  int wait();
+  /// For a tracer, which reaps the child itself.
+  void noteEnd(int Status);
+
 private:
   Workload(pid_t Pid, std::string Name, FileDescriptor Channel)
       : Pid(Pid), Name(std::move(Name)), Channel(std::move(Channel)) {}
 
+  void reap(int Flags);
+
   pid_t Pid;
+  std::optional<int> WaitStatus;
   std::string Name;
   /// Carries one byte to the child, and back the errno of a failed exec.
   FileDescriptor Channel;

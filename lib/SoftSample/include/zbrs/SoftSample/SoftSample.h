@@ -4,6 +4,7 @@
 #define ZBRS_SOFTSAMPLE_SOFTSAMPLE_H
 
 #include "zbrs/PerfData/Writer.h"
+#include "zbrs/Record/Monitor.h"
 #include "zbrs/Record/Workload.h"
 
 namespace zbrs {
@@ -25,8 +26,6 @@ struct SoftOptions {
 };
 
 struct SoftResult {
-  int WaitStatus = 0;
-  uint64_t Stacks = 0;
   uint64_t Branches = 0;
   /// The path of the program in whose processes most branches were recorded.
   std::string BusiestProgram;
@@ -41,11 +40,11 @@ perf::EventDescription describeSoftEvent(const SoftOptions &Options);
 Error launchTraced(Workload &Program);
 
 /// Records \p Program, fresh from launchTraced(), and all that it starts. When
-/// it ends, any descendants run on untraced. If \p Out fails, all run on
-/// untraced, and the error is returned when \p Program has ended.
-Expected<SoftResult> traceWorkload(const Workload &Program,
+/// it ends, any descendants run on untraced. If \p Out fails or \p Watch calls
+/// a halt, all run on untraced, and this returns at once.
+Expected<SoftResult> traceWorkload(Workload &Program,
                                    const SoftOptions &Options,
-                                   perf::Writer &Out);
+                                   perf::Writer &Out, Monitor &Watch);
 
 } // namespace zbrs
 

@@ -1,0 +1,82 @@
+//===- EventLayout.cpp - Fits the events of a plan to a target ------------===//
+
+#include "EventLayout.h"
+
+#include "Kernel.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace zbrs {
+
+static bool allows(const std::vector<unsigned> &Cpus, unsigned Cpu) {
+  return Cpus.empty() || llvm::is_contained(Cpus, Cpu);
+}
+
+/// Events that share a ring must agree on the clock and the trailer.
+static PlannedEvent makeDummy(const perf_event_attr &Like,
+                              const std::vector<unsigned> &Cpus) {
+  perf_event_attr Attr{};
+  Attr.type = PERF_TYPE_SOFTWARE;
+  Attr.config = PERF_COUNT_SW_DUMMY;
+  Attr.sample_period = 1;
+  Attr.sample_type =
+      Like.sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_ID |
+                          PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+  Attr.exclude_kernel = Attr.exclude_hv = true;
+  Attr.use_clockid = Like.use_clockid;
+  Attr.clockid = Like.clockid;
+  return {"dummy:u", Attr, Cpus};
+}
+
+static void addTracking(std::vector<PlannedEvent> &Events,
+                        const std::vector<unsigned> &OnlineCpus) {
+  auto Found = llvm::find_if(Events, [&](const PlannedEvent &Event) {
+    return !Event.IsPerCpuOnly && Event.Cpus == OnlineCpus;
+  });
+  perf_event_attr &Attr =
+      Found != Events.end()
+          ? Found->Attr
+          : Events.emplace_back(makeDummy(Events[0].Attr, OnlineCpus)).Attr;
+  Attr.mmap = Attr.mmap2 = Attr.build_id = true;
+  Attr.comm = Attr.comm_exec = Attr.task = true;
+}
+
+Expected<std::vector<PlannedEvent>>
+layOutEvents(const Plan &What, const Target &Whom,
+             const std::vector<unsigned> &OnlineCpus) {
+  for (unsigned Cpu : Whom.Cpus)
+    if (!llvm::is_contained(OnlineCpus, Cpu))
+      return failUsage(formatv("CPU {0} is not online", Cpu),
+                       "'lscpu' lists the CPUs that -C can name");
+  bool HasTasks = Whom.Scope != Target::Kind::Machine;
+  std::vector<PlannedEvent> Events;
+  for (const PlannedEvent &Planned : What.Events) {
+    PlannedEvent Event = Planned;
+    Event.IsPerCpuOnly &= HasTasks;
+    Event.Cpus = OnlineCpus;
+    llvm::erase_if(Event.Cpus, [&](unsigned Cpu) {
+      return !allows(Planned.Cpus, Cpu) || !allows(Whom.Cpus, Cpu);
+    });
+    if (!Event.Cpus.empty())
+      Events.push_back(std::move(Event));
+  }
+  if (Events.empty())
+    return failUsage("none of the chosen CPUs has the event '" +
+                         What.Events.front().Name + "'",
+                     "give -C other CPUs, or leave it out");
+
+  addTracking(Events, OnlineCpus);
+  for (PlannedEvent &Event : Events) {
+    perf_event_attr &Attr = Event.Attr;
+    Attr.disabled = Attr.sample_id_all = true;
+    Attr.inherit = HasTasks && !Event.IsPerCpuOnly;
+    Attr.enable_on_exec = Attr.inherit && Whom.Scope == Target::Kind::Command;
+    Attr.read_format = kernel::ReadFormat;
+    Attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    if (Events.size() > 1)
+      Attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+  }
+  return Events;
+}
+
+} // namespace zbrs

@@ -1,0 +1,133 @@
+//===- SessionFlags.cpp - The flags for the target and the output ---------===//
+
+#include "SessionFlags.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <bit>
+
+namespace zbrs {
+
+void SessionFlags::addTo(CommandLine &Flags) {
+  Flags.section("Whom to record (default: COMMAND)");
+  Flags.list("pid,p", "PID[,PID]", Pids,
+             "running processes, with their threads and new children");
+  Flags.flag("all-cpus,a", AllCpus, "the whole machine");
+  Flags.list("cpu,C", "CPUS", Cpus, "whatever runs on these CPUs, as in 0-3,8");
+  Flags.text("duration", "TIME", Duration,
+             "stop recording after TIME, as in 30, 500ms, 2.5s, 10m or 1h");
+
+  Flags.section("Output");
+  Flags.text("output,o", "FILE", Output,
+             "where to write (default: perf.data), or - for a pipe; an earlier "
+             "FILE is kept as FILE.old");
+  Flags.flag("compress,z", Compress, "compress with zstd");
+  Flags.text("max-size", "SIZE", MaxSize,
+             "stop recording before the output exceeds SIZE, as in 500M or 2G");
+  Flags.number("mmap-pages,m", "N", RingPages, 1, 1 << 20,
+               "pages in the kernel's buffer for each CPU");
+}
+
+static double millisecondsIn(StringRef Unit) {
+  return llvm::StringSwitch<double>(Unit)
+      .Case("ms", 1)
+      .Cases({"", "s"}, 1e3)
+      .Case("m", 60e3)
+      .Case("h", 3600e3)
+      .Default(0);
+}
+
+static double bytesIn(StringRef Unit) {
+  return llvm::StringSwitch<double>(Unit)
+      .CasesLower({"", "b"}, 1)
+      .CasesLower({"k", "kb", "kib"}, 0x1p10)
+      .CasesLower({"m", "mb", "mib"}, 0x1p20)
+      .CasesLower({"g", "gb", "gib"}, 0x1p30)
+      .Default(0);
+}
+
+/// Reads a number with a unit. Returns 0 if it is malformed or out of range.
+static uint64_t parseQuantity(StringRef Text, double (*ValueOf)(StringRef)) {
+  StringRef Unit = Text.ltrim("0123456789.");
+  double Number = 0;
+  if (!llvm::to_float(Text.drop_back(Unit.size()), Number))
+    return 0;
+  Number *= ValueOf(Unit);
+  return Number < 0x1p62 ? uint64_t(Number) : 0;
+}
+
+Error SessionFlags::applyTarget(Target &Whom) const {
+  if (AllCpus && !Pids.empty())
+    return failUsage("-a and -p both say whom to record",
+                     "leave out one of the two");
+  for (const std::string &List : Pids)
+    for (StringRef Word : llvm::split(List, ','))
+      if (pid_t &Pid = Whom.Pids.emplace_back();
+          Word.trim().getAsInteger(10, Pid) || Pid <= 0)
+        return failUsage("'" + Word + "' is not a process id",
+                         "-p takes numbers with commas between, as from "
+                         "'pgrep -d, PROGRAM'");
+  if (!Cpus.empty()) {
+    std::string List = llvm::join(Cpus, ",");
+    std::optional<std::vector<unsigned>> Parsed = parseCpuRanges(List);
+    if (!Parsed)
+      return failUsage("'" + List + "' is not a list of CPUs",
+                       "-C takes numbers and ranges, as in 0-3,8");
+    Whom.Cpus = std::move(*Parsed);
+  }
+  if (!Pids.empty())
+    Whom.Scope = Target::Kind::Processes;
+  else if (AllCpus || !Cpus.empty())
+    Whom.Scope = Target::Kind::Machine;
+  return Error::success();
+}
+
+Error SessionFlags::applyTo(RecordOptions &Options) const {
+  constexpr uint64_t SmallestOutput = 16 << 10;
+  Options.Output = Output;
+  Options.Compress = Compress;
+  if (RingPages)
+    Options.RingPages = std::bit_ceil(*RingPages);
+  if (!Duration.empty()) {
+    Options.Duration.emplace(parseQuantity(Duration, millisecondsIn));
+    if (Options.Duration->count() == 0)
+      return failUsage("'" + Duration + "' is not a time of 1ms or more",
+                       "--duration takes seconds, or a unit: 500ms, 10m, 1h");
+  }
+  if (!MaxSize.empty()) {
+    Options.MaxSize = parseQuantity(MaxSize, bytesIn);
+    if (Options.MaxSize < SmallestOutput)
+      return failUsage("'" + MaxSize + "' is not a size of 16K or more",
+                       "--max-size takes bytes, or a unit: 64K, 500M, 2G");
+  }
+  return applyTarget(Options.Whom);
+}
+
+std::vector<std::string>
+SessionFlags::spellForPerf(std::vector<std::string> Command) const {
+  std::vector<std::string> Words{"-o", Output};
+  if (Compress)
+    Words.emplace_back("-z");
+  if (!MaxSize.empty())
+    Words.push_back(
+        formatv("--max-size={0}B", parseQuantity(MaxSize, bytesIn)));
+  if (RingPages)
+    Words.insert(Words.end(), {"-m", std::to_string(*RingPages)});
+  if (AllCpus)
+    Words.emplace_back("-a");
+  if (!Pids.empty())
+    Words.insert(Words.end(), {"-p", llvm::join(Pids, ",")});
+  if (!Cpus.empty())
+    Words.insert(Words.end(), {"-C", llvm::join(Cpus, ",")});
+  if (Command.empty() && !Duration.empty())
+    Command = {"sleep",
+               formatv("{0:F3}",
+                       double(parseQuantity(Duration, millisecondsIn)) / 1e3)};
+  if (!Command.empty())
+    Words.emplace_back("--");
+  llvm::append_range(Words, Command);
+  return Words;
+}
+
+} // namespace zbrs
