@@ -18,20 +18,23 @@
 
 namespace zbrs {
 
-/// Returns the errno for an event that counts nothing, or 0 if it opens.
+/// Returns the errno, or 0 if the event opens.
+static int tryOpen(perf_event_attr Attr, pid_t Pid, int Cpu) {
+  Attr.disabled = true;
+  FileDescriptor Event(static_cast<int>(::syscall(
+      SYS_perf_event_open, &Attr, Pid, Cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+  return Event ? 0 : errno;
+}
+
+/// Tries an event that counts nothing.
 static int tryOpen(Reach Wanted) {
   perf_event_attr Attr{};
   Attr.size = sizeof(Attr);
   Attr.type = PERF_TYPE_SOFTWARE;
   Attr.config = PERF_COUNT_SW_DUMMY;
-  Attr.disabled = true;
   Attr.exclude_kernel = Wanted != Reach::Kernel;
   Attr.exclude_hv = true;
-  bool IsAll = Wanted == Reach::AllTasks;
-  FileDescriptor Event(static_cast<int>(
-      ::syscall(SYS_perf_event_open, &Attr, IsAll ? -1 : 0,
-                IsAll ? ::sched_getcpu() : -1, -1, PERF_FLAG_FD_CLOEXEC)));
-  return Event ? 0 : errno;
+  return tryOpen(Attr, Wanted == Reach::AllTasks ? -1 : 0, ::sched_getcpu());
 }
 
 /// A seccomp filter may kill the caller rather than fail the call, as
@@ -181,6 +184,13 @@ Error explainOpenFailure(int Code, const PlannedEvent &Event, pid_t Pid,
                          const Access &Rights) {
   return locate("cannot open '" + Event.Name + "'",
                 explainCode(Code, Event.Attr, Pid, Rights));
+}
+
+Error tryEvent(const PlannedEvent &Event, const Access &Rights) {
+  pid_t Pid = Event.IsPerCpuOnly ? -1 : 0;
+  int Cpu = Event.Cpus.empty() ? ::sched_getcpu() : int(Event.Cpus.front());
+  int Code = tryOpen(Event.Attr, Pid, Cpu);
+  return Code ? explainOpenFailure(Code, Event, Pid, Rights) : Error::success();
 }
 
 } // namespace zbrs

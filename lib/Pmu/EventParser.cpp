@@ -123,11 +123,15 @@ static unsigned maxPrecision(const ParsedEvent &Event) {
   return Event.Pmu ? Event.Pmu->capability("max_precise") : 0;
 }
 
-static Error applyModifiers(ParsedEvent &Event, StringRef Letters) {
+static Error applyModifiers(ParsedEvent &Event, StringRef Modifiers) {
   constexpr size_t MostPrecise = 3;
+  // Guest and host together are the default here.
+  auto [Before, After] = Modifiers.split("GH");
+  std::string Rest = (Before + After).str();
+  StringRef Letters = Rest;
   if (Letters.find_first_not_of("ukhpP") != StringRef::npos ||
       Letters.count('p') > MostPrecise)
-    return failUsage("unknown modifier in '" + Letters + "'",
+    return failUsage("unknown modifier in '" + Modifiers + "'",
                      "the modifiers are u, k, h, p, pp, ppp and P");
   perf_event_attr &Attr = Event.Planned.Attr;
   Event.HasLevels = Letters.find_first_of("ukh") != StringRef::npos;

@@ -90,6 +90,27 @@ static StringRef namedSource(const Request &Wanted) {
   return "";
 }
 
+static Expected<Plan> planHardware(const Request &Wanted, const Machine &Host,
+                                   StringRef Source, std::string Reason) {
+  Plan Result{Source.str(), std::move(Reason), {}, {}};
+  if (Error Err = planEvents(Wanted, Host, Result))
+    return Err;
+  return Result;
+}
+
+/// What "auto" takes on a machine with no branch stack, for the reason given.
+static Expected<Plan> planWithoutStack(const Request &Wanted,
+                                       const Machine &Host,
+                                       std::string Reason) {
+  // Stepping sees no loads, and the IBS event that does sees branches too.
+  bool WantsStacks = Wanted.AnyBranch || !Wanted.Filters.empty() ||
+                     Wanted.Depth || !Wanted.Events.empty();
+  if (Wanted.Memory && !WantsStacks && Host.findPmu("ibs_op"))
+    return planHardware(Wanted, Host, "ibs",
+                        "only IBS sees both loads and branches: " + Reason);
+  return planStep(Wanted, std::move(Reason));
+}
+
 Expected<Plan> planRecording(const Request &Wanted, const Machine &Host) {
   if (Error Err = checkUsage(Wanted))
     return Err;
@@ -102,17 +123,40 @@ Expected<Plan> planRecording(const Request &Wanted, const Machine &Host) {
   StringRef Source = Named.empty() ? likeliestSource(Host) : Named;
   Expected<std::string> Description = findSource(Source, Host);
   if (!Description && Named.empty())
-    return planStep(Wanted, takeDiagnostic(Description.takeError()).Message);
+    return planWithoutStack(Wanted, Host,
+                            takeDiagnostic(Description.takeError()).Message);
   if (!Description)
     return locate("cannot use the " + Source + " source",
                   Description.takeError());
-  Plan Result{Source.str(),
-              *Description + (Named.empty() ? ", the best here" : ", as asked"),
-              {},
-              {}};
-  if (Error Err = planEvents(Wanted, Host, Result))
+  return planHardware(Wanted, Host, Source,
+                      *Description +
+                          (Named.empty() ? ", the best here" : ", as asked"));
+}
+
+static Error tryEvents(const Plan &Planned, const Machine &Host) {
+  for (const PlannedEvent &Event : Planned.Events)
+    if (Error Err = tryEvent(Event, Host.Rights))
+      return Err;
+  return Error::success();
+}
+
+static bool opensByDefault(const Machine &Host) {
+  Expected<Plan> Usual = planRecording({}, Host);
+  return !llvm::errorToBool(Usual ? tryEvents(*Usual, Host)
+                                  : Usual.takeError());
+}
+
+Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host) {
+  Expected<Plan> Planned = planRecording(Wanted, Host);
+  if (!Planned)
+    return Planned;
+  Error Err = tryEvents(*Planned, Host);
+  if (!Err)
+    return Planned;
+  // If the flags are at fault, stepping would only hide the mistake.
+  if (!namedSource(Wanted).empty() || opensByDefault(Host))
     return Err;
-  return Result;
+  return planStep(Wanted, takeDiagnostic(std::move(Err)).Message);
 }
 
 } // namespace zbrs

@@ -45,6 +45,14 @@ Error checkBrs(const ParsedEvent &Event) {
   return Error::success();
 }
 
+static bool meansBts(const perf_event_attr &Attr) {
+  constexpr uint64_t IntelBranches = 0xc4;
+  return !Attr.freq && Attr.sample_period == 1 &&
+         (Attr.type == PERF_TYPE_HARDWARE
+              ? Attr.config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS
+              : (Attr.config & 0xffff) == IntelBranches);
+}
+
 Error checkLbr(const ParsedEvent &Event, const Machine &Host) {
   const perf_event_attr &Attr = Event.Planned.Attr;
   if (!Event.Pmu || !Event.Pmu->depth())
@@ -66,6 +74,10 @@ Error checkLbr(const ParsedEvent &Event, const Machine &Host) {
     return fail("this branch stack has no filter '" + spellBranchFilter(Extra) +
                     "'",
                 UseAny);
+  if (Host.Cpu.isIntel() && meansBts(Attr))
+    return fail("at period 1 the kernel traces branches with BTS, which has "
+                "no stacks",
+                "give a longer period, or use --every-branch");
   if (Host.Cpu.isAmd() && Attr.precise_ip)
     return fail(
         "AMD LbrExtV2 cannot sample precisely",

@@ -57,6 +57,12 @@ long Kernel::open(const perf_event_attr &Attr, int Pid, int Cpu, int Leader,
   return Fd;
 }
 
+long Kernel::openParanoid() const {
+  int Fd = ::memfd_create("perf_event_paranoid", MFD_CLOEXEC);
+  std::string Text = std::to_string(World.Paranoid) + "\n";
+  return Fd < 0 || ::pwrite(Fd, Text.data(), Text.size(), 0) < 0 ? -errno : Fd;
+}
+
 long Kernel::map(int Fd, size_t Size, int Flags) {
   OpenEvent &Mapped = Events.at(Fd);
   size_t Page = ::getpagesize();

@@ -23,6 +23,8 @@ public:
   bool owns(int Fd) const { return Events.contains(Fd); }
   long open(const perf_event_attr &Attr, int Pid, int Cpu, int Leader,
             unsigned long Flags);
+  /// Opens a file that reads as kernel.perf_event_paranoid.
+  long openParanoid() const;
   long map(int Fd, size_t Size, int Flags);
   void unmap(void *Start);
   long control(int Fd, unsigned long Request, unsigned long Argument);

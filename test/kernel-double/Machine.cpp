@@ -80,6 +80,7 @@ Setup takeSetup() {
           .Paranoid = std::stoi(take("ZBRS_DOUBLE_PARANOID", "2")),
           .IsPrivileged = take("ZBRS_DOUBLE_UNPRIVILEGED", "").empty(),
           .KeepsKernelSources = !take("ZBRS_DOUBLE_OLD_FILTER", "").empty(),
+          .IsBusy = !take("ZBRS_DOUBLE_BUSY", "").empty(),
           .RunningPercent =
               unsigned(std::stoi(take("ZBRS_DOUBLE_RUNNING", "100"))),
           .Feed = take("ZBRS_DOUBLE_FEED", "")};

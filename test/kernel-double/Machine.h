@@ -41,6 +41,7 @@ struct Setup {
   bool IsPrivileged = true;
   /// The user filter tests only the target of a branch, as it used to.
   bool KeepsKernelSources = false;
+  bool IsBusy; ///< Another driver holds the registers of the core PMU.
   /// The share of the time for which an event holds its counter.
   unsigned RunningPercent = 100;
   std::string Feed;

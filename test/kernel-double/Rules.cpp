@@ -204,7 +204,8 @@ Verdict judgeArm(const Machine &Host, const perf_event_attr &A) {
   });
 }
 
-Verdict judgeByOwner(const Machine &Host, Event &E) {
+Verdict judgeByOwner(const Setup &World, Event &E) {
+  const Machine &Host = World.Host;
   std::optional<Pmu> Owner = findOwner(Host, E.Attr);
   if (!Owner)
     return Rejection{"G16", ENOENT};
@@ -213,6 +214,8 @@ Verdict judgeByOwner(const Machine &Host, Event &E) {
     return firstBroken({{"G17", EOPNOTSUPP, wantsStacks(E.Attr)}});
   if (E.Owner == Pmu::IbsOp)
     return judgeIbs(Host, E.Attr, E.Attr.config);
+  if (World.IsBusy && Host.Maker != Vendor::Arm)
+    return Rejection{"X2", EBUSY};
   if (Host.Maker == Vendor::Amd)
     return judgeAmd(Host, E);
   return Host.Maker == Vendor::Intel ? judgeIntel(Host, E)
@@ -224,7 +227,7 @@ Verdict judgeByOwner(const Machine &Host, Event &E) {
 Verdict judgeOpen(const Setup &World, Event &Opened, unsigned long Flags) {
   if (Verdict Failed = judgeGeneric(World, Opened, Flags))
     return Failed;
-  if (Verdict Failed = judgeByOwner(World.Host, Opened))
+  if (Verdict Failed = judgeByOwner(World, Opened))
     return Failed;
   const perf_event_attr &A = Opened.Attr;
   return firstBroken({

@@ -8,6 +8,7 @@
 
 #include <cstdarg>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <mutex>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -78,6 +79,19 @@ long syscall(long Number, ...) noexcept {
   return REAL(syscall)(Number, Args[0], Args[1], Args[2], Args[3], Args[4],
                        Args[5]);
 }
+
+int open(const char *Path, int Flags, ...) {
+  va_list List;
+  va_start(List, Flags);
+  auto Mode = va_arg(List, mode_t);
+  va_end(List);
+  if (Path == std::string_view("/proc/sys/kernel/perf_event_paranoid"))
+    if (auto Lock = enter())
+      return setErrno(Double->openParanoid());
+  return REAL(open)(Path, Flags, Mode);
+}
+
+[[gnu::alias("open")]] int open64(const char *, int, ...);
 
 pid_t fork() noexcept {
   pid_t Child = REAL(fork)();

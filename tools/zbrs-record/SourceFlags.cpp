@@ -67,7 +67,7 @@ static void printRight(StringRef Label, const Access &Rights, Reach Wanted) {
 
 static void printRights(const Access &Rights) {
   constexpr uint64_t UsualRing = 516;
-  printRow("paranoid level",
+  printRow("paranoid",
            Rights.Paranoid ? std::to_string(*Rights.Paranoid) : "unknown");
   printRow("seccomp", Rights.HasSeccompFilter ? "a filter is active" : "none");
   printRight("own programs", Rights, Reach::OwnTasks);
@@ -164,7 +164,9 @@ Error SourceFlags::answer(const Console &Out,
     return Error::success();
   outs().flush();
 
-  Expected<Plan> Planned = planRecording(Wanted, *Host);
+  // A dry run opens nothing, so it can plan for another machine's files.
+  Expected<Plan> Planned =
+      DryRun ? planRecording(Wanted, *Host) : planAndTry(Wanted, *Host);
   if (!Planned)
     return Planned.takeError();
   for (const Diagnostic &Warning : Planned->Warnings)

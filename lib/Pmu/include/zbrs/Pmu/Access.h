@@ -46,6 +46,9 @@ bool seesKernel(const perf_event_attr &Attr);
 Error explainOpenFailure(int Code, const PlannedEvent &Event, pid_t Pid,
                          const Access &Rights = probeAccess());
 
+/// Opens \p Event on this process and closes it again.
+Error tryEvent(const PlannedEvent &Event, const Access &Rights);
+
 } // namespace zbrs
 
 #endif // ZBRS_PMU_ACCESS_H

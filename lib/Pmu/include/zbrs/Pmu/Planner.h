@@ -1,8 +1,7 @@
 //===- Planner.h - From a request to the events to open -------------------===//
 //
 // The kernel answers nearly every mistake with a bare EINVAL. The planner knows
-// its rules, so it can refuse first and say what would work. It makes no system
-// call.
+// its rules, so it can refuse first and say what would work.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,7 +27,12 @@ struct Request {
   bool EveryBranch = false;
 };
 
+/// Plans from the description of \p Host alone, with no system call.
 Expected<Plan> planRecording(const Request &Wanted, const Machine &Host);
+
+/// As planRecording(), and tries the events on the running kernel. Where sysfs
+/// promises hardware that does not open, "auto" falls back to stepping.
+Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host);
 
 /// Describes the source "brs", "lbr", "ibs" or "ip" as \p Host has it, or says
 /// why this process cannot use it.
