@@ -209,7 +209,7 @@ Expected<RecordResult> record(const RecordOptions &Options,
   Expected<Machine> Host = probeMachine(Options.Sysroot);
   if (!Host)
     return Host.takeError();
-  Expected<Plan> Planned = planRecording(Options.Wanted, *Host);
+  Expected<Plan> Planned = planAndTry(Options.Wanted, *Host);
   if (!Planned)
     return Planned.takeError();
   if (Planned->Events.empty())
