@@ -14,8 +14,8 @@
 
 namespace zbrs::kernel {
 
-static long reject(Rejection Why) {
-  std::fprintf(stderr, "kernel: rejected by %s: %s\n", Why.Rule,
+static long reject(Rejection Why, const char *Verb = "rejected") {
+  std::fprintf(stderr, "kernel: %s by %s: %s\n", Verb, Why.Rule,
                ::strerrorname_np(Why.Code));
   return -Why.Code;
 }
@@ -37,8 +37,11 @@ long Kernel::open(const perf_event_attr &Attr, int Pid, int Cpu, int Leader,
     Opened.LeaderConfig = Events.at(Leader).Attr.config;
   else if (Leader != -1)
     return reject({"G12", EBADF});
+  // An event that neither counts nor tracks can only be a question of rights.
+  bool IsProbe = Attr.type == PERF_TYPE_SOFTWARE &&
+                 Attr.config == PERF_COUNT_SW_DUMMY && !Attr.sample_type;
   if (Verdict Failed = judgeOpen(World, Opened, Flags))
-    return reject(*Failed);
+    return reject(*Failed, IsProbe ? "probe denied" : "rejected");
 
   // A pidfd becomes ready just when the event of a task hangs up.
   int Fd = Pid > 0 ? ::syscall(SYS_pidfd_open, Pid, 0) : -1;
@@ -53,7 +56,8 @@ long Kernel::open(const perf_event_attr &Attr, int Pid, int Cpu, int Leader,
       stderr,
       "kernel: opened type=%u config=%#llx %s=%llu branches=%#llx %s cpu=%d\n",
       A.type, A.config, A.freq ? "freq" : "period", A.sample_period,
-      A.branch_sample_type, Pid == -1 ? "all" : "task", Cpu);
+      A.sample_type & PERF_SAMPLE_BRANCH_STACK ? A.branch_sample_type : 0,
+      Pid == -1 ? "all" : "task", Cpu);
   return Fd;
 }
 
@@ -70,7 +74,7 @@ long Kernel::map(int Fd, size_t Size, int Flags) {
   for (const auto &[OtherFd, Other] : Events)
     PagesInUse += Other.Ring ? Other.Ring->data_size / Page + 1 : 0;
   if (Verdict Failed = judgeMap(World, Mapped, Flags, Size / Page, PagesInUse))
-    return reject(*Failed);
+    return reject(*Failed, Failed->Code == EPERM ? "ring denied" : "rejected");
   void *Start = ::mmap(nullptr, Size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (Start == MAP_FAILED)
@@ -126,8 +130,12 @@ long Kernel::read(int Fd, std::span<char> Buffer) const {
   std::vector<uint64_t> Values{/*Count*/ 0};
   if (Format & PERF_FORMAT_TOTAL_TIME_ENABLED)
     Values.push_back(100 * Percent);
+  // The event of a task on one CPU is enabled wherever the task runs, but runs
+  // only there (kernel/events/core.c: event_filter_match).
+  uint64_t Share = Source.Pid != -1 && Source.Cpu != -1 ? Machine::Cpus : 1;
   if (Format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-    Values.push_back((NeedsCounter ? World.RunningPercent : 100) * Percent);
+    Values.push_back((NeedsCounter ? World.RunningPercent : 100) * Percent /
+                     Share);
   if (Format & PERF_FORMAT_ID)
     Values.push_back(Source.Id);
   if (Format & PERF_FORMAT_LOST)

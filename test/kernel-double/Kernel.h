@@ -34,6 +34,8 @@ public:
   /// Writes the feed until it ends or a ring is full, so nothing is lost.
   /// Returns whether it wrote anything.
   bool pump();
+  /// Whether the workload has more of the feed to run.
+  bool isFeeding() const { return !Line.empty() && chooseSource(); }
   bool hasRecords(int Fd) const;
 
   /// The process that the feed is about, where an event names none.

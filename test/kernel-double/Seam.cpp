@@ -14,6 +14,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 using zbrs::kernel::Kernel;
@@ -100,6 +101,12 @@ pid_t fork() noexcept {
   else if (auto Lock = enter())
     Double->Workload = Child;
   return Child;
+}
+
+pid_t waitpid(pid_t Pid, int *Status, int Options) {
+  if (auto Lock = enter(); Lock && Options & WNOHANG && Double->isFeeding())
+    return 0;
+  return REAL(waitpid)(Pid, Status, Options);
 }
 
 void *mmap(void *Start, size_t Size, int Protection, int Flags, int Fd,

@@ -46,8 +46,8 @@ def check(machine, flags, fields, outcome):
         good = recorded and "source: step" in log and rejected
     else:
         # The double's silence shows that the refusal is zbrs-record's own.
-        # Only permissions are the kernel's to judge.
-        own = "kernel: rejected" not in log or "EACCES" in verdict
+        # Only the rights to a target are the kernel's to judge.
+        own = "kernel: rejected" not in log or outcome == "T2"
         good = (status in (1, 2) and not mark.exists() and own
                 and "error: " in log and "note: " in log
                 and f"rejected by {outcome}:" in verdict)
