@@ -34,7 +34,8 @@ static int tryOpen(Reach Wanted) {
   Attr.config = PERF_COUNT_SW_DUMMY;
   Attr.exclude_kernel = Wanted != Reach::Kernel;
   Attr.exclude_hv = true;
-  return tryOpen(Attr, Wanted == Reach::AllTasks ? -1 : 0, ::sched_getcpu());
+  return Wanted == Reach::AllTasks ? tryOpen(Attr, -1, ::sched_getcpu())
+                                   : tryOpen(Attr, 0, -1);
 }
 
 /// A seccomp filter may kill the caller rather than fail the call, as

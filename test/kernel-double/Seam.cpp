@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <mutex>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -108,6 +109,9 @@ pid_t waitpid(pid_t Pid, int *Status, int Options) {
     return 0;
   return REAL(waitpid)(Pid, Status, Options);
 }
+
+/// The real machine may have more CPUs than the double's.
+int sched_getcpu() noexcept { return Double ? 0 : REAL(sched_getcpu)(); }
 
 void *mmap(void *Start, size_t Size, int Protection, int Flags, int Fd,
            off_t Offset) noexcept {
