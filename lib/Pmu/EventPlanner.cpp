@@ -251,7 +251,8 @@ std::vector<std::string> EventPlanner::perfFlags() const {
                                 Attr.sample_period != First.sample_period);
     // perf cannot ask for an address without the source of the data.
     if ((Attr.sample_type & PERF_SAMPLE_ADDR) && needsLoadLeader(Event))
-      Text = "{" + Event.Head + "/mem-loads-aux,branch_type=no/u," + Text + "}";
+      Text = llvm::join_items("", "{", Event.Head,
+                              "/mem-loads-aux,branch_type=no/u,", Text, "}");
     Flags.insert(Flags.end(), {"-e", Text});
   }
   Flags.insert(Flags.end(),
