@@ -30,7 +30,7 @@ private:
   Error collect(SignalRelay &Relay);
   perf::Metadata describe() const;
   Error makeWriter(std::vector<perf::EventDescription> Events);
-  void begin();
+  void announce() const;
   Error finish(const std::string &BusiestProgram);
 
   const RecordOptions &Options;
@@ -74,9 +74,7 @@ Error Recorder::makeWriter(std::vector<perf::EventDescription> Events) {
   return Out->finishRound();
 }
 
-/// Only now is it sure that there will be a new recording.
-void Recorder::begin() {
-  File.keep();
+void Recorder::announce() const {
   if (Hooks.OnStart)
     Hooks.OnStart(Planned);
 }
@@ -110,7 +108,8 @@ Error Recorder::step() {
     return Err;
   if (Error Err = launchTraced(*Program))
     return Err;
-  begin();
+  announce();
+  File.keep();
   Expected<SoftResult> Traced = traceWorkload(*Program, Sampling, *Out, Watch);
   if (!Traced)
     return Traced.takeError();
@@ -138,13 +137,14 @@ Error Recorder::collect(SignalRelay &Relay) {
     return Err;
   if (Error Err = Events.start(*Out))
     return Err;
+  announce();
   if (Program) {
     Relay.wakeOnChild();
     Program->release();
     if (Error Err = Program->checkLaunch())
       return Err;
   }
-  begin();
+  File.keep();
   Expected<Collected> Gathered = Events.run(Watch, [&] {
     return Program ? Program->hasEnded() : SignalRelay::wasAskedToEnd();
   });
