@@ -20,7 +20,8 @@ Compressor::Compressor() : Context(ZSTD_createCCtx(), ZSTD_freeCCtx) {
 void Compressor::compress(StringRef Records, std::string &Out) {
   std::array<char, UINT16_MAX - sizeof(perf_event_header)> Packed;
   for (; !Records.empty(); Records = Records.substr(PieceSize)) {
-    ZSTD_inBuffer From{Records.data(), Records.take_front(PieceSize).size(), 0};
+    StringRef Piece = Records.take_front(PieceSize);
+    ZSTD_inBuffer From{Piece.data(), Piece.size(), 0};
     ZSTD_outBuffer To{Packed.data(), Packed.size(), 0};
     // With room for all of the output, only an allocation can fail.
     if (ZSTD_compressStream2(Context.get(), &To, &From, ZSTD_e_flush) != 0)
