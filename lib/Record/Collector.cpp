@@ -120,9 +120,10 @@ Expected<Collected> Collector::run(Monitor &Watch,
   Self->Events.disable();
   Self->transcribe();
   Self->transcribe(); // For the records that had to wait a pass.
-  if (uint64_t Lost =
-          Out.isFull() ? 0 : Self->Losses.settle(Self->Events.readLost()))
-    Out.addLoss(Self->Queue.latestTime(), Lost);
+  // Some kernels count samples as lost although their ring had room.
+  if (Self->Buffers.endedFull() && !Out.isFull())
+    if (uint64_t Lost = Self->Losses.settle(Self->Events.readLost()))
+      Out.addLoss(Self->Queue.latestTime(), Lost);
 
   Collected Result{Self->Scribe->busiestProgram(), std::move(Self->Warnings)};
   Self->Losses.report(Out.samples(), Self->Buffers.pages(), Result.Warnings);

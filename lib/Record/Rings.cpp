@@ -79,15 +79,22 @@ bool Rings::haveHungUp() const {
                       [](const Ring &Each) { return Each.Live.empty(); });
 }
 
+bool Rings::endedFull() const {
+  return llvm::any_of(llvm::make_second_range(ByCpu),
+                      std::mem_fn(&Ring::WasFull));
+}
+
 void Rings::drain(std::vector<uint8_t> &Out) {
   size_t Size = Pages * pageSize();
-  for (const Ring &Each : llvm::make_second_range(ByCpu)) {
+  for (Ring &Each : llvm::make_second_range(ByCpu)) {
     perf_event_mmap_page &Control = *Each.Memory;
     const auto *Data = reinterpret_cast<const uint8_t *>(&Control) + pageSize();
     uint64_t Head =
         std::atomic_ref(Control.data_head).load(std::memory_order_acquire);
     size_t Start = Control.data_tail % Size;
     size_t Length = Head - Control.data_tail;
+    if (Length)
+      Each.WasFull = Size - Length <= UINT16_MAX; // The largest record.
     size_t BeforeWrap = std::min(Length, Size - Start);
     Out.insert(Out.end(), Data + Start, Data + Start + BeforeWrap);
     Out.insert(Out.end(), Data, Data + (Length - BeforeWrap));

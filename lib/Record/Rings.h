@@ -34,12 +34,15 @@ public:
 
   /// Moves all waiting records to the end of \p Out.
   void drain(std::vector<uint8_t> &Out);
+  /// Whether the last records of some ring may have left no room for more.
+  bool endedFull() const;
 
 private:
   struct Ring {
     std::vector<int> Events; ///< The first one owns the memory.
     std::vector<int> Live;   ///< Any one of these tells when the ring fills.
     kernel::RingMemory Memory;
+    bool WasFull = false;
   };
 
   int tryToMap();
