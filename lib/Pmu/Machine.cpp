@@ -4,6 +4,8 @@
 
 #include "KernelFile.h"
 
+#include "zbrs/Support/CpuList.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -70,24 +72,13 @@ static PmuDevice::Files readFiles(const std::string &Directory) {
 }
 
 static Expected<std::vector<unsigned>> readCpus(const std::string &Path) {
-  constexpr unsigned MaxCpu = 1 << 16;
-  std::vector<unsigned> Cpus;
   std::string Text = readKernelFile(Path);
   if (Text.empty())
-    return Cpus;
-  for (StringRef Range : llvm::split(Text, ',')) {
-    auto [Low, High] = Range.split('-');
-    unsigned First = 0;
-    unsigned Last = 0;
-    if (Low.getAsInteger(10, First) ||
-        (High.empty() ? Low : High).getAsInteger(10, Last) || First > Last ||
-        Last > MaxCpu)
-      return fail(formatv("{0}: '{1}' is not a range of CPUs", Path, Range),
-                  "the file should read like '0-7,16'");
-    for (unsigned Cpu = First; Cpu <= Last; ++Cpu)
-      Cpus.push_back(Cpu);
-  }
-  return Cpus;
+    return std::vector<unsigned>();
+  if (std::optional<std::vector<unsigned>> Cpus = parseCpuRanges(Text))
+    return *Cpus;
+  return fail(formatv("{0}: '{1}' is not a range of CPUs", Path, Text),
+              "the file should read like '0-7,16'");
 }
 
 static Expected<PmuDevice> readPmu(const std::string &Directory) {

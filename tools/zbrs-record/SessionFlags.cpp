@@ -2,6 +2,8 @@
 
 #include "SessionFlags.h"
 
+#include "zbrs/Support/CpuList.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 

@@ -25,9 +25,6 @@ struct Target {
   std::vector<unsigned> Cpus;
 };
 
-/// Reads a list such as "0-3,8". Returns nothing if it is malformed.
-std::optional<std::vector<unsigned>> parseCpuRanges(StringRef List);
-
 /// Reads sysfs under \p Root.
 Expected<std::vector<unsigned>> readOnlineCpus(StringRef Root);
 
