@@ -1,0 +1,2 @@
+find_package(zydis 4 REQUIRED CONFIG)
+zbrs_add_module(Interpret PUBLIC zbrs::PerfData PRIVATE Zydis::Zydis)

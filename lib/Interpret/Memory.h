@@ -1,0 +1,114 @@
+//===- Memory.h - A private copy of a process's memory --------------------===//
+//
+// Memory is fetched a frame at a time, on first use. Stores go to the copy, and
+// each byte of it is known or unknown. The copy lasts for one run.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_MEMORY_H
+#define ZBRS_MEMORY_H
+
+#include "Evidence.h"
+
+#include "zbrs/Interpret/Interpreter.h"
+
+#include "llvm/Support/Allocator.h"
+
+#include <bitset>
+#include <cstring>
+
+namespace zbrs::x86 {
+
+class Memory {
+public:
+  /// The widest access, and the least size of the buffer for any.
+  static constexpr unsigned MaxAccess = 64;
+
+  enum class Load { Known, Unknown, Inaccessible };
+
+  /// \p Branches is the list that the run adds to.
+  Memory(Evidence &Trusted, const std::vector<perf::BranchEntry> &Branches)
+      : Trusted(Trusted), Branches(Branches) {}
+
+  void reset(const Process &NewTarget);
+  const Region *findRegion(uint64_t Address) const;
+
+  Load load(uint64_t Address, unsigned Size, uint8_t *Into) {
+    Frame *Home = findWarm(Address, Size);
+    if (!Home || Home->HasUnknown)
+      return loadSlowly(Address, Size, Into);
+    const uint8_t *From = &Home->Bytes[Address % FrameSize];
+    if (Size <= 8)
+      std::memcpy(Into, From, 8);
+    else
+      std::memcpy(Into, From, MaxAccess);
+    return Load::Known;
+  }
+
+  /// Stores unknown bytes if \p From is null. Returns false if it would fault.
+  bool store(uint64_t Address, unsigned Size, const uint8_t *From) {
+    Frame *Home = findWarm(Address, Size);
+    if (!Home || !Home->IsDirty || Home->HasUnknown || !From)
+      return storeSlowly(Address, Size, From);
+    uint8_t *Into = &Home->Bytes[Address % FrameSize];
+    if (Size == 8)
+      std::memcpy(Into, From, 8);
+    else if (Size == 4)
+      std::memcpy(Into, From, 4);
+    else
+      std::memcpy(Into, From, Size);
+    return true;
+  }
+
+  /// Fills as much of \p Into as can be read, and returns that part.
+  std::span<uint8_t> readCode(uint64_t Address, std::span<uint8_t> Into);
+  /// Whether the run has stored near \p Address.
+  bool isDirty(uint64_t Address) const;
+
+  /// The number of cache lines that the run has touched.
+  uint64_t touchedLines() const { return NumLines; }
+
+private:
+  static constexpr unsigned FrameSize = 2048;
+  static constexpr unsigned LineSize = 64;
+
+  struct Frame {
+    uint64_t Number;
+    uint64_t TouchedLines;
+    bool IsWritable;
+    bool IsDirty;
+    bool HasUnknown;
+    /// The padding lets every load copy a fixed size.
+    std::array<uint8_t, FrameSize + MaxAccess> Bytes;
+    std::bitset<FrameSize> Unknown;
+  };
+
+  /// Returns the frame if the access lies in one line that was touched before.
+  Frame *findWarm(uint64_t Address, unsigned Size) const {
+    Frame *Home = Recent[Address / FrameSize % Recent.size()];
+    bool IsWarm = Home && Home->Number == Address / FrameSize &&
+                  Address % LineSize + Size <= LineSize &&
+                  Home->TouchedLines >> (Address % FrameSize / LineSize) & 1;
+    return IsWarm ? Home : nullptr;
+  }
+
+  Frame *fetch(uint64_t Address);
+  template <typename Visitor>
+  bool forEachLine(uint64_t Address, unsigned Size, Visitor Visit);
+  Load loadSlowly(uint64_t Address, unsigned Size, uint8_t *Into);
+  bool storeSlowly(uint64_t Address, unsigned Size, const uint8_t *From);
+
+  Evidence &Trusted;
+  const std::vector<perf::BranchEntry> &Branches;
+  Process Target{};
+  uint64_t NumLines = 0;
+  std::array<Frame *, 1024> Recent{};
+  llvm::DenseMap<uint64_t, Frame *> Frames;
+  /// The first Frames.size() are in use.
+  std::vector<std::unique_ptr<Frame>> Pool;
+  llvm::BumpPtrAllocator OriginalLines;
+};
+
+} // namespace zbrs::x86
+
+#endif // ZBRS_MEMORY_H

@@ -1,0 +1,31 @@
+//===- Rulebook.h - Finds the semantics of an instruction -----------------===//
+
+#ifndef ZBRS_RULEBOOK_H
+#define ZBRS_RULEBOOK_H
+
+#include "Semantics.h"
+
+#include <Zydis/Zydis.h>
+
+namespace zbrs::x86 {
+
+/// At most one is set.
+struct Rules {
+  const IntegerRule *Integer = nullptr;
+  const VectorRule *Vector = nullptr;
+};
+
+Rules findRules(ZydisMnemonic Mnemonic);
+
+/// Whether all that the instruction changes is among its operands and flags, so
+/// that a run can go on past it even if it is not modelled.
+bool hasBoundedEffects(const ZydisDecodedInstruction &Info);
+
+bool hasNoEffect(const ZydisDecodedInstruction &Info);
+
+/// Whether the instruction faults on a memory operand that is not aligned.
+bool needsAlignment(const ZydisDecodedInstruction &Info, unsigned AccessSize);
+
+} // namespace zbrs::x86
+
+#endif // ZBRS_RULEBOOK_H

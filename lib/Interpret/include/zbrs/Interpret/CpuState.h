@@ -1,0 +1,54 @@
+//===- CpuState.h - The registers of an x86-64 thread ---------------------===//
+
+#ifndef ZBRS_INTERPRET_CPUSTATE_H
+#define ZBRS_INTERPRET_CPUSTATE_H
+
+#include <array>
+#include <cstdint>
+
+namespace zbrs::x86 {
+
+/// The general registers, numbered as in the encoding.
+enum Gpr : unsigned { Rax, Rcx, Rdx, Rbx, Rsp, Rbp, Rsi, Rdi, NumGprs = 16 };
+
+using Vector = std::array<uint8_t, 32>;
+
+/// A set of parts of the state. A flag has the bit that it has in RFLAGS.
+using Parts = uint64_t;
+
+constexpr Parts CarryFlag = 1 << 0;
+constexpr Parts ParityFlag = 1 << 2;
+constexpr Parts ZeroFlag = 1 << 6;
+constexpr Parts SignFlag = 1 << 7;
+constexpr Parts DirectionFlag = 1 << 10;
+constexpr Parts OverflowFlag = 1 << 11;
+constexpr Parts StatusFlags =
+    CarryFlag | ParityFlag | ZeroFlag | SignFlag | OverflowFlag;
+/// MXCSR, which is either as a program starts with it or else unknown.
+constexpr Parts FloatMode = 1 << 12;
+
+constexpr Parts gprPart(unsigned Index) { return Parts(1) << (16 + Index); }
+constexpr Parts lowHalf(unsigned Index) { return Parts(1) << (32 + Index); }
+constexpr Parts highHalf(unsigned Index) { return Parts(1) << (48 + Index); }
+constexpr Parts AllHighHalves = Parts(0xffff) << 48;
+
+/// What is not here, such as x87 and AVX-512 state, is always unknown.
+struct CpuState {
+  std::array<uint64_t, NumGprs> Gprs{};
+  uint64_t Rip = 0;
+  uint64_t Flags = 0;
+  uint64_t FsBase = 0;
+  uint64_t GsBase = 0;
+  std::array<Vector, 16> Vectors{};
+  Parts Unknown = 0;
+
+  void setMxcsr(uint32_t Mxcsr) {
+    constexpr uint32_t StickyBits = 0x3f, Default = 0x1f80;
+    if ((Mxcsr & ~StickyBits) != Default)
+      Unknown |= FloatMode;
+  }
+};
+
+} // namespace zbrs::x86
+
+#endif // ZBRS_INTERPRET_CPUSTATE_H
