@@ -106,6 +106,15 @@ void Collector::State::transcribe() {
   });
 }
 
+static Diagnostic describeSurvivors(const std::set<pid_t> &Pids) {
+  return {formatv("the command has ended, and the recording with it, but {0} "
+                  "of its children still {1}",
+                  Pids.size(), Pids.size() == 1 ? "runs" : "run"),
+          formatv("keep the work in the foreground, or attach to it with "
+                  "'-p {0:$[,]}'",
+                  llvm::make_range(Pids.begin(), Pids.end()))};
+}
+
 Expected<Collected> Collector::run(Monitor &Watch,
                                    const std::function<bool()> &IsOver) {
   perf::Writer &Out = *Self->Out;
@@ -128,6 +137,9 @@ Expected<Collected> Collector::run(Monitor &Watch,
   Collected Result{Self->Scribe->busiestProgram(), std::move(Self->Warnings)};
   Self->Losses.report(Out.samples(), Self->Buffers.pages(), Result.Warnings);
   llvm::append_range(Result.Warnings, Self->Events.checkMultiplexing());
+  if (Self->Whom.Scope == Target::Kind::Command && IsOver())
+    if (std::set<pid_t> Pids = Self->Scribe->survivors(); !Pids.empty())
+      Result.Warnings.push_back(describeSurvivors(Pids));
   return Result;
 }
 

@@ -141,6 +141,16 @@ void Transcriber::add(const RecordView &Record) {
   Out.addRecord(Record.Data);
 }
 
+std::set<pid_t> Transcriber::survivors() const {
+  std::set<pid_t> Pids;
+  // The record of an exit may have been lost. A zombie has no executable.
+  for (uint32_t Tid : LiveThreads)
+    if (pid_t Pid = proc::readStatus(pid_t(Tid)).Pid;
+        Pid && !proc::readExecutable(pid_t(Tid)).empty())
+      Pids.insert(Pid);
+  return Pids;
+}
+
 std::string Transcriber::busiestProgram() const {
   auto Busiest = llvm::max_element(SamplesByProgram, llvm::less_second());
   return Busiest != SamplesByProgram.end() && Busiest->second ? Busiest->first

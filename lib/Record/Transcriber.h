@@ -13,6 +13,7 @@
 #include "zbrs/PerfData/Writer.h"
 #include "zbrs/Record/ProcFs.h"
 
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -32,6 +33,8 @@ public:
 
   /// The path of the program in whose processes most samples fell.
   std::string busiestProgram() const;
+  /// The processes that were seen to start, and still run.
+  std::set<pid_t> survivors() const;
 
 private:
   void addSample(const RecordView &Record);
