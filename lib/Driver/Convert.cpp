@@ -55,13 +55,17 @@ sampledEvents(const FoldedRecording &Recording) {
   return Names;
 }
 
-static ConvertSummary summarize(const Stats &Totals, const ObjectCounts &Counts,
+static ConvertSummary summarize(const FoldedRecording &Recording,
+                                const ObjectCounts &Counts,
                                 const Attribution &Attributed) {
+  const Stats &Totals = Recording.Totals;
   ConvertSummary Summary{Totals, Counts.arrivals(), Attributed.Functions};
   for (const LoadRecord &Load : Attributed.Result.loads())
     Summary.LoadsInside += Load.Count;
   Summary.Dropped = {
-      {"samples with no usable branch", Totals.UnusedSamples},
+      {hasLoadEvent(Recording.Info) ? "samples with no usable branch or load"
+                                    : "samples with no usable branch",
+       Totals.UnusedSamples},
       {"kernel entries", Totals.Kernel},
       {"zero entries", Totals.Zero},
       {"wrong-path entries", Totals.WrongPath},
@@ -115,7 +119,16 @@ convertInArena(const ConvertOptions &Options,
         writeFdata(Attributed->Result, OS);
       }))
     return Err;
-  ConvertSummary Summary = summarize(Recording->Totals, *Counts, *Attributed);
+  ConvertSummary Summary = summarize(*Recording, *Counts, *Attributed);
+  if (hasLoadEvent(Recording->Info) && !Summary.LoadsInside)
+    Warnings.push_back(
+        {formatv("{0}: the profile has no memory records, as no sample is a "
+                 "load {1}",
+                 Options.RecordingPath,
+                 Summary.Totals.Loads ? "of the binary's data symbols"
+                                      : "with an address"),
+         "record for longer, or leave out --mem; the rest of the profile is "
+         "not affected"});
   Summary.HasRelocations = (*Code)->keepsRelocations();
   if (!Summary.HasRelocations)
     Warnings.push_back({formatv("'{0}' has no relocations, so llvm-bolt cannot "

@@ -13,6 +13,14 @@ static bool hasEvent(const RecordingInfo &Info, BranchData Kind) {
   return false;
 }
 
+bool hasLoadEvent(const RecordingInfo &Info) {
+  for (size_t I = 0; I < Info.Events->size(); ++I)
+    if (roleOf(Info, I).IsLoads ||
+        StringRef(Info.eventName(I)).contains("mem-loads"))
+      return true;
+  return false;
+}
+
 static Error failNoSamples() {
   return fail("the recording has no samples",
               "record a workload that runs for longer");

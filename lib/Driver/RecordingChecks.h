@@ -13,6 +13,9 @@ Error checkHasBranches(const FoldedRecording &Recording);
 /// The same, for a fold of plain samples.
 Error checkHasSamples(const FoldedRecording &Recording);
 
+/// Whether an event was opened in order to sample loads.
+bool hasLoadEvent(const RecordingInfo &Info);
+
 } // namespace zbrs
 
 #endif // ZBRS_LIB_DRIVER_RECORDINGCHECKS_H
