@@ -101,7 +101,8 @@ Error Recorder::finish(const std::string &BusiestProgram) {
 Error Recorder::step() {
   SoftOptions Sampling;
   Sampling.Depth = Options.Wanted.Depth.value_or(Sampling.Depth);
-  Sampling.Frequency = Options.Wanted.Frequency.value_or(Sampling.Frequency);
+  Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency)
+                           .value_or(Sampling.Frequency);
   Sampling.EveryBranch = Options.Wanted.EveryBranch;
   Sampling.SkipLoader = Options.SkipLoader;
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
@@ -191,7 +192,7 @@ static Error checkOutputIsNoProgram(const RecordOptions &Options) {
 
 static Error checkStepping(const RecordOptions &Options, const Plan &Planned) {
   if (Options.Whom.Scope != Target::Kind::Command)
-    return fail("-p, -a and -C need perf events, but the source is step (" +
+    return fail("-p needs perf events, but the source is step (" +
                     Planned.Reason + ")",
                 "record a command, or take plain samples with --source=ip");
   if (Options.Wanted.Frequency > SoftOptions::MaxFrequency)
@@ -209,7 +210,9 @@ Expected<RecordResult> record(const RecordOptions &Options,
   Expected<Machine> Host = probeMachine(Options.Sysroot);
   if (!Host)
     return Host.takeError();
-  Expected<Plan> Planned = planAndTry(Options.Wanted, *Host);
+  Request Wanted = Options.Wanted;
+  Wanted.WholeCpus = Options.Whom.Scope == Target::Kind::Machine;
+  Expected<Plan> Planned = planAndTry(Wanted, *Host);
   if (!Planned)
     return Planned.takeError();
   if (Planned->Events.empty())

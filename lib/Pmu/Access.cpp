@@ -113,12 +113,13 @@ static Error explainDenial(const Access &Rights, int Code, StringRef Action,
 }
 
 Error Access::require(Reach Wanted) const {
-  if (OwnTasksError)
-    return explainDenial(*this, OwnTasksError, "sampling", 2);
+  // The widest reach comes first, as its remedy covers the others.
   if (Wanted == Reach::AllTasks && AllTasksError)
     return explainDenial(*this, AllTasksError, "sampling a whole CPU", 0);
   if (Wanted == Reach::Kernel && KernelError)
     return explainDenial(*this, KernelError, "sampling the kernel", 1);
+  if (OwnTasksError)
+    return explainDenial(*this, OwnTasksError, "sampling", 2);
   return Error::success();
 }
 
@@ -130,11 +131,9 @@ bool seesKernel(const perf_event_attr &Attr) {
 
 static Error explainPermission(int Code, const perf_event_attr &Attr, pid_t Pid,
                                const Access &Rights) {
-  if (Error Err = Rights.require(Pid == -1 ? Reach::AllTasks : Reach::OwnTasks))
+  Reach Needed = seesKernel(Attr) ? Reach::Kernel : Reach::OwnTasks;
+  if (Error Err = Rights.require(Pid == -1 ? Reach::AllTasks : Needed))
     return Err;
-  if (seesKernel(Attr))
-    if (Error Err = Rights.require(Reach::Kernel))
-      return Err;
   if (Code == EACCES && Pid > 0)
     return fail(formatv("this user may not observe process {0}", Pid),
                 "record as the user that it runs as, or as root");
@@ -160,7 +159,7 @@ static Error explainCode(int Code, const perf_event_attr &Attr, pid_t Pid,
                 SeeCheck);
   case EBUSY:
     return fail("another program holds the PMU",
-                "stop the other profiler or tracer, or use --source=step");
+                "stop the other profiler or tracer");
   case EMFILE:
     return fail("too many files are open",
                 "each thread takes one for each CPU: raise 'ulimit -n'");

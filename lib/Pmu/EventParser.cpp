@@ -55,6 +55,7 @@ static Error applyNumber(ParsedEvent &Event, StringRef Term) {
                        formatv("give a number from 1 to {0}", INT64_MAX));
     Attr.freq = Key == "freq";
     Attr.sample_period = Value;
+    Event.HasRate = true;
     return Error::success();
   }
   std::string Known = "period, freq, name";

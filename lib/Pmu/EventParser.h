@@ -22,6 +22,8 @@ struct ParsedEvent {
   std::vector<std::string> Terms;
   /// Whether the user chose privilege levels. If not, it is user code alone.
   bool HasLevels = false;
+  /// Whether a term gave the period or frequency, which -c and -F then do not.
+  bool HasRate = false;
 };
 
 /// On a hybrid part, an event that names no PMU gives one for each.

@@ -98,8 +98,10 @@ Error EventPlanner::addSourceEvents() {
     }
     if (Attr.sample_period)
       continue;
-    Attr.freq = Wanted.Frequency.has_value();
-    Attr.sample_period = Wanted.Frequency.value_or(Wanted.Period.value_or(0));
+    std::optional<uint64_t> Frequency =
+        Wanted.frequency(Host.Rights.MaxFrequency);
+    Attr.freq = Frequency.has_value();
+    Attr.sample_period = Frequency.value_or(Wanted.Period.value_or(0));
     if (!Attr.sample_period)
       setDefaultRate(Event);
   }
@@ -222,9 +224,9 @@ Error EventPlanner::finish(ParsedEvent &Event) const {
       Attr.freq && Attr.sample_freq > Limit)
     return fail(formatv("{0} samples a second are more than the kernel allows",
                         Attr.sample_freq),
-                formatv("use '-F {0}' or less, or raise "
+                formatv("use '{0}{1}' or less, or raise "
                         "kernel.perf_event_max_sample_rate",
-                        Limit));
+                        Event.HasRate ? "freq=" : "-F ", Limit));
   if (seesKernel(Attr))
     if (Error Err = Host.Rights.require(Reach::Kernel))
       return locate("event '" + Event.Planned.Name + "'", std::move(Err));
@@ -269,6 +271,13 @@ std::vector<std::string> EventPlanner::perfFlags() const {
   return Flags;
 }
 
+static bool seesUserCode(const ParsedEvent &Event) {
+  const perf_event_attr &Attr = Event.Planned.Attr;
+  return Attr.branch_sample_type
+             ? (Attr.branch_sample_type & PERF_SAMPLE_BRANCH_USER) != 0
+             : !Attr.exclude_user;
+}
+
 Error EventPlanner::plan() {
   Expected<uint64_t> Filter = parseBranchFilter(Wanted);
   if (!Filter)
@@ -286,6 +295,10 @@ Error EventPlanner::plan() {
     if (Error Err = checkStacks(*Filter))
       return Err;
   }
+  if (std::ranges::none_of(Events, seesUserCode))
+    Result.Warnings.push_back(
+        {"no user code is recorded, so zbrs-convert can make no profile of it",
+         "add 'u' to the levels of -e and -j, or leave out the 'k'"});
   if (Wanted.Memory) {
     const PmuDevice *Ibs = Host.findPmu("ibs_op");
     if (Error Err = Ibs ? addIbsLoads(*Ibs) : addPebsLoads())

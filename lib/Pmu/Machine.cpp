@@ -81,6 +81,18 @@ static Expected<std::vector<unsigned>> readCpus(const std::string &Path) {
               "the file should read like '0-7,16'");
 }
 
+/// A copy of sysfs may leave out what is the same on every x86 processor.
+static void addArchitecturalTraits(PmuDevice &Core) {
+  if (!Core.Type)
+    Core.Type = PERF_TYPE_RAW;
+  if (Core.Formats.empty())
+    Core.Formats = {{"event", "config:0-7"},
+                    {"umask", "config:8-15"},
+                    {"edge", "config:18"},
+                    {"inv", "config:23"},
+                    {"cmask", "config:24-31"}};
+}
+
 static Expected<PmuDevice> readPmu(const std::string &Directory) {
   PmuDevice Pmu;
   Pmu.Name = llvm::sys::path::filename(Directory);
@@ -93,6 +105,8 @@ static Expected<PmuDevice> readPmu(const std::string &Directory) {
     Pmu.Formats = readFiles(Directory + "/format");
     Pmu.Events = readFiles(Directory + "/events");
   }
+  if (Pmu.Name == "cpu")
+    addArchitecturalTraits(Pmu);
   return Pmu;
 }
 

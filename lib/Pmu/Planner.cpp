@@ -4,8 +4,10 @@
 
 #include "BranchFilter.h"
 #include "EventPlanner.h"
+#include "Sources.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
 
@@ -14,7 +16,7 @@ static Error checkUsage(const Request &Wanted) {
           {"auto", "brs", "lbr", "ibs", "ip", "step"}, Wanted.Source))
     return failUsage("unknown source '" + Wanted.Source + "'",
                      "--source takes auto, brs, lbr, ibs, ip or step");
-  if (Wanted.Period && Wanted.Frequency)
+  if (Wanted.Period && (Wanted.Frequency || Wanted.MaxFrequency))
     return failUsage("-c and -F both say how often to sample",
                      "leave out one of the two");
   if (Wanted.LoadLatency && !Wanted.Memory)
@@ -35,8 +37,24 @@ static bool countsTime(StringRef Event) {
              {"cycles", "cpu-cycles", "cpu-clock", "task-clock"}, Name);
 }
 
+/// Says how to get a source that records whole CPUs on \p Host.
+static std::string remedyForWholeCpus(const Machine &Host) {
+  std::string Remedy = "take plain samples with --source=ip";
+  if (hasStack(Host))
+    Remedy = "leave out --source and --every-branch";
+  else if (Host.findPmu("ibs_op"))
+    Remedy = "use --source=ibs for single branches, or " + Remedy;
+  if (Error Err = Host.Rights.require(Reach::AllTasks))
+    return takeDiagnostic(std::move(Err)).Note + "\nthen " + Remedy;
+  return Remedy;
+}
+
 /// Refuses what would make stepping record something else than was asked.
-static Error checkStep(const Request &Wanted, uint64_t Filter) {
+static Error checkStep(const Request &Wanted, const Machine &Host,
+                       uint64_t Filter) {
+  if (Wanted.WholeCpus)
+    return fail("the step source cannot record whole CPUs, as -a and -C ask",
+                remedyForWholeCpus(Host));
   if (uint64_t Extra =
           Filter & ~uint64_t(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER))
     return fail("the step source has no branch filter '" +
@@ -53,11 +71,12 @@ static Error checkStep(const Request &Wanted, uint64_t Filter) {
   return Error::success();
 }
 
-static Expected<Plan> planStep(const Request &Wanted, std::string Reason) {
+static Expected<Plan> planStep(const Request &Wanted, const Machine &Host,
+                               std::string Reason) {
   Expected<uint64_t> Filter = parseBranchFilter(Wanted);
   if (!Filter)
     return Filter.takeError();
-  if (Error Err = checkStep(Wanted, *Filter))
+  if (Error Err = checkStep(Wanted, Host, *Filter))
     return Wanted.Source == "auto" ? locate(Reason, std::move(Err))
                                    : std::move(Err);
   Plan Result{"step", std::move(Reason), {}, {}};
@@ -98,39 +117,80 @@ static Expected<Plan> planHardware(const Request &Wanted, const Machine &Host,
   return Result;
 }
 
-/// What "auto" takes on a machine with no branch stack, for the reason given.
+/// What "auto" takes when \p Obstacle keeps it from a branch stack.
+static Expected<Plan> planFallback(const Request &Wanted, const Machine &Host,
+                                   Error Obstacle) {
+  auto [Reason, Remedy] = takeDiagnostic(std::move(Obstacle));
+  Expected<Plan> Planned = planStep(Wanted, Host, Reason);
+  if (!Planned && hasStack(Host)) {
+    // Only the hardware can do what was asked, so its remedy is the one.
+    llvm::consumeError(Planned.takeError());
+    return fail(Reason, Remedy);
+  }
+  // Further lines of a remedy name other sources, and one has been chosen.
+  if (Planned && hasBranchHardware(Host))
+    Planned->Warnings.push_back(
+        {"this machine's branch hardware cannot be used",
+         StringRef(Remedy).split('\n').first.str()});
+  return Planned;
+}
+
+/// What "auto" takes on a machine with no branch stack.
 static Expected<Plan> planWithoutStack(const Request &Wanted,
-                                       const Machine &Host,
-                                       std::string Reason) {
+                                       const Machine &Host, Error Obstacle) {
   // Stepping sees no loads, and the IBS event that does sees branches too.
   bool WantsStacks = Wanted.AnyBranch || !Wanted.Filters.empty() ||
                      Wanted.Depth || !Wanted.Events.empty();
   if (Wanted.Memory && !WantsStacks && Host.findPmu("ibs_op"))
     return planHardware(Wanted, Host, "ibs",
-                        "only IBS sees both loads and branches: " + Reason);
-  return planStep(Wanted, std::move(Reason));
+                        "only IBS sees both loads and branches: " +
+                            takeDiagnostic(std::move(Obstacle)).Message);
+  return planFallback(Wanted, Host, std::move(Obstacle));
+}
+
+/// For a process that may sample nothing: names the widest right that the
+/// request takes, so that one remedy is enough.
+static Error explainMissingRights(const Request &Wanted, const Machine &Host,
+                                  StringRef Source) {
+  if (Wanted.WholeCpus)
+    return Host.Rights.require(Reach::AllTasks);
+  if (Error Err = planHardware(Wanted, Host, Source, "").takeError())
+    return Err;
+  return Host.Rights.require(Reach::OwnTasks);
+}
+
+static Expected<Plan> planWithoutRights(const Request &Wanted,
+                                        const Machine &Host, StringRef Source) {
+  Expected<Plan> Planned =
+      planFallback(Wanted, Host, Host.Rights.require(Reach::OwnTasks));
+  if (Planned)
+    return Planned;
+  llvm::consumeError(Planned.takeError());
+  return explainMissingRights(Wanted, Host, Source);
 }
 
 Expected<Plan> planRecording(const Request &Wanted, const Machine &Host) {
   if (Error Err = checkUsage(Wanted))
     return Err;
   if (Wanted.EveryBranch)
-    return planStep(Wanted, "only stepping sees every branch");
+    return planStep(Wanted, Host, "only stepping sees every branch");
   StringRef Named = namedSource(Wanted);
   if (Named == "step")
-    return planStep(Wanted, "software stepping, as asked");
+    return planStep(Wanted, Host, "software stepping, as asked");
 
   StringRef Source = Named.empty() ? likeliestSource(Host) : Named;
-  Expected<std::string> Description = findSource(Source, Host);
-  if (!Description && Named.empty())
-    return planWithoutStack(Wanted, Host,
-                            takeDiagnostic(Description.takeError()).Message);
-  if (!Description)
-    return locate("cannot use the " + Source + " source",
-                  Description.takeError());
-  return planHardware(Wanted, Host, Source,
-                      *Description +
-                          (Named.empty() ? ", the best here" : ", as asked"));
+  Expected<std::string> Description = findHardware(Source, Host);
+  if (Description && !Host.Rights.OwnTasksError)
+    return planHardware(Wanted, Host, Source,
+                        *Description +
+                            (Named.empty() ? ", the best here" : ", as asked"));
+  if (Named.empty())
+    return Description
+               ? planWithoutRights(Wanted, Host, Source)
+               : planWithoutStack(Wanted, Host, Description.takeError());
+  return locate("cannot use the " + Source + " source",
+                Description ? explainMissingRights(Wanted, Host, Source)
+                            : Description.takeError());
 }
 
 static Error tryEvents(const Plan &Planned, const Machine &Host) {
@@ -156,7 +216,40 @@ Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host) {
   // If the flags are at fault, stepping would only hide the mistake.
   if (!namedSource(Wanted).empty() || opensByDefault(Host))
     return Err;
-  return planStep(Wanted, takeDiagnostic(std::move(Err)).Message);
+  return planFallback(Wanted, Host, std::move(Err));
+}
+
+Expected<std::string> trySource(StringRef Source, const Machine &Host) {
+  Expected<std::string> Description = findHardware(Source, Host);
+  if (!Description)
+    return Description;
+  if (Error Err = Host.Rights.require(Reach::OwnTasks))
+    return Err;
+  Expected<Plan> Planned = planHardware({}, Host, Source, "");
+  if (Error Err = Planned ? tryEvents(*Planned, Host) : Planned.takeError())
+    return locate(*Description, std::move(Err));
+  return Description;
+}
+
+Expected<std::string> tryLoads(const Machine &Host) {
+  Request Loads;
+  Loads.Memory = true;
+  Expected<Plan> Planned = planHardware(Loads, Host, "ip", "");
+  if (!Planned)
+    return Planned.takeError();
+  if (Error Err = Host.Rights.require(Reach::OwnTasks))
+    return Err;
+  std::erase_if(Planned->Events, [](const PlannedEvent &Event) {
+    return !(Event.Attr.sample_type & PERF_SAMPLE_ADDR);
+  });
+  std::string Names = llvm::join(llvm::map_range(Planned->Events,
+                                                 [](const PlannedEvent &Event) {
+                                                   return StringRef(Event.Name);
+                                                 }),
+                                 ", ");
+  if (Error Err = tryEvents(*Planned, Host))
+    return locate(Names, std::move(Err));
+  return Names;
 }
 
 } // namespace zbrs

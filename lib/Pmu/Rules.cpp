@@ -14,6 +14,16 @@ constexpr uint64_t AmdCycles = 0x76;
 constexpr uint64_t AmdOps = 0xc1;
 constexpr uint64_t AmdTakenBranches = 0xc4;
 
+static Error failShortPeriod(const ParsedEvent &Event, StringRef Unit,
+                             uint64_t Least) {
+  return fail(formatv("period {0} is too short for {1}",
+                      Event.Planned.Attr.sample_period, Unit),
+              formatv(Event.HasRate ? "use 'period={0}' or more in the event, "
+                                      "whose terms override -c"
+                                    : "use '-c {0}' or more",
+                      Least));
+}
+
 Error checkBrs(const ParsedEvent &Event) {
   const perf_event_attr &Attr = Event.Planned.Attr;
   if (Attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
@@ -34,14 +44,16 @@ Error checkBrs(const ParsedEvent &Event) {
         "AMD BRS cannot sample precisely",
         "leave out the 'p' modifier; the branches are exact without it");
   if (Attr.freq)
-    return fail("AMD BRS needs a fixed period, not a frequency",
-                "leave out -F, or give the taken branches between samples, as "
-                "in '-c 1000037'");
+    return fail(
+        "AMD BRS needs a fixed period, not a frequency",
+        Event.HasRate
+            ? "replace the event's 'freq=' with the taken branches between "
+              "samples, as in 'period=1000037'"
+            : "leave out -F, or give the taken branches between samples, as "
+              "in '-c 1000037'");
   // The driver takes the depth out of the period.
   if (unsigned Depth = Event.Pmu->depth(); Attr.sample_period <= Depth)
-    return fail(
-        formatv("period {0} is too short for AMD BRS", Attr.sample_period),
-        formatv("use '-c {0}' or more", Depth + 1));
+    return failShortPeriod(Event, "AMD BRS", Depth + 1);
   return Error::success();
 }
 
@@ -164,9 +176,7 @@ Error fitToIbs(ParsedEvent &Event, const Machine &Host) {
     constexpr uint64_t Unit = 16;
     uint64_t Least = Host.Kernel >= llvm::VersionTuple(6, 15) ? 144 : Unit;
     if (Attr.sample_period < Least)
-      return fail(
-          formatv("period {0} is too short for AMD IBS", Attr.sample_period),
-          formatv("use '-c {0}' or more", Least));
+      return failShortPeriod(Event, "AMD IBS", Least);
     Attr.sample_period -= Attr.sample_period % Unit;
   }
   Event.Planned.IsPerCpuOnly = !followsTasks(Host);

@@ -1,8 +1,8 @@
 //===- Sources.cpp - Which sources a machine has --------------------------===//
 
-#include "Rules.h"
+#include "Sources.h"
 
-#include "zbrs/Pmu/Planner.h"
+#include "Rules.h"
 
 namespace zbrs {
 
@@ -19,8 +19,17 @@ static bool hasBrs(const Machine &Host) {
   return Core && Core->depth() && Core->Events.contains("branch-brs");
 }
 
-static bool hasStack(const Machine &Host) {
+bool hasStack(const Machine &Host) {
   return std::ranges::any_of(Host.corePmus(), &PmuDevice::depth);
+}
+
+bool hasBranchHardware(const Machine &Host) {
+  // A kernel with no driver for BRS does not name its flag either.
+  return hasStack(Host) ||
+         (!Host.corePmus().empty() &&
+          (Host.Cpu.Flags.contains("brs") ||
+           (Host.Cpu.isZen3() && StringRef(Host.Cpu.Name).contains("EPYC") &&
+            Host.Kernel < llvm::VersionTuple(5, 19))));
 }
 
 static Expected<std::string> findBrs(const Machine &Host) {
@@ -31,12 +40,12 @@ static Expected<std::string> findBrs(const Machine &Host) {
   if (Host.Cpu.Flags.contains("brs"))
     return fail("this processor has BRS, but the kernel was built without "
                 "CONFIG_PERF_EVENTS_AMD_BRS",
-                "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y; until then, "
-                "use --source=step or --source=ibs");
+                "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y\n"
+                "until then, use --source=step or --source=ibs");
   if (Host.Cpu.isZen3() && Host.Kernel < llvm::VersionTuple(5, 19))
     return fail("Linux " + Host.Kernel.getAsString() + " has no driver for BRS",
                 "on an EPYC 7003, boot Linux 5.19 or later with "
-                "CONFIG_PERF_EVENTS_AMD_BRS=y; until then, use --source=step");
+                "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use --source=step");
   return fail("this processor has no BRS, which is a feature of EPYC 7003",
               "use --source=step");
 }
@@ -73,8 +82,7 @@ static Expected<std::string> findIbs(const Machine &Host) {
   return "AMD IBS, one branch at a time";
 }
 
-static Expected<std::string> findHardware(StringRef Source,
-                                          const Machine &Host) {
+Expected<std::string> findHardware(StringRef Source, const Machine &Host) {
   if (Source == "ip")
     return "plain samples, without branches";
   if (Host.corePmus().empty())
@@ -82,15 +90,6 @@ static Expected<std::string> findHardware(StringRef Source,
   if (Source == "brs")
     return findBrs(Host);
   return Source == "lbr" ? findLbr(Host) : findIbs(Host);
-}
-
-Expected<std::string> findSource(StringRef Source, const Machine &Host) {
-  Expected<std::string> Description = findHardware(Source, Host);
-  if (!Description)
-    return Description;
-  if (Error Err = Host.Rights.require(Reach::OwnTasks))
-    return Err;
-  return Description;
 }
 
 } // namespace zbrs

@@ -27,7 +27,8 @@ Examples:
 )";
 
 static Error checkStepFlags(const RecordOptions &Options) {
-  if (Options.Wanted.Frequency && Options.Wanted.EveryBranch)
+  if ((Options.Wanted.Frequency || Options.Wanted.MaxFrequency) &&
+      Options.Wanted.EveryBranch)
     return failUsage("--freq has no meaning with --every-branch",
                      "leave out one of the two");
   if (Options.SkipLoader && !Options.Wanted.EveryBranch)
@@ -58,6 +59,8 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   if (!*Operands)
     return std::nullopt;
   Options.Command = std::move(**Operands);
+  if (Error Err = Source.finish())
+    return Err;
   Options.Wanted = Source.Wanted;
   Options.Sysroot = Source.Sysroot;
   Options.Invocation.assign(Argv, Argv + Argc);

@@ -24,8 +24,8 @@ void SourceFlags::addTo(CommandLine &Flags) {
              "the event that triggers a sample, as perf spells it");
   Flags.number("count,c", "N", Wanted.Period, 1, INT64_MAX,
                "events between samples");
-  Flags.number("freq,F", "N", Wanted.Frequency, 1, INT32_MAX,
-               "samples for each second of CPU time; not with brs");
+  Flags.text("freq,F", "N", Frequency,
+             "samples for each second of CPU time, or max; not with brs");
   Flags.flag("branch-any,b", Wanted.AnyBranch,
              "record branches of any kind (the default)");
   Flags.list("branch-filter,j", "LIST", Wanted.Filters,
@@ -44,6 +44,31 @@ void SourceFlags::addTo(CommandLine &Flags) {
              "print the events and the equivalent 'perf record' line");
   Flags.flag("list-events", ListEvents, "print the names that -e takes here");
   Flags.text("sysroot", "DIR", Sysroot, "read sysfs and cpuinfo under DIR");
+
+  Flags.section(""); // perf's flags, known only so that the refusal can help.
+  Flags.flag("call-chains,g", CallChains, "");
+  Flags.text("call-graph", "MODE", CallGraph, "");
+}
+
+Error SourceFlags::finish() {
+  if (CallChains || !CallGraph.empty())
+    return failUsage(
+        CallGraph == "lbr"
+            ? "'--call-graph lbr' keeps only the open calls in the branch "
+              "stack, which make no branch profile"
+            : "call chains are not recorded, as BOLT has no use for them",
+        "leave out -g and --call-graph; the branches include every call");
+  Wanted.MaxFrequency = Frequency == "max";
+  if (Frequency.empty() || Wanted.MaxFrequency)
+    return Error::success();
+  uint64_t &Value = Wanted.Frequency.emplace();
+  if (StringRef(Frequency).getAsInteger(10, Value) || Value < 1 ||
+      Value > INT32_MAX)
+    return failUsage(
+        formatv("--freq takes a whole number from 1 to {0}, or max, not '{1}'",
+                INT32_MAX, Frequency),
+        "--help describes the flags");
+  return Error::success();
 }
 
 static void printRow(StringRef Label, const Twine &Text) {
@@ -55,7 +80,15 @@ static void printObstacle(StringRef Label, Error Err) {
   Diagnostic Obstacle = takeDiagnostic(std::move(Err));
   printRow(Label, "no: " + Obstacle.Message);
   if (!Obstacle.Note.empty())
-    printRow("", "fix: " + Obstacle.Note);
+    for (StringRef Line : llvm::split(Obstacle.Note, '\n'))
+      printRow("", "fix: " + Line);
+}
+
+static void printOffer(StringRef Label, Expected<std::string> Description) {
+  if (Description)
+    printRow(Label, "yes: " + *Description);
+  else
+    printObstacle(Label, Description.takeError());
 }
 
 static void printRight(StringRef Label, const Access &Rights, Reach Wanted) {
@@ -87,20 +120,10 @@ static void printMachine(const Machine &Host) {
   printRow("processor", Host.Cpu.Name);
   printRow("kernel", Host.Kernel.getAsString());
   printRights(Host.Rights);
-  for (StringRef Source : {"brs", "lbr", "ibs", "ip"}) {
-    if (Expected<std::string> Description = findSource(Source, Host))
-      printRow(Source, "yes: " + *Description);
-    else
-      printObstacle(Source, Description.takeError());
-  }
+  for (StringRef Source : {"brs", "lbr", "ibs", "ip"})
+    printOffer(Source, trySource(Source, Host));
   printRow("step", "needs only ptrace, on x86-64");
-  Request Loads;
-  Loads.Source = "ip";
-  Loads.Memory = true;
-  if (Expected<Plan> Planned = planRecording(Loads, Host))
-    printRow("--mem", "yes: " + Planned->Events.back().Name);
-  else
-    printObstacle("--mem", Planned.takeError());
+  printOffer("--mem", tryLoads(Host));
 }
 
 static void printEvents(const Machine &Host) {

@@ -16,12 +16,17 @@ class Console;
 struct SourceFlags {
   Request Wanted;
   std::string Sysroot = "/";
+  std::string Frequency;
+  std::string CallGraph;
+  bool CallChains = false;
   bool Check = false;
   bool DryRun = false;
   bool ListEvents = false;
 
   /// Adds two sections to \p Flags. This object must outlive its parse().
   void addTo(CommandLine &Flags);
+  /// Completes Wanted, once the flags are parsed.
+  Error finish();
 
   /// Whether the user asked a question, and nothing is to be recorded.
   bool isQuestion() const { return Check || DryRun || ListEvents; }

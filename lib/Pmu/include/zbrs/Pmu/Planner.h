@@ -25,6 +25,13 @@ struct Request {
   std::optional<uint64_t> LoadLatency;
   /// Only the step source can do this.
   bool EveryBranch = false;
+  bool WholeCpus = false;    ///< -a, or -C without -p
+  bool MaxFrequency = false; ///< -F max
+
+  /// The frequency asked for, from a source that takes at most \p Limit.
+  std::optional<uint64_t> frequency(uint64_t Limit) const {
+    return MaxFrequency ? Limit : Frequency;
+  }
 };
 
 /// Plans from the description of \p Host alone, with no system call.
@@ -35,8 +42,11 @@ Expected<Plan> planRecording(const Request &Wanted, const Machine &Host);
 Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host);
 
 /// Describes the source "brs", "lbr", "ibs" or "ip" as \p Host has it, or says
-/// why this process cannot use it.
-Expected<std::string> findSource(StringRef Source, const Machine &Host);
+/// why its default event does not open.
+Expected<std::string> trySource(StringRef Source, const Machine &Host);
+
+/// Names the events that sample loads, or says why they do not open.
+Expected<std::string> tryLoads(const Machine &Host);
 
 } // namespace zbrs
 
