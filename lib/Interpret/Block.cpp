@@ -127,7 +127,7 @@ static bool isOddBranch(const ZydisDecodedInstruction &Info) {
 
 bool BlockBuilder::add(const Instruction &Inst) {
   const ZydisDecodedInstruction &Info = Inst.Info;
-  if (isOddBranch(Info))
+  if (isOddBranch(Info) || isForXeonPhi(Info))
     return false;
   if (isConditionalJump(Info)) {
     addJump(Inst);

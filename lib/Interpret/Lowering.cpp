@@ -258,11 +258,12 @@ std::optional<Operation> Lowerer::lower() {
         (Flags->modified | Flags->set_0 | Flags->set_1 | Flags->undefined) &
         TrackedFlags;
   }
+  // Zydis 4.0 omits the flags that vptest and vtestps clear. Any VEX or EVEX
+  // instruction that writes one status flag writes them all.
+  if (!IsLegacy && Op.Writes & StatusFlags)
+    Op.Writes |= StatusFlags;
   if (Info.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
     Op.Writes |= AllHighHalves;
-  if (Info.mnemonic == ZYDIS_MNEMONIC_LDMXCSR ||
-      Info.mnemonic == ZYDIS_MNEMONIC_VLDMXCSR)
-    Op.Writes |= FloatMode;
 
   if (!HasForeignOperand &&
       (IsLegacy || Info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)) {

@@ -40,8 +40,12 @@ bool hasBoundedEffects(const ZydisDecodedInstruction &Info) {
   case ZYDIS_MNEMONIC_RDTSC:
   case ZYDIS_MNEMONIC_RDTSCP:
     return true;
+  case ZYDIS_MNEMONIC_CLI:
   case ZYDIS_MNEMONIC_FXRSTOR:
   case ZYDIS_MNEMONIC_FXRSTOR64:
+  case ZYDIS_MNEMONIC_LDMXCSR:
+  case ZYDIS_MNEMONIC_STI:
+  case ZYDIS_MNEMONIC_VLDMXCSR:
   case ZYDIS_MNEMONIC_VZEROALL:
     return false;
   default:
@@ -71,6 +75,12 @@ bool hasBoundedEffects(const ZydisDecodedInstruction &Info) {
       ZYDIS_CATEGORY_EXPAND};
   return llvm::is_contained(Bounded, Info.meta.category) &&
          !(Info.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED);
+}
+
+bool isForXeonPhi(const ZydisDecodedInstruction &Info) {
+  return llvm::is_contained(
+      {ZYDIS_ISA_EXT_KNC, ZYDIS_ISA_EXT_KNCE, ZYDIS_ISA_EXT_KNCV},
+      Info.meta.isa_ext);
 }
 
 bool hasNoEffect(const ZydisDecodedInstruction &Info) {

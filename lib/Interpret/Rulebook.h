@@ -21,6 +21,9 @@ Rules findRules(ZydisMnemonic Mnemonic);
 /// that a run can go on past it even if it is not modelled.
 bool hasBoundedEffects(const ZydisDecodedInstruction &Info);
 
+/// Zydis 4.0 decodes these in any mode, though they fault on other processors.
+bool isForXeonPhi(const ZydisDecodedInstruction &Info);
+
 bool hasNoEffect(const ZydisDecodedInstruction &Info);
 
 /// Whether the instruction faults on a memory operand that is not aligned.

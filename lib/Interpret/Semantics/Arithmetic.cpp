@@ -117,9 +117,9 @@ std::span<const IntegerRule> arithmeticRules() {
       {"test", ZBRS_ALL_SIZES(applyLogic, std::bit_and<>, false)},
       {"xadd", ZBRS_ALL_SIZES(exchangeAndAdd)},
       {"cmpxchg", ZBRS_ALL_SIZES(compareAndExchange)},
-      {"clc", ZBRS_WIDE_SIZES(assignFlag, CarryFlag, false)},
-      {"stc", ZBRS_WIDE_SIZES(assignFlag, CarryFlag, true)},
-      {"cld", ZBRS_WIDE_SIZES(assignFlag, DirectionFlag, false)},
+      {"clc", ZBRS_ALL_SIZES(assignFlag, CarryFlag, false)},
+      {"stc", ZBRS_ALL_SIZES(assignFlag, CarryFlag, true)},
+      {"cld", ZBRS_ALL_SIZES(assignFlag, DirectionFlag, false)},
   };
   return Rules;
 }
