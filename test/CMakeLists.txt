@@ -24,6 +24,15 @@ foreach(module IN LISTS modules)
 endforeach()
 target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 
+# These read the interpreter's private tables, so that no rule goes untested.
+find_package(zydis 4 REQUIRED CONFIG)
+target_link_libraries(InterpretTests PRIVATE Zydis::Zydis)
+target_include_directories(InterpretTests
+                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Interpret)
+set_source_files_properties(
+  unit/Interpret/Forms.cpp unit/Interpret/Sandbox.cpp unit/Interpret/Trials.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
   ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINARY_DIR} USES_TERMINAL)

@@ -1,0 +1,45 @@
+//===- Forms.h - Every form of every instruction --------------------------===//
+//
+// The forms are found by decoding all opcodes, so no list can fall behind.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_FORMS_H
+#define ZBRS_FORMS_H
+
+#include "Lowering.h"
+#include "Sandbox.h"
+
+#include <random>
+
+namespace zbrs::x86 {
+
+using Random = std::mt19937_64;
+
+/// One opcode at one operand size, with either a register or a memory operand.
+struct Form {
+  bool IsVex;
+  unsigned Prefix; ///< None, 66, f3 or f2, numbered as in VEX.
+  unsigned Map;
+  bool IsWide;
+  bool IsLong;
+  uint8_t Opcode;
+  uint8_t ModRm;
+  Instruction Example;
+
+  StringRef name() const {
+    return ZydisMnemonicGetString(Example.Info.mnemonic);
+  }
+  bool hasMemory() const { return ModRm < 0xc0; }
+};
+
+const std::vector<Form> &allForms();
+
+/// Encodes \p Shape with random registers, addressing and immediates.
+Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded);
+
+std::string disassemble(const Instruction &Inst);
+
+} // namespace zbrs::x86
+
+#endif // ZBRS_FORMS_H
