@@ -5,7 +5,6 @@
 #include "zbrs/Record/Collector.h"
 #include "zbrs/Record/OutputFile.h"
 #include "zbrs/Record/SignalRelay.h"
-#include "zbrs/SoftSample/SoftSample.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -26,7 +25,7 @@ public:
   Expected<RecordResult> run();
 
 private:
-  Error step();
+  Error trace();
   Error collect(SignalRelay &Relay);
   perf::Metadata describe() const;
   Error makeWriter(std::vector<perf::EventDescription> Events);
@@ -98,23 +97,27 @@ Error Recorder::finish(const std::string &BusiestProgram) {
   return Error::success();
 }
 
-Error Recorder::step() {
+Error Recorder::trace() {
   SoftOptions Sampling;
-  Sampling.Depth = Options.Wanted.Depth.value_or(Sampling.Depth);
-  Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency)
-                           .value_or(Sampling.Frequency);
+  Sampling.Interprets = Planned.Source == "soft";
+  Sampling.Depth = Options.Wanted.Depth.value_or(
+      Sampling.Interprets ? SoftOptions::DefaultDepth : SoftOptions::DefaultStepDepth);
+  Sampling.Window = Options.Window.value_or(Sampling.Window);
+  Sampling.Overhead = Options.Overhead.value_or(Sampling.Overhead);
+  Sampling.Frequency = Options.Wanted.Frequency;
   Sampling.EveryBranch = Options.Wanted.EveryBranch;
   Sampling.SkipLoader = Options.SkipLoader;
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
     return Err;
-  if (Error Err = launchTraced(*Program))
-    return Err;
-  announce();
-  File.keep();
-  Expected<SoftResult> Traced = traceWorkload(*Program, Sampling, *Out, Watch);
+  Expected<SoftResult> Traced = traceWorkload(
+      {Program ? &*Program : nullptr, Options.Whom.Pids}, Sampling, *Out, Watch, [&] {
+        announce();
+        File.keep();
+      });
   if (!Traced)
     return Traced.takeError();
   Result.Branches = Traced->Branches;
+  Result.Forecasts = std::move(Traced->Forecasts);
   Result.Warnings = std::move(Traced->Warnings);
   return finish(Traced->BusiestProgram);
 }
@@ -166,7 +169,7 @@ Expected<RecordResult> Recorder::run() {
     Program.emplace(std::move(*Held));
   }
   SignalRelay Relay(Program ? Program->pid() : 0);
-  Error Err = Planned.Events.empty() ? step() : collect(Relay);
+  Error Err = Planned.Events.empty() ? trace() : collect(Relay);
   Out.reset(); // The reader of a pipe need not wait for the command.
   if (!Err && Hooks.OnFinish)
     Hooks.OnFinish(Result);
@@ -190,16 +193,18 @@ static Error checkOutputIsNoProgram(const RecordOptions &Options) {
   return Error::success();
 }
 
-static Error checkStepping(const RecordOptions &Options, const Plan &Planned) {
-  if (Options.Whom.Scope != Target::Kind::Command)
-    return fail("-p needs perf events, but the source is step (" +
-                    Planned.Reason + ")",
-                "record a command, or take plain samples with --source=ip");
+static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
+  if (Options.Whom.Scope == Target::Kind::Machine || !Options.Whom.Cpus.empty())
+    return fail(formatv("-a and -C need perf events, but the source is {0} ({1})",
+                        Planned.Source, Planned.Reason),
+                "record a command, use -p, or take plain samples with --source=ip");
+  if (Planned.Source == "step" && !Options.Whom.Pids.empty())
+    return fail("the step source cannot attach to a process",
+                "record a command, or use --source=soft");
   if (Options.Wanted.Frequency > SoftOptions::MaxFrequency)
-    return failUsage(
-        formatv("the step source takes at most {0} stacks a second",
-                SoftOptions::MaxFrequency),
-        "give -F less, or use --every-branch");
+    return failUsage(formatv("the {0} source takes at most {1} ticks a second",
+                             Planned.Source, SoftOptions::MaxFrequency),
+                     "give -F less, or use --every-branch");
   return Error::success();
 }
 
@@ -216,8 +221,12 @@ Expected<RecordResult> record(const RecordOptions &Options,
   if (!Planned)
     return Planned.takeError();
   if (Planned->Events.empty())
-    if (Error Err = checkStepping(Options, *Planned))
+    if (Error Err = checkTracing(Options, *Planned))
       return Err;
+  if (Planned->Source != "soft" && (Options.Overhead || Options.Window))
+    Planned->Warnings.push_back(
+        {"the " + Planned->Source + " source ignores --overhead and --window",
+         "leave them out, or use --source=soft"});
   return Recorder(Options, Hooks, std::move(*Host), std::move(*Planned)).run();
 }
 

@@ -2,16 +2,20 @@
 
 #include "zbrs/Record/ProcFs.h"
 
+#include "zbrs/Support/FileDescriptor.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/BuildID.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Errno.h"
 
 #include <cstring>
 #include <elf.h>
+#include <fcntl.h>
 #include <filesystem>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace zbrs::proc {
 
@@ -20,9 +24,13 @@ std::string path(pid_t Tid, const Twine &Entry) {
 }
 
 static std::string read(pid_t Tid, const Twine &Entry) {
-  auto Buffer = llvm::MemoryBuffer::getFileAsStream(
-      path(Tid, "task/" + Twine(Tid) + "/" + Entry));
-  return Buffer ? (*Buffer)->getBuffer().str() : "";
+  FileDescriptor File(::open(path(Tid, "task/" + Twine(Tid) + "/" + Entry).c_str(),
+                             O_RDONLY | O_CLOEXEC));
+  std::string Text;
+  std::array<char, 4096> Buffer;
+  for (ssize_t Size; File && (Size = llvm::sys::RetryAfterSignal(-1, ::read, File.get(), Buffer.data(), Buffer.size())) > 0;)
+    Text.append(Buffer.data(), Size);
+  return Text;
 }
 
 TaskStatus readStatus(pid_t Tid) {
@@ -32,6 +40,8 @@ TaskStatus readStatus(pid_t Tid) {
     auto [Key, Value] = Line.split(":\t");
     if (Key == "Name")
       Status.Name = Value;
+    else if (Key == "State")
+      Status.IsDead = Value.starts_with("Z") || Value.starts_with("X");
     else if (Key == "Tgid")
       llvm::to_integer(Value, Status.Pid);
     else if (Key == "PPid")
@@ -91,7 +101,7 @@ std::optional<uint64_t> readEntryPoint(pid_t Tid) {
 }
 
 /// Parses "start-end perms offset device inode name".
-static std::optional<Mapping> parseCodeMapping(StringRef Line) {
+static Area parseArea(StringRef Line) {
   auto Next = [&](char Separator) {
     StringRef Field;
     std::tie(Field, Line) = Line.split(Separator);
@@ -102,37 +112,58 @@ static std::optional<Mapping> parseCodeMapping(StringRef Line) {
     llvm::to_integer(Next(Separator), Value, Base);
     return Value;
   };
-  uint64_t Start = Number('-', 16);
-  uint64_t End = Number(' ', 16);
+  Area Result;
+  Result.Start = Number('-', 16);
+  Result.End = Number(' ', 16);
   StringRef Permissions = Next(' ');
-  if (!Permissions.contains('x') || isKernel(RuntimeAddress(Start)))
-    return std::nullopt;
-  uint64_t Offset = Number(' ', 16);
-  Next(' ');
-  uint64_t Inode = Number(' ', 10);
-  StringRef Name = Line.ltrim(' ');
-  if (Name.empty() || Name.starts_with("[anon:")) {
-    Name = "//anon";
-    Offset = Start;
+  Result.Protection = (Permissions.contains('r') ? PROT_READ : 0) |
+                      (Permissions.contains('w') ? PROT_WRITE : 0) |
+                      (Permissions.contains('x') ? PROT_EXEC : 0);
+  Result.IsShared = Permissions.contains('s');
+  Result.Offset = Number(' ', 16);
+  Result.Device = Number(':', 16) << 32;
+  Result.Device |= Number(' ', 16);
+  Result.Inode = Number(' ', 10);
+  Result.Name = Line.ltrim(' ');
+  return Result;
+}
+
+bool MemoryMap::update(pid_t Tid) {
+  std::string Current = read(Tid, "maps");
+  if (Current == Text)
+    return false;
+  Text = std::move(Current);
+  Areas.clear();
+  for (StringRef Line : llvm::split(Text, '\n'))
+    if (Area Each = parseArea(Line);
+        Each.End && !isKernel(RuntimeAddress(Each.Start)))
+      Areas.push_back(Each);
+  return true;
+}
+
+std::vector<Mapping> MemoryMap::code() const {
+  std::vector<Mapping> Mappings;
+  for (const Area &Each : Areas) {
+    if (!(Each.Protection & PROT_EXEC))
+      continue;
+    bool IsAnonymous = Each.Name.empty() || Each.Name.starts_with("[anon:");
+    // A newline is the one character that /proc escapes here.
+    std::string Name =
+        IsAnonymous ? "//anon" : llvm::join(llvm::split(Each.Name, "\\012"), "\n");
+    Mappings.push_back({{RuntimeAddress(Each.Start),
+                         Each.End - Each.Start,
+                         FileOffset(IsAnonymous ? Each.Start : Each.Offset),
+                         {std::move(Name), Each.Inode}},
+                        Each.Protection,
+                        uint32_t(Each.IsShared ? MAP_SHARED : MAP_PRIVATE)});
   }
-  return Mapping{
-      {RuntimeAddress(Start),
-       End - Start,
-       FileOffset(Offset),
-       // A newline is the one character that /proc escapes here.
-       {llvm::join(llvm::split(Name, "\\012"), "\n"), Inode}},
-      uint32_t(PROT_EXEC | (Permissions.contains('r') ? PROT_READ : 0) |
-               (Permissions.contains('w') ? PROT_WRITE : 0)),
-      uint32_t(Permissions.contains('s') ? MAP_SHARED : MAP_PRIVATE)};
+  return Mappings;
 }
 
 std::vector<Mapping> readCodeMappings(pid_t Tid) {
-  std::vector<Mapping> Mappings;
-  std::string Text = read(Tid, "maps");
-  for (StringRef Line : llvm::split(Text, '\n'))
-    if (std::optional<Mapping> Code = parseCodeMapping(Line))
-      Mappings.push_back(std::move(*Code));
-  return Mappings;
+  MemoryMap Map;
+  Map.update(Tid);
+  return Map.code();
 }
 
 static BuildId readBuildId(const std::string &Path) {

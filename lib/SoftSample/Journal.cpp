@@ -58,10 +58,15 @@ void Journal::fork(pid_t Tid, pid_t Pid, pid_t Parent) {
   Tasks[Tid] = std::move(New);
 }
 
-static bool runs64BitCode(pid_t Tid) {
-  constexpr uint64_t UserCodeSegment = 0x33;
-  std::optional<Registers> Regs = Tracee(Tid).registers();
-  return !Regs || Regs->cs == UserCodeSegment;
+void Journal::attach(pid_t Tid, pid_t Pid) {
+  auto Sibling = llvm::find_if(Tasks, [&](const auto &Other) {
+    return Other.second.Id.Pid == uint32_t(Pid);
+  });
+  Task New{{uint32_t(Pid), uint32_t(Tid)}, {uint32_t(Pid), uint32_t(Pid)},
+           Sibling == Tasks.end() ? std::make_shared<Process>(Tid)
+                                  : Sibling->second.Owner};
+  Out.addComm(stamp(New), proc::readStatus(Tid).Name, /*IsExec=*/false);
+  Tasks[Tid] = std::move(New);
 }
 
 void Journal::exec(pid_t Pid) {
@@ -69,12 +74,13 @@ void Journal::exec(pid_t Pid) {
   closeStack(Pid);
   Thread.Id = {uint32_t(Pid), uint32_t(Pid)};
   Thread.Owner = std::make_shared<Process>(Pid);
-  Thread.Owner->CanFollow &= runs64BitCode(Pid);
+  if (std::optional<Registers> Regs = Tracee(Pid).registers())
+    Thread.Owner->CanFollow &= runs64BitCode(*Regs);
   std::string Name = proc::readStatus(Pid).Name;
   if (!Thread.Owner->CanFollow && Unfollowed.insert(Name).second)
     Result.Warnings.push_back(
         {"'" + Name + "' ran, but was not recorded",
-         "only 64-bit programs whose files you may read can be stepped"});
+         "only 64-bit programs whose files you may read can be followed"});
   Out.addComm(stamp(Thread), Name, /*IsExec=*/true);
   updateMappings(Pid);
 }
@@ -86,16 +92,25 @@ void Journal::exit(pid_t Tid) {
   Tasks.erase(Tid);
 }
 
-void Journal::updateMappings(pid_t Tid) {
+const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
   const Task &Thread = Tasks.at(Tid);
-  std::vector<proc::Mapping> Added = Thread.Owner->Mappings.update(Tid);
+  proc::MemoryMap &Map = Thread.Owner->Map;
+  if (!Map.update(Tid))
+    return Map;
+  std::vector<proc::Mapping> Added = Thread.Owner->Mappings.update(Tid, Map.code());
   if (Added.empty())
-    return;
+    return Map;
   for (const auto &[OtherTid, Other] : Tasks)
     if (Other.Owner == Thread.Owner)
       closeStack(OtherTid);
   for (const proc::Mapping &Code : Added)
     Out.addMapping(stamp(Thread), Code.Map, Code.Protection, Code.Flags);
+  return Map;
+}
+
+void Journal::addStack(pid_t Tid, std::span<const perf::BranchEntry> OldestFirst) {
+  Tasks.at(Tid).OldestFirst.assign(OldestFirst.begin(), OldestFirst.end());
+  closeStack(Tid);
 }
 
 size_t Journal::addBranch(pid_t Tid, perf::BranchEntry Branch) {
@@ -124,6 +139,10 @@ const ProcessMemory &Journal::memory(pid_t Tid) const {
 
 bool Journal::canFollow(pid_t Tid) const {
   return Tasks.at(Tid).Owner->CanFollow;
+}
+
+bool Journal::hasSiblings(pid_t Tid) const {
+  return Tasks.at(Tid).Owner.use_count() > 1;
 }
 
 Error Journal::checkpoint() {

@@ -27,8 +27,11 @@ public:
   void fork(pid_t Tid, pid_t Pid, pid_t Parent);
   void exec(pid_t Pid);
   void exit(pid_t Tid);
-  void updateMappings(pid_t Tid);
+  /// Adds a thread that was there before the recording.
+  void attach(pid_t Tid, pid_t Pid);
+  const proc::MemoryMap &updateMappings(pid_t Tid);
 
+  void addStack(pid_t Tid, std::span<const perf::BranchEntry> OldestFirst);
   /// Returns the length that the thread's open stack then has.
   size_t addBranch(pid_t Tid, perf::BranchEntry Branch);
   /// Writes the thread's open stack, unless it is empty.
@@ -38,6 +41,7 @@ public:
   const ProcessMemory &memory(pid_t Tid) const;
   /// False for a 32-bit program, and for one whose memory is closed to us.
   bool canFollow(pid_t Tid) const;
+  bool hasSiblings(pid_t Tid) const;
 
   /// Ends the round if it has grown long or old.
   Error checkpoint();
@@ -49,6 +53,7 @@ private:
 
     std::string Program;
     ProcessMemory Memory;
+    proc::MemoryMap Map;
     KnownMappings Mappings;
     bool CanFollow;
   };

@@ -4,7 +4,9 @@
 
 #include "zbrs/Record/ProcFs.h"
 
+#include <elf.h>
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -63,6 +65,19 @@ std::optional<Registers> Tracee::registers() const {
 
 void Tracee::setRegisters(const Registers &Regs) const {
   ::ptrace(PTRACE_SETREGS, Tid, nullptr, &Regs);
+}
+
+size_t Tracee::readExtendedState(void *Into, size_t Size) const {
+  iovec Buffer{Into, Size};
+  return ::ptrace(PTRACE_GETREGSET, Tid, long(NT_X86_XSTATE), &Buffer) == 0
+             ? Buffer.iov_len
+             : 0;
+}
+
+uint64_t Tracee::rseqArea() const {
+  __ptrace_rseq_configuration Setup{};
+  ::ptrace(PTRACE_GET_RSEQ_CONFIGURATION, Tid, sizeof(Setup), &Setup);
+  return Setup.rseq_abi_pointer;
 }
 
 int Tracee::signalCode() const {

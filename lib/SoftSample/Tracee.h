@@ -53,6 +53,10 @@ public:
 
   std::optional<Registers> registers() const;
   void setRegisters(const Registers &Regs) const;
+  /// Reads the start of the XSAVE area, and returns how much of it there was.
+  size_t readExtendedState(void *Into, size_t Size) const;
+  /// The address of the thread's struct rseq, or 0.
+  uint64_t rseqArea() const;
   /// The si_code of the signal that stopped the thread.
   int signalCode() const;
   /// The tid that goes with a fork, clone or exec event.
@@ -68,6 +72,11 @@ public:
 private:
   pid_t Tid;
 };
+
+inline bool runs64BitCode(const Registers &Regs) {
+  constexpr uint64_t UserCodeSegment = 0x33;
+  return Regs.cs == UserCodeSegment;
+}
 
 /// Whether the thread is on its way out of a system call that will run again.
 bool isRestartingCall(const Registers &Regs);

@@ -1,20 +1,23 @@
 //===- Tracer.cpp - Follows the tasks of a workload -----------------------===//
 //
 // One loop waits for every thread and never for a particular one, so that no
-// thread can hold up another. It decides when and whom to stop; a Stepper gets
-// the branches, and the Journal writes them down.
+// thread can hold up another. The Schedule says whom to stop; the Forecaster
+// or a Stepper gets the branches, and the Journal writes them down.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Journal.h"
 #include "ShortTransfer.h"
 #include "Stepper.h"
-#include "Ticker.h"
+#include "Schedule.h"
+#include "Forecaster.h"
+#include "Launch.h"
 
 #include "zbrs/Record/SignalRelay.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace zbrs {
@@ -23,9 +26,10 @@ namespace {
 struct Thread {
   explicit Thread(pid_t Tid) : Handle(Tid) {}
   pid_t tid() const { return Handle.tid(); }
+  /// Whether something of ours is under way in it.
+  bool isBusy() const { return IsDue || Steps || Transfer; }
 
   Tracee Handle;
-  CpuAccount Account;
   /// It has been interrupted, and a stack is to begin where it stops.
   bool IsDue = false;
   /// Present while a stack is being taken.
@@ -38,12 +42,13 @@ struct Thread {
 
 class Tracer {
 public:
-  Tracer(Workload &Program, const SoftOptions &Options, perf::Writer &Out,
+  Tracer(Workload *Program, const SoftOptions &Options, perf::Writer &Out,
          Monitor &Watch)
-      : Program(Program), Root(Program.pid()), Options(Options), Out(Out),
-        Watch(Watch), Log(Out) {}
+      : Program(Program), Root(Program ? Program->pid() : 0), Options(Options), Out(Out),
+        Watch(Watch), Log(Out), Ahead(Options, Log), Clock(Options) {}
 
-  Expected<SoftResult> run();
+  /// Follows \p Attached, or else the program, which has just been launched.
+  Expected<SoftResult> run(llvm::ArrayRef<perf::TaskId> Attached);
 
 private:
   void handleStops();
@@ -56,6 +61,7 @@ private:
   void adopt(pid_t Tid, std::optional<pid_t> Parent);
   void tick();
   void leave();
+  bool isDone() const;
 
   void beginStack(Thread &T);
   void endStack(Thread &T);
@@ -64,12 +70,14 @@ private:
   void stopAgainSoon(Thread &T);
   void repairCall(Thread &T, int Signal);
 
-  Workload &Program;
+  Workload *Program;
   pid_t Root;
   const SoftOptions &Options;
   const perf::Writer &Out;
   Monitor &Watch;
   Journal Log;
+  Forecaster Ahead;
+  Schedule Clock;
   std::map<pid_t, Thread> Threads;
   bool HasRootEnded = false;
   /// The recording is over, and each thread is let go at its next stop.
@@ -81,7 +89,9 @@ private:
 void Tracer::beginStack(Thread &T) {
   if (T.Steps || IsLeaving || !Log.canFollow(T.tid()))
     return;
-  T.Account.suspend(T.tid());
+  if (Options.Interprets)
+    return Ahead.foresee(T.Handle);
+  Clock.suspend(T.tid());
   Log.updateMappings(T.tid());
   T.Steps.emplace(T.Handle, Log.memory(T.tid()));
   if (T.EntryPoint)
@@ -93,7 +103,7 @@ void Tracer::endStack(Thread &T) {
     return;
   Log.closeStack(T.tid());
   T.Steps.reset();
-  T.Account.resume(T.tid());
+  Clock.resume(T.tid());
 }
 
 void Tracer::note(Thread &T, const Progress &Made) {
@@ -136,6 +146,7 @@ void Tracer::resume(Thread &T, int Signal) {
     endStack(T);
     T.Handle.undoInterruption();
     T.Handle.detach(Signal);
+    Clock.remove(T.tid());
     Threads.erase(T.tid());
   } else if (T.Steps) {
     T.Steps->advance();
@@ -161,6 +172,7 @@ void Tracer::handleSignal(Thread &T, int Signal) {
 /// Our own interrupt, a new task's first stop, or job control.
 void Tracer::handleInterrupt(Thread &T, int Signal) {
   if (Signal != SIGTRAP && !IsLeaving) {
+    T.IsDue &= Options.EveryBranch; // A stack would not begin at its tick.
     T.Handle.listen();
     if (T.tid() == Root)
       SignalRelay::followStop();
@@ -171,6 +183,7 @@ void Tracer::handleInterrupt(Thread &T, int Signal) {
   if (std::exchange(T.IsDue, false) && !T.Transfer)
     beginStack(T);
   resume(T);
+  Ahead.write();
 }
 
 void Tracer::handleSystemCall(Thread &T) {
@@ -196,6 +209,7 @@ void Tracer::adopt(pid_t Tid, std::optional<pid_t> Parent) {
   Log.fork(Tid, Status.Pid,
            Parent.value_or(Status.Pid == Tid ? Status.ParentPid : Status.Pid));
   Threads.try_emplace(Tid, Tid).first->second.IsDue = Options.EveryBranch;
+  Clock.add(Tid);
 }
 
 void Tracer::handleExec(pid_t Pid) {
@@ -206,7 +220,7 @@ void Tracer::handleExec(pid_t Pid) {
     Old.mapped().Steps->forgetSignalMask();
   Thread &T = Threads.try_emplace(Pid, Pid).first->second;
   Log.exec(Pid);
-  T.Account.resume(Pid);
+  Clock.add(Pid);
   if (Options.SkipLoader)
     T.EntryPoint = proc::readEntryPoint(Pid);
   stopAgainSoon(T);
@@ -216,8 +230,9 @@ void Tracer::handleExec(pid_t Pid) {
 void Tracer::handleExit(pid_t Tid, int Status) {
   if (Threads.erase(Tid))
     Log.exit(Tid);
+  Clock.remove(Tid);
   if (Tid == Root && !std::exchange(HasRootEnded, true)) {
-    Program.noteEnd(Status);
+    Program->noteEnd(Status);
     leave();
   }
 }
@@ -267,50 +282,88 @@ void Tracer::handleStops() {
 }
 
 void Tracer::tick() {
-  for (auto &[Tid, T] : Threads) {
-    if (T.Steps || T.Transfer || T.IsDue || !Log.canFollow(Tid))
-      continue;
-    T.IsDue = T.Account.charge(Tid, Options.periodInNanoseconds());
-    if (T.IsDue)
-      T.Handle.interrupt();
-  }
+  pid_t Due = Clock.nextDue([&](pid_t Tid) {
+    auto Found = Threads.find(Tid);
+    return !Options.EveryBranch && Found != Threads.end() &&
+           !Found->second.isBusy() && Log.canFollow(Tid);
+  });
+  if (!Due)
+    return;
+  Thread &T = Threads.at(Due);
+  T.IsDue = true;
+  T.Handle.interrupt();
 }
 
+/// The kernel lets the other threads go when ours exits, without waking them.
 void Tracer::leave() {
   if (std::exchange(IsLeaving, true))
     return;
   for (auto &[Tid, T] : Threads)
-    T.Handle.interrupt();
+    if (T.isBusy())
+      T.Handle.interrupt();
 }
 
-Expected<SoftResult> Tracer::run() {
-  // With no sampling to do, ticks only see that rounds get written.
-  constexpr uint64_t IdlePeriod = 100'000'000;
-  Ticker Clock(Options.EveryBranch ? IdlePeriod
-                                   : Options.periodInNanoseconds());
+bool Tracer::isDone() const {
+  return Threads.empty() ||
+         (IsLeaving && llvm::none_of(llvm::make_second_range(Threads),
+                                     std::mem_fn(&Thread::isBusy)));
+}
+
+Expected<SoftResult> Tracer::run(llvm::ArrayRef<perf::TaskId> Attached) {
   std::optional<Diagnostic> WriteFailure;
   Watch.start();
-  handleExec(Root);
-  while (!Threads.empty()) {
-    if (Error Err = WriteFailure ? Error::success() : Log.checkpoint()) {
-      WriteFailure = takeDiagnostic(std::move(Err));
-      leave();
-    }
-    if (!IsLeaving && !Watch.mayGoOn(Out, /*Lost=*/0))
-      leave();
+  for (perf::TaskId Id : Attached) {
+    auto Tid = pid_t(Id.Tid);
+    Log.attach(Tid, pid_t(Id.Pid));
+    Threads.try_emplace(Tid, Tid);
+    Clock.add(Tid);
+  }
+  if (Attached.empty())
+    handleExec(Root);
+  while (!isDone()) {
     handleStops();
-    if (!Options.EveryBranch && !IsLeaving)
-      Clock.onTick([&] { tick(); });
+    if (Error Err = WriteFailure ? Error::success() : Log.checkpoint())
+      WriteFailure = takeDiagnostic(std::move(Err));
+    if (WriteFailure || (!Program && SignalRelay::wasAskedToEnd()) ||
+        !Watch.mayGoOn(Out, /*Lost=*/0))
+      leave();
+    if (!IsLeaving)
+      tick();
   }
   if (WriteFailure)
     return fail(WriteFailure->Message, WriteFailure->Note);
-  return Log.takeResult();
+  SoftResult Result = Log.takeResult();
+  if (Options.Interprets)
+    Result.Forecasts.emplace(Ahead.summarize()).Overhead = Clock.overhead();
+  return Result;
 }
 
-Expected<SoftResult> traceWorkload(Workload &Program,
+/// Runs \p Job on a thread that takes the signals of this one.
+static void runOnOwnThread(llvm::function_ref<void()> Job) {
+  sigset_t All, Own;
+  sigfillset(&All);
+  ::pthread_sigmask(SIG_SETMASK, &All, &Own);
+  std::thread([&] {
+    ::pthread_sigmask(SIG_SETMASK, &Own, nullptr);
+    Job();
+  }).join();
+  ::pthread_sigmask(SIG_SETMASK, &Own, nullptr);
+}
+
+Expected<SoftResult> traceWorkload(const TraceTarget &Whom,
                                    const SoftOptions &Options,
-                                   perf::Writer &Out, Monitor &Watch) {
-  return Tracer(Program, Options, Out, Watch).run();
+                                   perf::Writer &Out, Monitor &Watch,
+                                   llvm::function_ref<void()> OnStart) {
+  auto Trace = [&]() -> Expected<SoftResult> {
+    Expected<std::vector<perf::TaskId>> Attached = seizeTarget(Whom, Options);
+    if (!Attached)
+      return Attached.takeError();
+    OnStart();
+    return Tracer(Whom.Program, Options, Out, Watch).run(*Attached);
+  };
+  std::optional<Expected<SoftResult>> Result;
+  runOnOwnThread([&] { Result.emplace(Trace()); });
+  return std::move(*Result);
 }
 
 } // namespace zbrs

@@ -7,6 +7,7 @@
 
 #include "zbrs/Support/ShellQuote.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 #include <cstring>
@@ -26,7 +27,10 @@ Examples:
   zbrs-record -p 1234 --duration=30 -z
 )";
 
-static Error checkStepFlags(const RecordOptions &Options) {
+static Error checkTracingFlags(const RecordOptions &Options) {
+  if (Options.Wanted.Frequency && Options.Overhead)
+    return failUsage("-F and --overhead both say how often to sample",
+                     "leave out one of the two");
   if ((Options.Wanted.Frequency || Options.Wanted.MaxFrequency) &&
       Options.Wanted.EveryBranch)
     return failUsage("--freq has no meaning with --every-branch",
@@ -46,6 +50,11 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   CommandLine Flags(Tool, Usage, CommandLine::Operands::Command);
   Session.addTo(Flags);
   Source.addTo(Flags);
+  Flags.section("The soft source");
+  Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
+               formatv("the CPU time that recording may add (default: {0}); -F fixes the rate instead", SoftOptions::DefaultOverhead).str().c_str());
+  Flags.number("window", "N", Options.Window, 0, 10'000'000,
+               formatv("how far a tick looks ahead, in quick instructions (default: {0}); 0 takes one stack", SoftOptions::DefaultWindow).str().c_str());
   Flags.section("The step source");
   Flags.flag("every-branch", Source.Wanted.EveryBranch,
              "record every taken branch: exact, but thousands of times slower");
@@ -66,7 +75,7 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   Options.Invocation.assign(Argv, Argv + Argc);
   if (Error Err = Session.applyTo(Options))
     return Err;
-  if (Error Err = checkStepFlags(Options))
+  if (Error Err = checkTracingFlags(Options))
     return Err;
   if (Source.isQuestion()) {
     if (Error Err = Source.answer(Out, Session.spellForPerf(Options.Command)))
@@ -105,7 +114,7 @@ static void reportLimit(const Console &Out, const RecordOptions &Options,
 static void reportNextStep(const Console &Out, const RecordOptions &Options,
                            const RecordResult &Result) {
   if (!Result.Samples) {
-    Out.warn(Result.Source == "step"
+    Out.warn(Result.Branches
                  ? Diagnostic{"the recording holds no stacks",
                               "give the command more work, or use "
                               "--every-branch"}
@@ -122,6 +131,24 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
                   quotePath(Options.Output), quotePath(Profile)));
 }
 
+static std::string spellTally(llvm::ArrayRef<ForecastSummary::Tally::value_type> Counts) {
+  std::vector<std::string> Parts;
+  for (const auto &[Name, Count] : Counts)
+    Parts.push_back(formatv("{0} {1:N}", Name, Count));
+  return llvm::join(Parts, ", ");
+}
+
+static void reportForecasts(const Console &Out, const ForecastSummary &Summary) {
+  constexpr size_t MaxNamed = 5;
+  if (Summary.Overhead)
+    Out.say(formatv("overhead: {0:F1}% of the program's CPU time", 100 * *Summary.Overhead));
+  if (!Summary.Ends.empty())
+    Out.say("look-aheads, by their end: " + spellTally(Summary.Ends));
+  if (!Summary.Unmodelled.empty())
+    Out.say("commonest unmodelled instructions: " +
+            spellTally(llvm::ArrayRef(Summary.Unmodelled).take_front(MaxNamed)));
+}
+
 static void report(const Console &Out, const RecordOptions &Options,
                    const RecordResult &Result) {
   if (Result.Signal)
@@ -130,6 +157,8 @@ static void report(const Console &Out, const RecordOptions &Options,
                     ::strsignal(Result.Signal)));
   for (const Diagnostic &Warning : Result.Warnings)
     Out.warn(Warning);
+  if (Result.Forecasts)
+    reportForecasts(Out, *Result.Forecasts);
   std::string Contents =
       Result.Branches ? countOf(Result.Samples, "stack") + " with " +
                             countOf(*Result.Branches, "branch", "branches")

@@ -7,6 +7,7 @@
 #include "zbrs/Record/Monitor.h"
 #include "zbrs/Record/Target.h"
 #include "zbrs/Record/Workload.h"
+#include "zbrs/SoftSample/SoftSample.h"
 
 namespace zbrs {
 
@@ -14,6 +15,9 @@ struct RecordOptions {
   Request Wanted;
   std::string Sysroot = "/";
   bool SkipLoader = false;
+  /// As in SoftOptions.
+  std::optional<uint64_t> Overhead;
+  std::optional<uint64_t> Window;
 
   Target Whom;
   /// With another target, this is optional and only says how long to record.
@@ -34,8 +38,9 @@ struct RecordResult {
   std::string Source;
   Ending Cause = Ending::Natural;
   uint64_t Samples = 0;
-  /// Only the step source counts these.
+  /// Only the soft and step sources count these.
   std::optional<uint64_t> Branches;
+  std::optional<ForecastSummary> Forecasts;
   uint64_t FileSize = 0;
   bool IsPipe = false;
   /// The program to convert the recording for; empty if none was sampled.

@@ -10,9 +10,9 @@ namespace zbrs {
 /// Copy it at a fork, and start afresh at an exec.
 class KnownMappings {
 public:
-  /// Returns the code that was mapped since the last call, with build ids.
+  /// Returns what is new in \p Current since the last call, with build ids.
   /// \p Tid is any live thread of the process.
-  std::vector<proc::Mapping> update(pid_t Tid);
+  std::vector<proc::Mapping> update(pid_t Tid, std::vector<proc::Mapping> Current);
 
 private:
   bool covers(const proc::Mapping &Code) const;

@@ -26,6 +26,7 @@ struct TaskStatus {
   pid_t ParentPid = 0;
   pid_t TracerPid = 0;
   uint64_t CaughtSignals = 0;
+  bool IsDead = true;
 
   bool catches(int Signal) const { return CaughtSignals >> (Signal - 1) & 1; }
 };
@@ -55,6 +56,30 @@ struct Mapping {
 
   uint64_t start() const { return raw(Map.Start); }
   uint64_t end() const { return start() + Map.Size; }
+};
+
+/// A line of /proc/PID/maps.
+struct Area {
+  uint64_t Start, End, Offset, Device, Inode;
+  uint32_t Protection;
+  bool IsShared;
+  StringRef Name;
+};
+
+/// All the mappings of a process, in order of address.
+class MemoryMap {
+public:
+  MemoryMap() = default;
+  MemoryMap(const MemoryMap &) = delete;
+
+  /// Reads them again, and returns whether they have changed.
+  bool update(pid_t Tid);
+  const std::vector<Area> &areas() const { return Areas; }
+  std::vector<Mapping> code() const;
+
+private:
+  std::string Text;
+  std::vector<Area> Areas;
 };
 
 /// Returns the executable mappings, in order of address.

@@ -14,15 +14,41 @@ struct SoftOptions {
   static constexpr unsigned MaxDepth = 2048;
   static constexpr unsigned MaxFrequency = 10'000;
 
-  unsigned Depth = 16;
-  /// Stacks for each second of a thread's CPU time.
-  unsigned Frequency = 1000;
+  static constexpr unsigned DefaultDepth = 256;
+  static constexpr uint64_t DefaultWindow = 60'000;
+  static constexpr unsigned DefaultOverhead = 20;
+  static constexpr unsigned DefaultStepDepth = 16;
+  static constexpr unsigned DefaultStepFrequency = 1000;
+
+  /// Interpret ahead of the thread (soft), rather than follow it (step).
+  bool Interprets = true;
+  unsigned Depth = DefaultDepth;
+  /// The modelled time that a tick looks ahead, in quick instructions. With 0,
+  /// a tick gives one stack.
+  uint64_t Window = DefaultWindow;
+  /// The budget, in percent of the program's CPU time.
+  unsigned Overhead = DefaultOverhead;
+  /// Ticks for each second of a thread's CPU time, in place of the budget.
+  std::optional<unsigned> Frequency;
   /// Instead of sampling, put each taken branch in exactly one stack.
   bool EveryBranch = false;
   /// With EveryBranch, begin each program at its entry point.
   bool SkipLoader = false;
 
-  uint64_t periodInNanoseconds() const { return 1'000'000'000 / Frequency; }
+  /// Nominal, if the budget sets the rate.
+  uint64_t periodInNanoseconds() const {
+    return 1'000'000'000 / Frequency.value_or(DefaultStepFrequency);
+  }
+};
+
+struct ForecastSummary {
+  /// The commonest comes first.
+  using Tally = std::vector<std::pair<std::string, uint64_t>>;
+
+  Tally Ends;       ///< The forecasts, by why they ended.
+  Tally Unmodelled; ///< The instructions that ended some early.
+  /// A share of the program's CPU time; nothing if that was too short to tell.
+  std::optional<double> Overhead;
 };
 
 struct SoftResult {
@@ -30,21 +56,26 @@ struct SoftResult {
   /// The path of the program in whose processes most branches were recorded.
   std::string BusiestProgram;
   std::vector<Diagnostic> Warnings;
+  std::optional<ForecastSummary> Forecasts;
 };
 
 /// The event that a Writer needs for the stacks of traceWorkload().
 perf::EventDescription describeSoftEvent(const SoftOptions &Options);
 
-/// Releases \p Program under ptrace, and leaves it stopped before the first
-/// instruction of its command.
-Error launchTraced(Workload &Program);
+struct TraceTarget {
+  /// Held, and released here. Its end is the end of the recording.
+  Workload *Program = nullptr;
+  /// Running processes to record. If there are any, Program is not recorded.
+  std::vector<pid_t> Pids;
+};
 
-/// Records \p Program, fresh from launchTraced(), and all that it starts. When
-/// it ends, any descendants run on untraced. If \p Out fails or \p Watch calls
-/// a halt, all run on untraced, and this returns at once.
-Expected<SoftResult> traceWorkload(Workload &Program,
+/// Records \p Whom and all that they start, and calls \p OnStart once that is
+/// sure to work. Returns when they end, \p Out fails or \p Watch calls a halt.
+/// Whatever is left then runs on untraced.
+Expected<SoftResult> traceWorkload(const TraceTarget &Whom,
                                    const SoftOptions &Options,
-                                   perf::Writer &Out, Monitor &Watch);
+                                   perf::Writer &Out, Monitor &Watch,
+                                   llvm::function_ref<void()> OnStart);
 
 } // namespace zbrs
 

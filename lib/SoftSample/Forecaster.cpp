@@ -1,0 +1,155 @@
+//===- Forecaster.cpp - Takes stacks by interpreting ahead ----------------===//
+
+#include "Forecaster.h"
+
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <cstring>
+#include <sys/mman.h>
+
+namespace zbrs {
+
+/// A tick that fell in the kernel stops the thread where it comes back. A stack
+/// from there would give the code after each call or fault the kernel's weight.
+static bool comesFromKernel(const Registers &Regs) {
+  constexpr uint64_t ResumeFlag = 1 << 16; // The processor sets it at a fault.
+  return int64_t(Regs.orig_rax) >= 0 || Regs.eflags & ResumeFlag;
+}
+
+/// The kernel sends a thread that was stopped there to its abort handler.
+static bool isInRestartableSequence(Tracee Thread, const ProcessMemory &Memory,
+                                    uint64_t Pc) {
+  // Offsets in struct rseq and struct rseq_cs.
+  constexpr uint64_t SectionField = 8, StartField = 8, LengthField = 16;
+  uint64_t Area = Thread.rseqArea();
+  uint64_t Section =
+      Area ? Memory.readWord(Area + SectionField).value_or(0) : 0;
+  return Section && Pc - Memory.readWord(Section + StartField).value_or(0) <
+                        Memory.readWord(Section + LengthField).value_or(0);
+}
+
+static void readVectors(Tracee Thread, x86::CpuState &Cpu) {
+  // The standard layout of XSAVE, as far as the upper halves of the YMMs.
+  struct {
+    user_fpregs_struct Legacy;
+    std::array<uint64_t, 8> Header;
+    std::array<std::array<uint8_t, 16>, 16> Upper;
+  } State{};
+  size_t Size = Thread.readExtendedState(&State, sizeof(State));
+  if (Size < sizeof(State))
+    Cpu.Unknown |= x86::AllHighHalves;
+  for (size_t I = 0; I < Cpu.Vectors.size(); ++I) {
+    if (Size < sizeof(State.Legacy))
+      Cpu.Unknown |= x86::lowHalf(I);
+    std::memcpy(Cpu.Vectors[I].data(), &State.Legacy.xmm_space[4 * I], 16);
+    std::memcpy(&Cpu.Vectors[I][16], State.Upper[I].data(), 16);
+  }
+  Cpu.setMxcsr(State.Legacy.mxcsr);
+}
+
+static x86::CpuState readCpu(Tracee Thread, const Registers &R) {
+  x86::CpuState Cpu{{R.rax, R.rcx, R.rdx, R.rbx, R.rsp, R.rbp, R.rsi, R.rdi,
+                     R.r8, R.r9, R.r10, R.r11, R.r12, R.r13, R.r14, R.r15},
+                    R.rip,
+                    R.eflags,
+                    R.fs_base,
+                    R.gs_base};
+  readVectors(Thread, Cpu);
+  return Cpu;
+}
+
+void Forecaster::readRegions(const proc::MemoryMap &Map) {
+  Regions.clear();
+  SharesMemory = false;
+  for (const proc::Area &Each : Map.areas()) {
+    if (!(Each.Protection & PROT_READ))
+      continue;
+    auto IsAlias = [&](const proc::Area &Other) {
+      return &Other != &Each && Other.Inode == Each.Inode &&
+             Other.Device == Each.Device &&
+             Other.Offset < Each.Offset + (Each.End - Each.Start) &&
+             Each.Offset < Other.Offset + (Other.End - Other.Start);
+    };
+    bool IsWritable = Each.Protection & PROT_WRITE;
+    bool IsExecutable = Each.Protection & PROT_EXEC;
+    if (IsWritable && Each.IsShared) {
+      SharesMemory = true;
+      IsWritable = llvm::none_of(Map.areas(), IsAlias);
+    }
+    uint64_t Bias = 0;
+    if (IsExecutable && Each.Inode)
+      Bias = llvm::hash_combine(Each.Device, Each.Inode) + Each.Offset -
+             Each.Start;
+    Regions.push_back({Each.Start, Each.End, IsWritable, IsExecutable, Bias});
+  }
+}
+
+void Forecaster::foresee(Tracee Thread) {
+  pid_t Tid = Thread.tid();
+  std::optional<Registers> Regs = Thread.registers();
+  if (!Regs || !runs64BitCode(*Regs) || comesFromKernel(*Regs) ||
+      isInRestartableSequence(Thread, Log.memory(Tid), Regs->rip))
+    return;
+  x86::CpuState Cpu = readCpu(Thread, *Regs);
+  readRegions(Log.updateMappings(Tid));
+
+  x86::RunLimits Limits;
+  if (Options.Window)
+    Limits.Time = Options.Window;
+  else
+    Limits.Branches = Options.Depth;
+  x86::Process Target{Tid, Regions, SharesMemory || Log.hasSiblings(Tid)};
+  x86::Run Made = Engine.run(Target, Cpu, Limits);
+  ++Ends[unsigned(Made.Cause)];
+  if (!Made.Culprit.empty())
+    ++Culprits[Made.Culprit];
+  PendingTid = Tid;
+  Pending = Made.Branches;
+}
+
+void Forecaster::write() {
+  while (!Pending.empty()) {
+    size_t Size = std::min<size_t>(Pending.size(), Options.Depth);
+    Log.addStack(PendingTid, Pending.first(Size));
+    Pending = Pending.subspan(Size);
+  }
+}
+
+static StringRef describeEnd(x86::EndCause Cause) {
+  switch (Cause) {
+  case x86::EndCause::Limit:
+    return "complete";
+  case x86::EndCause::SystemCall:
+    return "system call";
+  case x86::EndCause::UnknownBranch:
+    return "unknown branch";
+  case x86::EndCause::UnknownAddress:
+    return "unknown address";
+  case x86::EndCause::Unsupported:
+    return "unsupported instruction";
+  case x86::EndCause::Inaccessible:
+    return "inaccessible memory";
+  case x86::EndCause::Spinning:
+    return "spinning";
+  case x86::EndCause::Changed:
+    return "changed memory";
+  }
+  llvm_unreachable("every cause has a name");
+}
+
+ForecastSummary Forecaster::summarize() const {
+  ForecastSummary Summary;
+  for (unsigned Cause = 0; Cause < Ends.size(); ++Cause)
+    if (Ends[Cause])
+      Summary.Ends.emplace_back(describeEnd(x86::EndCause(Cause)), Ends[Cause]);
+  for (const auto &Culprit : Culprits)
+    Summary.Unmodelled.emplace_back(Culprit.first(), Culprit.second);
+  for (ForecastSummary::Tally *Counts : {&Summary.Ends, &Summary.Unmodelled})
+    llvm::sort(*Counts, [](const auto &A, const auto &B) {
+      return std::tie(B.second, A.first) < std::tie(A.second, B.first);
+    });
+  return Summary;
+}
+
+} // namespace zbrs

@@ -1,0 +1,48 @@
+//===- Forecaster.h - Takes stacks by interpreting ahead ------------------===//
+//
+// Ticks fall by time, so they land in slow code more often than it runs. Each
+// forecast therefore covers a constant window of modelled time, in which slow
+// code takes fewer branches, and is cut into as many stacks as that makes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_FORECASTER_H
+#define ZBRS_FORECASTER_H
+
+#include "Journal.h"
+
+#include "zbrs/Interpret/Interpreter.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace zbrs {
+
+class Forecaster {
+public:
+  Forecaster(const SoftOptions &Options, Journal &Log)
+      : Options(Options), Log(Log) {}
+
+  /// Foresees the branches of a stopped thread, and changes nothing in it.
+  void foresee(Tracee Thread);
+  /// Writes the last forecast, if any. The thread need not wait for this.
+  void write();
+  ForecastSummary summarize() const;
+
+private:
+  void readRegions(const proc::MemoryMap &Map);
+
+  const SoftOptions &Options;
+  Journal &Log;
+  x86::Interpreter Engine;
+  std::vector<x86::Region> Regions;
+  bool SharesMemory = false;
+
+  pid_t PendingTid = 0;
+  std::span<const perf::BranchEntry> Pending;
+  std::array<uint64_t, x86::NumEndCauses> Ends{};
+  llvm::StringMap<uint64_t> Culprits;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_FORECASTER_H

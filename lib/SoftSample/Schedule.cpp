@@ -1,0 +1,183 @@
+//===- Schedule.cpp - Decides when a thread is due for a stack ------------===//
+
+#include "Schedule.h"
+
+#include "zbrs/Record/ProcFs.h"
+
+#include <cmath>
+#include <sys/time.h>
+
+namespace zbrs {
+
+using namespace std::chrono_literals;
+using Time = Schedule::Time;
+
+/// What a stop costs the thread itself: an interrupt, two switches and cold
+/// caches. It cannot be told apart from the thread's own work as it runs.
+constexpr Time StopCost = 30us;
+/// The cost of a tick is taken to be this, with the weight of so many ticks.
+constexpr Time PriorCost = 400us;
+constexpr double PriorTicks = 16;
+/// The number of ticks over which the mean cost is taken.
+constexpr double CostMemory = 4000;
+constexpr Time MinPeriod = 200us, MaxPeriod = 250ms;
+/// The CPU time of a running thread is brought up to date at least this often.
+constexpr Time ReadingLag = 10ms;
+constexpr Time MaxPollInterval = 50ms;
+
+static volatile sig_atomic_t HasTicked;
+
+static Time readClock(clockid_t Clock) {
+  timespec Value{};
+  ::clock_gettime(Clock, &Value);
+  return std::chrono::seconds(Value.tv_sec) + Time(Value.tv_nsec);
+}
+
+Schedule::Schedule(const SoftOptions &Options)
+    : Period(Options.periodInNanoseconds()), Now(readClock(CLOCK_MONOTONIC)),
+      LastActive(Now), StartTime(readClock(CLOCK_THREAD_CPUTIME_ID)),
+      RecentCost(PriorTicks * double(PriorCost.count())),
+      RecentTicks(PriorTicks), Jitter(std::random_device()()) {
+  if (Options.EveryBranch)
+    Period = MaxPollInterval; // Ticks only see that rounds get written.
+  else if (Options.Interprets && !Options.Frequency)
+    Budget = Options.Overhead / 100.0;
+  adaptPeriod();
+
+  struct sigaction Action = {};
+  Action.sa_handler = [](int) { HasTicked = true; };
+  ::sigaction(SIGALRM, &Action, &EarlierAction);
+  sigset_t Alarm;
+  sigemptyset(&Alarm);
+  sigaddset(&Alarm, SIGALRM);
+  ::sigprocmask(SIG_UNBLOCK, &Alarm, &EarlierMask);
+  arm();
+}
+
+Schedule::~Schedule() {
+  itimerval Never{};
+  ::setitimer(ITIMER_REAL, &Never, nullptr);
+  ::sigprocmask(SIG_SETMASK, &EarlierMask, nullptr);
+  ::sigaction(SIGALRM, &EarlierAction, nullptr);
+}
+
+Time Schedule::cost() const {
+  return readClock(CLOCK_THREAD_CPUTIME_ID) - StartTime +
+         int64_t(Ticks) * StopCost;
+}
+
+std::optional<double> Schedule::overhead() const {
+  Time Own = ProgramTime - int64_t(Ticks) * StopCost;
+  if (Own < 10 * ReadingLag)
+    return std::nullopt;
+  return double(cost().count()) / double(Own.count());
+}
+
+void Schedule::adaptPeriod() {
+  if (!Budget)
+    return;
+  Time Total = cost();
+  Time NewCost = Total - std::exchange(SettledCost, Total);
+  auto NewTicks = double(Ticks - std::exchange(SettledTicks, Ticks));
+  if (NewTicks == 0 && Now - LastActive > ReadingLag)
+    return; // A long sleep must not thin out the work that follows it.
+  double Decay = std::exp(-NewTicks / CostMemory);
+  RecentCost = RecentCost * Decay + double(NewCost.count());
+  RecentTicks = RecentTicks * Decay + NewTicks;
+  Period =
+      std::clamp(Time(int64_t(RecentCost / RecentTicks / *Budget)) + StopCost,
+                 MinPeriod, MaxPeriod);
+}
+
+/// The first few ticks come early, so that a short program gets some stacks.
+Time Schedule::period() const {
+  constexpr uint64_t EarlyTicks = 10;
+  return Budget && Ticks < EarlyTicks
+             ? std::min(Period, MinPeriod * (1 << Ticks))
+             : Period;
+}
+
+Time Schedule::pollInterval(Time Active) const {
+  constexpr size_t ThreadsPerInterval = 100;
+  auto Crowd = int64_t(1 + Accounts.size() / ThreadsPerInterval);
+  return std::min((Now - Active - ReadingLag) / 8, MaxPollInterval * Crowd);
+}
+
+void Schedule::arm() {
+  // Ticks come a little faster than the period, so that a thread can catch up.
+  Time Longest = std::max(period(), pollInterval(LastActive));
+  std::uniform_int_distribution<int64_t> Range(Longest / 2us, Longest / 1us);
+  int64_t Micros = Range(Jitter);
+  timeval Delay{Micros / 1'000'000, Micros % 1'000'000};
+  // It repeats, since a tick just before the wait does not interrupt it.
+  itimerval Timer{Delay, Delay};
+  ::setitimer(ITIMER_REAL, &Timer, nullptr);
+  HasTicked = false;
+}
+
+void Schedule::add(pid_t Tid) {
+  // A random start gives a short-lived task its fair chance of a stack.
+  std::uniform_int_distribution<int64_t> Range(0, period().count());
+  LastActive = readClock(CLOCK_MONOTONIC);
+  Accounts.try_emplace(Tid, Account{Time(proc::readCpuTime(Tid).value_or(0)),
+                                    Time(Range(Jitter)), LastActive});
+}
+
+void Schedule::update(pid_t Tid, Account &Thread) {
+  Time Used = Time(proc::readCpuTime(Tid).value_or(0)) - Thread.Reading;
+  if (Used <= 0ns)
+    return;
+  Thread.Reading += Used;
+  Thread.Balance += Used;
+  ProgramTime += Used;
+  LastActive = Thread.LastActive = Now;
+}
+
+void Schedule::suspend(pid_t Tid) { update(Tid, Accounts[Tid]); }
+
+void Schedule::resume(pid_t Tid) {
+  Accounts[Tid].Reading = Time(proc::readCpuTime(Tid).value_or(0));
+}
+
+bool Schedule::charge(pid_t Tid, Account &Thread) {
+  Time Unseen = Now - Thread.LastVisit;
+  if (Unseen < pollInterval(Thread.LastActive))
+    return false;
+  Thread.LastVisit = Now;
+  update(Tid, Thread);
+  // A thread that still runs has used more than its reading shows. What it is
+  // advanced here, later readings pay back.
+  Time Advance = Now - Thread.LastActive;
+  if (Advance > ReadingLag)
+    Advance = 0ns;
+  if (Thread.Balance + Advance < period() || !proc::isRunnable(Tid))
+    return false;
+  // Older debts would only bring a burst of stacks.
+  Thread.Balance = std::min(Thread.Balance - period(),
+                            std::max(MaxPollInterval, 2 * Period));
+  ++Ticks;
+  return true;
+}
+
+void Schedule::beginRound() {
+  Now = readClock(CLOCK_MONOTONIC);
+  LeftInRound = Accounts.size();
+  adaptPeriod();
+  arm();
+}
+
+pid_t Schedule::nextDue(llvm::function_ref<bool(pid_t)> MayStop) {
+  if (HasTicked)
+    beginRound();
+  while (LeftInRound && !Accounts.empty()) {
+    --LeftInRound;
+    auto Next = Accounts.upper_bound(Cursor);
+    auto &[Tid, Thread] = Next == Accounts.end() ? *Accounts.begin() : *Next;
+    Cursor = Tid;
+    if (MayStop(Tid) && charge(Tid, Thread))
+      return Tid;
+  }
+  return 0;
+}
+
+} // namespace zbrs
