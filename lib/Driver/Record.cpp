@@ -101,7 +101,8 @@ Error Recorder::trace() {
   SoftOptions Sampling;
   Sampling.Interprets = Planned.Source == "soft";
   Sampling.Depth = Options.Wanted.Depth.value_or(
-      Sampling.Interprets ? SoftOptions::DefaultDepth : SoftOptions::DefaultStepDepth);
+      Sampling.Interprets ? SoftOptions::DefaultDepth
+                          : SoftOptions::DefaultStepDepth);
   Sampling.Window = Options.Window.value_or(Sampling.Window);
   Sampling.Overhead = Options.Overhead.value_or(Sampling.Overhead);
   Sampling.Frequency = Options.Wanted.Frequency;
@@ -109,11 +110,12 @@ Error Recorder::trace() {
   Sampling.SkipLoader = Options.SkipLoader;
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
     return Err;
-  Expected<SoftResult> Traced = traceWorkload(
-      {Program ? &*Program : nullptr, Options.Whom.Pids}, Sampling, *Out, Watch, [&] {
-        announce();
-        File.keep();
-      });
+  Expected<SoftResult> Traced =
+      traceWorkload({Program ? &*Program : nullptr, Options.Whom.Pids},
+                    Sampling, *Out, Watch, [&] {
+                      announce();
+                      File.keep();
+                    });
   if (!Traced)
     return Traced.takeError();
   Result.Branches = Traced->Branches;
@@ -195,9 +197,10 @@ static Error checkOutputIsNoProgram(const RecordOptions &Options) {
 
 static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
   if (Options.Whom.Scope == Target::Kind::Machine || !Options.Whom.Cpus.empty())
-    return fail(formatv("-a and -C need perf events, but the source is {0} ({1})",
-                        Planned.Source, Planned.Reason),
-                "record a command, use -p, or take plain samples with --source=ip");
+    return fail(
+        formatv("-a and -C need perf events, but the source is {0} ({1})",
+                Planned.Source, Planned.Reason),
+        "record a command, use -p, or take plain samples with --source=ip");
   if (Planned.Source == "step" && !Options.Whom.Pids.empty())
     return fail("the step source cannot attach to a process",
                 "record a command, or use --source=soft");

@@ -132,7 +132,7 @@ Error EventPlanner::checkStacks(uint64_t Filter) {
     return fail(formatv("--depth={0} is more than the {1} branches that this "
                         "hardware holds",
                         Asked, Depth),
-                "leave out --depth, or use --source=step for deeper stacks");
+                "leave out --depth, or use --source=soft for deeper stacks");
   if (Asked < Depth)
     Result.Warnings.push_back(
         {formatv("this hardware always records {0} branches", Depth),

@@ -13,9 +13,9 @@ namespace zbrs {
 
 static Error checkUsage(const Request &Wanted) {
   if (!llvm::is_contained<StringRef>(
-          {"auto", "brs", "lbr", "ibs", "ip", "step"}, Wanted.Source))
+          {"auto", "brs", "lbr", "ibs", "ip", "soft", "step"}, Wanted.Source))
     return failUsage("unknown source '" + Wanted.Source + "'",
-                     "--source takes auto, brs, lbr, ibs, ip or step");
+                     "--source takes auto, brs, lbr, ibs, ip, soft or step");
   if (Wanted.Period && (Wanted.Frequency || Wanted.MaxFrequency))
     return failUsage("-c and -F both say how often to sample",
                      "leave out one of the two");
@@ -29,7 +29,7 @@ static Error checkUsage(const Request &Wanted) {
   return Error::success();
 }
 
-/// Stepping samples user code by CPU time, so it can stand in for these.
+/// Software samples user code by CPU time, so it can stand in for these.
 static bool countsTime(StringRef Event) {
   auto [Name, Letters] = Event.split(':');
   return Letters.find_first_not_of("upP") == StringRef::npos &&
@@ -49,40 +49,43 @@ static std::string remedyForWholeCpus(const Machine &Host) {
   return Remedy;
 }
 
-/// Refuses what would make stepping record something else than was asked.
-static Error checkStep(const Request &Wanted, const Machine &Host,
-                       uint64_t Filter) {
+/// Refuses what would make software record something else than was asked.
+static Error checkSoftware(const Request &Wanted, const std::string &Source,
+                           const Machine &Host, uint64_t Filter) {
   if (Wanted.WholeCpus)
-    return fail("the step source cannot record whole CPUs, as -a and -C ask",
+    return fail("the " + Source +
+                    " source cannot record whole CPUs, as -a and -C ask",
                 remedyForWholeCpus(Host));
   if (uint64_t Extra =
           Filter & ~uint64_t(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER))
-    return fail("the step source has no branch filter '" +
+    return fail("the " + Source + " source has no branch filter '" +
                     spellBranchFilter(Extra) + "'",
                 "use '-j any,u', which is what BOLT needs");
   for (const std::string &Event : Wanted.Events)
     if (!countsTime(Event))
-      return fail("the step source cannot sample on '" + Event + "'",
+      return fail("the " + Source + " source cannot sample on '" + Event + "'",
                   "leave out -e, or use --source=ip for plain samples");
   if (Wanted.Memory)
-    return fail("the step source cannot sample loads",
+    return fail("the " + Source + " source cannot sample loads",
                 "leave out --mem, or record the loads in another run with "
                 "'--source=ip --mem'");
   return Error::success();
 }
 
-static Expected<Plan> planStep(const Request &Wanted, const Machine &Host,
-                               std::string Reason) {
+static Expected<Plan> planSoftware(const Request &Wanted, const Machine &Host,
+                                   std::string Reason) {
+  std::string Source =
+      Wanted.EveryBranch || Wanted.Source == "step" ? "step" : "soft";
   Expected<uint64_t> Filter = parseBranchFilter(Wanted);
   if (!Filter)
     return Filter.takeError();
-  if (Error Err = checkStep(Wanted, Host, *Filter))
+  if (Error Err = checkSoftware(Wanted, Source, Host, *Filter))
     return Wanted.Source == "auto" ? locate(Reason, std::move(Err))
                                    : std::move(Err);
-  Plan Result{"step", std::move(Reason), {}, {}};
+  Plan Result{Source, std::move(Reason), {}, {}};
   if (Wanted.Period)
     Result.Warnings.push_back(
-        {"the step source samples by CPU time, and ignores -c",
+        {"the " + Source + " source samples by CPU time, and ignores -c",
          "use -F to say how often"});
   return Result;
 }
@@ -121,7 +124,7 @@ static Expected<Plan> planHardware(const Request &Wanted, const Machine &Host,
 static Expected<Plan> planFallback(const Request &Wanted, const Machine &Host,
                                    Error Obstacle) {
   auto [Reason, Remedy] = takeDiagnostic(std::move(Obstacle));
-  Expected<Plan> Planned = planStep(Wanted, Host, Reason);
+  Expected<Plan> Planned = planSoftware(Wanted, Host, Reason);
   if (!Planned && hasStack(Host)) {
     // Only the hardware can do what was asked, so its remedy is the one.
     llvm::consumeError(Planned.takeError());
@@ -138,7 +141,7 @@ static Expected<Plan> planFallback(const Request &Wanted, const Machine &Host,
 /// What "auto" takes on a machine with no branch stack.
 static Expected<Plan> planWithoutStack(const Request &Wanted,
                                        const Machine &Host, Error Obstacle) {
-  // Stepping sees no loads, and the IBS event that does sees branches too.
+  // Software sees no loads, and the IBS event that does sees branches too.
   bool WantsStacks = Wanted.AnyBranch || !Wanted.Filters.empty() ||
                      Wanted.Depth || !Wanted.Events.empty();
   if (Wanted.Memory && !WantsStacks && Host.findPmu("ibs_op"))
@@ -173,10 +176,12 @@ Expected<Plan> planRecording(const Request &Wanted, const Machine &Host) {
   if (Error Err = checkUsage(Wanted))
     return Err;
   if (Wanted.EveryBranch)
-    return planStep(Wanted, Host, "only stepping sees every branch");
+    return planSoftware(Wanted, Host, "only stepping sees every branch");
   StringRef Named = namedSource(Wanted);
+  if (Named == "soft")
+    return planSoftware(Wanted, Host, "interpreting ahead, as asked");
   if (Named == "step")
-    return planStep(Wanted, Host, "software stepping, as asked");
+    return planSoftware(Wanted, Host, "software stepping, as asked");
 
   StringRef Source = Named.empty() ? likeliestSource(Host) : Named;
   Expected<std::string> Description = findHardware(Source, Host);
@@ -213,7 +218,7 @@ Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host) {
   Error Err = tryEvents(*Planned, Host);
   if (!Err)
     return Planned;
-  // If the flags are at fault, stepping would only hide the mistake.
+  // If the flags are at fault, software would only hide the mistake.
   if (!namedSource(Wanted).empty() || opensByDefault(Host))
     return Err;
   return planFallback(Wanted, Host, std::move(Err));

@@ -9,9 +9,9 @@ namespace zbrs {
 static Error explainNoPmu(const Machine &Host) {
   if (Host.Cpu.Flags.contains("hypervisor"))
     return fail("this virtual machine has no PMU",
-                "record on bare metal, or use --source=step");
+                "record on bare metal, or use --source=soft");
   return fail("the kernel shows no PMU in /sys/bus/event_source/devices",
-              "see that /sys is mounted, or use --source=step");
+              "see that /sys is mounted, or use --source=soft");
 }
 
 static bool hasBrs(const Machine &Host) {
@@ -41,13 +41,13 @@ static Expected<std::string> findBrs(const Machine &Host) {
     return fail("this processor has BRS, but the kernel was built without "
                 "CONFIG_PERF_EVENTS_AMD_BRS",
                 "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y\n"
-                "until then, use --source=step or --source=ibs");
+                "until then, use --source=soft or --source=ibs");
   if (Host.Cpu.isZen3() && Host.Kernel < llvm::VersionTuple(5, 19))
     return fail("Linux " + Host.Kernel.getAsString() + " has no driver for BRS",
                 "on an EPYC 7003, boot Linux 5.19 or later with "
-                "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use --source=step");
+                "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use --source=soft");
   return fail("this processor has no BRS, which is a feature of EPYC 7003",
-              "use --source=step");
+              "use --source=soft");
 }
 
 static Expected<std::string> findLbr(const Machine &Host) {
@@ -58,7 +58,7 @@ static Expected<std::string> findLbr(const Machine &Host) {
                     ? "the hypervisor gives this guest no branch stack"
                     : "the PMU shows no branch stack",
                 "LBR takes Intel, Zen4 with Linux 6.1, or Arm BRBE with Linux "
-                "6.17; use --source=step");
+                "6.17; use --source=soft");
   StringRef Kind = "Arm BRBE";
   if (Host.Cpu.isAmd())
     Kind = "AMD LbrExtV2";

@@ -22,7 +22,8 @@ bool KnownMappings::covers(const proc::Mapping &Code) const {
              Code.start() - raw(Code.Map.Offset);
 }
 
-std::vector<proc::Mapping> KnownMappings::update(pid_t Tid, std::vector<proc::Mapping> Current) {
+std::vector<proc::Mapping>
+KnownMappings::update(pid_t Tid, std::vector<proc::Mapping> Current) {
   std::vector<proc::Mapping> Added;
   for (const proc::Mapping &Code : Current)
     if (!covers(Code))

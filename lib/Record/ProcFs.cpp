@@ -24,11 +24,14 @@ std::string path(pid_t Tid, const Twine &Entry) {
 }
 
 static std::string read(pid_t Tid, const Twine &Entry) {
-  FileDescriptor File(::open(path(Tid, "task/" + Twine(Tid) + "/" + Entry).c_str(),
-                             O_RDONLY | O_CLOEXEC));
+  FileDescriptor File(
+      ::open(path(Tid, "task/" + Twine(Tid) + "/" + Entry).c_str(),
+             O_RDONLY | O_CLOEXEC));
   std::string Text;
   std::array<char, 4096> Buffer;
-  for (ssize_t Size; File && (Size = llvm::sys::RetryAfterSignal(-1, ::read, File.get(), Buffer.data(), Buffer.size())) > 0;)
+  for (ssize_t Size;
+       File && (Size = llvm::sys::RetryAfterSignal(
+                    -1, ::read, File.get(), Buffer.data(), Buffer.size())) > 0;)
     Text.append(Buffer.data(), Size);
   return Text;
 }
@@ -148,8 +151,9 @@ std::vector<Mapping> MemoryMap::code() const {
       continue;
     bool IsAnonymous = Each.Name.empty() || Each.Name.starts_with("[anon:");
     // A newline is the one character that /proc escapes here.
-    std::string Name =
-        IsAnonymous ? "//anon" : llvm::join(llvm::split(Each.Name, "\\012"), "\n");
+    std::string Name = IsAnonymous
+                           ? "//anon"
+                           : llvm::join(llvm::split(Each.Name, "\\012"), "\n");
     Mappings.push_back({{RuntimeAddress(Each.Start),
                          Each.End - Each.Start,
                          FileOffset(IsAnonymous ? Each.Start : Each.Offset),

@@ -62,7 +62,8 @@ void Journal::attach(pid_t Tid, pid_t Pid) {
   auto Sibling = llvm::find_if(Tasks, [&](const auto &Other) {
     return Other.second.Id.Pid == uint32_t(Pid);
   });
-  Task New{{uint32_t(Pid), uint32_t(Tid)}, {uint32_t(Pid), uint32_t(Pid)},
+  Task New{{uint32_t(Pid), uint32_t(Tid)},
+           {uint32_t(Pid), uint32_t(Pid)},
            Sibling == Tasks.end() ? std::make_shared<Process>(Tid)
                                   : Sibling->second.Owner};
   Out.addComm(stamp(New), proc::readStatus(Tid).Name, /*IsExec=*/false);
@@ -97,7 +98,8 @@ const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
   proc::MemoryMap &Map = Thread.Owner->Map;
   if (!Map.update(Tid))
     return Map;
-  std::vector<proc::Mapping> Added = Thread.Owner->Mappings.update(Tid, Map.code());
+  std::vector<proc::Mapping> Added =
+      Thread.Owner->Mappings.update(Tid, Map.code());
   if (Added.empty())
     return Map;
   for (const auto &[OtherTid, Other] : Tasks)
@@ -108,7 +110,8 @@ const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
   return Map;
 }
 
-void Journal::addStack(pid_t Tid, std::span<const perf::BranchEntry> OldestFirst) {
+void Journal::addStack(pid_t Tid,
+                       std::span<const perf::BranchEntry> OldestFirst) {
   Tasks.at(Tid).OldestFirst.assign(OldestFirst.begin(), OldestFirst.end());
   closeStack(Tid);
 }

@@ -8,8 +8,8 @@
 
 #include "llvm/Support/Errno.h"
 
-#include <sys/ptrace.h>
 #include <set>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,14 +19,19 @@ namespace zbrs {
 static Error cannotTrace(const Twine &Name, pid_t Tid, int Code, bool IsChild) {
   std::string Action = ("cannot trace " + Name).str();
   if (pid_t Other = proc::readStatus(Tid).TracerPid)
-    return fail(formatv("{0}: process {1} already traces it", Action,
-                        proc::readStatus(Other).Pid),
-                IsChild ? "run zbrs-record outside of any debugger, strace or other zbrs-record"
-                        : "detach that debugger, strace or other zbrs-record first");
-  return failErrno(Code, Action,
-                   Twine("in a container, allow ptrace: docker run --cap-add=SYS_PTRACE\n") +
-                   (IsChild ? "on a host, kernel.yama.ptrace_scope must be 0 or 1: sudo sysctl kernel.yama.ptrace_scope=1"
-                            : "on a host, run as root, or as the process's owner after: sudo sysctl kernel.yama.ptrace_scope=0"));
+    return fail(
+        formatv("{0}: process {1} already traces it", Action,
+                proc::readStatus(Other).Pid),
+        IsChild ? "run zbrs-record outside of any debugger, strace or other "
+                  "zbrs-record"
+                : "detach that debugger, strace or other zbrs-record first");
+  return failErrno(
+      Code, Action,
+      Twine("in a container, allow ptrace: docker run --cap-add=SYS_PTRACE\n") +
+          (IsChild ? "on a host, kernel.yama.ptrace_scope must be 0 or 1: sudo "
+                     "sysctl kernel.yama.ptrace_scope=1"
+                   : "on a host, run as root, or as the process's owner after: "
+                     "sudo sysctl kernel.yama.ptrace_scope=0"));
 }
 
 static Error checkKernel(const SoftOptions &Options) {
@@ -36,10 +41,12 @@ static Error checkKernel(const SoftOptions &Options) {
                 "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
   char Byte = 0;
   iovec Probe{&Byte, 1};
-  if (Options.Interprets && ::process_vm_readv(Self, &Probe, 1, &Probe, 1, 0) < 0)
-    return failErrno(errno, "cannot read memory with process_vm_readv",
-                     "in a container, allow it: docker run --cap-add=SYS_PTRACE\n"
-                     "or use --source=step, which is slower");
+  if (Options.Interprets &&
+      ::process_vm_readv(Self, &Probe, 1, &Probe, 1, 0) < 0)
+    return failErrno(
+        errno, "cannot read memory with process_vm_readv",
+        "in a container, allow it: docker run --cap-add=SYS_PTRACE\n"
+        "or use --source=step, which is slower");
   return Error::success();
 }
 
@@ -62,7 +69,8 @@ static Error attachProcess(pid_t Given, std::vector<perf::TaskId> &Attached) {
       // The child of a seized thread is ours already, and will report itself.
       proc::TaskStatus Status = proc::readStatus(Tid);
       if (!Status.IsDead && Status.TracerPid != ::gettid())
-        return cannotTrace("process " + Twine(Pid), Tid, Code, /*IsChild=*/false);
+        return cannotTrace("process " + Twine(Pid), Tid, Code,
+                           /*IsChild=*/false);
     }
   }
   if (llvm::none_of(Attached, IsOfProcess))
@@ -76,7 +84,8 @@ static Error launchTraced(Workload &Program) {
   Tracee Child(Program.pid());
   if (!Child.seize()) {
     int Code = errno;
-    return cannotTrace("'" + Program.name() + "'", Program.pid(), Code, /*IsChild=*/true);
+    return cannotTrace("'" + Program.name() + "'", Program.pid(), Code,
+                       /*IsChild=*/true);
   }
   Program.release();
   int Status;

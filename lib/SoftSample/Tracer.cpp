@@ -6,12 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Forecaster.h"
 #include "Journal.h"
+#include "Launch.h"
+#include "Schedule.h"
 #include "ShortTransfer.h"
 #include "Stepper.h"
-#include "Schedule.h"
-#include "Forecaster.h"
-#include "Launch.h"
 
 #include "zbrs/Record/SignalRelay.h"
 
@@ -44,8 +44,8 @@ class Tracer {
 public:
   Tracer(Workload *Program, const SoftOptions &Options, perf::Writer &Out,
          Monitor &Watch)
-      : Program(Program), Root(Program ? Program->pid() : 0), Options(Options), Out(Out),
-        Watch(Watch), Log(Out), Ahead(Options, Log), Clock(Options) {}
+      : Program(Program), Root(Program ? Program->pid() : 0), Options(Options),
+        Out(Out), Watch(Watch), Log(Out), Ahead(Options, Log), Clock(Options) {}
 
   /// Follows \p Attached, or else the program, which has just been launched.
   Expected<SoftResult> run(llvm::ArrayRef<perf::TaskId> Attached);

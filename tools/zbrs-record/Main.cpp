@@ -52,9 +52,17 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   Source.addTo(Flags);
   Flags.section("The soft source");
   Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
-               formatv("the CPU time that recording may add (default: {0}); -F fixes the rate instead", SoftOptions::DefaultOverhead).str().c_str());
+               formatv("the CPU time that recording may add (default: {0}); -F "
+                       "fixes the rate instead",
+                       SoftOptions::DefaultOverhead)
+                   .str()
+                   .c_str());
   Flags.number("window", "N", Options.Window, 0, 10'000'000,
-               formatv("how far a tick looks ahead, in quick instructions (default: {0}); 0 takes one stack", SoftOptions::DefaultWindow).str().c_str());
+               formatv("how far a tick looks ahead, in quick instructions "
+                       "(default: {0}); 0 takes one stack",
+                       SoftOptions::DefaultWindow)
+                   .str()
+                   .c_str());
   Flags.section("The step source");
   Flags.flag("every-branch", Source.Wanted.EveryBranch,
              "record every taken branch: exact, but thousands of times slower");
@@ -131,22 +139,26 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
                   quotePath(Options.Output), quotePath(Profile)));
 }
 
-static std::string spellTally(llvm::ArrayRef<ForecastSummary::Tally::value_type> Counts) {
+static std::string
+spellTally(llvm::ArrayRef<ForecastSummary::Tally::value_type> Counts) {
   std::vector<std::string> Parts;
   for (const auto &[Name, Count] : Counts)
     Parts.push_back(formatv("{0} {1:N}", Name, Count));
   return llvm::join(Parts, ", ");
 }
 
-static void reportForecasts(const Console &Out, const ForecastSummary &Summary) {
+static void reportForecasts(const Console &Out,
+                            const ForecastSummary &Summary) {
   constexpr size_t MaxNamed = 5;
   if (Summary.Overhead)
-    Out.say(formatv("overhead: {0:F1}% of the program's CPU time", 100 * *Summary.Overhead));
+    Out.say(formatv("overhead: {0:F1}% of the program's CPU time",
+                    100 * *Summary.Overhead));
   if (!Summary.Ends.empty())
     Out.say("look-aheads, by their end: " + spellTally(Summary.Ends));
   if (!Summary.Unmodelled.empty())
-    Out.say("commonest unmodelled instructions: " +
-            spellTally(llvm::ArrayRef(Summary.Unmodelled).take_front(MaxNamed)));
+    Out.say(
+        "commonest unmodelled instructions: " +
+        spellTally(llvm::ArrayRef(Summary.Unmodelled).take_front(MaxNamed)));
 }
 
 static void report(const Console &Out, const RecordOptions &Options,

@@ -18,7 +18,8 @@ void SourceFlags::addTo(CommandLine &Flags) {
   Flags.section("What to sample");
   Flags.text("source", "NAME", Wanted.Source,
              "auto (default) takes the best of brs (Zen3), lbr (Zen4 and "
-             "later, Intel, Arm) and step (ptrace); ibs gives single branches "
+             "later, Intel, Arm) and soft (any x86-64); step single-steps, ibs "
+             "gives single branches "
              "on AMD, and ip plain samples");
   Flags.list("event,e", "EVENT", Wanted.Events,
              "the event that triggers a sample, as perf spells it");
@@ -31,7 +32,11 @@ void SourceFlags::addTo(CommandLine &Flags) {
   Flags.list("branch-filter,j", "LIST", Wanted.Filters,
              "the branches to record, as perf spells them (default: any,u)");
   Flags.number("depth", "N", Wanted.Depth, 2, SoftOptions::MaxDepth,
-               "branches in a stack (default: the hardware's; 16 with step)");
+               formatv("branches in a stack (default: the hardware's; {0} with "
+                       "soft, {1} with step)",
+                       SoftOptions::DefaultDepth, SoftOptions::DefaultStepDepth)
+                   .str()
+                   .c_str());
   Flags.flag("mem", Wanted.Memory,
              "also sample loads, for BOLT's memory profile");
   Flags.number("ldlat", "N", Wanted.LoadLatency, 0, UINT32_MAX,
@@ -122,7 +127,7 @@ static void printMachine(const Machine &Host) {
   printRights(Host.Rights);
   for (StringRef Source : {"brs", "lbr", "ibs", "ip"})
     printOffer(Source, trySource(Source, Host));
-  printRow("step", "needs only ptrace, on x86-64");
+  printRow("soft, step", "needs only ptrace, on x86-64");
   printOffer("--mem", tryLoads(Host));
 }
 

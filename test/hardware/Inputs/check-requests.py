@@ -8,7 +8,7 @@ line names machines. Each other line reads
 where FIELDS tell open-event the attribute that FLAGS stand for. An outcome is
 
     ok    every event opens at the first try, and the workload runs
-    step  the software source takes over, and the double rejects FIELDS
+    soft  the software source takes over, and the double rejects FIELDS
     RULE  zbrs-record refuses with a remedy before the workload runs, and the
           double rejects FIELDS by that rule
     -     the request means nothing on that machine
@@ -37,13 +37,13 @@ def check(machine, flags, fields, outcome):
     if outcome == "ok":
         uses_pmu = re.search(r"kernel: opened type=(?!1 )", log)
         good = (recorded and "kernel: rejected" not in log
-                and "source: step" not in log
+                and "source: soft" not in log
                 and (uses_pmu or "--source=ip" in flags))
         return None if good else log
 
     rejected, verdict = run(machine, "open-event", *fields)
-    if outcome == "step":
-        good = recorded and "source: step" in log and rejected
+    if outcome == "soft":
+        good = recorded and "source: soft" in log and rejected
     else:
         # The double's silence shows that the refusal is zbrs-record's own.
         # Only the rights to a target are the kernel's to judge.

@@ -24,7 +24,8 @@ struct PlannedEvent {
 };
 
 struct Plan {
-  std::string Source; ///< "brs", "lbr", "ibs", "ip", or "step" with no events.
+  /// "brs", "lbr", "ibs" or "ip"; or, with no events, "soft" or "step".
+  std::string Source;
   std::string Reason; ///< Why this source, as a phrase for the user.
   /// If there are several, each samples PERF_SAMPLE_IDENTIFIER.
   std::vector<PlannedEvent> Events;

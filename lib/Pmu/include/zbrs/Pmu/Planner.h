@@ -38,7 +38,7 @@ struct Request {
 Expected<Plan> planRecording(const Request &Wanted, const Machine &Host);
 
 /// As planRecording(), and tries the events on the running kernel. Where sysfs
-/// promises hardware that does not open, "auto" falls back to stepping.
+/// promises hardware that does not open, "auto" falls back to "soft".
 Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host);
 
 /// Describes the source "brs", "lbr", "ibs" or "ip" as \p Host has it, or says

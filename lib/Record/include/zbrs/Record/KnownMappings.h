@@ -12,7 +12,8 @@ class KnownMappings {
 public:
   /// Returns what is new in \p Current since the last call, with build ids.
   /// \p Tid is any live thread of the process.
-  std::vector<proc::Mapping> update(pid_t Tid, std::vector<proc::Mapping> Current);
+  std::vector<proc::Mapping> update(pid_t Tid,
+                                    std::vector<proc::Mapping> Current);
 
 private:
   bool covers(const proc::Mapping &Code) const;
