@@ -27,6 +27,7 @@ config.environment["PATH"] = os.pathsep.join(
     [
         str(build / "bin"),
         str(source / "test" / "bin"),
+        str(build / "test" / "interpret"),
         str(build / "test" / "kernel-double"),
         config.llvm_tools_dir,
         # Debian's Python packages are not visible to any other Python.
@@ -52,6 +53,10 @@ config.substitutions += [
 unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
     config.available_features.add("namespaces")
+
+# These step through a million branches. LIT_OPTS=-Dquick leaves them out.
+if "quick" not in lit_config.params:
+    config.available_features.add("slow-tests")
 
 # Branch hardware that this user may sample with.
 pmus = Path("/sys/bus/event_source/devices")
