@@ -212,7 +212,8 @@ void Lowerer::bind(const VectorRule &Rule) {
   Op.IsVex = !IsLegacy;
   Op.Width = HasClass(ZYDIS_REGCLASS_YMM) ? 32 : 16;
   Op.Variant = IsLegacy ? Info.raw.rex.W : Info.raw.vex.W;
-  Op.Immediate &= 0xff;
+  // As encoded, since it may also name a fourth register.
+  Op.Immediate = Info.raw.imm[0].value.u & 0xff;
   if (Rule.Traits & Merges && IsLegacy && !Op.Stores)
     Op.Operands = {Op.Operands[0], Op.Operands[0], Op.Operands[1]};
   applyTraits(Rule.Traits);

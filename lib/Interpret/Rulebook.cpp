@@ -15,8 +15,8 @@ static std::vector<Rules> indexRules() {
                       multiplyRules(), shiftRules(), stringRules()})
     for (const IntegerRule &Rule : Family)
       ByName[Rule.Mnemonic].Integer = &Rule;
-  for (auto Family :
-       {floatRules(), laneRules(), shuffleRules(), vectorMoveRules()})
+  for (auto Family : {floatRules(), laneRules(), shuffleRules(),
+                      textSearchRules(), vectorMoveRules()})
     for (const VectorRule &Rule : Family)
       for (std::string Prefix : {"", "v"})
         ByName[Prefix + Rule.Mnemonic].Vector = &Rule;

@@ -1,7 +1,7 @@
 //===- Semantics.h - The instructions that are modelled -------------------===//
 //
 // Each file of Semantics/ lists the instructions of one family. To model
-// another, add a rule there and a case to the family's property test.
+// another, add a rule there: the family's test tries all its forms.
 //
 //===----------------------------------------------------------------------===//
 
@@ -57,6 +57,7 @@ std::span<const IntegerRule> stringRules();
 std::span<const VectorRule> floatRules();
 std::span<const VectorRule> laneRules();
 std::span<const VectorRule> shuffleRules();
+std::span<const VectorRule> textSearchRules();
 std::span<const VectorRule> vectorMoveRules();
 
 } // namespace zbrs::x86

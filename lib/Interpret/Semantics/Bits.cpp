@@ -74,6 +74,40 @@ bool maskBits(Machine &M, const Operation &Op) {
   return true;
 }
 
+template <typename T> bool extractField(Machine &M, const Operation &Op) {
+  auto [Start, Length] = M.get<std::array<uint8_t, 2>>(Op.Operands[2]);
+  T Field = Start < BitsOf<T> ? M.get<T>(Op.Operands[1]) >> Start : 0;
+  if (Length < BitsOf<T>)
+    Field &= (T(1) << Length) - 1;
+  M.set(Op.Operands[0], Field);
+  M.setFlags(flagIf(!Field, ZeroFlag), StatusFlags, SignFlag | ParityFlag);
+  return true;
+}
+
+/// Moves the low bits to those of a mask, or the other way.
+template <typename T, bool Deposits>
+bool moveMaskedBits(Machine &M, const Operation &Op) {
+  T Source = M.get<T>(Op.Operands[1]), Result = 0, Packed = 1;
+  for (T Mask = M.get<T>(Op.Operands[2]); Mask; Mask &= Mask - 1) {
+    T Spread = Mask & -Mask;
+    if (Source & (Deposits ? Packed : Spread))
+      Result |= Deposits ? Spread : Packed;
+    Packed <<= 1;
+  }
+  M.set(Op.Operands[0], Result);
+  return true;
+}
+
+template <typename> bool accumulateCrc(Machine &M, const Operation &Op) {
+  constexpr uint32_t Castagnoli = 0x82f63b78;
+  auto Crc = M.get<uint32_t>(Op.Operands[0]);
+  auto Data = M.get<uint64_t>(Op.Operands[1]);
+  for (unsigned I = 0; I < 8U * Op.Width; ++I)
+    Crc = Crc >> 1 ^ ((Crc ^ Data >> I) & 1 ? Castagnoli : 0);
+  M.set(Op.Operands[0], Crc);
+  return true;
+}
+
 } // namespace
 
 std::span<const IntegerRule> bitRules() {
@@ -92,6 +126,10 @@ std::span<const IntegerRule> bitRules() {
       {"blsr", ZBRS_WIDE_SIZES(maskBits, ClearLowest)},
       {"blsi", ZBRS_WIDE_SIZES(maskBits, KeepLowest)},
       {"blsmsk", ZBRS_WIDE_SIZES(maskBits, UpToLowest)},
+      {"bextr", ZBRS_WIDE_SIZES(extractField)},
+      {"pdep", ZBRS_WIDE_SIZES(moveMaskedBits, true)},
+      {"pext", ZBRS_WIDE_SIZES(moveMaskedBits, false)},
+      {"crc32", ZBRS_ALL_SIZES(accumulateCrc)},
   };
   return Rules;
 }

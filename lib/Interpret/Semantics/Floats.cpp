@@ -1,4 +1,4 @@
-//===- Floats.cpp - Scalar floating point ---------------------------------===//
+//===- Floats.cpp - Floating point ----------------------------------------===//
 //
 // The host computes these, so they hold only in the default rounding mode. A
 // NaN is left unknown: its bits depend on the order of the operands, which the
@@ -27,6 +27,69 @@ bool computeScalar(Machine &M, const Operation &Op) {
       M, Op, Compute(M.get<T>(Op.Operands[1]), M.get<T>(Op.Operands[2])));
 }
 
+/// Sets each lane I to \p Lane(I), unless one that is kept is a NaN.
+template <typename T, typename Function>
+bool setFloats(Machine &M, const Operation &Op, Function Lane) {
+  Lanes<T> Result{};
+  for (unsigned I = 0; I < Op.Width / sizeof(T); ++I) {
+    Result[I] = Lane(I);
+    if (std::isnan(Result[I]))
+      return false;
+  }
+  return setVector(M, Op, Result);
+}
+
+template <typename T, auto Compute>
+bool computePacked(Machine &M, const Operation &Op) {
+  Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
+  return setFloats<T>(M, Op, [&](unsigned I) { return Compute(A[I], B[I]); });
+}
+
+template <typename From, typename To>
+bool convertPacked(Machine &M, const Operation &Op) {
+  Lanes<From> Source = getVector<From>(M, Op, 1);
+  return setFloats<To>(M, Op, [&](unsigned I) { return To(Source[I]); });
+}
+
+/// The digits of \p Order number the operands: two factors and an addend.
+template <typename T, unsigned Order, int ProductSign, int AddendSign>
+bool fuseScalar(Machine &M, const Operation &Op) {
+  auto Source = [&](unsigned Digit) {
+    return M.get<T>(Op.Operands[Order / Digit % 10 - 1]);
+  };
+  Lanes<T> Result = getVector<T>(M, Op, 0);
+  Result[0] =
+      std::fma(ProductSign * Source(100), Source(10), AddendSign * Source(1));
+  return !std::isnan(Result[0]) && setVector(M, Op, Result);
+}
+
+template <typename T> bool roundScalar(Machine &M, const Operation &Op) {
+  T Value = M.get<T>(Op.Operands[2]);
+  std::array Rounded{std::nearbyint(Value), std::floor(Value), std::ceil(Value),
+                     std::trunc(Value)};
+  bool FollowsMxcsr = Op.Immediate & 4;
+  return setScalar(M, Op, Rounded[FollowsMxcsr ? 0 : Op.Immediate & 3]);
+}
+
+template <typename T> bool satisfies(unsigned Predicate, T A, T B) {
+  // Bit 2 negates, and bit 3 reverses the answer for a NaN.
+  bool Negates = Predicate & 4;
+  if (std::isunordered(A, B))
+    return (Predicate % 4 == 3) ^ Negates ^ bool(Predicate & 8);
+  return std::array{A == B, A < B, A <= B, false}[Predicate % 4] != Negates;
+}
+
+template <typename T, bool IsPacked>
+bool compareToMask(Machine &M, const Operation &Op) {
+  using Mask = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
+  Lanes<Mask> Result = getVector<Mask>(M, Op, 1);
+  unsigned Predicate = Op.Immediate & (Op.IsVex ? 15 : 7);
+  for (unsigned I = 0; I < (IsPacked ? Result.size() : 1); ++I)
+    Result[I] = -Mask(satisfies(Predicate, A[I], B[I]));
+  return setVector(M, Op, Result);
+}
+
 constexpr auto Smaller = [](auto A, auto B) { return A < B ? A : B; };
 constexpr auto Larger = [](auto A, auto B) { return A > B ? A : B; };
 constexpr auto Root = [](auto, auto B) { return std::sqrt(B); };
@@ -43,8 +106,11 @@ template <typename T> bool convertInteger(Machine &M, const Operation &Op) {
                               : T(M.get<int32_t>(Op.Operands[2])));
 }
 
-template <typename T> bool truncateScalar(Machine &M, const Operation &Op) {
+template <typename T, bool Truncates>
+bool convertToInteger(Machine &M, const Operation &Op) {
   T Value = M.get<T>(Op.Operands[1]);
+  if (!Truncates)
+    Value = std::nearbyint(Value);
   // What does not fit gives the most negative integer.
   uint64_t SignBit = uint64_t(1) << (Op.Variant ? 63 : 31);
   uint64_t Result = std::abs(Value) < T(SignBit) ? int64_t(Value) : SignBit;
@@ -62,28 +128,75 @@ template <typename T> bool compareScalars(Machine &M, const Operation &Op) {
 } // namespace
 
 std::span<const VectorRule> floatRules() {
-  constexpr unsigned Scalar = Merges | UsesFloatMode;
+  constexpr unsigned Merging = Merges | UsesFloatMode;
   static constexpr VectorRule Rules[] = {
-      {"addss", computeScalar<float, std::plus<>{}>, Scalar},
-      {"addsd", computeScalar<double, std::plus<>{}>, Scalar},
-      {"subss", computeScalar<float, std::minus<>{}>, Scalar},
-      {"subsd", computeScalar<double, std::minus<>{}>, Scalar},
-      {"mulss", computeScalar<float, std::multiplies<>{}>, Scalar},
-      {"mulsd", computeScalar<double, std::multiplies<>{}>, Scalar},
-      {"divss", computeScalar<float, std::divides<>{}>, Scalar},
-      {"divsd", computeScalar<double, std::divides<>{}>, Scalar},
-      {"minss", computeScalar<float, Smaller>, Scalar},
-      {"minsd", computeScalar<double, Smaller>, Scalar},
-      {"maxss", computeScalar<float, Larger>, Scalar},
-      {"maxsd", computeScalar<double, Larger>, Scalar},
-      {"sqrtss", computeScalar<float, Root>, Scalar},
-      {"sqrtsd", computeScalar<double, Root>, Scalar},
-      {"cvtss2sd", convertPrecision<float, double>, Scalar},
-      {"cvtsd2ss", convertPrecision<double, float>, Scalar},
-      {"cvtsi2ss", convertInteger<float>, Scalar},
-      {"cvtsi2sd", convertInteger<double>, Scalar},
-      {"cvttss2si", truncateScalar<float>, UsesFloatMode},
-      {"cvttsd2si", truncateScalar<double>, UsesFloatMode},
+      {"addss", computeScalar<float, std::plus<>{}>, Merging},
+      {"addsd", computeScalar<double, std::plus<>{}>, Merging},
+      {"subss", computeScalar<float, std::minus<>{}>, Merging},
+      {"subsd", computeScalar<double, std::minus<>{}>, Merging},
+      {"mulss", computeScalar<float, std::multiplies<>{}>, Merging},
+      {"mulsd", computeScalar<double, std::multiplies<>{}>, Merging},
+      {"divss", computeScalar<float, std::divides<>{}>, Merging},
+      {"divsd", computeScalar<double, std::divides<>{}>, Merging},
+      {"minss", computeScalar<float, Smaller>, Merging},
+      {"minsd", computeScalar<double, Smaller>, Merging},
+      {"maxss", computeScalar<float, Larger>, Merging},
+      {"maxsd", computeScalar<double, Larger>, Merging},
+      {"sqrtss", computeScalar<float, Root>, Merging},
+      {"sqrtsd", computeScalar<double, Root>, Merging},
+      {"cvtss2sd", convertPrecision<float, double>, Merging},
+      {"cvtsd2ss", convertPrecision<double, float>, Merging},
+      {"cvtsi2ss", convertInteger<float>, Merging},
+      {"cvtsi2sd", convertInteger<double>, Merging},
+      {"cvttss2si", convertToInteger<float, true>, UsesFloatMode},
+      {"cvttsd2si", convertToInteger<double, true>, UsesFloatMode},
+      {"addps", computePacked<float, std::plus<>{}>, Merging},
+      {"addpd", computePacked<double, std::plus<>{}>, Merging},
+      {"subps", computePacked<float, std::minus<>{}>, Merging},
+      {"subpd", computePacked<double, std::minus<>{}>, Merging},
+      {"mulps", computePacked<float, std::multiplies<>{}>, Merging},
+      {"mulpd", computePacked<double, std::multiplies<>{}>, Merging},
+      {"divps", computePacked<float, std::divides<>{}>, Merging},
+      {"divpd", computePacked<double, std::divides<>{}>, Merging},
+      {"minps", computePacked<float, Smaller>, Merging},
+      {"minpd", computePacked<double, Smaller>, Merging},
+      {"maxps", computePacked<float, Larger>, Merging},
+      {"maxpd", computePacked<double, Larger>, Merging},
+      {"roundss", roundScalar<float>, Merging},
+      {"cmpss", compareToMask<float, false>, Merging},
+      {"cmpps", compareToMask<float, true>, Merging},
+      {"cvtss2si", convertToInteger<float, false>, UsesFloatMode},
+      {"roundsd", roundScalar<double>, Merging},
+      {"cmpsd", compareToMask<double, false>, Merging},
+      {"cmppd", compareToMask<double, true>, Merging},
+      {"cvtsd2si", convertToInteger<double, false>, UsesFloatMode},
+      {"cvtdq2ps", convertPacked<int32_t, float>, UsesFloatMode},
+      {"cvtdq2pd", convertPacked<int32_t, double>, UsesFloatMode},
+      {"cvtps2pd", convertPacked<float, double>, UsesFloatMode},
+      {"fmadd132ss", fuseScalar<float, 132, 1, 1>, UsesFloatMode},
+      {"fmadd132sd", fuseScalar<double, 132, 1, 1>, UsesFloatMode},
+      {"fmadd213ss", fuseScalar<float, 213, 1, 1>, UsesFloatMode},
+      {"fmadd213sd", fuseScalar<double, 213, 1, 1>, UsesFloatMode},
+      {"fmadd231ss", fuseScalar<float, 231, 1, 1>, UsesFloatMode},
+      {"fmadd231sd", fuseScalar<double, 231, 1, 1>, UsesFloatMode},
+      {"fmsub132ss", fuseScalar<float, 132, 1, -1>, UsesFloatMode},
+      {"fmsub132sd", fuseScalar<double, 132, 1, -1>, UsesFloatMode},
+      {"fmsub213ss", fuseScalar<float, 213, 1, -1>, UsesFloatMode},
+      {"fmsub213sd", fuseScalar<double, 213, 1, -1>, UsesFloatMode},
+      {"fmsub231ss", fuseScalar<float, 231, 1, -1>, UsesFloatMode},
+      {"fmsub231sd", fuseScalar<double, 231, 1, -1>, UsesFloatMode},
+      {"fnmadd132ss", fuseScalar<float, 132, -1, 1>, UsesFloatMode},
+      {"fnmadd132sd", fuseScalar<double, 132, -1, 1>, UsesFloatMode},
+      {"fnmadd213ss", fuseScalar<float, 213, -1, 1>, UsesFloatMode},
+      {"fnmadd213sd", fuseScalar<double, 213, -1, 1>, UsesFloatMode},
+      {"fnmadd231ss", fuseScalar<float, 231, -1, 1>, UsesFloatMode},
+      {"fnmadd231sd", fuseScalar<double, 231, -1, 1>, UsesFloatMode},
+      {"fnmsub132ss", fuseScalar<float, 132, -1, -1>, UsesFloatMode},
+      {"fnmsub132sd", fuseScalar<double, 132, -1, -1>, UsesFloatMode},
+      {"fnmsub213ss", fuseScalar<float, 213, -1, -1>, UsesFloatMode},
+      {"fnmsub213sd", fuseScalar<double, 213, -1, -1>, UsesFloatMode},
+      {"fnmsub231ss", fuseScalar<float, 231, -1, -1>, UsesFloatMode},
+      {"fnmsub231sd", fuseScalar<double, 231, -1, -1>, UsesFloatMode},
       {"comiss", compareScalars<float>, UsesFloatMode},
       {"comisd", compareScalars<double>, UsesFloatMode},
       {"ucomiss", compareScalars<float>, UsesFloatMode},

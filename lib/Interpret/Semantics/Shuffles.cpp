@@ -88,6 +88,29 @@ template <typename T> bool blend(Machine &M, const Operation &Op) {
       M, Op, [&](unsigned I) { return Sources[Op.Immediate >> I % 8 & 1][I]; });
 }
 
+/// The immediate names the mask. SSE has none, and always uses xmm0.
+template <typename T> bool blendByMask(Machine &M, const Operation &Op) {
+  std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
+  auto Mask = M.get<Lanes<T>>(vectorSlot(Op.Immediate >> 4));
+  return setLanes<T>(
+      M, Op, [&](unsigned I) { return Sources[isNegative(Mask[I])][I]; });
+}
+
+bool permuteSingles(Machine &M, const Operation &Op) {
+  using T = uint32_t;
+  Lanes<T> Picks = getVector<T>(M, Op, 1), Source = getVector<T>(M, Op, 2);
+  return setLanes<T>(M, Op, [&](unsigned I) { return Source[Picks[I] % 8]; });
+}
+
+bool permuteHalves(Machine &M, const Operation &Op) {
+  using T = __uint128_t;
+  std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
+  return setLanes<T>(M, Op, [&](unsigned I) {
+    unsigned Pick = Op.Immediate >> 4 * I;
+    return Pick & 8 ? 0 : Sources[Pick / 2 % 2][Pick % 2];
+  });
+}
+
 template <typename From, typename To>
 bool pack(Machine &M, const Operation &Op) {
   std::array Sources{getVector<From>(M, Op, 1), getVector<From>(M, Op, 2)};
@@ -119,6 +142,10 @@ std::span<const VectorRule> shuffleRules() {
       {"pshuflw", shuffleFours<uint16_t, 0b0101>},
       {"pshufhw", shuffleFours<uint16_t, 0b1010>},
       {"permq", shuffleFours<uint64_t, 0b1>},
+      {"permpd", shuffleFours<uint64_t, 0b1>},
+      {"permd", permuteSingles},
+      {"perm2i128", permuteHalves},
+      {"perm2f128", permuteHalves},
       {"shufps", shuffleSingles, Merges},
       {"shufpd", shuffleDoubles, Merges},
       {"pshufb", shuffleBytes, Merges},
@@ -130,6 +157,9 @@ std::span<const VectorRule> shuffleRules() {
       {"pblendd", blend<uint32_t>, Merges},
       {"blendps", blend<uint32_t>, Merges},
       {"blendpd", blend<uint64_t>, Merges},
+      {"pblendvb", blendByMask<uint8_t>, Merges},
+      {"blendvps", blendByMask<uint32_t>, Merges},
+      {"blendvpd", blendByMask<uint64_t>, Merges},
       {"packsswb", pack<int16_t, int8_t>, Merges},
       {"packuswb", pack<int16_t, uint8_t>, Merges},
       {"packssdw", pack<int32_t, int16_t>, Merges},

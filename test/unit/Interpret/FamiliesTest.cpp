@@ -75,7 +75,9 @@ TEST_CASE("branches and the stack agree with the processor") {
 }
 
 TEST_CASE("floating point agrees with the processor") {
-  CHECK(checkRules(floatRules()) == "");
+  CHECK(checkRules(floatRules(), [](const Form &Shape) {
+          return isIn(Shape, ZYDIS_CATEGORY_STRINGOP); // The other cmpsd.
+        }) == "");
 }
 
 TEST_CASE("lane arithmetic agrees with the processor") {
@@ -84,6 +86,14 @@ TEST_CASE("lane arithmetic agrees with the processor") {
 
 TEST_CASE("shuffles agree with the processor") {
   CHECK(checkRules(shuffleRules()) == "");
+}
+
+TEST_CASE("text searches agree with the processor") {
+  CHECK(checkRules(textSearchRules()) == "");
+  // The immediate selects among 128 operations.
+  CHECK(
+      checkSound([](const Form &Shape) { return Shape.name() == "pcmpistri"; },
+                 2000) == "");
 }
 
 TEST_CASE("vector moves agree with the processor") {
