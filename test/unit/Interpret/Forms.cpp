@@ -90,6 +90,7 @@ const std::vector<Form> &allForms() {
 Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded) {
   static constexpr uint8_t Edges[] = {0,  0,  1,  2,  7,    8,    15,   16,
                                       31, 32, 63, 64, 0x7f, 0x80, 0xff, 0xff};
+  static constexpr uint8_t Prefixes[] = {0x2e, 0x3e, 0x64, 0x65, 0x67, 0xf0};
   for (;;) {
     Form Mutant = Shape;
     unsigned Reg = Rng() % 2 ? Rng() % 8 : Shape.ModRm >> 3 & 7;
@@ -104,6 +105,8 @@ Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded) {
     Bytes Code = encodeForm(Mutant, Extension, Third, Rng() % 2);
     if (!(Shape.Example.Info.attributes & ZYDIS_ATTRIB_HAS_MODRM))
       Code.pop_back();
+    if (Rng() % 8 == 0) // Segments, the address size and lock.
+      Code.insert(Code.begin(), Prefixes[Rng() % std::size(Prefixes)]);
     while (Code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH)
       Code.push_back(Rng() % 2 ? Rng() : Edges[Rng() % std::size(Edges)]);
     if (decodeForm(Code, Decoded) &&

@@ -37,9 +37,9 @@ enterSandbox:
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
   vmovdqu ymm\n, [rdi + 160 + 32 * \n]
   .endr
-  push [rdi + 128]
-  pop [rip + SandboxScratch]
-  push [rdi + 136]
+  push qword ptr [rdi + 128]
+  pop qword ptr [rip + SandboxScratch]
+  push qword ptr [rdi + 136]
   popfq
   mov rax, [rdi]
   mov rcx, [rdi + 8]
@@ -52,7 +52,7 @@ enterSandbox:
   mov r\n, [rdi + 8 * \n]
   .endr
   mov rdi, [rdi + 56]
-  jmp [rip + SandboxScratch]
+  jmp qword ptr [rip + SandboxScratch]
 leaveSandbox:
   mov rsp, [rip + SandboxStack]
   mov rdi, [rip + SandboxState]

@@ -79,8 +79,9 @@ uint64_t *Trial::findGpr(ZydisRegister Register) {
 
 uint64_t Trial::addressOf(const ZydisDecodedOperandMem &Address) {
   uint64_t *Base = findGpr(Address.base), *Index = findGpr(Address.index);
-  return Address.disp.value + (Base ? *Base : 0) +
-         (Index ? *Index * Address.scale : 0) +
+  return Address.disp.value +
+         (Address.segment == ZYDIS_REGISTER_FS ? Start.FsBase : 0) +
+         (Base ? *Base : 0) + (Index ? *Index * Address.scale : 0) +
          (Address.base == ZYDIS_REGISTER_RIP ? Box.entry() + Code.size() : 0);
 }
 
@@ -127,6 +128,7 @@ void Trial::aimBranch() {
 
 Trial::Trial(Sandbox &Box, Random &Rng, const Form &Shape)
     : Box(Box), Rng(Rng) {
+  Start.FsBase = reinterpret_cast<uint64_t>(__builtin_thread_pointer());
   do {
     Code = encodeAtRandom(Shape, Rng, Inst);
     Start.Gprs[Rax] = edgyValue();
