@@ -59,11 +59,20 @@ static x86::CpuState readCpu(Tracee Thread, const Registers &R) {
   return Cpu;
 }
 
+/// To read the registers of a device can change them.
+static bool mayBeDevice(StringRef Name) {
+  if (Name.consume_front("/dev/"))
+    return !Name.starts_with("zero") && !Name.starts_with("shm/") &&
+           !Name.starts_with("hugepages/");
+  return Name.starts_with("/sys/") || Name.starts_with("/proc/") ||
+         Name.starts_with("anon_inode:");
+}
+
 void Forecaster::readRegions(const proc::MemoryMap &Map) {
   Regions.clear();
   SharesMemory = false;
   for (const proc::Area &Each : Map.areas()) {
-    if (!(Each.Protection & PROT_READ))
+    if (!(Each.Protection & PROT_READ) || mayBeDevice(Each.Name))
       continue;
     auto IsAlias = [&](const proc::Area &Other) {
       return &Other != &Each && Other.Inode == Each.Inode &&
@@ -85,7 +94,7 @@ void Forecaster::readRegions(const proc::MemoryMap &Map) {
   }
 }
 
-void Forecaster::foresee(Tracee Thread) {
+void Forecaster::begin(Tracee Thread) {
   pid_t Tid = Thread.tid();
   std::optional<Registers> Regs = Thread.registers();
   if (!Regs || !runs64BitCode(*Regs) || comesFromKernel(*Regs) ||
@@ -100,6 +109,7 @@ void Forecaster::foresee(Tracee Thread) {
   else
     Limits.Branches = Options.Depth;
   x86::Process Target{Tid, Regions, SharesMemory || Log.hasSiblings(Tid)};
+  Target.MemoryFile = Log.memory(Tid).descriptor();
   x86::Run Made = Engine.run(Target, Cpu, Limits);
   ++Ends[unsigned(Made.Cause)];
   if (!Made.Culprit.empty())
@@ -108,7 +118,7 @@ void Forecaster::foresee(Tracee Thread) {
   Pending = Made.Branches;
 }
 
-void Forecaster::write() {
+void Forecaster::flush() {
   while (!Pending.empty()) {
     size_t Size = std::min<size_t>(Pending.size(), Options.Depth);
     Log.addStack(PendingTid, Pending.first(Size));
@@ -138,7 +148,7 @@ static StringRef describeEnd(x86::EndCause Cause) {
   llvm_unreachable("every cause has a name");
 }
 
-ForecastSummary Forecaster::summarize() const {
+std::optional<ForecastSummary> Forecaster::summarize() const {
   ForecastSummary Summary;
   for (unsigned Cause = 0; Cause < Ends.size(); ++Cause)
     if (Ends[Cause])

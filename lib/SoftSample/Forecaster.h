@@ -10,6 +10,7 @@
 #define ZBRS_FORECASTER_H
 
 #include "Journal.h"
+#include "Sampler.h"
 
 #include "zbrs/Interpret/Interpreter.h"
 
@@ -17,16 +18,15 @@
 
 namespace zbrs {
 
-class Forecaster {
+class Forecaster final : public Sampler {
 public:
   Forecaster(const SoftOptions &Options, Journal &Log)
       : Options(Options), Log(Log) {}
 
   /// Foresees the branches of a stopped thread, and changes nothing in it.
-  void foresee(Tracee Thread);
-  /// Writes the last forecast, if any. The thread need not wait for this.
-  void write();
-  ForecastSummary summarize() const;
+  void begin(Tracee Thread) override;
+  void flush() override;
+  std::optional<ForecastSummary> summarize() const override;
 
 private:
   void readRegions(const proc::MemoryMap &Map);

@@ -15,8 +15,8 @@ using Time = Schedule::Time;
 /// What a stop costs the thread itself: an interrupt, two switches and cold
 /// caches. It cannot be told apart from the thread's own work as it runs.
 constexpr Time StopCost = 30us;
-/// The cost of a tick is taken to be this, with the weight of so many ticks.
-constexpr Time PriorCost = 400us;
+/// A tick is first taken to cost this, and this for each unit of its window.
+constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
 constexpr double PriorTicks = 16;
 /// The number of ticks over which the mean cost is taken.
 constexpr double CostMemory = 4000;
@@ -35,9 +35,13 @@ static Time readClock(clockid_t Clock) {
 
 Schedule::Schedule(const SoftOptions &Options)
     : Period(Options.periodInNanoseconds()), Now(readClock(CLOCK_MONOTONIC)),
-      LastActive(Now), StartTime(readClock(CLOCK_THREAD_CPUTIME_ID)),
-      RecentCost(PriorTicks * double(PriorCost.count())),
-      RecentTicks(PriorTicks), Jitter(std::random_device()()) {
+      LastActive(Now),
+      RecentCost(
+          PriorTicks *
+          double(
+              (PriorCost + int64_t(Options.Window) * PriorUnitCost).count())),
+      RecentTicks(PriorTicks), SettledCost(cost()),
+      Jitter(std::random_device()()) {
   if (Options.EveryBranch)
     Period = MaxPollInterval; // Ticks only see that rounds get written.
   else if (Options.Interprets && !Options.Frequency)
@@ -62,15 +66,17 @@ Schedule::~Schedule() {
 }
 
 Time Schedule::cost() const {
-  return readClock(CLOCK_THREAD_CPUTIME_ID) - StartTime +
-         int64_t(Ticks) * StopCost;
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) + int64_t(Ticks) * StopCost;
+}
+
+Time Schedule::ownTime() const {
+  return ProgramTime - int64_t(Ticks) * StopCost;
 }
 
 std::optional<double> Schedule::overhead() const {
-  Time Own = ProgramTime - int64_t(Ticks) * StopCost;
-  if (Own < 10 * ReadingLag)
+  if (ownTime() < 10 * ReadingLag)
     return std::nullopt;
-  return double(cost().count()) / double(Own.count());
+  return double(cost().count()) / double(ownTime().count());
 }
 
 void Schedule::adaptPeriod() {
@@ -79,14 +85,19 @@ void Schedule::adaptPeriod() {
   Time Total = cost();
   Time NewCost = Total - std::exchange(SettledCost, Total);
   auto NewTicks = double(Ticks - std::exchange(SettledTicks, Ticks));
-  if (NewTicks == 0 && Now - LastActive > ReadingLag)
-    return; // A long sleep must not thin out the work that follows it.
+  if (NewTicks == 0 && Now - LastActive > ReadingLag + 2 * Period) {
+    IdleCost += NewCost; // A long sleep must not thin out the work after it.
+    return;
+  }
   double Decay = std::exp(-NewTicks / CostMemory);
   RecentCost = RecentCost * Decay + double(NewCost.count());
   RecentTicks = RecentTicks * Decay + NewTicks;
-  Period =
-      std::clamp(Time(int64_t(RecentCost / RecentTicks / *Budget)) + StopCost,
-                 MinPeriod, MaxPeriod);
+  double Mean = RecentCost / RecentTicks;
+  double Debt =
+      double((Total - IdleCost).count()) - *Budget * double(ownTime().count());
+  double Instalment = std::clamp(4 * Debt / RecentTicks, 0.0, Mean / 2);
+  Period = std::clamp(Time(int64_t((Mean + Instalment) / *Budget)) + StopCost,
+                      MinPeriod, MaxPeriod);
 }
 
 /// The first few ticks come early, so that a short program gets some stacks.

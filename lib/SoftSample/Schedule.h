@@ -6,7 +6,8 @@
 //
 // Under a budget, the period is the mean cost of a tick over the budget. That
 // mean has a long memory: a rate that followed the cost closely would take too
-// few stacks of the code that is dear to interpret.
+// few stacks of the code that is dear to interpret. What has been overspent is
+// paid back as slowly.
 //
 //===----------------------------------------------------------------------===//
 
@@ -59,6 +60,7 @@ private:
   Time period() const;
   Time pollInterval(Time LastActive) const;
   Time cost() const;
+  Time ownTime() const;
 
   /// A share of the program's CPU time, or nothing for a fixed period.
   std::optional<double> Budget;
@@ -70,12 +72,13 @@ private:
   Time LastActive;
 
   Time ProgramTime{};
-  Time StartTime;
   uint64_t Ticks = 0;
   /// The sums that decay, and the totals when they were last added to.
   double RecentCost, RecentTicks;
-  Time SettledCost{};
+  Time SettledCost;
   uint64_t SettledTicks = 0;
+  /// The cost of watching a program that was asleep.
+  Time IdleCost{};
 
   std::minstd_rand Jitter;
   struct sigaction EarlierAction;

@@ -2,7 +2,7 @@
 //
 // A blocking write to a pipe returns early, with a partial count, when a ptrace
 // stop comes. Untraced, only a signal handler does that, so many programs never
-// check. The thread is made to repeat the call for the rest of its buffer, and
+// check. The thread is made to repeat the call for the rest of its buffers, and
 // then sees one call that returned the sum.
 //
 //===----------------------------------------------------------------------===//
@@ -12,13 +12,20 @@
 
 #include "Tracee.h"
 
+#include <vector>
+
 namespace zbrs {
 
 class ShortTransfer {
 public:
+  struct Piece {
+    uint64_t Address, Size;
+  };
+
   /// If \p Thread is leaving such a call, sets it up to transfer the rest.
   /// Resume it to its system call stops from then on.
-  static std::optional<ShortTransfer> begin(Tracee Thread);
+  static std::optional<ShortTransfer> begin(Tracee Thread,
+                                            const ProcessMemory &Memory);
 
   /// Returns true once the call is over and the registers are the thread's own.
   bool onSystemCallStop();
@@ -26,12 +33,18 @@ public:
   void cancel() const { Thread.setRegisters(Original); }
 
 private:
-  ShortTransfer(Tracee Thread, const Registers &Original)
-      : Thread(Thread), Original(Original) {}
+  ShortTransfer(Tracee Thread, const Registers &Original,
+                std::vector<Piece> Pieces)
+      : Thread(Thread), Original(Original), Pieces(std::move(Pieces)) {}
+
+  bool startNextPiece();
 
   Tracee Thread;
+  /// As the thread is to see them, with the count so far.
   Registers Original;
-  bool HasEntered = false;
+  std::vector<Piece> Pieces;
+  uint64_t Asked = 0;
+  bool IsInCall = false;
 };
 
 } // namespace zbrs

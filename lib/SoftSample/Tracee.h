@@ -28,6 +28,7 @@ public:
   Bytes read(uint64_t Address, std::span<uint8_t> Buffer) const;
   std::optional<uint64_t> readWord(uint64_t Address) const;
   void writeByte(uint64_t Address, uint8_t Value) const;
+  int descriptor() const { return File.get(); }
   bool isReadable() const { return bool(File); }
 
 private:

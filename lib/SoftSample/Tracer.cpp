@@ -1,17 +1,18 @@
 //===- Tracer.cpp - Follows the tasks of a workload -----------------------===//
 //
 // One loop waits for every thread and never for a particular one, so that no
-// thread can hold up another. The Schedule says whom to stop; the Forecaster
-// or a Stepper gets the branches, and the Journal writes them down.
+// thread can hold up another. The Schedule says whom to stop; a Sampler
+// gets the branches, and the Journal writes them down.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Forecaster.h"
 #include "Journal.h"
 #include "Launch.h"
+#include "RestartedWait.h"
 #include "Schedule.h"
 #include "ShortTransfer.h"
-#include "Stepper.h"
+#include "StepSampler.h"
 
 #include "zbrs/Record/SignalRelay.h"
 
@@ -26,18 +27,13 @@ namespace {
 struct Thread {
   explicit Thread(pid_t Tid) : Handle(Tid) {}
   pid_t tid() const { return Handle.tid(); }
-  /// Whether something of ours is under way in it.
-  bool isBusy() const { return IsDue || Steps || Transfer; }
 
   Tracee Handle;
   /// It has been interrupted, and a stack is to begin where it stops.
   bool IsDue = false;
-  /// Present while a stack is being taken.
-  std::optional<Stepper> Steps;
-  /// Present, in place of Steps, while a call that we cut short is finished.
+  /// At most one of these is present, while a call that we disturbed goes on.
   std::optional<ShortTransfer> Transfer;
-  /// The first stack is to begin only here.
-  std::optional<uint64_t> EntryPoint;
+  std::optional<RestartedWait> Wait;
 };
 
 class Tracer {
@@ -45,7 +41,12 @@ public:
   Tracer(Workload *Program, const SoftOptions &Options, perf::Writer &Out,
          Monitor &Watch)
       : Program(Program), Root(Program ? Program->pid() : 0), Options(Options),
-        Out(Out), Watch(Watch), Log(Out), Ahead(Options, Log), Clock(Options) {}
+        Out(Out), Watch(Watch), Log(Out), Clock(Options) {
+    if (Options.Interprets)
+      Source = std::make_unique<Forecaster>(Options, Log);
+    else
+      Source = std::make_unique<StepSampler>(Options, Log, Clock);
+  }
 
   /// Follows \p Attached, or else the program, which has just been launched.
   Expected<SoftResult> run(llvm::ArrayRef<perf::TaskId> Attached);
@@ -60,12 +61,12 @@ private:
   void handleSystemCall(Thread &T);
   void adopt(pid_t Tid, std::optional<pid_t> Parent);
   void tick();
+  void windDown();
   void leave();
+  bool isBusy(const Thread &T) const;
   bool isDone() const;
 
   void beginStack(Thread &T);
-  void endStack(Thread &T);
-  void note(Thread &T, const Progress &Made);
   void resume(Thread &T, int Signal = 0);
   void stopAgainSoon(Thread &T);
   void repairCall(Thread &T, int Signal);
@@ -76,47 +77,26 @@ private:
   const perf::Writer &Out;
   Monitor &Watch;
   Journal Log;
-  Forecaster Ahead;
   Schedule Clock;
+  std::unique_ptr<Sampler> Source;
   std::map<pid_t, Thread> Threads;
   bool HasRootEnded = false;
+  /// Set when the ticks end: how long a transfer may still take to finish.
+  std::optional<std::chrono::steady_clock::time_point> GraceEnd;
   /// The recording is over, and each thread is let go at its next stop.
   bool IsLeaving = false;
 };
 
 } // namespace
 
+/// Whether something of ours is under way that must not be left in the thread.
+bool Tracer::isBusy(const Thread &T) const {
+  return T.IsDue || T.Transfer || Source->follows(T.tid());
+}
+
 void Tracer::beginStack(Thread &T) {
-  if (T.Steps || IsLeaving || !Log.canFollow(T.tid()))
-    return;
-  if (Options.Interprets)
-    return Ahead.foresee(T.Handle);
-  Clock.suspend(T.tid());
-  Log.updateMappings(T.tid());
-  T.Steps.emplace(T.Handle, Log.memory(T.tid()));
-  if (T.EntryPoint)
-    T.Steps->skipTo(*std::exchange(T.EntryPoint, std::nullopt));
-}
-
-void Tracer::endStack(Thread &T) {
-  if (!T.Steps)
-    return;
-  Log.closeStack(T.tid());
-  T.Steps.reset();
-  Clock.resume(T.tid());
-}
-
-void Tracer::note(Thread &T, const Progress &Made) {
-  bool IsFull =
-      Made.Branch && Log.addBranch(T.tid(), *Made.Branch) == Options.Depth;
-  if (Made.MayHaveMapped)
-    Log.updateMappings(T.tid());
-  if (!IsFull && !Made.IsGap)
-    return;
-  if (Options.EveryBranch)
-    Log.closeStack(T.tid());
-  else
-    endStack(T);
+  if (!Source->follows(T.tid()) && !GraceEnd && Log.canFollow(T.tid()))
+    Source->begin(T.Handle);
 }
 
 /// When every branch is wanted, stops the thread before it runs any code.
@@ -131,39 +111,44 @@ void Tracer::stopAgainSoon(Thread &T) {
 void Tracer::repairCall(Thread &T, int Signal) {
   if (T.Transfer)
     std::exchange(T.Transfer, std::nullopt)->cancel();
+  if (T.Wait && T.Wait->expire())
+    T.Wait.reset();
+  else if (!T.Wait && Signal && !Options.EveryBranch)
+    T.Wait = RestartedWait::begin(T.Handle);
   T.Handle.undoInterruption();
   if (!IsLeaving)
-    T.Transfer = ShortTransfer::begin(T.Handle);
-  if (T.Transfer && Signal && proc::readStatus(T.tid()).catches(Signal))
-    std::exchange(T.Transfer, std::nullopt)->cancel();
+    T.Transfer = ShortTransfer::begin(T.Handle, Log.memory(T.tid()));
+  // A handler would have ended the call in a program that is not traced, too.
+  if ((T.Transfer || T.Wait) && Signal &&
+      proc::readStatus(T.tid()).catches(Signal)) {
+    T.Wait.reset();
+    if (T.Transfer)
+      std::exchange(T.Transfer, std::nullopt)->cancel();
+  }
 }
 
 void Tracer::resume(Thread &T, int Signal) {
-  if (T.Transfer) {
+  pid_t Tid = T.tid();
+  if (T.Transfer || T.Wait) {
     T.Handle.resume(Tracee::Resume::ToSystemCall, Signal);
-  } else if (IsLeaving && !(T.Steps && T.Steps->awaitsTrap())) {
-    // A trap that came after the thread was let go would kill it.
-    endStack(T);
+  } else if (IsLeaving && !Source->awaitsTrap(Tid)) {
+    Source->end(Tid);
     T.Handle.undoInterruption();
     T.Handle.detach(Signal);
-    Clock.remove(T.tid());
-    Threads.erase(T.tid());
-  } else if (T.Steps) {
-    T.Steps->advance();
+    Clock.remove(Tid);
+    Threads.erase(Tid);
+  } else if (Source->follows(Tid)) {
+    Source->advance(Tid);
   } else {
     T.Handle.resume(Tracee::Resume::Freely, Signal);
   }
 }
 
 void Tracer::handleSignal(Thread &T, int Signal) {
-  if (T.Steps) {
-    Progress Made = T.Steps->onSignal(Signal);
-    note(T, Made);
-    if (!Made.IsSignal)
-      return resume(T);
-    endStack(T);
-  }
+  if (Source->claimSignal(T.tid(), Signal))
+    return resume(T);
   repairCall(T, Signal);
+  T.IsDue = false;
   if (!T.Transfer)
     stopAgainSoon(T);
   resume(T, Signal);
@@ -178,20 +163,19 @@ void Tracer::handleInterrupt(Thread &T, int Signal) {
       SignalRelay::followStop();
     return;
   }
-  if (!T.Steps)
+  if (!Source->follows(T.tid()))
     repairCall(T, 0);
   if (std::exchange(T.IsDue, false) && !T.Transfer)
     beginStack(T);
   resume(T);
-  Ahead.write();
+  Source->flush();
 }
 
 void Tracer::handleSystemCall(Thread &T) {
-  if (T.Steps) {
-    Progress Made = T.Steps->onSystemCallStop();
-    // While it slept, threads that run freely may have mapped code too.
-    Made.MayHaveMapped |= !Options.EveryBranch;
-    note(T, Made);
+  if (Source->follows(T.tid())) {
+    Source->onSystemCallStop(T.tid());
+  } else if (T.Wait && T.Wait->onSystemCallStop()) {
+    T.Wait.reset();
   } else if (T.Transfer && T.Transfer->onSystemCallStop()) {
     T.Transfer.reset();
     if (Options.EveryBranch)
@@ -216,24 +200,23 @@ void Tracer::handleExec(pid_t Pid) {
   // Whichever thread called exec has taken over the id of the leader.
   if (pid_t Former = Tracee(Pid).eventTid(); Former != Pid)
     handleExit(Former, 0);
-  if (auto Old = Threads.extract(Pid); Old && Old.mapped().Steps)
-    Old.mapped().Steps->forgetSignalMask();
+  Source->onExec(Pid);
+  Threads.erase(Pid);
   Thread &T = Threads.try_emplace(Pid, Pid).first->second;
   Log.exec(Pid);
   Clock.add(Pid);
-  if (Options.SkipLoader)
-    T.EntryPoint = proc::readEntryPoint(Pid);
   stopAgainSoon(T);
   resume(T);
 }
 
 void Tracer::handleExit(pid_t Tid, int Status) {
+  Source->onExit(Tid);
   if (Threads.erase(Tid))
     Log.exit(Tid);
   Clock.remove(Tid);
   if (Tid == Root && !std::exchange(HasRootEnded, true)) {
     Program->noteEnd(Status);
-    leave();
+    windDown();
   }
 }
 
@@ -285,7 +268,7 @@ void Tracer::tick() {
   pid_t Due = Clock.nextDue([&](pid_t Tid) {
     auto Found = Threads.find(Tid);
     return !Options.EveryBranch && Found != Threads.end() &&
-           !Found->second.isBusy() && Log.canFollow(Tid);
+           !isBusy(Found->second) && !Found->second.Wait && Log.canFollow(Tid);
   });
   if (!Due)
     return;
@@ -294,19 +277,32 @@ void Tracer::tick() {
   T.Handle.interrupt();
 }
 
+/// Leaves once no transfer would be cut short by that, or one has taken long.
+void Tracer::windDown() {
+  auto Now = std::chrono::steady_clock::now();
+  if (!GraceEnd)
+    GraceEnd = Now + std::chrono::seconds(2);
+  if (Now >= *GraceEnd ||
+      llvm::none_of(llvm::make_second_range(Threads), [&](const Thread &T) {
+        return T.Transfer || (T.IsDue && !Options.EveryBranch);
+      }))
+    leave();
+}
+
 /// The kernel lets the other threads go when ours exits, without waking them.
 void Tracer::leave() {
   if (std::exchange(IsLeaving, true))
     return;
   for (auto &[Tid, T] : Threads)
-    if (T.isBusy())
+    if (isBusy(T))
       T.Handle.interrupt();
 }
 
 bool Tracer::isDone() const {
   return Threads.empty() ||
-         (IsLeaving && llvm::none_of(llvm::make_second_range(Threads),
-                                     std::mem_fn(&Thread::isBusy)));
+         (IsLeaving &&
+          llvm::none_of(llvm::make_second_range(Threads),
+                        [&](const Thread &T) { return isBusy(T); }));
 }
 
 Expected<SoftResult> Tracer::run(llvm::ArrayRef<perf::TaskId> Attached) {
@@ -324,17 +320,19 @@ Expected<SoftResult> Tracer::run(llvm::ArrayRef<perf::TaskId> Attached) {
     handleStops();
     if (Error Err = WriteFailure ? Error::success() : Log.checkpoint())
       WriteFailure = takeDiagnostic(std::move(Err));
-    if (WriteFailure || (!Program && SignalRelay::wasAskedToEnd()) ||
+    if (GraceEnd || WriteFailure ||
+        (!Program && SignalRelay::wasAskedToEnd()) ||
         !Watch.mayGoOn(Out, /*Lost=*/0))
-      leave();
-    if (!IsLeaving)
+      windDown();
+    else
       tick();
   }
   if (WriteFailure)
     return fail(WriteFailure->Message, WriteFailure->Note);
   SoftResult Result = Log.takeResult();
-  if (Options.Interprets)
-    Result.Forecasts.emplace(Ahead.summarize()).Overhead = Clock.overhead();
+  Result.Forecasts = Source->summarize();
+  if (Result.Forecasts)
+    Result.Forecasts->Overhead = Clock.overhead();
   return Result;
 }
 

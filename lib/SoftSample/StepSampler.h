@@ -1,0 +1,43 @@
+//===- StepSampler.h - Takes stacks by following a thread -----------------===//
+
+#ifndef ZBRS_STEPSAMPLER_H
+#define ZBRS_STEPSAMPLER_H
+
+#include "Journal.h"
+#include "Sampler.h"
+#include "Schedule.h"
+#include "Stepper.h"
+
+namespace zbrs {
+
+class StepSampler final : public Sampler {
+public:
+  StepSampler(const SoftOptions &Options, Journal &Log, Schedule &Clock)
+      : Options(Options), Log(Log), Clock(Clock) {}
+
+  void begin(Tracee Thread) override;
+  bool follows(pid_t Tid) const override { return Steppers.contains(Tid); }
+  bool awaitsTrap(pid_t Tid) const override {
+    return follows(Tid) && Steppers.at(Tid).awaitsTrap();
+  }
+  void advance(pid_t Tid) override { Steppers.at(Tid).advance(); }
+  void end(pid_t Tid) override;
+  bool claimSignal(pid_t Tid, int Signal) override;
+  void onSystemCallStop(pid_t Tid) override;
+  void onExec(pid_t Pid) override;
+  void onExit(pid_t Tid) override;
+
+private:
+  void note(pid_t Tid, const Progress &Made);
+
+  const SoftOptions &Options;
+  Journal &Log;
+  Schedule &Clock;
+  std::map<pid_t, Stepper> Steppers;
+  /// The first stack of each of these threads is to begin only there.
+  std::map<pid_t, std::optional<uint64_t>> EntryPoints;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_STEPSAMPLER_H
