@@ -3,6 +3,7 @@
 #include "Memory.h"
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace zbrs::x86 {
 
@@ -37,7 +38,10 @@ Memory::Frame *Memory::fetch(uint64_t Address) {
   Frame &New = *Pool[Frames.size()];
   iovec Into{New.Bytes.data(), FrameSize};
   iovec From{reinterpret_cast<void *>(Number * FrameSize), FrameSize};
-  if (::process_vm_readv(Target.Tid, &Into, 1, &From, 1, 0) != FrameSize)
+  if ((Target.MemoryFile < 0
+           ? ::process_vm_readv(Target.Tid, &Into, 1, &From, 1, 0)
+           : ::pread(Target.MemoryFile, Into.iov_base, FrameSize,
+                     off_t(Number * FrameSize))) != FrameSize)
     return nullptr;
   New.Number = Number;
   New.TouchedLines = 0;

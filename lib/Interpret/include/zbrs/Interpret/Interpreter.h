@@ -42,6 +42,9 @@ struct Process {
   std::span<const Region> Regions; ///< In order of address.
   /// Another thread or process may write to its memory during the run.
   bool IsShared = false;
+  /// Its /proc/PID/mem, if open. A read from that fails where any other would
+  /// wait for a userfaultfd handler, which may itself be waiting for us.
+  int MemoryFile = -1;
 };
 
 struct RunLimits {
