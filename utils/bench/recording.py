@@ -1,0 +1,143 @@
+#!/usr/bin/python3
+"""Measures what each way of profiling costs, and what its profile is worth."""
+
+import argparse
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import slices
+import workshop
+from workshop import Command, run
+
+BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort",
+              "-split-functions", "-split-all-cold"]
+SOURCES = {
+    "plain samples": ["--source=ip"],
+    "soft": ["--source=soft"],
+    "soft, by count": ["--source=soft", "--window=0", "--depth=2048"],
+}
+INSTRUMENTED = "instrumentation"
+CONTROL = "no profile (control)"
+
+
+@dataclass
+class Case:
+    name: str
+    program: Path
+    profiled: Command
+    timed: Command
+
+
+def make_case(name: str) -> Case:
+    if name == "sqlite":
+        return Case(name, workshop.sqlite(), ["400000"], ["300000"])
+    seen, unseen = workshop.bitcode("patterns"), workshop.bitcode("harness")
+    threads = 2 if name == "threads" else 1
+    return Case(name, workshop.compiler(), [seen] * threads,
+                [unseen] * threads)
+
+
+def edge_shares(program: Path, fdata: Path) -> dict[tuple[str, ...], float]:
+    """Returns each edge's share of all edges inside functions.
+
+    Profiles name a block's end in different ways, so llvm-bolt reads each and
+    writes it again by block number.
+    """
+    yaml = fdata.with_suffix(".yaml")
+    run("llvm-bolt", program, "-data", fdata, "-w", yaml, "-o", "/dev/null")
+    counts: Counter[tuple[str, ...]] = Counter()
+    function = block = ""
+    for line in yaml.read_text().splitlines():
+        words = line.replace(",", " ").split()
+        if words[:2] == ["-", "name:"]:
+            function = words[2]
+        elif words[:2] == ["-", "bid:"]:
+            block = words[2]
+        else:
+            for index, word in enumerate(words):
+                if word == "bid:":
+                    edge = function, block, words[index + 1]
+                    counts[edge] += int(words[index + 3])
+    total = counts.total()
+    return {edge: count / total for edge, count in counts.items()}
+
+
+def instrument(program: Path) -> Path:
+    return workshop.make(f"{program.name}.instrumented", lambda out: run(
+        "llvm-bolt", program, "-instrument", "-o", out,
+        f"-instrumentation-file={program}.counted.fdata"))
+
+
+def measure(case: Case, rounds: int) -> None:
+    program = case.program
+    stems = {name: Path(f"{case.name}-{index}").absolute()
+             for index, name in enumerate([*SOURCES, INSTRUMENTED])}
+    recorders: dict[str, Command] = {
+        name: ["zbrs-record", *flags, "-o", stems[name].with_suffix(".data"),
+               "--", program, *case.profiled]
+        for name, flags in SOURCES.items()}
+    recorders[INSTRUMENTED] = [instrument(program), *case.profiled]
+    recorders[CONTROL] = [program, *case.profiled]
+    cost = slices.ratios(recorders, recorders[CONTROL], rounds)
+
+    profiles = {name: stem.with_suffix(".fdata")
+                for name, stem in stems.items()}
+    Path(f"{program}.counted.fdata").rename(profiles[INSTRUMENTED])
+    for name in SOURCES:
+        run("zbrs-convert", program, "-p", stems[name].with_suffix(".data"),
+            "-o", profiles[name], *(["-ba"] if "plain" in name else []))
+    shares = {name: edge_shares(program, profiles[name]) for name in stems}
+    for name, stem in stems.items():
+        run("llvm-bolt", program, "-data", profiles[name], "-o", stem,
+            *BOLT_FLAGS)
+    programs: dict[str, Command] = {
+        name: [path, *case.timed]
+        for name, path in {**stems, CONTROL: program}.items()}
+    gain = {name: 1 / ratio - 1 for name, ratio in
+            slices.ratios(programs, programs[CONTROL], rounds).items()}
+
+    def overlap(name: str) -> float:
+        return sum(min(share, shares[INSTRUMENTED].get(edge, 0))
+                   for edge, share in shares[name].items())
+
+    workshop.print_table(
+        [case.name, "CPU while recording", "Edge overlap", "Speed-up",
+         "Share of instrumentation's"],
+        [[name, f"{cost[name]:.2f}x",
+          f"{overlap(name):.1%}" if name in shares else "",
+          f"{gain[name]:.1%}", f"{gain[name] / gain[INSTRUMENTED]:.0%}"]
+         for name in programs])
+
+
+def measure_budget() -> None:
+    """Holds --overhead=2 against a run of about a minute."""
+    job: Command = ["sh", "-c", 'for i in 1 2 3 4 5 6 7 8; do "$@"; done',
+                    "sh", workshop.compiler(), workshop.bitcode("harness")]
+    seconds = slices.race({
+        "alone": job, CONTROL: job,
+        "--overhead=2": ["zbrs-record", "--source=soft", "--overhead=2", "-o",
+                         "budget.data", "--", *job]})
+    workshop.print_table(
+        ["budget", "CPU seconds", "Ratio"],
+        [[name, f"{time:.1f}", f"{time / seconds['alone']:.3f}x"]
+         for name, time in sorted(seconds.items())])
+
+
+def main() -> None:
+    cases = ["compiler", "sqlite", "threads", "budget"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", action="append", choices=cases,
+                        help="run only this one; may be repeated")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    workshop.enter()
+    for name in options.case or cases:
+        if name == "budget":
+            measure_budget()
+        else:
+            measure(make_case(name), options.rounds)
+
+
+if __name__ == "__main__":
+    main()
