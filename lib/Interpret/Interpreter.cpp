@@ -9,9 +9,11 @@
 
 namespace zbrs::x86 {
 
-// The model of time, in instructions.
-static constexpr uint64_t NewBlockTime = 8;
-static constexpr uint64_t NewLineTime = 8;
+// The model of time: what meeting each of these first costs, in instructions.
+// They were fitted to bring LLVM's edge counts closest to the instrumented ones.
+static constexpr uint64_t NewBlockTime = 12;
+static constexpr uint64_t NewLineTime = 48;
+static constexpr uint64_t NewFrameTime = 128;
 
 /// The cache is emptied when it grows past this.
 static constexpr size_t MaxCacheSize = 256 << 20;
@@ -29,7 +31,10 @@ private:
   uint16_t originOf(Parts Inputs) const;
   EndCause blame(EndCause Cause, uint16_t Mnemonic);
   bool dropUnfoundedBranches(pid_t Tid);
-  uint64_t time() const { return Time + Data.touchedLines() * NewLineTime; }
+  uint64_t time() const {
+    return Time + Data.touchedLines() * NewLineTime +
+           Data.touchedFrames() * NewFrameTime;
+  }
 
   Machine M;
   Evidence Trusted;
@@ -155,6 +160,11 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
       Current->LastAddress = Rip;
       Trusted.add({Rip, Current->Code, Branches.size()});
       Time += NewBlockTime;
+      // A block that is new to this run is cold in our own caches too.
+      for (const Operation &Op : Current->Operations)
+        __builtin_prefetch(&Op);
+      for (const Block *Next : Current->Successors)
+        __builtin_prefetch(Next);
     }
     Time += Current->NumInstructions;
     for (const Operation &Op : Current->Operations)

@@ -9,7 +9,7 @@ namespace zbrs::x86 {
 
 void Memory::reset(const Process &NewTarget) {
   Target = NewTarget;
-  NumLines = 0;
+  NumLines = NumFrames = 0;
   Recent.fill(nullptr);
   Frames.clear();
   OriginalLines.Reset();
@@ -63,6 +63,7 @@ bool Memory::forEachLine(uint64_t Address, unsigned Size, Visitor Visit) {
       return false;
     unsigned Offset = At % FrameSize, Line = Offset / LineSize;
     if (!(Home->TouchedLines >> Line & 1)) {
+      NumFrames += !Home->TouchedLines;
       Home->TouchedLines |= uint64_t(1) << Line;
       ++NumLines;
       if (Target.IsShared && Home->IsWritable) {

@@ -65,8 +65,9 @@ public:
   /// Whether the run has stored near \p Address.
   bool isDirty(uint64_t Address) const;
 
-  /// The number of cache lines that the run has touched.
+  /// The numbers of cache lines and frames that the run has used as data.
   uint64_t touchedLines() const { return NumLines; }
+  uint64_t touchedFrames() const { return NumFrames; }
 
 private:
   static constexpr unsigned FrameSize = 2048;
@@ -102,6 +103,7 @@ private:
   const std::vector<perf::BranchEntry> &Branches;
   Process Target{};
   uint64_t NumLines = 0;
+  uint64_t NumFrames = 0;
   std::array<Frame *, 1024> Recent{};
   llvm::DenseMap<uint64_t, Frame *> Frames;
   /// The first Frames.size() are in use.
