@@ -191,14 +191,13 @@ static bool decodeInstruction(std::span<const uint8_t> Code,
 }
 
 template <typename T>
-static std::span<const T> copyInto(llvm::BumpPtrAllocator &Arena,
-                                   llvm::ArrayRef<T> Items) {
+static std::span<const T> copyInto(CodeArena &Arena, llvm::ArrayRef<T> Items) {
   llvm::ArrayRef<T> Copy = Items.copy(Arena);
   return {Copy.data(), Copy.size()};
 }
 
 Block *decodeBlock(std::span<const uint8_t> Code, bool OneInstruction,
-                   llvm::BumpPtrAllocator &Arena) {
+                   CodeArena &Arena) {
   auto *New = new (Arena) Block;
   BlockBuilder Builder;
   BlockExit &Exit = Builder.Exit;

@@ -7,11 +7,10 @@
 #ifndef ZBRS_BLOCK_H
 #define ZBRS_BLOCK_H
 
+#include "Arena.h"
 #include "Operation.h"
 
 #include "zbrs/Interpret/Interpreter.h"
-
-#include "llvm/Support/Allocator.h"
 
 namespace zbrs::x86 {
 
@@ -45,7 +44,7 @@ struct Block {
   /// Where it was last entered, and in which run.
   uint64_t LastAddress = 0;
   uint64_t LastRun = 0;
-  /// The last blocks to follow it, by falling through and by branching.
+  /// The last blocks to follow it: next in address, and by branching.
   std::array<Block *, 2> Successors{};
 };
 
@@ -54,7 +53,7 @@ constexpr size_t MaxBlockSize = 256;
 
 /// Decodes the block that \p Code begins with, or only its first instruction.
 Block *decodeBlock(std::span<const uint8_t> Code, bool OneInstruction,
-                   llvm::BumpPtrAllocator &Arena);
+                   CodeArena &Arena);
 
 } // namespace zbrs::x86
 

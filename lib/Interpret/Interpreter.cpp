@@ -10,7 +10,8 @@
 namespace zbrs::x86 {
 
 // The model of time: what meeting each of these first costs, in instructions.
-// They were fitted to bring LLVM's edge counts closest to the instrumented ones.
+// They were fitted to bring LLVM's edge counts closest to the instrumented
+// ones.
 static constexpr uint64_t NewBlockTime = 12;
 static constexpr uint64_t NewLineTime = 48;
 static constexpr uint64_t NewFrameTime = 128;
@@ -26,6 +27,7 @@ public:
 private:
   EndCause runBlocks(const RunLimits &Limits);
   Block *findBlock(const Region &Home, Block *&Hint);
+  Block **predictSuccessor(Block &Current, bool HasBranched);
   std::optional<EndCause> execute(const Operation &Op);
   void forget(const Operation &Op, bool IsOperandUnknown);
   uint16_t originOf(Parts Inputs) const;
@@ -49,7 +51,8 @@ private:
   uint16_t Culprit = 0;
 
   llvm::DenseMap<uint64_t, Block *> Blocks;
-  llvm::BumpPtrAllocator Arena;
+  CodeArena Arena;
+  llvm::SmallVector<Block *> Callers;
 };
 
 /// Never 0, nor a key that DenseMap reserves.
@@ -73,6 +76,16 @@ Block *Interpreter::Engine::findBlock(const Region &Home, Block *&Hint) {
     Cached->Key = Key;
   }
   return Hint = Cached;
+}
+
+/// Where to look for the next block, before searching the cache.
+Block **Interpreter::Engine::predictSuccessor(Block &Current,
+                                              bool HasBranched) {
+  if (Current.Exit.Mnemonic == ZYDIS_MNEMONIC_CALL)
+    Callers.push_back(&Current);
+  else if (Current.Exit.Mnemonic == ZYDIS_MNEMONIC_RET && !Callers.empty())
+    return &Callers.pop_back_val()->Successors[0];
+  return &Current.Successors[HasBranched];
 }
 
 uint16_t Interpreter::Engine::originOf(Parts Inputs) const {
@@ -187,7 +200,7 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
           {RuntimeAddress(Rip + Exit.Offset), RuntimeAddress(End)});
     }
     Rip = End;
-    Hint = &Current->Successors[HasBranched];
+    Hint = predictSuccessor(*Current, HasBranched);
   }
 }
 
@@ -214,6 +227,7 @@ Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
   Data.reset(Target);
   Trusted.clear();
   Branches.clear();
+  Callers.clear();
   Origins.fill(0);
   Time = Culprit = MemoryOrigin = 0;
   M.Cpu = Cpu;

@@ -15,8 +15,8 @@ struct SoftOptions {
   static constexpr unsigned MaxFrequency = 10'000;
 
   static constexpr unsigned DefaultDepth = 256;
-  static constexpr uint64_t DefaultWindow = 60'000;
-  static constexpr unsigned DefaultOverhead = 20;
+  static constexpr uint64_t DefaultWindow = 100'000;
+  static constexpr unsigned DefaultOverhead = 25;
   static constexpr unsigned DefaultStepDepth = 16;
   static constexpr unsigned DefaultStepFrequency = 1000;
 
