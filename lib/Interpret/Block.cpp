@@ -54,7 +54,8 @@ bool BlockBuilder::stop(EndCause Cause) {
 /// \p Op must leave the value in the operand slot.
 void BlockBuilder::push(Operation Op) {
   addressStack(Op);
-  Op.Displacement = Op.StackChange = -8;
+  Op.Displacement = -8;
+  Op.StackChange = -8;
   Op.Stores = true;
   Operations.push_back(Op);
 }

@@ -11,8 +11,9 @@ namespace zbrs::x86 {
 
 static std::vector<Rules> indexRules() {
   llvm::StringMap<Rules> ByName;
-  for (auto Family : {arithmeticRules(), bitRules(), moveRules(),
-                      multiplyRules(), shiftRules(), stringRules()})
+  for (auto Family :
+       {arithmeticRules(), bitRules(), environmentRules(), moveRules(),
+        multiplyRules(), shiftRules(), stringRules()})
     for (const IntegerRule &Rule : Family)
       ByName[Rule.Mnemonic].Integer = &Rule;
   for (auto Family : {floatRules(), laneRules(), shuffleRules(),
@@ -41,6 +42,9 @@ bool hasBoundedEffects(const ZydisDecodedInstruction &Info) {
   case ZYDIS_MNEMONIC_RDTSCP:
     return true;
   case ZYDIS_MNEMONIC_CLI:
+  case ZYDIS_MNEMONIC_FLDENV:
+  case ZYDIS_MNEMONIC_FNINIT:
+  case ZYDIS_MNEMONIC_FNSTENV:
   case ZYDIS_MNEMONIC_FXRSTOR:
   case ZYDIS_MNEMONIC_FXRSTOR64:
   case ZYDIS_MNEMONIC_LDMXCSR:

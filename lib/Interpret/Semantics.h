@@ -49,6 +49,7 @@ struct VectorRule {
 
 std::span<const IntegerRule> arithmeticRules();
 std::span<const IntegerRule> bitRules();
+std::span<const IntegerRule> environmentRules();
 std::span<const IntegerRule> moveRules();
 std::span<const IntegerRule> multiplyRules();
 std::span<const IntegerRule> shiftRules();

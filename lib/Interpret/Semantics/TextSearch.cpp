@@ -1,6 +1,6 @@
 //===- TextSearch.cpp - SSE4.2's comparison of strings --------------------===//
 //
-// glibc's strspn, strcspn and strpbrk use it, even where there is AVX2.
+// glibc's strspn and strcspn use it even where there is AVX2, as does GCC.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,10 +14,17 @@ namespace {
 /// Bits 2 and 3 of the immediate.
 enum Aggregation { AnyOf, InRanges, EqualEach, Substring };
 
-/// The lanes of an operand before its first zero.
-template <typename T> std::span<const T> textOf(const Lanes<T> &Source) {
+/// The lanes before the first zero, or else as many as \p Counter says.
+template <typename T, bool IsCounted>
+std::span<const T> textOf(Machine &M, const Operation &Op,
+                          const Lanes<T> &Source, Gpr Counter) {
   auto Begin = Source.begin();
-  return {Begin, std::find(Begin, Begin + HalfSize<T>, 0)};
+  if (!IsCounted)
+    return {Begin, std::find(Begin, Begin + HalfSize<T>, 0)};
+  constexpr int64_t Size = HalfSize<T>;
+  int64_t Count = Op.Variant ? M.get<int64_t>(gprSlot(Counter))
+                             : M.get<int32_t>(gprSlot(Counter));
+  return {Begin, Begin + std::abs(std::clamp(Count, -Size, Size))};
 }
 
 template <typename T>
@@ -45,10 +52,12 @@ bool matchesAt(Aggregation How, std::span<const T> Pattern,
   return true;
 }
 
-template <typename T> bool searchLanes(Machine &M, const Operation &Op) {
+template <typename T, bool IsCounted>
+bool searchLanes(Machine &M, const Operation &Op) {
   constexpr unsigned Size = HalfSize<T>;
   Lanes<T> First = getVector<T>(M, Op, 0), Second = getVector<T>(M, Op, 1);
-  std::span Pattern = textOf<T>(First), Text = textOf<T>(Second);
+  std::span Pattern = textOf<T, IsCounted>(M, Op, First, Rax);
+  std::span Text = textOf<T, IsCounted>(M, Op, Second, Rdx);
   bool Negates = Op.Immediate & 0x10, OnlyInText = Op.Immediate & 0x20;
   unsigned Matches = 0;
   for (unsigned At = 0; At < Size; ++At)
@@ -66,17 +75,18 @@ template <typename T> bool searchLanes(Machine &M, const Operation &Op) {
   return true;
 }
 
-bool searchText(Machine &M, const Operation &Op) {
+template <bool IsCounted> bool searchText(Machine &M, const Operation &Op) {
   static constexpr Handler ByFormat[] = {
-      searchLanes<uint8_t>, searchLanes<uint16_t>, searchLanes<int8_t>,
-      searchLanes<int16_t>};
+      searchLanes<uint8_t, IsCounted>, searchLanes<uint16_t, IsCounted>,
+      searchLanes<int8_t, IsCounted>, searchLanes<int16_t, IsCounted>};
   return ByFormat[Op.Immediate & 3](M, Op);
 }
 
 } // namespace
 
 std::span<const VectorRule> textSearchRules() {
-  static constexpr VectorRule Rules[] = {{"pcmpistri", searchText}};
+  static constexpr VectorRule Rules[] = {{"pcmpistri", searchText<false>},
+                                         {"pcmpestri", searchText<true>}};
   return Rules;
 }
 

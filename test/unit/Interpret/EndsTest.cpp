@@ -90,6 +90,13 @@ TEST_CASE_METHOD(Ends, "an unknown value is followed through memory") {
   CHECK(ranToEnd(runToJump(Store + "884e03 833e00 7400")));
 }
 
+TEST_CASE_METHOD(Ends, "a shadow stack's address is unknown") {
+  const std::string Probe = "f3480f1ec8 4885c0 7400"; // rdsspq rax; test; jz
+  checkStops(Probe, EndCause::UnknownBranch);
+  Cpu.MayHaveShadowStack = false;
+  CHECK(ranToEnd(runToJump(Probe)));
+}
+
 TEST_CASE_METHOD(Ends, "AVX-512 results are unknown") {
   Cpu.Gprs[Rsi] = Box.window();
   for (const char *Hex : {

@@ -28,6 +28,10 @@ TEST_CASE("bit operations agree with the processor") {
   CHECK(checkRules(bitRules(), AddressesBitString) == "");
 }
 
+TEST_CASE("control state agrees with the processor") {
+  CHECK(checkRules(environmentRules()) == "");
+}
+
 TEST_CASE("moves agree with the processor") {
   CHECK(checkRules(moveRules(), [](const Form &Shape) {
           return Shape.Example.Info.raw.disp.size == 64 ||
@@ -91,9 +95,9 @@ TEST_CASE("shuffles agree with the processor") {
 TEST_CASE("text searches agree with the processor") {
   CHECK(checkRules(textSearchRules()) == "");
   // The immediate selects among 128 operations.
-  CHECK(
-      checkSound([](const Form &Shape) { return Shape.name() == "pcmpistri"; },
-                 2000) == "");
+  CHECK(checkSound(
+            [](const Form &Shape) { return Shape.name().ends_with("stri"); },
+            2000) == "");
 }
 
 TEST_CASE("vector moves agree with the processor") {

@@ -82,12 +82,14 @@ static volatile int EndingSignal;
 static void onSandboxSignal(int Signal, siginfo_t *, void *Context) {
   if (!RunningCpu)
     std::abort();
-  greg_t *Saved = static_cast<ucontext_t *>(Context)->uc_mcontext.gregs;
+  mcontext_t &State = static_cast<ucontext_t *>(Context)->uc_mcontext;
+  greg_t *Saved = State.gregs;
   static constexpr int Order[] = {
       REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
       REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
   for (unsigned I = 0; I < NumGprs; ++I)
     RunningCpu->Gprs[I] = Saved[Order[I]];
+  RunningCpu->X87Control = State.fpregs->cwd;
   RunningCpu->Flags = Saved[REG_EFL];
   RunningCpu->Rip = Saved[REG_RIP];
   Saved[REG_RIP] = reinterpret_cast<greg_t>(leaveSandbox);
@@ -140,6 +142,8 @@ Run Sandbox::interpret(CpuState &Cpu, const RunLimits &Limits, bool IsShared) {
 int Sandbox::execute(CpuState &Cpu, uint32_t Mxcsr) {
   Cpu.Rip = entry();
   RunningCpu = &Cpu;
+  if (Cpu.X87Control)
+    asm volatile("fldcw %0" : : "m"(*Cpu.X87Control));
   enterSandbox(&Cpu, &Mxcsr);
   RunningCpu = nullptr;
   return EndingSignal;
@@ -154,6 +158,8 @@ std::string Sandbox::findDifference(const CpuState &Foreseen,
   if (Parts Wrong = (Foreseen.Flags ^ Real.Flags) & ~Foreseen.Unknown &
                     (StatusFlags | DirectionFlag))
     return llvm::formatv("flags {0:x} are wrong", Wrong);
+  if (Foreseen.X87Control && Foreseen.X87Control != Real.X87Control)
+    return "the x87 control word is wrong";
   for (unsigned I = 0; I < Real.Vectors.size(); ++I)
     for (unsigned At : {0, 16})
       if (!(Foreseen.Unknown & (At ? highHalf(I) : lowHalf(I))) &&

@@ -139,6 +139,9 @@ Trial::Trial(Sandbox &Box, Random &Rng, const Form &Shape)
   for (Vector &Register : Start.Vectors)
     fill(Register.data(), Register.size());
   fill(Sandbox::at(Box.window()), Sandbox::WindowSize);
+  // Any rounding and precision, with every exception masked.
+  Start.X87Control = 0x7f | (Rng() & 0xf00);
+  Start.MayHaveShadowStack = false;
   Start.Flags = (Rng() & StatusFlags) | flagIf(Rng() % 8 == 0, DirectionFlag);
   if (Inst.Info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
     aimBranch();
@@ -149,6 +152,8 @@ void Trial::hideInputs(CpuState &Cpu) {
   Parts Hidden = Rng();
   Hidden &= Rng() & (-gprPart(0) | StatusFlags | DirectionFlag);
   Cpu.Unknown |= Hidden;
+  if (Rng() % 2)
+    Cpu.X87Control.reset();
   Cpu.Flags ^= Rng() & Hidden & (StatusFlags | DirectionFlag);
   for (unsigned I = 0; I < NumGprs; ++I) {
     if (Hidden & gprPart(I))

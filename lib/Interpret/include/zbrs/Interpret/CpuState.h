@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 namespace zbrs::x86 {
 
@@ -32,7 +33,7 @@ constexpr Parts lowHalf(unsigned Index) { return Parts(1) << (32 + Index); }
 constexpr Parts highHalf(unsigned Index) { return Parts(1) << (48 + Index); }
 constexpr Parts AllHighHalves = Parts(0xffff) << 48;
 
-/// What is not here, such as x87 and AVX-512 state, is always unknown.
+/// What is not here, such as x87 and AVX-512 registers, is always unknown.
 struct CpuState {
   std::array<uint64_t, NumGprs> Gprs{};
   uint64_t Rip = 0;
@@ -41,6 +42,8 @@ struct CpuState {
   uint64_t GsBase = 0;
   std::array<Vector, 16> Vectors{};
   Parts Unknown = 0;
+  std::optional<uint16_t> X87Control;
+  bool MayHaveShadowStack = true;
 
   void setMxcsr(uint32_t Mxcsr) {
     constexpr uint32_t StickyBits = 0x3f, Default = 0x1f80;
