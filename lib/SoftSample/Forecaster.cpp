@@ -46,9 +46,11 @@ static void readVectors(Tracee Thread, x86::CpuState &Cpu) {
     std::memcpy(&Cpu.Vectors[I][16], State.Upper[I].data(), 16);
   }
   Cpu.setMxcsr(State.Legacy.mxcsr);
+  if (Size >= sizeof(State.Legacy))
+    Cpu.X87Control = State.Legacy.cwd;
 }
 
-static x86::CpuState readCpu(Tracee Thread, const Registers &R) {
+x86::CpuState readCpu(Tracee Thread, const Registers &R) {
   x86::CpuState Cpu{{R.rax, R.rcx, R.rdx, R.rbx, R.rsp, R.rbp, R.rsi, R.rdi,
                      R.r8, R.r9, R.r10, R.r11, R.r12, R.r13, R.r14, R.r15},
                     R.rip,
@@ -56,6 +58,7 @@ static x86::CpuState readCpu(Tracee Thread, const Registers &R) {
                     R.fs_base,
                     R.gs_base};
   readVectors(Thread, Cpu);
+  Cpu.MayHaveShadowStack = Thread.mayHaveShadowStack();
   return Cpu;
 }
 

@@ -18,6 +18,9 @@
 
 namespace zbrs {
 
+/// Completes the registers \p R of a stopped thread.
+x86::CpuState readCpu(Tracee Thread, const Registers &R);
+
 class Forecaster final : public Sampler {
 public:
   Forecaster(const SoftOptions &Options, Journal &Log)

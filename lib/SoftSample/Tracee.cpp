@@ -74,6 +74,15 @@ size_t Tracee::readExtendedState(void *Into, size_t Size) const {
              : 0;
 }
 
+bool Tracee::mayHaveShadowStack() const {
+  constexpr long ShadowStackNote = 0x204; // NT_X86_SHSTK, since Linux 6.6.
+  uint64_t Pointer;
+  iovec Buffer{&Pointer, sizeof(Pointer)};
+  // The thread has none, or the kernel knows of none.
+  return ::ptrace(PTRACE_GETREGSET, Tid, ShadowStackNote, &Buffer) == 0 ||
+         (errno != ENODEV && errno != EINVAL);
+}
+
 uint64_t Tracee::rseqArea() const {
   __ptrace_rseq_configuration Setup{};
   ::ptrace(PTRACE_GET_RSEQ_CONFIGURATION, Tid, sizeof(Setup), &Setup);

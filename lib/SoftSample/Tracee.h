@@ -56,6 +56,7 @@ public:
   void setRegisters(const Registers &Regs) const;
   /// Reads the start of the XSAVE area, and returns how much of it there was.
   size_t readExtendedState(void *Into, size_t Size) const;
+  bool mayHaveShadowStack() const;
   /// The address of the thread's struct rseq, or 0.
   uint64_t rseqArea() const;
   /// The si_code of the signal that stopped the thread.

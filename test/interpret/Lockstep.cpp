@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Forecaster.h"
 #include "Stepper.h"
 
 #include "zbrs/Interpret/Interpreter.h"
@@ -15,13 +16,10 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <cstring>
-#include <elf.h>
 #include <fstream>
 #include <map>
 #include <sstream>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,33 +68,11 @@ static std::vector<x86::Region> readRegions(pid_t Pid) {
   return Regions;
 }
 
-static x86::CpuState readCpu(pid_t Pid) {
-  Registers R = Tracee(Pid).registers().value_or(Registers{});
-  x86::CpuState Cpu{{R.rax, R.rcx, R.rdx, R.rbx, R.rsp, R.rbp, R.rsi, R.rdi,
-                     R.r8, R.r9, R.r10, R.r11, R.r12, R.r13, R.r14, R.r15},
-                    R.rip,
-                    R.eflags,
-                    R.fs_base,
-                    R.gs_base};
-  struct {
-    user_fpregs_struct Legacy;
-    std::array<uint64_t, 8> Header;
-    std::array<std::array<uint8_t, 16>, 16> Upper;
-  } State{};
-  iovec Into{&State, sizeof State};
-  ::ptrace(PTRACE_GETREGSET, Pid, NT_X86_XSTATE, &Into);
-  for (size_t I = 0; I < Cpu.Vectors.size(); ++I) {
-    std::memcpy(Cpu.Vectors[I].data(), &State.Legacy.xmm_space[4 * I], 16);
-    std::memcpy(&Cpu.Vectors[I][16], State.Upper[I].data(), 16);
-  }
-  Cpu.setMxcsr(State.Legacy.mxcsr);
-  return Cpu;
-}
-
 void Lockstep::foresee() {
   if (Regions.empty())
     Regions = readRegions(Pid);
-  x86::CpuState Cpu = readCpu(Pid);
+  Tracee Thread(Pid);
+  x86::CpuState Cpu = readCpu(Thread, Thread.registers().value_or(Registers{}));
   Cpu.Flags ^= Sabotages ? x86::ZeroFlag : 0;
   x86::Run Made = Model.run({Pid, Regions}, Cpu, {.Branches = 4096});
   Foreseen = Made.Branches;
