@@ -97,12 +97,12 @@ void Forecaster::readRegions(const proc::MemoryMap &Map) {
   }
 }
 
-void Forecaster::begin(Tracee Thread) {
+bool Forecaster::begin(Tracee Thread) {
   pid_t Tid = Thread.tid();
   std::optional<Registers> Regs = Thread.registers();
   if (!Regs || !runs64BitCode(*Regs) || comesFromKernel(*Regs) ||
       isInRestartableSequence(Thread, Log.memory(Tid), Regs->rip))
-    return;
+    return false;
   x86::CpuState Cpu = readCpu(Thread, *Regs);
   readRegions(Log.updateMappings(Tid));
 
@@ -119,6 +119,7 @@ void Forecaster::begin(Tracee Thread) {
     ++Culprits[Made.Culprit];
   PendingTid = Tid;
   Pending = Made.Branches;
+  return !Pending.empty();
 }
 
 void Forecaster::flush() {

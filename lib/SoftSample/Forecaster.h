@@ -27,7 +27,7 @@ public:
       : Options(Options), Log(Log) {}
 
   /// Foresees the branches of a stopped thread, and changes nothing in it.
-  void begin(Tracee Thread) override;
+  bool begin(Tracee Thread) override;
   void flush() override;
   std::optional<ForecastSummary> summarize() const override;
 

@@ -13,8 +13,8 @@ class Sampler {
 public:
   virtual ~Sampler() = default;
 
-  /// \p Thread has stopped, and is due.
-  virtual void begin(Tracee Thread) = 0;
+  /// \p Thread has stopped, and is due. Returns false if no stack begins there.
+  virtual bool begin(Tracee Thread) = 0;
   /// Does what the thread need not wait for, once it has been resumed.
   virtual void flush() {}
   virtual std::optional<ForecastSummary> summarize() const { return {}; }

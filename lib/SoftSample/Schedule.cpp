@@ -5,6 +5,7 @@
 #include "zbrs/Record/ProcFs.h"
 
 #include <cmath>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 namespace zbrs {
@@ -33,9 +34,17 @@ static Time readClock(clockid_t Clock) {
   return std::chrono::seconds(Value.tv_sec) + Time(Value.tv_nsec);
 }
 
+static Time reapedTime() {
+  rusage Usage{};
+  ::getrusage(RUSAGE_CHILDREN, &Usage);
+  return std::chrono::seconds(Usage.ru_utime.tv_sec + Usage.ru_stime.tv_sec) +
+         std::chrono::microseconds(Usage.ru_utime.tv_usec +
+                                   Usage.ru_stime.tv_usec);
+}
+
 Schedule::Schedule(const SoftOptions &Options)
     : Period(Options.periodInNanoseconds()), Now(readClock(CLOCK_MONOTONIC)),
-      LastActive(Now),
+      LastActive(Now), EarlierReapedTime(reapedTime()),
       RecentCost(
           PriorTicks *
           double(
@@ -55,7 +64,7 @@ Schedule::Schedule(const SoftOptions &Options)
   sigemptyset(&Alarm);
   sigaddset(&Alarm, SIGALRM);
   ::sigprocmask(SIG_UNBLOCK, &Alarm, &EarlierMask);
-  arm();
+  arm(period() / 2);
 }
 
 Schedule::~Schedule() {
@@ -66,17 +75,16 @@ Schedule::~Schedule() {
 }
 
 Time Schedule::cost() const {
-  return readClock(CLOCK_PROCESS_CPUTIME_ID) + int64_t(Ticks) * StopCost;
-}
-
-Time Schedule::ownTime() const {
-  return ProgramTime - int64_t(Ticks) * StopCost;
+  return readClock(CLOCK_THREAD_CPUTIME_ID) + int64_t(Ticks) * StopCost;
 }
 
 std::optional<double> Schedule::overhead() const {
-  if (ownTime() < 10 * ReadingLag)
+  // Only the kernel's sum has the processes that came and went unseen.
+  Time Own = std::max(ProgramTime, reapedTime() - EarlierReapedTime) -
+             int64_t(Ticks) * StopCost;
+  if (Own < 10 * ReadingLag)
     return std::nullopt;
-  return double(cost().count()) / double(ownTime().count());
+  return double(cost().count()) / double(Own.count());
 }
 
 void Schedule::adaptPeriod() {
@@ -94,41 +102,44 @@ void Schedule::adaptPeriod() {
   RecentTicks = RecentTicks * Decay + NewTicks;
   double Mean = RecentCost / RecentTicks;
   double Debt =
-      double((Total - IdleCost).count()) - *Budget * double(ownTime().count());
+      double((Total - IdleCost).count()) -
+      *Budget * double((ProgramTime - int64_t(Ticks) * StopCost).count());
   double Instalment = std::clamp(4 * Debt / RecentTicks, 0.0, Mean / 2);
   Period = std::clamp(Time(int64_t((Mean + Instalment) / *Budget)) + StopCost,
                       MinPeriod, MaxPeriod);
 }
 
-/// The first few ticks come early, so that a short program gets some stacks.
+/// Ticks come early until there are a few stacks, for a short program's sake.
 Time Schedule::period() const {
-  constexpr uint64_t EarlyTicks = 10;
-  return Budget && Ticks < EarlyTicks
-             ? std::min(Period, MinPeriod * (1 << Ticks))
-             : Period;
+  constexpr uint64_t EarlyStacks = 6, TicksPerDoubling = 8, MaxDoublings = 16;
+  if (!Budget || FruitfulTicks >= EarlyStacks)
+    return Period;
+  uint64_t Doublings =
+      std::min(FruitfulTicks + Ticks / TicksPerDoubling, MaxDoublings);
+  return std::min(Period, MinPeriod * (1 << Doublings));
 }
 
 Time Schedule::pollInterval(Time Active) const {
   constexpr size_t ThreadsPerInterval = 100;
   auto Crowd = int64_t(1 + Accounts.size() / ThreadsPerInterval);
-  return std::min((Now - Active - ReadingLag) / 8, MaxPollInterval * Crowd);
+  return std::min((Now - Active - ReadingLag) / 8, MaxPollInterval) * Crowd;
 }
 
-void Schedule::arm() {
-  // Ticks come a little faster than the period, so that a thread can catch up.
-  Time Longest = std::max(period(), pollInterval(LastActive));
-  std::uniform_int_distribution<int64_t> Range(Longest / 2us, Longest / 1us);
-  int64_t Micros = Range(Jitter);
-  timeval Delay{Micros / 1'000'000, Micros % 1'000'000};
+void Schedule::arm(Time Delay) {
+  int64_t Micros = std::max(Delay, MinPeriod / 4) / 1us;
+  int64_t Again = std::max(Delay, period()) / 1us;
   // It repeats, since a tick just before the wait does not interrupt it.
-  itimerval Timer{Delay, Delay};
-  ::setitimer(ITIMER_REAL, &Timer, nullptr);
+  itimerval Timer{{Again / 1'000'000, Again % 1'000'000},
+                  {Micros / 1'000'000, Micros % 1'000'000}};
   HasTicked = false;
+  ::setitimer(ITIMER_REAL, &Timer, nullptr);
 }
 
 void Schedule::add(pid_t Tid) {
-  // A random start gives a short-lived task its fair chance of a stack.
-  std::uniform_int_distribution<int64_t> Range(0, period().count());
+  // A task ends with part of a period unpaid, and a short one may end between
+  // two looks. A start of about one period makes up for both.
+  std::uniform_int_distribution<int64_t> Range(Period.count() / 2,
+                                               Period.count() * 3 / 2);
   LastActive = readClock(CLOCK_MONOTONIC);
   Accounts.try_emplace(Tid, Account{Time(proc::readCpuTime(Tid).value_or(0)),
                                     Time(Range(Jitter)), LastActive});
@@ -159,9 +170,8 @@ bool Schedule::charge(pid_t Tid, Account &Thread) {
   // A thread that still runs has used more than its reading shows. What it is
   // advanced here, later readings pay back.
   Time Advance = Now - Thread.LastActive;
-  if (Advance > ReadingLag)
-    Advance = 0ns;
-  if (Thread.Balance + Advance < period() || !proc::isRunnable(Tid))
+  if (Advance > ReadingLag || Thread.Balance + Advance < period() ||
+      !proc::isRunnable(Tid))
     return false;
   // Older debts would only bring a burst of stacks.
   Thread.Balance = std::min(Thread.Balance - period(),
@@ -171,24 +181,33 @@ bool Schedule::charge(pid_t Tid, Account &Thread) {
 }
 
 void Schedule::beginRound() {
-  Now = readClock(CLOCK_MONOTONIC);
   LeftInRound = Accounts.size();
   adaptPeriod();
-  arm();
+  // Rounds come a little faster than the period, so that a thread can catch up.
+  Time Longest = std::max(period(), pollInterval(LastActive));
+  std::uniform_int_distribution<int64_t> Range(Longest.count() / 2,
+                                               Longest.count());
+  NextRound = Now + Time(Range(Jitter));
 }
 
 pid_t Schedule::nextDue(llvm::function_ref<bool(pid_t)> MayStop) {
-  if (HasTicked)
+  if (!HasTicked && !LeftInRound)
+    return 0;
+  Now = readClock(CLOCK_MONOTONIC);
+  if (Now + MinPeriod / 4 >= NextRound)
     beginRound();
-  while (LeftInRound && !Accounts.empty()) {
-    --LeftInRound;
+  pid_t Due = 0;
+  for (; LeftInRound && !Due && !Accounts.empty(); --LeftInRound) {
     auto Next = Accounts.upper_bound(Cursor);
     auto &[Tid, Thread] = Next == Accounts.end() ? *Accounts.begin() : *Next;
     Cursor = Tid;
     if (MayStop(Tid) && charge(Tid, Thread))
-      return Tid;
+      Due = Tid;
   }
-  return 0;
+  // A thread that waits for a core is slow to stop. The round goes on without
+  // it.
+  arm(LeftInRound ? MinPeriod : NextRound - Now);
+  return Due;
 }
 
 } // namespace zbrs

@@ -40,6 +40,9 @@ public:
   /// one at a time, so that none stands still while another is served.
   pid_t nextDue(llvm::function_ref<bool(pid_t)> MayStop);
 
+  /// The last tick gave a stack.
+  void noteStack() { ++FruitfulTicks; }
+
   /// What recording has cost, as a share of the program's CPU time.
   std::optional<double> overhead() const;
 
@@ -54,13 +57,12 @@ private:
 
   void beginRound();
   void adaptPeriod();
-  void arm();
+  void arm(Time Delay);
   void update(pid_t Tid, Account &Thread);
   bool charge(pid_t Tid, Account &Thread);
   Time period() const;
   Time pollInterval(Time LastActive) const;
   Time cost() const;
-  Time ownTime() const;
 
   /// A share of the program's CPU time, or nothing for a fixed period.
   std::optional<double> Budget;
@@ -68,11 +70,14 @@ private:
   std::map<pid_t, Account> Accounts;
   pid_t Cursor = 0;
   size_t LeftInRound = 0;
+  Time NextRound{};
   Time Now;
   Time LastActive;
 
   Time ProgramTime{};
+  Time EarlierReapedTime;
   uint64_t Ticks = 0;
+  uint64_t FruitfulTicks = 0;
   /// The sums that decay, and the totals when they were last added to.
   double RecentCost, RecentTicks;
   Time SettledCost;

@@ -4,7 +4,7 @@
 
 namespace zbrs {
 
-void StepSampler::begin(Tracee Thread) {
+bool StepSampler::begin(Tracee Thread) {
   pid_t Tid = Thread.tid();
   Clock.suspend(Tid);
   Log.updateMappings(Tid);
@@ -12,6 +12,7 @@ void StepSampler::begin(Tracee Thread) {
       Steppers.try_emplace(Tid, Thread, Log.memory(Tid)).first->second;
   if (auto Entry = EntryPoints.extract(Tid); Entry && Entry.mapped())
     Steps.skipTo(*Entry.mapped());
+  return true;
 }
 
 void StepSampler::end(pid_t Tid) {

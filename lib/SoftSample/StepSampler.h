@@ -15,7 +15,7 @@ public:
   StepSampler(const SoftOptions &Options, Journal &Log, Schedule &Clock)
       : Options(Options), Log(Log), Clock(Clock) {}
 
-  void begin(Tracee Thread) override;
+  bool begin(Tracee Thread) override;
   bool follows(pid_t Tid) const override { return Steppers.contains(Tid); }
   bool awaitsTrap(pid_t Tid) const override {
     return follows(Tid) && Steppers.at(Tid).awaitsTrap();

@@ -95,8 +95,9 @@ bool Tracer::isBusy(const Thread &T) const {
 }
 
 void Tracer::beginStack(Thread &T) {
-  if (!Source->follows(T.tid()) && !GraceEnd && Log.canFollow(T.tid()))
-    Source->begin(T.Handle);
+  if (!Source->follows(T.tid()) && !GraceEnd && Log.canFollow(T.tid()) &&
+      Source->begin(T.Handle))
+    Clock.noteStack();
 }
 
 /// When every branch is wanted, stops the thread before it runs any code.
