@@ -28,7 +28,8 @@ Examples:
 )";
 
 static Error checkTracingFlags(const RecordOptions &Options) {
-  if (Options.Wanted.Frequency && Options.Overhead)
+  bool HasRate = Options.Wanted.Frequency || Options.Wanted.MaxFrequency;
+  if (HasRate && Options.Overhead)
     return failUsage("-F and --overhead both say how often to sample",
                      "leave out one of the two");
   if ((Options.Wanted.Frequency || Options.Wanted.MaxFrequency) &&
