@@ -10,7 +10,7 @@
 namespace zbrs::x86 {
 
 /// Decoded code is large and read at random, so it gains from huge pages.
-struct HugePageAllocator : llvm::AllocatorBase<HugePageAllocator> {
+struct HugePageAllocator {
   static constexpr size_t PageSize = 2 << 20;
 
   // NOLINTBEGIN(readability-identifier-naming): LLVM's interface.
