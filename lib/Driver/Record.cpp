@@ -105,8 +105,7 @@ Error Recorder::trace() {
                           : SoftOptions::DefaultStepDepth);
   Sampling.Window = Options.Window.value_or(Sampling.Window);
   Sampling.Overhead = Options.Overhead.value_or(Sampling.Overhead);
-  Sampling.Frequency = Options.Wanted.MaxFrequency ? SoftOptions::MaxFrequency
-                                                   : Options.Wanted.Frequency;
+  Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
   Sampling.EveryBranch = Options.Wanted.EveryBranch;
   Sampling.SkipLoader = Options.SkipLoader;
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))

@@ -79,6 +79,17 @@ bool isRunnable(pid_t Tid) {
   return StringRef(read(Tid, "stat")).rsplit(") ").second.starts_with("R");
 }
 
+uint64_t readUserTicks(pid_t Tid) {
+  constexpr size_t FieldAfterName = 11;
+  std::string Text = read(Tid, "stat");
+  llvm::SmallVector<StringRef, 16> Fields;
+  StringRef(Text).rsplit(") ").second.split(Fields, ' ', FieldAfterName + 1);
+  uint64_t Ticks = 0;
+  if (Fields.size() > FieldAfterName)
+    llvm::to_integer(Fields[FieldAfterName], Ticks, 10);
+  return Ticks;
+}
+
 std::optional<uint64_t> readCpuTime(pid_t Tid) {
   uint64_t Time;
   if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first,

@@ -161,6 +161,10 @@ void Schedule::resume(pid_t Tid) {
   Accounts[Tid].Reading = Time(proc::readCpuTime(Tid).value_or(0));
 }
 
+void Schedule::spare(pid_t Tid) {
+  Accounts[Tid].SparedAtUserTicks = proc::readUserTicks(Tid);
+}
+
 bool Schedule::charge(pid_t Tid, Account &Thread) {
   Time Unseen = Now - Thread.LastVisit;
   if (Unseen < pollInterval(Thread.LastActive))
@@ -173,6 +177,10 @@ bool Schedule::charge(pid_t Tid, Account &Thread) {
   if (Advance > ReadingLag || Thread.Balance + Advance < period() ||
       !proc::isRunnable(Tid))
     return false;
+  if (Thread.SparedAtUserTicks &&
+      Thread.SparedAtUserTicks == proc::readUserTicks(Tid))
+    return false;
+  Thread.SparedAtUserTicks.reset();
   // Older debts would only bring a burst of stacks.
   Thread.Balance = std::min(Thread.Balance - period(),
                             std::max(MaxPollInterval, 2 * Period));

@@ -40,6 +40,9 @@ public:
   /// one at a time, so that none stands still while another is served.
   pid_t nextDue(llvm::function_ref<bool(pid_t)> MayStop);
 
+  /// Passes over the thread until it has been seen to run user code. One that
+  /// lives in long system calls is then rarely disturbed in them.
+  void spare(pid_t Tid);
   /// The last tick gave a stack.
   void noteStack() { ++FruitfulTicks; }
 
@@ -53,6 +56,7 @@ private:
     Time Balance{};
     Time LastActive{};
     Time LastVisit{};
+    std::optional<uint64_t> SparedAtUserTicks;
   };
 
   void beginRound();

@@ -166,7 +166,10 @@ void Tracer::handleInterrupt(Thread &T, int Signal) {
   }
   if (!Source->follows(T.tid()))
     repairCall(T, 0);
-  if (std::exchange(T.IsDue, false) && !T.Transfer)
+  bool WasDue = std::exchange(T.IsDue, false);
+  if (WasDue && T.Transfer)
+    Clock.spare(T.tid());
+  else if (WasDue)
     beginStack(T);
   resume(T);
   Source->flush();

@@ -32,8 +32,7 @@ static Error checkTracingFlags(const RecordOptions &Options) {
   if (HasRate && Options.Overhead)
     return failUsage("-F and --overhead both say how often to sample",
                      "leave out one of the two");
-  if ((Options.Wanted.Frequency || Options.Wanted.MaxFrequency) &&
-      Options.Wanted.EveryBranch)
+  if (HasRate && Options.Wanted.EveryBranch)
     return failUsage("--freq has no meaning with --every-branch",
                      "leave out one of the two");
   if (Options.SkipLoader && !Options.Wanted.EveryBranch)

@@ -39,6 +39,9 @@ std::vector<pid_t> listThreads(pid_t Pid);
 /// Whether the thread is on a CPU or waits for one.
 bool isRunnable(pid_t Tid);
 
+/// The thread's time in user mode, in hundredths of a second.
+uint64_t readUserTicks(pid_t Tid);
+
 /// The thread's CPU time in nanoseconds. While it runs, this lags by up to one
 /// scheduler tick.
 std::optional<uint64_t> readCpuTime(pid_t Tid);
