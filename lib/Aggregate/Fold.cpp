@@ -10,6 +10,7 @@
 
 #include "Backlog.h"
 #include "SampleFolder.h"
+#include "SampleSelection.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -24,7 +25,8 @@ namespace {
 class Folder {
 public:
   Folder(Reader &Input, const FoldOptions &Options)
-      : Input(Input), Options(Options), Waiting(Options.BacklogBudget) {}
+      : Input(Input), Options(Options), Selection(Options),
+        Waiting(Options.BacklogBudget) {}
 
   Expected<FoldedRecording> run();
 
@@ -38,6 +40,7 @@ private:
 
   Reader &Input;
   const FoldOptions &Options;
+  SampleSelection Selection;
   Timeline History;
   Backlog Waiting;
   std::vector<HeldChunk> Ready;
@@ -58,8 +61,16 @@ Error Folder::foldChunk(HeldChunk Held) {
     return Samples.takeError();
   SampleFolder &Thread = Threads.local();
   Locator Where(History);
+  uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
+        if (!Allowed)
+          return;
+        if (!Selection.wantsProcess(Sample.Pid)) {
+          ++Thread.Totals.OtherSamples;
+          return;
+        }
+        --Allowed;
         Where.enter(Sample.Pid, Sample.Time);
         if (Options.Plain)
           Thread.addPlain(Sample, Roles[Sample.Event], Where);
@@ -87,8 +98,9 @@ void Folder::foldReady() {
 
 Error Folder::admit(Window Scanned) {
   for (Chunk &Samples : Scanned.Chunks)
-    if (Error Err = Waiting.add(std::move(Samples)))
-      return Err;
+    if (Selection.admit(Samples))
+      if (Error Err = Waiting.add(std::move(Samples)))
+        return Err;
   Roles.clear();
   for (size_t Event = 0; Event < Input.Info.Events->size(); ++Event)
     Roles.push_back(roleOf(Input.Info, Event));

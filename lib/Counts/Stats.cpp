@@ -8,9 +8,10 @@ namespace zbrs {
 
 Stats &Stats::operator+=(const Stats &Other) {
   for (uint64_t Stats::*Count :
-       {&Stats::Samples, &Stats::UnusedSamples, &Stats::Loads, &Stats::Entries,
-        &Stats::Counted, &Stats::Unmapped, &Stats::Kernel, &Stats::Zero,
-        &Stats::WrongPath, &Stats::Repeated})
+       {&Stats::Samples, &Stats::UnusedSamples, &Stats::Loads,
+        &Stats::OtherSamples, &Stats::Entries, &Stats::Counted,
+        &Stats::Unmapped, &Stats::Kernel, &Stats::Zero, &Stats::WrongPath,
+        &Stats::Repeated})
     this->*Count = llvm::SaturatingAdd(this->*Count, Other.*Count);
   HasPredictions |= Other.HasPredictions;
   return *this;

@@ -1,152 +1,209 @@
-//===- Convert.cpp - From a recording to a profile for llvm-bolt ----------===//
+//===- Convert.cpp - From recordings to profiles for llvm-bolt ------------===//
 
 #include "zbrs/Driver/Convert.h"
 
-#include "ObjectMatch.h"
-#include "RecordingChecks.h"
+#include "BinarySearch.h"
+#include "Subject.h"
 
-#include "zbrs/Attribute/Attribute.h"
-#include "zbrs/Attribute/Binary.h"
-#include "zbrs/Elf/ElfFile.h"
-#include "zbrs/Profile/Fdata.h"
-#include "zbrs/Support/AtomicOutput.h"
-
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
 
 namespace zbrs {
+namespace {
 
-static Error checkOutputIsNoInput(const ConvertOptions &Options) {
-  for (const std::string &Input : {Options.BinaryPath, Options.RecordingPath})
-    if (llvm::sys::fs::equivalent(Input, Options.OutputPath))
-      return failUsage("the output would overwrite '" + Input + "'",
-                       "give -o another name");
+class Converter {
+public:
+  Converter(const ConvertOptions &Options, std::vector<Diagnostic> &Warnings)
+      : Options(Options), Warnings(Warnings) {}
+
+  Expected<ConvertSummary> run();
+
+private:
+  Error read();
+  Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
+  std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
+  Error write(const Subject &Binary, StringRef Name);
+  Error convertNamed(std::vector<Subject> Binaries);
+  Expected<Subject> seek(const SampledFile &File);
+  Error convertAll();
+
+  const ConvertOptions &Options;
+  std::vector<Diagnostic> &Warnings;
+  CountSet Sampled;
+  ConvertSummary Summary;
+  llvm::StringSet<> UsedNames;
+};
+
+} // namespace
+
+static StringRef extensionOf(ProfileFormat Format) {
+  switch (Format) {
+  case ProfileFormat::Fdata:
+    return ".fdata";
+  case ProfileFormat::Yaml:
+    return ".yaml";
+  case ProfileFormat::Preaggregated:
+    return ".preagg";
+  }
+  llvm_unreachable("every format has an extension");
+}
+
+Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
+  for (const ProfileOutput &Output : Outputs)
+    for (const std::string &Input : llvm::concat<const std::string>(
+             Options.Binaries, Options.Inputs.Paths))
+      if (llvm::sys::fs::equivalent(Input, Output.Path))
+        return failUsage("the output would overwrite '" + Input + "'",
+                         "give -o another name");
   return Error::success();
 }
 
-static Expected<FoldedRecording> fold(const ConvertOptions &Options,
-                                      std::vector<Diagnostic> &Warnings) {
-  const std::string &Path = Options.RecordingPath;
-  Expected<FoldedRecording> Recording = foldRecording(
-      Path, {.Read = {.Salvage = Options.Salvage}, .Plain = Options.Plain});
-  if (!Recording)
-    return locate(Path, Recording.takeError());
-  for (const auto &[Message, Note] : Recording->Info.Warnings)
-    Warnings.push_back({(Path + ": " + Twine(Message)).str(), Note});
-  if (uint64_t Lost = Recording->Info.LostRecords)
-    Warnings.push_back(
-        {formatv("{0}: records lost while recording: {1:N}", Path, Lost),
-         "the profile is thinner for it; a longer period avoids losses"});
-  if (Error Err = Options.Plain ? checkHasSamples(*Recording)
-                                : checkHasBranches(*Recording))
-    return locate(Path, std::move(Err));
-  return Recording;
-}
-
-static std::vector<std::string>
-sampledEvents(const FoldedRecording &Recording) {
-  std::vector<std::string> Names;
-  for (auto [Event, Samples] : llvm::enumerate(Recording.SamplesOfEvent))
-    if (Samples)
-      Names.push_back(Recording.Info.eventName(Event));
-  return Names;
-}
-
-static ConvertSummary summarize(const FoldedRecording &Recording,
-                                const ObjectCounts &Counts,
-                                const Attribution &Attributed) {
-  const Stats &Totals = Recording.Totals;
-  ConvertSummary Summary{Totals, Counts.arrivals(), Attributed.Functions};
-  for (const LoadRecord &Load : Attributed.Result.loads())
-    Summary.LoadsInside += Load.Count;
+Error Converter::read() {
+  if (Error Err = readInputs(Options.Inputs, Warnings).moveInto(Sampled))
+    return Err;
+  const Stats &Totals = Summary.Totals = Sampled.Totals;
+  if (Options.WantsKernel && Totals.Kernel && !Options.Inputs.Plain)
+    return failUsage("--ignore-interrupt-lbr=0 is not supported",
+                     "leave it out: llvm-bolt discards the profile of a "
+                     "function that has a record of an interrupt");
+  if (Options.WantsAllLoads && Totals.Loads)
+    return failUsage("--filter-mem-profile=0 is not supported",
+                     "leave it out: only loads of data symbols are kept");
   Summary.Dropped = {
-      {hasLoadEvent(Recording.Info) ? "samples with no usable branch or load"
-                                    : "samples with no usable branch",
+      {Sampled.HasLoadEvent ? "samples with no usable branch or load"
+                            : "samples with no usable branch",
        Totals.UnusedSamples},
+      {"samples of other processes", Totals.OtherSamples},
       {"kernel entries", Totals.Kernel},
       {"zero entries", Totals.Zero},
       {"wrong-path entries", Totals.WrongPath},
       {"entries in no file", Totals.Unmapped},
       {"repeated newest entries between files", Totals.Repeated}};
-  llvm::append_range(Summary.Dropped, Attributed.Stats.dropped());
   llvm::erase_if(Summary.Dropped, [](auto Item) { return Item.second == 0; });
-  return Summary;
+  return Error::success();
 }
 
-static Expected<ConvertSummary>
-convertInArena(const ConvertOptions &Options,
-               std::vector<Diagnostic> &Warnings) {
-  // The binary comes first, so that a wrong one is refused at once.
-  Expected<std::unique_ptr<ElfFile>> File = ElfFile::open(Options.BinaryPath);
-  if (!File)
-    return File.takeError();
-  Expected<std::unique_ptr<Binary>> Code = Binary::load(**File);
-  if (!Code)
-    return Code.takeError();
-  Expected<FoldedRecording> Recording = fold(Options, Warnings);
-  if (!Recording)
-    return Recording.takeError();
+/// Of binaries with one base name, all but the first get a suffix.
+std::vector<ProfileOutput> Converter::nameOutputs(StringRef Path,
+                                                  const BuildId &Id) {
+  std::string Base = llvm::sys::path::filename(Path).str(), Name = Base;
+  if (UsedNames.contains(Name) && !Id.empty())
+    Name += "-" + Id.toHex().substr(0, 8);
+  for (unsigned Number = 2; !UsedNames.insert(Name).second; ++Number)
+    Name = formatv("{0}-{1}", Base, Number);
 
-  auto Fits = [&](const ObjectCounts &Candidate) {
-    std::optional<Attribution> Trial =
-        llvm::expectedToStdOptional(attribute(**Code, Candidate));
-    return Trial && Trial->Stats.fitsCode();
-  };
-  Expected<ObjectCounts> Counts =
-      matchObjects(*Recording, {Options.BinaryPath, (*File)->buildId(), Fits},
-                   Options.Match);
-  if (!Counts)
-    return locate(Options.RecordingPath, Counts.takeError());
-  Expected<Attribution> Attributed = attribute(
-      **Code, *Counts, {Options.ImputeRuns, sampledEvents(*Recording)});
-  if (!Attributed)
-    return Attributed.takeError();
-  if (!Attributed->Stats.fitsCode())
-    return fail(formatv("{0}: the branches do not fit the code of '{1}', "
-                        "although the build id does",
-                        Options.RecordingPath, Options.BinaryPath),
-                "the file was rebuilt while it was recorded, or its build id "
-                "is not a hash of its contents; record it again");
-  if (Attributed->Result.empty())
-    return fail(formatv("{0}: no sample in '{1}' is of use to llvm-bolt",
-                        Options.RecordingPath, Options.BinaryPath),
-                "record a workload that runs the binary for longer");
+  std::vector<ProfileOutput> Outputs = Options.Outputs;
+  for (ProfileOutput &Output : Outputs) {
+    llvm::SmallString<128> Full(Options.Directory);
+    llvm::sys::path::append(Full, Name + extensionOf(Output.Format));
+    Output.Path = Full.str();
+  }
+  return Outputs;
+}
 
-  if (Error Err = writeAtomically(Options.OutputPath, [&](raw_ostream &OS) {
-        writeFdata(Attributed->Result, OS);
-      }))
+Error Converter::write(const Subject &Binary, StringRef Name) {
+  std::vector<ProfileOutput> Outputs =
+      Options.Directory.empty() ? Options.Outputs
+                                : nameOutputs(Name, Binary.file().buildId());
+  if (Error Err = checkOutputs(Outputs))
     return Err;
-  ConvertSummary Summary = summarize(*Recording, *Counts, *Attributed);
-  if (hasLoadEvent(Recording->Info) && !Summary.LoadsInside)
-    Warnings.push_back(
-        {formatv("{0}: the profile has no memory records, as no sample is a "
-                 "load {1}",
-                 Options.RecordingPath,
-                 Summary.Totals.Loads ? "of the binary's data symbols"
-                                      : "with an address"),
-         "record for longer, or leave out --mem; the rest of the profile is "
-         "not affected"});
-  Summary.HasRelocations = (*Code)->keepsRelocations();
-  if (!Summary.HasRelocations)
-    Warnings.push_back({formatv("'{0}' has no relocations, so llvm-bolt cannot "
-                                "reorder its functions",
-                                Options.BinaryPath),
-                        "link it with -Wl,--emit-relocs, and record it again"});
-  return Summary;
+  for (const ProfileOutput &Output : Outputs)
+    if (Error Err = Binary.write(Output))
+      return Err;
+  Summary.Binaries.push_back(Binary.summarize(Sampled, Warnings));
+  Summary.Binaries.back().Outputs = std::move(Outputs);
+  return Error::success();
+}
+
+Error Converter::convertNamed(std::vector<Subject> Binaries) {
+  for (Subject &Each : Binaries) {
+    Subject Binary = std::move(Each); // Only one profile is held at a time.
+    if (Error Err = Binary.profile(Sampled, Options.Match, Warnings)) {
+      if (Binaries.size() == 1)
+        return Err;
+      Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
+    } else if (Error Err = write(Binary, Binary.file().path())) {
+      return Err;
+    }
+  }
+  return Error::success();
+}
+
+/// Profiles the first candidate that will do, or says why the last would not.
+Expected<Subject> Converter::seek(const SampledFile &File) {
+  MatchOptions Match = Options.Match;
+  if (File.Id.empty() || Match.IgnoreBuildId)
+    Match.RecordedAs = {File.RecordedPath};
+  Diagnostic Problem{"it is not on this machine",
+                     "say where it is with --symfs or --buildid-dir"};
+  for (const std::string &Path : findCandidates(File, Options.Search)) {
+    Expected<Subject> Binary = Subject::open(Path, Options);
+    std::vector<Diagnostic> AboutOtherBuilds; // Each gets its own turn.
+    if (!Binary)
+      Problem = takeDiagnostic(Binary.takeError());
+    else if (Match.RecordedAs.empty() && Binary->file().buildId() != File.Id)
+      Problem = {"'" + Path + "' is another build",
+                 "give the one that ran with --symfs or --buildid-dir"};
+    else if (Error Err = Binary->profile(Sampled, Match, AboutOtherBuilds))
+      Problem = takeDiagnostic(std::move(Err));
+    else
+      return Binary;
+  }
+  return fail(Problem.Message, Problem.Note);
+}
+
+Error Converter::convertAll() {
+  for (const SampledFile &File : listSampledFiles(Sampled)) {
+    Expected<Subject> Found = seek(File);
+    std::string Place = "no profile of '" + File.RecordedPath + "'";
+    if (!Found)
+      Warnings.push_back(takeDiagnostic(locate(Place, Found.takeError())));
+    else if (Error Err = write(*Found, File.RecordedPath))
+      return Err;
+  }
+  if (Summary.Binaries.empty())
+    return fail("none of the sampled files could be given a profile",
+                "name the binaries, or say where they are with --symfs");
+  return Error::success();
+}
+
+Expected<ConvertSummary> Converter::run() {
+  // The binaries come first, so that a wrong one is refused at once.
+  if (Error Err = checkOutputs(Options.Outputs))
+    return Err;
+  std::vector<Subject> Binaries;
+  for (const std::string &Path : Options.Binaries) {
+    Expected<Subject> Opened = Subject::open(Path, Options);
+    if (!Opened)
+      return Opened.takeError();
+    Binaries.push_back(std::move(*Opened));
+  }
+  if (!Options.Directory.empty())
+    if (std::error_code Code =
+            llvm::sys::fs::create_directories(Options.Directory))
+      return failErrno(Code.value(),
+                       "cannot create '" + Options.Directory + "'",
+                       "give --output-dir a place that you may write to");
+  if (Error Err = read())
+    return Err;
+  if (Error Err =
+          Binaries.empty() ? convertAll() : convertNamed(std::move(Binaries)))
+    return Err;
+  return std::move(Summary);
 }
 
 Expected<ConvertSummary> convert(const ConvertOptions &Options,
                                  std::vector<Diagnostic> &Warnings) {
-  if (Error Err = checkOutputIsNoInput(Options))
-    return Err;
   int Threads = Options.Threads.value_or(tbb::info::default_concurrency());
   tbb::global_control Limit(tbb::global_control::max_allowed_parallelism,
                             Threads);
   return tbb::task_arena(Threads).execute(
-      [&] { return convertInArena(Options, Warnings); });
+      [&] { return Converter(Options, Warnings).run(); });
 }
 
 } // namespace zbrs

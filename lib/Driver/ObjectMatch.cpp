@@ -7,13 +7,15 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <map>
+
 namespace zbrs {
 
 using llvm::sys::path::filename;
 using Objects = std::vector<const ObjectCounts *>;
 
 /// One line for each of the most sampled files.
-static std::string listShares(const FoldedRecording &Recording) {
+static std::string listShares(const CountSet &Recording) {
   std::map<StringRef, uint64_t> ByPath;
   uint64_t Total = Recording.Totals.Counted + Recording.Totals.Unmapped;
   uint64_t InNoFile = Total;
@@ -41,21 +43,21 @@ namespace {
 
 class Matcher {
 public:
-  Matcher(const FoldedRecording &Recording, const BinaryIdentity &Binary,
+  Matcher(const CountSet &Recording, const BinaryIdentity &Binary,
           const MatchOptions &Options)
       : Recording(Recording), Binary(Binary), Options(Options) {
     if (llvm::sys::fs::real_path(Binary.Path, RealPath))
       RealPath = Binary.Path;
   }
 
-  Expected<Objects> match() const {
+  Expected<Objects> match(std::vector<Diagnostic> &Warnings) const {
     Objects Certain, Doubtful, OtherBuilds;
     for (const ObjectCounts &Object : Recording.Objects) {
       bool IsNamed = hasName(Object);
       if (!Options.RecordedAs.empty() && !IsNamed)
         continue;
       bool HasSameId = !Object.Id.empty() && Object.Id == Binary.Id;
-      bool IsIdKnown = !Object.Id.empty() && !Object.IsIdAssumed;
+      bool IsIdKnown = Object.hasCertainId();
       if (HasSameId && IsIdKnown)
         Certain.push_back(&Object);
       else if (IsNamed && IsIdKnown && !Options.IgnoreBuildId)
@@ -75,6 +77,7 @@ public:
     });
     if (!Certain.empty()) {
       llvm::append_range(Certain, Fitting);
+      warnOfOtherBuilds(Certain, Warnings);
       return Certain;
     }
     if (!Fitting.empty())
@@ -90,6 +93,17 @@ private:
   static bool hasPath(const Objects &List, StringRef Path) {
     return llvm::any_of(
         List, [&](const ObjectCounts *Object) { return Object->Path == Path; });
+  }
+
+  void warnOfOtherBuilds(const Objects &Matched,
+                         std::vector<Diagnostic> &Warnings) const {
+    for (const ObjectCounts &Other : Recording.Objects)
+      if (Other.hasCertainId() && hasPath(Matched, Other.Path) &&
+          !llvm::is_contained(Matched, &Other))
+        Warnings.push_back(
+            {formatv("'{0}' also ran with build id {1}, which is left out",
+                     Other.Path, Other.Id.toHex()),
+             "each build needs a profile of its own"});
   }
 
   bool hasName(const ObjectCounts &Object) const {
@@ -145,7 +159,7 @@ private:
                     "has no build id, pass --recorded-as=PATH");
   }
 
-  const FoldedRecording &Recording;
+  const CountSet &Recording;
   const BinaryIdentity &Binary;
   const MatchOptions &Options;
   llvm::SmallString<256> RealPath;
@@ -153,10 +167,12 @@ private:
 
 } // namespace
 
-Expected<ObjectCounts> matchObjects(const FoldedRecording &Recording,
+Expected<ObjectCounts> matchObjects(const CountSet &Recording,
                                     const BinaryIdentity &Binary,
-                                    const MatchOptions &Options) {
-  Expected<Objects> Matched = Matcher(Recording, Binary, Options).match();
+                                    const MatchOptions &Options,
+                                    std::vector<Diagnostic> &Warnings) {
+  Expected<Objects> Matched =
+      Matcher(Recording, Binary, Options).match(Warnings);
   if (!Matched)
     return Matched.takeError();
   ObjectCounts Sum;

@@ -8,7 +8,6 @@
 #ifndef ZBRS_LIB_DRIVER_OBJECTMATCH_H
 #define ZBRS_LIB_DRIVER_OBJECTMATCH_H
 
-#include "zbrs/Aggregate/Fold.h"
 #include "zbrs/Driver/Convert.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -23,9 +22,10 @@ struct BinaryIdentity {
 };
 
 /// Returns the sum of the counts that belong to \p Binary.
-Expected<ObjectCounts> matchObjects(const FoldedRecording &Recording,
+Expected<ObjectCounts> matchObjects(const CountSet &Recording,
                                     const BinaryIdentity &Binary,
-                                    const MatchOptions &Options);
+                                    const MatchOptions &Options,
+                                    std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs
 

@@ -21,7 +21,11 @@ bool hasLoadEvent(const RecordingInfo &Info) {
   return false;
 }
 
-static Error failNoSamples() {
+static Error failNoSamples(const Stats &Totals) {
+  if (Totals.OtherSamples)
+    return fail(
+        "no sample is of a process that --pid names",
+        "leave the flag out, or list the ids with 'zbrs-report --stacks'");
   return fail("the recording has no samples",
               "record a workload that runs for longer");
 }
@@ -33,7 +37,7 @@ Error checkHasSamples(const FoldedRecording &Recording) {
   if (Totals.Kernel)
     return fail("every sample is in the kernel",
                 "record a workload that spends time in its own code");
-  return failNoSamples();
+  return failNoSamples(Totals);
 }
 
 Error checkHasBranches(const FoldedRecording &Recording) {
@@ -45,7 +49,7 @@ Error checkHasBranches(const FoldedRecording &Recording) {
   StringRef Remedy = "record with zbrs-record, or with 'perf record -j any,u'";
   if (hasEvent(Info, BranchData::AllTaken) || Info.Events->size() == 0) {
     if (Totals.Samples == Totals.UnusedSamples + Totals.Loads)
-      return failNoSamples();
+      return failNoSamples(Totals);
   } else if (hasEvent(Info, BranchData::Single)) {
     return fail("no IBS sample is of a branch in user code",
                 "record for longer, and without --ldlat");

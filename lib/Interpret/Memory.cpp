@@ -46,6 +46,7 @@ Memory::Frame *Memory::fetch(uint64_t Address) {
   New.Number = Number;
   New.TouchedLines = 0;
   New.IsWritable = Home->IsWritable;
+  New.MayChange = Home->IsShared || (Target.IsShared && Home->IsWritable);
   New.IsDirty = false;
   if (std::exchange(New.HasUnknown, false))
     New.Unknown.reset();
@@ -66,7 +67,7 @@ bool Memory::forEachLine(uint64_t Address, unsigned Size, Visitor Visit) {
       NumFrames += !Home->TouchedLines;
       Home->TouchedLines |= uint64_t(1) << Line;
       ++NumLines;
-      if (Target.IsShared && Home->IsWritable) {
+      if (Home->MayChange) {
         auto *Original = OriginalLines.Allocate<uint8_t>(LineSize);
         std::copy_n(&Home->Bytes[Line * LineSize], LineSize, Original);
         Trusted.add(

@@ -77,6 +77,7 @@ private:
     uint64_t Number;
     uint64_t TouchedLines;
     bool IsWritable;
+    bool MayChange;
     bool IsDirty;
     bool HasUnknown;
     /// The padding lets every load copy a fixed size.

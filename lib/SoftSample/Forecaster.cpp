@@ -73,7 +73,6 @@ static bool mayBeDevice(StringRef Name) {
 
 void Forecaster::readRegions(const proc::MemoryMap &Map) {
   Regions.clear();
-  SharesMemory = false;
   for (const proc::Area &Each : Map.areas()) {
     if (!(Each.Protection & PROT_READ) || mayBeDevice(Each.Name))
       continue;
@@ -85,15 +84,14 @@ void Forecaster::readRegions(const proc::MemoryMap &Map) {
     };
     bool IsWritable = Each.Protection & PROT_WRITE;
     bool IsExecutable = Each.Protection & PROT_EXEC;
-    if (IsWritable && Each.IsShared) {
-      SharesMemory = true;
+    if (IsWritable && Each.IsShared)
       IsWritable = llvm::none_of(Map.areas(), IsAlias);
-    }
     uint64_t Bias = 0;
     if (IsExecutable && Each.Inode)
       Bias = llvm::hash_combine(Each.Device, Each.Inode) + Each.Offset -
              Each.Start;
-    Regions.push_back({Each.Start, Each.End, IsWritable, IsExecutable, Bias});
+    Regions.push_back(
+        {Each.Start, Each.End, IsWritable, IsExecutable, Bias, Each.IsShared});
   }
 }
 
@@ -111,7 +109,7 @@ bool Forecaster::begin(Tracee Thread) {
     Limits.Time = Options.Window;
   else
     Limits.Branches = Options.Depth;
-  x86::Process Target{Tid, Regions, SharesMemory || Log.hasSiblings(Tid)};
+  x86::Process Target{Tid, Regions, Log.hasSiblings(Tid)};
   Target.MemoryFile = Log.memory(Tid).descriptor();
   x86::Run Made = Engine.run(Target, Cpu, Limits);
   ++Ends[unsigned(Made.Cause)];

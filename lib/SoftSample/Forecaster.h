@@ -38,7 +38,6 @@ private:
   Journal &Log;
   x86::Interpreter Engine;
   std::vector<x86::Region> Regions;
-  bool SharesMemory = false;
 
   pid_t PendingTid = 0;
   std::span<const perf::BranchEntry> Pending;

@@ -24,8 +24,9 @@ namespace {
 class ArgumentSplitter {
 public:
   ArgumentSplitter(const po::options_description &Flags,
+                   const llvm::StringMap<StringRef> &Aliases,
                    std::span<char *> Words)
-      : Options(&Flags), Flags(Flags), Words(Words) {}
+      : Options(&Flags), Flags(Flags), Aliases(Aliases), Words(Words) {}
 
   Error split(CommandLine::Operands Kind) {
     while (!Words.empty()) {
@@ -58,6 +59,8 @@ private:
   const po::option_description *find(StringRef Name) const {
     if (Name.empty() || Name.starts_with("-"))
       return nullptr;
+    if (Aliases.contains(Name))
+      Name = Aliases.at(Name);
     return Flags.find_nothrow((Name.size() == 1 ? "-" + Name : Name).str(),
                               /*approx=*/false);
   }
@@ -99,12 +102,17 @@ private:
       Value = next();
     if (Value.empty())
       return failUsage("'" + Word + "' needs a value", "--help describes it");
+    if (!Flag.semantic()->is_composing())
+      std::erase_if(Options.options, [&](const po::option &Earlier) {
+        return Earlier.string_key == Flag.long_name();
+      });
     Options.options.emplace_back(Flag.long_name(),
                                  std::vector<std::string>{Value.str()});
     return Error::success();
   }
 
   const po::options_description &Flags;
+  const llvm::StringMap<StringRef> &Aliases;
   std::span<char *> Words;
 };
 
@@ -138,7 +146,7 @@ void CommandLine::text(const char *Names, const char *Meta, std::string &Target,
 
 void CommandLine::list(const char *Names, const char *Meta,
                        std::vector<std::string> &Target, const char *Help) {
-  add()(Names, po::value(&Target)->value_name(Meta), Help);
+  add()(Names, po::value(&Target)->value_name(Meta)->composing(), Help);
 }
 
 void CommandLine::number(const char *Names, const char *Meta,
@@ -176,7 +184,7 @@ CommandLine::parse(int Argc, char **Argv) {
   po::options_description All;
   for (const Section &Each : Sections)
     All.add(Each.Flags);
-  ArgumentSplitter Splitter(All, std::span(Argv, Argc).subspan(1));
+  ArgumentSplitter Splitter(All, Aliases, std::span(Argv, Argc).subspan(1));
   if (Error Err = Splitter.split(Kind))
     return Err;
   try {

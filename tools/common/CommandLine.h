@@ -10,6 +10,8 @@
 
 #include "zbrs/Support/LLVM.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/value_semantic.hpp>
 
@@ -34,7 +36,8 @@ public:
   /// The flags below go under \p Title in --help; with none they are hidden.
   void section(StringRef Title);
 
-  // \p Names is "long" or "long,s". The target must outlive parse().
+  // \p Names is "long" or "long,s". The target must outlive parse(). If a
+  // flag other than a list is repeated, its last value holds.
 
   /// A switch, which also takes "=true", "=false", "=1" and "=0".
   void flag(const char *Names, bool &Target, const char *Help);
@@ -47,6 +50,8 @@ public:
   void number(const char *Names, const char *Meta,
               std::optional<uint64_t> &Target, uint64_t Min, uint64_t Max,
               const char *Help);
+  /// Another long name for the flag \p Original, which --help does not show.
+  void alias(StringRef Name, StringRef Original) { Aliases[Name] = Original; }
 
   /// Sets the targets and returns the operands. Returns nothing if it has
   /// answered --help or --version on standard output instead.
@@ -66,6 +71,7 @@ private:
   StringRef Usage;
   Operands Kind;
   std::vector<Section> Sections;
+  llvm::StringMap<StringRef> Aliases;
 };
 
 } // namespace zbrs

@@ -18,6 +18,9 @@ struct FoldOptions {
   ReadOptions Read;
   /// Count where each sample was taken, and not its branches.
   bool Plain = false;
+  /// If there are any, only these processes count.
+  std::vector<uint32_t> Pids;
+  std::optional<uint64_t> MaxSamples;
   /// The bytes of samples that may wait in memory for their mappings.
   size_t BacklogBudget = 128 << 20;
 };

@@ -24,7 +24,7 @@ struct CountedSite {
   Site Key;
   uint64_t Count;
 
-  friend bool operator==(const CountedSite &, const CountedSite &) = default;
+  friend auto operator<=>(const CountedSite &, const CountedSite &) = default;
 };
 
 struct ObjectCounts {
@@ -36,6 +36,8 @@ struct ObjectCounts {
   std::vector<CountedSite> Loads;
   /// Several files had this path, and Id is that of just one of them.
   bool IsIdAssumed = false;
+
+  bool hasCertainId() const { return !Id.empty() && !IsIdAssumed; }
 
   /// Adds the counts of \p Other, which must be of the same code.
   void add(const ObjectCounts &Other);

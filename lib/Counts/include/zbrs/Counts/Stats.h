@@ -12,6 +12,8 @@ struct Stats {
   /// Samples with no stack of all taken branches, no single branch and no load.
   uint64_t UnusedSamples = 0;
   uint64_t Loads = 0;
+  /// Of processes that the user did not ask for; not among Samples.
+  uint64_t OtherSamples = 0;
 
   /// Each entry is in exactly one of the counts below. A single branch is one
   /// entry, and so is a plain sample.

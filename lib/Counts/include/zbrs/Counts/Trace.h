@@ -48,14 +48,14 @@ struct TraceCount {
     return *this;
   }
 
-  friend bool operator==(const TraceCount &, const TraceCount &) = default;
+  friend auto operator<=>(const TraceCount &, const TraceCount &) = default;
 };
 
 struct CountedTrace {
   Trace Key;
   TraceCount Count;
 
-  friend bool operator==(const CountedTrace &, const CountedTrace &) = default;
+  friend auto operator<=>(const CountedTrace &, const CountedTrace &) = default;
 };
 
 } // namespace zbrs

@@ -1,13 +1,9 @@
-//===- Convert.h - From a recording to a profile for llvm-bolt ------------===//
+//===- Convert.h - From recordings to profiles for llvm-bolt --------------===//
 
 #ifndef ZBRS_DRIVER_CONVERT_H
 #define ZBRS_DRIVER_CONVERT_H
 
-#include "zbrs/Counts/Stats.h"
-#include "zbrs/Support/Failure.h"
-
-#include <optional>
-#include <vector>
+#include "zbrs/Driver/Inputs.h"
 
 namespace zbrs {
 
@@ -18,22 +14,48 @@ struct MatchOptions {
   std::vector<std::string> RecordedAs;
 };
 
+/// Where to look for the sampled files.
+struct SearchOptions {
+  /// Stands for the root directory of the machine that recorded.
+  std::string Root = "/";
+  /// Each has a .build-id directory, or is one.
+  std::vector<std::string> BuildIdDirectories;
+};
+
+enum class ProfileFormat { Fdata, Yaml, Preaggregated };
+
+struct ProfileOutput {
+  ProfileFormat Format;
+  std::string Path;
+};
+
 struct ConvertOptions {
-  std::string BinaryPath;
-  std::string RecordingPath;
-  std::string OutputPath;
+  InputOptions Inputs;
+  /// The inputs are BOLT's pre-aggregated text, of the one binary.
+  bool IsPreaggregated = false;
+
+  /// One, unless there is a Directory. With none, every sampled file is sought.
+  std::vector<std::string> Binaries;
   MatchOptions Match;
-  bool Salvage = false;
-  /// Count where each sample was taken, and not its branches.
-  bool Plain = false;
+  SearchOptions Search;
+  bool AllowStripped = false;
   bool ImputeRuns = false;
+  /// perf2bolt can keep these, and zbrs fails if the recording has any.
+  bool WantsKernel = false;
+  bool WantsAllLoads = false;
+
+  /// In a Directory, the paths are made from the names of the binaries.
+  std::vector<ProfileOutput> Outputs;
+  std::string Directory;
+
   /// By default, one for each core that the process may use.
   std::optional<uint64_t> Threads;
 };
 
-struct ConvertSummary {
-  Stats Totals;
-  /// The entries of Totals.Counted that go to the binary.
+struct BinarySummary {
+  std::string Path;
+  std::vector<ProfileOutput> Outputs;
+  /// The entries of Stats::Counted that go to the binary.
   uint64_t EntriesInside = 0;
   size_t Functions = 0;
   /// The loads of the binary's own data.
@@ -44,8 +66,18 @@ struct ConvertSummary {
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
 };
 
-/// Writes the profile, or else leaves the output as it was. \p Warnings is
-/// added to in either case.
+struct ConvertSummary {
+  Stats Totals;
+  /// What was left out before any binary was looked at.
+  std::vector<std::pair<StringRef, uint64_t>> Dropped;
+  /// Those that got a profile.
+  std::vector<BinarySummary> Binaries;
+  /// Why other binaries, which the user named for a Directory, got none.
+  std::vector<Diagnostic> Failures;
+};
+
+/// Each output is written whole, or else left as it was. \p Warnings is added
+/// to in either case.
 Expected<ConvertSummary> convert(const ConvertOptions &Options,
                                  std::vector<Diagnostic> &Warnings);
 

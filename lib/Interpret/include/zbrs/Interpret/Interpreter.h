@@ -35,12 +35,14 @@ struct Region {
   /// Added to an address, this names the code there in the cache. It is only a
   /// hint: processes share decoded code if it depends on file and offset alone.
   uint64_t CacheBias = 0;
+  /// Another process may write to it during the run.
+  bool IsShared = false;
 };
 
 struct Process {
   pid_t Tid;
   std::span<const Region> Regions; ///< In order of address.
-  /// Another thread or process may write to its memory during the run.
+  /// Another thread may write to its memory during the run.
   bool IsShared = false;
   /// Its /proc/PID/mem, if open. A read from that fails where any other would
   /// wait for a userfaultfd handler, which may itself be waiting for us.

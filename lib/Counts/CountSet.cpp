@@ -1,0 +1,37 @@
+//===- CountSet.cpp - What was sampled in any number of recordings --------===//
+
+#include "zbrs/Counts/CountSet.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace zbrs {
+
+static auto identityOf(const ObjectCounts &Object) {
+  return std::tie(Object.Id, Object.Path, Object.IsIdAssumed);
+}
+
+/// The counts break ties, so that the order of the inputs cannot.
+static bool comesBefore(const ObjectCounts &A, const ObjectCounts &B) {
+  if (identityOf(A) != identityOf(B))
+    return identityOf(A) < identityOf(B);
+  return std::tie(A.Traces, A.PlainSamples, A.Loads) <
+         std::tie(B.Traces, B.PlainSamples, B.Loads);
+}
+
+void CountSet::add(CountSet Other) {
+  Totals += Other.Totals;
+  Events.merge(Other.Events);
+  HasLoadEvent |= Other.HasLoadEvent;
+
+  std::vector<ObjectCounts> All = std::exchange(Objects, {});
+  llvm::move(Other.Objects, std::back_inserter(All));
+  llvm::sort(All, comesBefore);
+  for (ObjectCounts &Object : All)
+    if (Object.hasCertainId() && !Objects.empty() &&
+        identityOf(Objects.back()) == identityOf(Object))
+      Objects.back().add(Object);
+    else
+      Objects.push_back(std::move(Object));
+}
+
+} // namespace zbrs

@@ -1,0 +1,35 @@
+//===- CountSet.h - What was sampled in any number of recordings ----------===//
+//
+// Sets can be added in any order and grouping, and give the same sum.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_COUNTS_COUNTSET_H
+#define ZBRS_COUNTS_COUNTSET_H
+
+#include "zbrs/Counts/ObjectCounts.h"
+#include "zbrs/Counts/Stats.h"
+
+#include <set>
+
+namespace zbrs {
+
+struct CountSet {
+  /// Sorted by build id and path. Objects are added up only if a build id shows
+  /// them to be the same code: a path alone may have named several builds.
+  std::vector<ObjectCounts> Objects;
+  Stats Totals;
+  /// The names of the events that took samples.
+  std::set<std::string> Events;
+  /// Whether an event was opened in order to sample loads.
+  bool HasLoadEvent = false;
+
+  /// The objects of \p Other may be in any order.
+  void add(CountSet Other);
+
+  friend bool operator==(const CountSet &, const CountSet &) = default;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_COUNTS_COUNTSET_H

@@ -1,0 +1,97 @@
+//===- Subject.cpp - One binary and its profile ---------------------------===//
+
+#include "Subject.h"
+
+#include "ObjectMatch.h"
+
+#include "zbrs/Profile/Fdata.h"
+#include "zbrs/Support/AtomicOutput.h"
+
+namespace zbrs {
+
+Expected<Subject> Subject::open(StringRef Path, const ConvertOptions &Options) {
+  Subject Opened(Options);
+  if (Error Err = ElfFile::open(Path).moveInto(Opened.File))
+    return Err;
+  if (Error Err = Binary::load(*Opened.File).moveInto(Opened.Code))
+    return Err;
+  return Opened;
+}
+
+std::string Subject::source() const {
+  const std::vector<std::string> &Paths = Options->Inputs.Paths;
+  if (Paths.size() == 1)
+    return Paths.front();
+  return formatv("{0} and {1} more", Paths.front(), Paths.size() - 1);
+}
+
+Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
+                       std::vector<Diagnostic> &Warnings) {
+  auto Fits = [&](const ObjectCounts &Candidate) {
+    std::optional<Attribution> Trial =
+        llvm::expectedToStdOptional(attribute(*Code, Candidate));
+    return Trial && Trial->Stats.fitsCode();
+  };
+  if (Error Err = matchObjects(Sampled, {File->path(), File->buildId(), Fits},
+                               Match, Warnings)
+                      .moveInto(Counts))
+    return locate(source(), std::move(Err));
+  AttributeOptions How{
+      .ImputeRuns = Options->ImputeRuns,
+      .Events = {Sampled.Events.begin(), Sampled.Events.end()}};
+  if (Error Err = attribute(*Code, Counts, How).moveInto(Attributed))
+    return Err;
+  return check();
+}
+
+Error Subject::check() const {
+  if (!Attributed.Stats.fitsCode())
+    return fail(formatv("{0}: the branches do not fit the code of '{1}', "
+                        "although the build id does",
+                        source(), File->path()),
+                "the file was rebuilt while it was recorded, or its build id "
+                "is not a hash of its contents; record it again");
+  if (Attributed.Result.empty())
+    return fail(formatv("{0}: no sample in '{1}' is of use to llvm-bolt",
+                        source(), File->path()),
+                "record a workload that runs the binary for longer");
+  return Error::success();
+}
+
+Error Subject::write(const ProfileOutput &Output) const {
+  if (Output.Format != ProfileFormat::Fdata)
+    return fail("only fdata can be written");
+  return writeAtomically(
+      Output.Path, [&](raw_ostream &OS) { writeFdata(Attributed.Result, OS); });
+}
+
+BinarySummary Subject::summarize(const CountSet &Sampled,
+                                 std::vector<Diagnostic> &Warnings) const {
+  BinarySummary Summary{.Path = File->path().str(),
+                        .EntriesInside = Counts.arrivals(),
+                        .Functions = Attributed.Functions,
+                        .HasRelocations = Code->keepsRelocations()};
+  for (const LoadRecord &Load : Attributed.Result.loads())
+    Summary.LoadsInside += Load.Count;
+  for (auto Reason : Attributed.Stats.dropped())
+    if (Reason.second)
+      Summary.Dropped.emplace_back(Reason);
+
+  if (Sampled.HasLoadEvent && !Summary.LoadsInside)
+    Warnings.push_back(
+        {formatv("{0}: the profile has no memory records, as no sample is a "
+                 "load {1}",
+                 source(),
+                 Sampled.Totals.Loads ? "of the binary's data symbols"
+                                      : "with an address"),
+         "record for longer, or leave out --mem; the rest of the profile is "
+         "not affected"});
+  if (!Summary.HasRelocations)
+    Warnings.push_back({formatv("'{0}' has no relocations, so llvm-bolt cannot "
+                                "reorder its functions",
+                                File->path()),
+                        "link it with -Wl,--emit-relocs, and record it again"});
+  return Summary;
+}
+
+} // namespace zbrs

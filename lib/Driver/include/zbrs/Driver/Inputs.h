@@ -1,0 +1,30 @@
+//===- Inputs.h - From recordings to one set of counts --------------------===//
+
+#ifndef ZBRS_DRIVER_INPUTS_H
+#define ZBRS_DRIVER_INPUTS_H
+
+#include "zbrs/Counts/CountSet.h"
+#include "zbrs/Support/Failure.h"
+
+#include <optional>
+
+namespace zbrs {
+
+struct InputOptions {
+  std::vector<std::string> Paths;
+  bool Salvage = false;
+  /// Count where each sample was taken, and not its branches.
+  bool Plain = false;
+  bool IgnoreLoads = false;
+  /// If there are any, only these processes count.
+  std::vector<uint32_t> Pids;
+  std::optional<uint64_t> MaxSamples;
+};
+
+/// Returns the sum of the inputs. Fails if none of them has anything to count.
+Expected<CountSet> readInputs(const InputOptions &Options,
+                              std::vector<Diagnostic> &Warnings);
+
+} // namespace zbrs
+
+#endif // ZBRS_DRIVER_INPUTS_H

@@ -1,0 +1,176 @@
+//===- ConvertFlags.cpp - zbrs-convert's command line ---------------------===//
+
+#include "ConvertFlags.h"
+
+#include "Perf2boltFlags.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Path.h"
+
+namespace zbrs {
+
+constexpr const char *Usage =
+    R"(Usage: zbrs-convert BINARY -p RECORDING -o PROFILE [flags]
+       zbrs-convert -p RECORDING --output-dir DIR [BINARY...] [flags]
+
+Turns the branch stacks in a recording into a profile of BINARY, a program or a
+shared library, for 'llvm-bolt -data'. It takes perf2bolt's flags too.
+)";
+
+constexpr StringRef Example =
+    "for example: zbrs-convert ./app -p perf.data -o app.fdata";
+
+namespace {
+
+class ConvertFlags {
+public:
+  void addTo(CommandLine &Flags);
+  Expected<ConvertOptions> finish(std::vector<std::string> Binaries);
+
+private:
+  Error readPids();
+  Error chooseOutputs();
+  Error checkBinaries() const;
+
+  ConvertOptions Options;
+  Perf2boltFlags Legacy;
+  std::string Output;
+  std::string YamlOutput;
+  std::string Format = "fdata";
+  std::vector<std::string> PidLists;
+};
+
+} // namespace
+
+void ConvertFlags::addTo(CommandLine &Flags) {
+  constexpr uint64_t MaxThreads = 1024;
+  InputOptions &Inputs = Options.Inputs;
+  Flags.section("Input");
+  Flags.list("perfdata,p", "FILE", Inputs.Paths,
+             "perf.data, or the text of 'perf script'; '-' is standard input; "
+             "several give the sum (default: perf.data)");
+  Flags.flag("pa", Options.IsPreaggregated,
+             "the input is BOLT's pre-aggregated text");
+  Flags.flag("salvage", Inputs.Salvage,
+             "use what is intact of a damaged recording");
+
+  Flags.section("Output");
+  Flags.text("output,o", "FILE", Output,
+             "the profile to write; '-' is standard output");
+  Flags.text("profile-format", "NAME", Format,
+             "fdata (default), yaml or preagg");
+  Flags.text("yaml,w", "FILE", YamlOutput, "also write the profile as YAML");
+  Flags.text("output-dir", "DIR", Options.Directory,
+             "write a profile for each BINARY there; with none named, for "
+             "every sampled file that can be found");
+
+  Flags.section("What to count");
+  Flags.flag("ba", Inputs.Plain,
+             "where each sample was taken, and not its branches");
+  Flags.flag("impute-trace-fall-through", Options.ImputeRuns,
+             "also estimate the run after each stack's newest branch");
+  Flags.list("pid", "N[,N]", PidLists, "only these processes");
+  Flags.number("max-samples", "N", Inputs.MaxSamples, 1, UINT64_MAX,
+               "only the first N samples");
+
+  Flags.section("Finding the binary");
+  Flags.flag("ignore-build-id", Options.Match.IgnoreBuildId,
+             "go by name, even if the build ids differ");
+  Flags.list("recorded-as", "PATH", Options.Match.RecordedAs,
+             "use only the file that had this path; may be repeated");
+  Flags.flag("allow-stripped", Options.AllowStripped,
+             "accept a binary that has no symbol table");
+  Flags.text("symfs", "DIR", Options.Search.Root,
+             "look for the sampled files under DIR");
+  Flags.list("buildid-dir", "DIR", Options.Search.BuildIdDirectories,
+             "look for them by build id in DIR; may be repeated (default: "
+             "~/.debug and /usr/lib/debug)");
+
+  Flags.section("Speed");
+  Flags.number("jobs,j", "N", Options.Threads, 1, MaxThreads,
+               "the number of threads (default: all usable cores)");
+  Legacy.addTo(Flags);
+}
+
+Error ConvertFlags::readPids() {
+  for (StringRef List : PidLists)
+    for (StringRef Word : llvm::split(List, ','))
+      if (Word.getAsInteger(10, Options.Inputs.Pids.emplace_back()))
+        return failUsage("--pid takes process ids, not '" + Word + "'",
+                         "for example: --pid=1234,1240");
+  return Error::success();
+}
+
+Error ConvertFlags::chooseOutputs() {
+  auto Chosen = llvm::StringSwitch<std::optional<ProfileFormat>>(Format)
+                    .Case("fdata", ProfileFormat::Fdata)
+                    .Case("yaml", ProfileFormat::Yaml)
+                    .Case("preagg", ProfileFormat::Preaggregated)
+                    .Default(std::nullopt);
+  if (!Chosen)
+    return failUsage("there is no profile format '" + Format + "'",
+                     "use fdata, yaml or preagg");
+  if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
+    return failUsage("--output-dir names the profiles itself",
+                     "leave out -o and -w; --profile-format picks the format");
+  if (!Output.empty() && Output == YamlOutput && Output != "/dev/null")
+    return failUsage("-o and -w name the same file",
+                     "for YAML alone, give only -w");
+  if (!Output.empty() || !Options.Directory.empty())
+    Options.Outputs.push_back({*Chosen, Output});
+  if (!YamlOutput.empty())
+    Options.Outputs.push_back({ProfileFormat::Yaml, YamlOutput});
+  return Error::success();
+}
+
+Error ConvertFlags::checkBinaries() const {
+  size_t Count = Options.Binaries.size();
+  if (Count != 1 && Options.Directory.empty())
+    return failUsage("name one binary",
+                     Example + "\nfor several, use --output-dir");
+  if (Count != 1 && Options.IsPreaggregated)
+    return failUsage("pre-aggregated text is of one binary", "name that one");
+  if (Count != 1 && !Options.Match.RecordedAs.empty())
+    return failUsage("--recorded-as is about one binary", "name that one");
+  if (Options.Outputs.empty())
+    return failUsage("name the profile to write with -o", Example);
+  return Error::success();
+}
+
+Expected<ConvertOptions>
+ConvertFlags::finish(std::vector<std::string> Binaries) {
+  Options.Binaries = std::move(Binaries);
+  if (Options.Inputs.Paths.empty())
+    Options.Inputs.Paths = {"perf.data"};
+  if (auto &Directories = Options.Search.BuildIdDirectories;
+      Directories.empty()) {
+    if (llvm::SmallString<64> Home; llvm::sys::path::home_directory(Home))
+      Directories.push_back((Home + "/.debug").str());
+    Directories.emplace_back("/usr/lib/debug");
+  }
+  if (Error Err = readPids())
+    return Err;
+  if (Error Err = chooseOutputs())
+    return Err;
+  if (Error Err = checkBinaries())
+    return Err;
+  if (Error Err = Legacy.applyTo(Options))
+    return Err;
+  return std::move(Options);
+}
+
+Expected<std::optional<ConvertOptions>> parseConvertFlags(int Argc,
+                                                          char **Argv) {
+  CommandLine Flags("zbrs-convert", Usage, CommandLine::Operands::Files);
+  ConvertFlags Values;
+  Values.addTo(Flags);
+  auto Operands = Flags.parse(Argc, Argv);
+  if (!Operands)
+    return Operands.takeError();
+  if (!*Operands)
+    return std::nullopt;
+  return Values.finish(std::move(**Operands));
+}
+
+} // namespace zbrs
