@@ -4,6 +4,7 @@ project(zbrs VERSION 0.1.0 LANGUAGES C CXX
 
 option(ZBRS_BUILD_TESTS "Build the tests, which need Catch2 and lit" OFF)
 option(ZBRS_WERROR "Treat compiler warnings as errors" OFF)
+set(ZBRS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(ZBRS_LLVM_VERSION 22 CACHE STRING "The major version of LLVM to use")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -20,6 +21,15 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${ZBRS_WERROR}>:-Werror>)
 # GCC 12 warns wrongly about "literal" + std::string (its bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang warns of what libstdc++ 12 does inside std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+
+if(ZBRS_SANITIZE)
+  # Debian's LLVM has no RTTI for the vptr check to read.
+  add_compile_options(-fsanitize=${ZBRS_SANITIZE} -fno-sanitize=vptr
+                      -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${ZBRS_SANITIZE})
+endif()
 
 include(GNUInstallDirs)
 

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Builds the given targets in build/, passing flags that start with -D to cmake.
+# Builds the given targets, passing flags that start with -D to cmake. The build
+# directory is $ZBRS_BUILD_DIR, or else build/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,7 +13,11 @@ for argument in "$@"; do
   esac
 done
 
-# A build directory that is already there keeps its generator.
-[[ -e build/CMakeCache.txt ]] || settings+=(-G Ninja)
-cmake -S . -B build --log-level=WARNING "${settings[@]}"
-cmake --build build --parallel "$(nproc)" --target "${targets[@]}"
+# A directory that is already there keeps its settings. Compiling each module as
+# one file reads LLVM's headers far fewer times.
+directory=${ZBRS_BUILD_DIR:-build}
+[[ -e $directory/CMakeCache.txt ]] ||
+  settings=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+    "${settings[@]}")
+cmake -S . -B "$directory" --log-level=WARNING "${settings[@]}"
+cmake --build "$directory" --parallel "$(nproc)" --target "${targets[@]}"

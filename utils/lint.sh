@@ -1,10 +1,9 @@
 #!/bin/bash
-# Checks the format and lint of every source file. Run utils/test.sh first:
-# clang-tidy needs the compile commands that it leaves in build/.
+# Checks the format and lint of every source file.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-utils/install-packages.sh lint
+utils/install-packages.sh build test lint
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 scripts() { git grep --untracked -lE "^#!.*\\b$1" -- "${@:2}" || true; }
@@ -16,7 +15,9 @@ scripts '(ba)?sh$' ':!*.test' ':!*.md' | xargs shellcheck
 { files '*.py' ':!test' && scripts python3 ':!*.py' ':!test'; } |
   xargs /usr/bin/mypy --strict --ignore-missing-imports --scripts-are-modules
 
-files '*.cpp' ':!*/Inputs/*' | tidy -p build
+cmake -S . -B build/lint -G Ninja --log-level=WARNING -DZBRS_BUILD_TESTS=ON
+files '*.cpp' ':!*/Inputs/*' | tidy -p build/lint
 # The programs that tests compile have no entry among the compile commands.
-files '*/Inputs/*.cpp' | tidy -- -std=c++20
+files '*/Inputs/*.cpp' |
+  tidy -- -std=c++20 -isystem /usr/lib/llvm-22/include
 echo "Lint passed."

@@ -6,4 +6,4 @@ cd "$(dirname "$0")/.."
 
 utils/install-packages.sh build quickstart test
 utils/build.sh -DZBRS_BUILD_TESTS=ON "$@" all
-cmake --build build --target check
+cmake --build "${ZBRS_BUILD_DIR:-build}" --target check

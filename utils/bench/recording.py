@@ -87,7 +87,8 @@ def measure(case: Case, rounds: int) -> None:
     for name in SOURCES:
         run("zbrs-convert", program, "-p", stems[name].with_suffix(".data"),
             "-o", profiles[name], *(["-ba"] if "plain" in name else []))
-    shares = {name: edge_shares(program, profiles[name]) for name in stems}
+    shares = {name: edge_shares(program, profiles[name]) for name in stems
+              if "plain" not in name}
     for name, stem in stems.items():
         run("llvm-bolt", program, "-data", profiles[name], "-o", stem,
             *BOLT_FLAGS)

@@ -1,0 +1,11 @@
+#!/bin/bash
+# Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer, with
+# assertions on.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+utils/install-packages.sh sanitize
+ZBRS_BUILD_DIR=build/sanitize LIT_OPTS="-Dquick ${LIT_OPTS:-}" utils/test.sh \
+  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only \
+  -DZBRS_SANITIZE=address,undefined "$@"
