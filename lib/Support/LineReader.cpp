@@ -1,0 +1,76 @@
+//===- LineReader.cpp - Stream the lines of a text input ------------------===//
+
+#include "zbrs/Support/LineReader.h"
+
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/Support/Errno.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+Expected<LineReader> LineReader::open(StringRef Path) {
+  FileDescriptor File(Path == "-"
+                          ? ::dup(STDIN_FILENO)
+                          : ::open(Path.str().c_str(), O_RDONLY | O_CLOEXEC));
+  if (!File)
+    return failErrno(errno, "cannot open", "name a file that you can read");
+  return LineReader(std::move(File));
+}
+
+LineReader::LineReader(FileDescriptor File, Bytes Start)
+    : File(std::move(File)), Buffer(Start.begin(), Start.end()),
+      End(Start.size()) {}
+
+Error LineReader::failAtLine(const Twine &Message, const Twine &Note) const {
+  return fail("line " + Twine(LineNumber) + ": " + Message, Note);
+}
+
+Error LineReader::refill() {
+  constexpr size_t ReadSize = 256 << 10;
+  if (Begin != 0)
+    std::memmove(Buffer.data(), Buffer.data() + Begin, End - Begin);
+  End -= std::exchange(Begin, 0);
+  Buffer.resize(std::max(Buffer.size(), End + ReadSize));
+  ssize_t Size = llvm::sys::RetryAfterSignal(-1, ::read, File.get(),
+                                             Buffer.data() + End, ReadSize);
+  if (Size < 0)
+    return failErrno(errno, "cannot read");
+  End += Size;
+  IsDrained = Size == 0;
+  return Error::success();
+}
+
+Expected<std::optional<StringRef>> LineReader::next() {
+  constexpr StringRef ByteOrderMark = "\xEF\xBB\xBF";
+  constexpr size_t MaxRawSize = ByteOrderMark.size() + MaxLineSize + 1;
+  auto Unread = [&] { return StringRef(Buffer.data() + Begin, End - Begin); };
+  size_t Newline = Unread().find('\n');
+  while (Newline == StringRef::npos && !IsDrained &&
+         Unread().size() <= MaxRawSize) {
+    size_t Searched = Unread().size();
+    if (Error Err = refill())
+      return Err;
+    Newline = Unread().find('\n', Searched);
+  }
+  if (Unread().empty())
+    return std::nullopt;
+
+  StringRef Line = Unread().take_front(Newline);
+  Begin = std::min(Begin + Line.size() + 1, End);
+  if (++LineNumber == 1) {
+    if (Line.starts_with("\xFF\xFE") || Line.starts_with("\xFE\xFF"))
+      return fail("the text is in UTF-16", "save it as UTF-8");
+    Line.consume_front(ByteOrderMark);
+  }
+  Line.consume_back("\r");
+  if (Line.size() > MaxLineSize)
+    return failAtLine(
+        formatv("the line is past the limit of {0} MiB", MaxLineSize >> 20),
+        "check that this is the right file");
+  return Line;
+}
+
+} // namespace zbrs
