@@ -1,0 +1,65 @@
+//===- BlockProfile.h - A profile by basic block --------------------------===//
+//
+// What BOLT's YAML holds. Unlike a Profile, which names offsets, it names
+// blocks by their index in address order, and carries hashes with which BOLT
+// checks a function or finds its blocks again in a changed build.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_PROFILE_BLOCKPROFILE_H
+#define ZBRS_PROFILE_BLOCKPROFILE_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace zbrs {
+
+/// A call, or a jump that leaves the function.
+struct CallCount {
+  uint32_t Offset; ///< From the start of the block.
+  uint32_t Callee; ///< A FunctionCounts::Id, or zero if unknown.
+  uint32_t Entry;  ///< Zero, or k for the callee's k-th secondary entry.
+  uint64_t Count;
+  uint64_t Mispredicted;
+};
+
+struct SuccessorCount {
+  uint32_t Index;
+  uint64_t Count;
+  uint64_t Mispredicted;
+};
+
+struct BlockCounts {
+  uint32_t Index;
+  uint32_t Instructions;
+  uint64_t Hash;
+  /// The arrivals from outside. BOLT works out the rest from the edges.
+  uint64_t Executions;
+  uint64_t Samples; ///< Only in a profile of plain samples.
+  std::vector<CallCount> Calls;
+  std::vector<SuccessorCount> Successors;
+};
+
+struct FunctionCounts {
+  std::string Name;
+  uint32_t Id; ///< From 1, and unique in the profile.
+  uint64_t Hash;
+  uint64_t Executions;
+  uint32_t BlockCount; ///< Zero, as is Hash, if the function has no graph.
+  /// In order of Index. Those that never ran may be left out.
+  std::vector<BlockCounts> Blocks;
+};
+
+struct BlockProfile {
+  std::string BinaryName;
+  std::string BuildId; ///< In hex; may be empty.
+  /// Whether it was made of plain samples, rather than of branches.
+  bool IsPlain = false;
+  std::vector<std::string> Events;
+  std::vector<FunctionCounts> Functions;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_PROFILE_BLOCKPROFILE_H

@@ -1,0 +1,17 @@
+//===- Yaml.h - BOLT's YAML format ----------------------------------------===//
+
+#ifndef ZBRS_PROFILE_YAML_H
+#define ZBRS_PROFILE_YAML_H
+
+#include "zbrs/Profile/BlockProfile.h"
+#include "zbrs/Support/LLVM.h"
+
+namespace zbrs {
+
+/// Writes everything in the profile's order, with only the keys that both
+/// BOLT 19 and BOLT 22 know.
+void writeYaml(const BlockProfile &Source, raw_ostream &OS);
+
+} // namespace zbrs
+
+#endif // ZBRS_PROFILE_YAML_H
