@@ -35,7 +35,8 @@ CfgTable buildSampledCfgs(const Binary &Program,
              Families.emplace_back(Program.familyOf(End.Function)))
           Graphs[Id] = std::make_unique<Cfg>();
 
-  tbb::enumerable_thread_specific<Decoder> Decoders;
+  tbb::enumerable_thread_specific<Decoder> Decoders(
+      Program.file().architecture());
   tbb::parallel_for(size_t(0), Families.size(), [&](size_t Index) {
     const std::vector<FunctionId> &Family = Families[Index];
     std::vector<Cfg> Built = buildCfgs(Program, Decoders.local(), Family);

@@ -181,7 +181,7 @@ void Binary::Loader::addPltSlots(const Section &Plt) {
   bool IsWide =
       Plt.Name.ends_with("plt") || asText(Plt.Contents).starts_with(Endbr64);
   uint32_t SlotSize = IsWide ? 16 : 8;
-  Decoder Decode;
+  Decoder Decode(File.architecture());
   // BOLT does not read .rela.plt in a static program, and so finds no slots.
   bool HasSlots = Plt.Name != ".plt" || File.findSection(".dynamic");
   for (size_t At = 0; HasSlots && At + SlotSize <= Plt.Contents.size();

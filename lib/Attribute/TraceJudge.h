@@ -45,7 +45,7 @@ private:
 
   const Binary &Program;
   std::span<const std::unique_ptr<Cfg>> Graphs;
-  Decoder Decode;
+  Decoder Decode{Program.file().architecture()};
 };
 
 } // namespace zbrs

@@ -8,7 +8,7 @@
 #ifndef ZBRS_LIB_DISASM_X86_H
 #define ZBRS_LIB_DISASM_X86_H
 
-#include "zbrs/Disasm/Decoder.h"
+#include "Machine.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
@@ -59,8 +59,13 @@ private:
   X86Tables();
 };
 
-struct Decoder::Machine {
-  Machine();
+struct X86Machine final : Machine {
+  X86Machine();
+
+  std::optional<Instruction> decode(Bytes Code,
+                                    uint64_t Address) const override;
+  JumpSource traceJump(Bytes Code,
+                       std::span<const Instruction> Leading) const override;
 
   /// Returns the length, or zero if \p Code starts with no instruction.
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;

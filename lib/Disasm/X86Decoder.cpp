@@ -72,14 +72,13 @@ const X86Tables &X86Tables::get() {
   return Tables;
 }
 
-Decoder::Machine::Machine()
+X86Machine::X86Machine()
     : Context(x86Triple(), Tables.Syntax.get(), Tables.Registers.get(),
               Tables.Subtarget.get()),
       Disassembler(
           x86Target().createMCDisassembler(*Tables.Subtarget, Context)) {}
 
-uint64_t Decoder::Machine::decode(MCInst &Inst, Bytes Code,
-                                  uint64_t Address) const {
+uint64_t X86Machine::decode(MCInst &Inst, Bytes Code, uint64_t Address) const {
   // The processor refuses longer ones, however many prefixes they have.
   constexpr size_t MaxLength = 15;
   ArrayRef Window(Code.data(), std::min(Code.size(), MaxLength));
@@ -89,15 +88,17 @@ uint64_t Decoder::Machine::decode(MCInst &Inst, Bytes Code,
   return Status == MCDisassembler::Success ? Length : 0;
 }
 
-Decoder::Decoder() : Target(std::make_unique<Machine>()) {}
-Decoder::~Decoder() = default;
+std::unique_ptr<Machine> makeX86Machine() {
+  return std::make_unique<X86Machine>();
+}
 
-std::optional<Instruction> Decoder::decode(Bytes Code, uint64_t Address) const {
+std::optional<Instruction> X86Machine::decode(Bytes Code,
+                                              uint64_t Address) const {
   MCInst Inst;
-  uint64_t Length = Target->decode(Inst, Code, Address);
+  uint64_t Length = decode(Inst, Code, Address);
   if (!Length)
     return std::nullopt;
-  auto [Kind, IsEpilogue] = Target->Tables.Opcodes[Inst.getOpcode()];
+  auto [Kind, IsEpilogue] = Tables.Opcodes[Inst.getOpcode()];
   Instruction Result{Address, 0, uint8_t(Length), Kind, IsEpilogue};
   if (isDirect(Kind)) {
     Result.Operand = Address + Length + Inst.getOperand(0).getImm();
@@ -106,7 +107,7 @@ std::optional<Instruction> Decoder::decode(Bytes Code, uint64_t Address) const {
   // RIP can only be the base, the first of a memory reference's five operands.
   for (unsigned First = 0; First + 5 <= Inst.getNumOperands(); ++First)
     if (const MCOperand &Base = Inst.getOperand(First);
-        Base.isReg() && Base.getReg() == Target->Tables.Rip)
+        Base.isReg() && Base.getReg() == Tables.Rip)
       Result.Operand = Address + Length + X86Memory(Inst, First).Displacement;
   return Result;
 }

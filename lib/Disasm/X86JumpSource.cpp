@@ -92,12 +92,12 @@ JumpSource matchDistanceTable(BackwardWalk &Walk) {
 
 } // namespace
 
-JumpSource Decoder::traceJump(Bytes Code,
-                              std::span<const Instruction> Leading) const {
+JumpSource X86Machine::traceJump(Bytes Code,
+                                 std::span<const Instruction> Leading) const {
   auto Decode = [&](const Instruction &Known) {
     MCInst Inst;
-    Target->decode(Inst, Code.subspan(Known.Address - Leading.front().Address),
-                   Known.Address);
+    decode(Inst, Code.subspan(Known.Address - Leading.front().Address),
+           Known.Address);
     return Inst;
   };
   BackwardWalk Walk(Leading, Decode);

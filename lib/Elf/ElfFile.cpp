@@ -143,6 +143,11 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
   return Result;
 }
 
+Architecture ElfFile::architecture() const {
+  return File->Elf.getHeader().e_machine == EM_AARCH64 ? Architecture::AArch64
+                                                       : Architecture::X86;
+}
+
 Error ElfFile::damaged(Error Cause) const {
   return fail("'" + Path + "' is damaged: " + toString(std::move(Cause)),
               "copy or link it again");

@@ -86,7 +86,7 @@ TEST_CASE("blocks and tail calls follow BOLT's rules") {
   FunctionId Id = std::ranges::find(Functions, "jumpsOut", &Function::Stem) -
                   Functions.begin();
   REQUIRE(Id < Functions.size());
-  Cfg Graph = buildCfgs(*Program, Decoder(), {&Id, 1}).front();
+  Cfg Graph = buildCfgs(*Program, Decoder(Architecture::X86), {&Id, 1}).front();
 
   REQUIRE(Graph.Blocks.size() == 5);
   CHECK(Graph.Blocks[0].Targets == llvm::SmallVector<uint32_t>{1, 3});

@@ -8,6 +8,7 @@
 #ifndef ZBRS_DISASM_DECODER_H
 #define ZBRS_DISASM_DECODER_H
 
+#include "zbrs/Support/Architecture.h"
 #include "zbrs/Support/ByteCursor.h"
 
 #include <memory>
@@ -62,10 +63,12 @@ struct JumpSource {
   uint64_t Address = 0;
 };
 
-/// Decodes x86-64. One thread at a time may use a decoder.
+class Machine;
+
+/// One thread at a time may use a decoder.
 class Decoder {
 public:
-  Decoder();
+  explicit Decoder(Architecture Arch);
   ~Decoder();
 
   /// Decodes the first instruction of \p Code, which lies at \p Address.
@@ -76,7 +79,6 @@ public:
   JumpSource traceJump(Bytes Code, std::span<const Instruction> Leading) const;
 
 private:
-  struct Machine;
   std::unique_ptr<Machine> Target;
 };
 

@@ -10,6 +10,7 @@
 
 #include "zbrs/Counts/Address.h"
 #include "zbrs/Counts/BuildId.h"
+#include "zbrs/Support/Architecture.h"
 #include "zbrs/Support/LLVM.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -77,6 +78,7 @@ public:
   ~ElfFile();
 
   StringRef path() const { return Path; }
+  Architecture architecture() const;
   /// Empty if the file has none.
   BuildId buildId() const { return Id; }
 

@@ -1,0 +1,25 @@
+//===- Machine.h - What a decoder needs of an architecture ----------------===//
+
+#ifndef ZBRS_LIB_DISASM_MACHINE_H
+#define ZBRS_LIB_DISASM_MACHINE_H
+
+#include "zbrs/Disasm/Decoder.h"
+
+namespace zbrs {
+
+/// Decoder documents each method.
+class Machine {
+public:
+  virtual ~Machine() = default;
+
+  virtual std::optional<Instruction> decode(Bytes Code,
+                                            uint64_t Address) const = 0;
+  virtual JumpSource traceJump(Bytes Code,
+                               std::span<const Instruction> Leading) const = 0;
+};
+
+std::unique_ptr<Machine> makeX86Machine();
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_DISASM_MACHINE_H
