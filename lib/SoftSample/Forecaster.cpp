@@ -95,6 +95,18 @@ void Forecaster::readRegions(const proc::MemoryMap &Map) {
   }
 }
 
+uint64_t Forecaster::countCopies(const x86::Run &Made) {
+  constexpr uint64_t MaxCopies = 1000;
+  // What follows these two depends on other threads, and may be unlike the run.
+  if (Made.Cause == x86::EndCause::Spinning ||
+      Made.Cause == x86::EndCause::Changed || Made.Time >= Options.Window ||
+      Made.Branches.empty())
+    return 1;
+  std::uniform_int_distribution<uint64_t> Remainder(0, Made.Time - 1);
+  return std::min((Options.Window + Remainder(Rounding)) / Made.Time,
+                  MaxCopies);
+}
+
 bool Forecaster::begin(Tracee Thread) {
   pid_t Tid = Thread.tid();
   std::optional<Registers> Regs = Thread.registers();
@@ -117,14 +129,18 @@ bool Forecaster::begin(Tracee Thread) {
     ++Culprits[Made.Culprit];
   PendingTid = Tid;
   Pending = Made.Branches;
+  PendingCopies = countCopies(Made);
   return !Pending.empty();
 }
 
 void Forecaster::flush() {
-  while (!Pending.empty()) {
-    size_t Size = std::min<size_t>(Pending.size(), Options.Depth);
-    Log.addStack(PendingTid, Pending.first(Size));
-    Pending = Pending.subspan(Size);
+  for (; PendingCopies; --PendingCopies) {
+    for (std::span Rest = Pending; !Rest.empty();) {
+      size_t Size = std::min<size_t>(Rest.size(), Options.Depth);
+      Log.addStack(PendingTid, Rest.first(Size));
+      Clock.noteOutput(Size);
+      Rest = Rest.subspan(Size);
+    }
   }
 }
 

@@ -2,7 +2,8 @@
 //
 // Ticks fall by time, so they land in slow code more often than it runs. Each
 // forecast therefore covers a constant window of modelled time, in which slow
-// code takes fewer branches, and is cut into as many stacks as that makes.
+// code takes fewer branches, and is cut into as many stacks as that makes. One
+// that ends early stands for the same time, and is repeated to fill its window.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,10 +12,13 @@
 
 #include "Journal.h"
 #include "Sampler.h"
+#include "Schedule.h"
 
 #include "zbrs/Interpret/Interpreter.h"
 
 #include "llvm/ADT/StringMap.h"
+
+#include <random>
 
 namespace zbrs {
 
@@ -23,8 +27,8 @@ x86::CpuState readCpu(Tracee Thread, const Registers &R);
 
 class Forecaster final : public Sampler {
 public:
-  Forecaster(const SoftOptions &Options, Journal &Log)
-      : Options(Options), Log(Log) {}
+  Forecaster(const SoftOptions &Options, Journal &Log, Schedule &Clock)
+      : Options(Options), Log(Log), Clock(Clock) {}
 
   /// Foresees the branches of a stopped thread, and changes nothing in it.
   bool begin(Tracee Thread) override;
@@ -33,14 +37,18 @@ public:
 
 private:
   void readRegions(const proc::MemoryMap &Map);
+  uint64_t countCopies(const x86::Run &Made);
 
   const SoftOptions &Options;
   Journal &Log;
+  Schedule &Clock;
   x86::Interpreter Engine;
   std::vector<x86::Region> Regions;
 
   pid_t PendingTid = 0;
   std::span<const perf::BranchEntry> Pending;
+  uint64_t PendingCopies = 0;
+  std::minstd_rand Rounding{std::random_device()()};
   std::array<uint64_t, x86::NumEndCauses> Ends{};
   llvm::StringMap<uint64_t> Culprits;
 };

@@ -1,9 +1,9 @@
 //===- RestartedWait.h - Keeps a restarted wait from lasting for ever -----===//
 //
-// An ignored signal wakes a traced thread, and its epoll_wait() is restarted
-// with the whole timeout. Under a stream of such signals it would never time
-// out. So the call is followed, and made to time out at the first signal that
-// comes a whole timeout after the first restart.
+// An ignored signal wakes a traced thread, and a call such as epoll_wait() or
+// sigtimedwait() is restarted with the whole timeout. Under a stream of such
+// signals it would never time out. So the call is followed, and made to time
+// out at the first signal that comes a whole timeout after the first restart.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +20,8 @@ class RestartedWait {
 public:
   /// Begins if \p Thread is leaving such a call with EINTR. Resume it to its
   /// system call stops from then on, and do not interrupt it.
-  static std::optional<RestartedWait> begin(Tracee Thread);
+  static std::optional<RestartedWait> begin(Tracee Thread,
+                                            const ProcessMemory &Memory);
 
   /// Returns true once the call has ended by itself.
   bool onSystemCallStop();

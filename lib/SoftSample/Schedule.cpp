@@ -18,7 +18,9 @@ using Time = Schedule::Time;
 constexpr Time StopCost = 30us;
 /// A tick is first taken to cost this, and this for each unit of its window.
 constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
-constexpr double PriorTicks = 16;
+constexpr double PriorTicks = 4;
+/// At 24 bytes a branch, this makes 1 MB a CPU second for each percent.
+constexpr Time BranchPrice = 250ns;
 /// The number of ticks over which the mean cost is taken.
 constexpr double CostMemory = 4000;
 constexpr Time MinPeriod = 200us, MaxPeriod = 250ms;
@@ -93,6 +95,9 @@ void Schedule::adaptPeriod() {
   Time Total = cost();
   Time NewCost = Total - std::exchange(SettledCost, Total);
   auto NewTicks = double(Ticks - std::exchange(SettledTicks, Ticks));
+  Time Shortfall = std::max(std::exchange(OutputPrice, 0ns) - NewCost, 0ns);
+  NewCost += Shortfall;
+  Surcharge += Shortfall;
   if (NewTicks == 0 && Now - LastActive > ReadingLag + 2 * Period) {
     IdleCost += NewCost; // A long sleep must not thin out the work after it.
     return;
@@ -102,9 +107,9 @@ void Schedule::adaptPeriod() {
   RecentTicks = RecentTicks * Decay + NewTicks;
   double Mean = RecentCost / RecentTicks;
   double Debt =
-      double((Total - IdleCost).count()) -
+      double((Total + Surcharge - IdleCost).count()) -
       *Budget * double((ProgramTime - int64_t(Ticks) * StopCost).count());
-  double Instalment = std::clamp(4 * Debt / RecentTicks, 0.0, Mean / 2);
+  double Instalment = std::clamp(4 * Debt / RecentTicks, 0.0, Mean);
   Period = std::clamp(Time(int64_t((Mean + Instalment) / *Budget)) + StopCost,
                       MinPeriod, MaxPeriod);
 }
@@ -163,6 +168,16 @@ void Schedule::resume(pid_t Tid) {
 
 void Schedule::spare(pid_t Tid) {
   Accounts[Tid].SparedAtUserTicks = proc::readUserTicks(Tid);
+}
+
+void Schedule::refund(pid_t Tid) {
+  if (Budget)
+    Accounts[Tid].Balance += period();
+}
+
+void Schedule::noteOutput(size_t Branches) {
+  constexpr size_t HeaderInBranches = 2;
+  OutputPrice += int64_t(Branches + HeaderInBranches) * BranchPrice;
 }
 
 bool Schedule::charge(pid_t Tid, Account &Thread) {

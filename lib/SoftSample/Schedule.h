@@ -7,7 +7,8 @@
 // Under a budget, the period is the mean cost of a tick over the budget. That
 // mean has a long memory: a rate that followed the cost closely would take too
 // few stacks of the code that is dear to interpret. What has been overspent is
-// paid back as slowly.
+// paid back by at most halving the rate. Output has a least price, so that the
+// budget bounds the size of the file too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,6 +46,10 @@ public:
   void spare(pid_t Tid);
   /// The last tick gave a stack.
   void noteStack() { ++FruitfulTicks; }
+  /// The thread's last tick gave none. Under a budget, it stays due.
+  void refund(pid_t Tid);
+  /// A stack of this length has been written.
+  void noteOutput(size_t Branches);
 
   /// What recording has cost, as a share of the program's CPU time.
   std::optional<double> overhead() const;
@@ -88,6 +93,10 @@ private:
   uint64_t SettledTicks = 0;
   /// The cost of watching a program that was asleep.
   Time IdleCost{};
+  /// The least price of the output since the last round.
+  Time OutputPrice{};
+  /// By how much such prices have exceeded the true cost.
+  Time Surcharge{};
 
   std::minstd_rand Jitter;
   struct sigaction EarlierAction;

@@ -43,7 +43,7 @@ public:
       : Program(Program), Root(Program ? Program->pid() : 0), Options(Options),
         Out(Out), Watch(Watch), Log(Out), Clock(Options) {
     if (Options.Interprets)
-      Source = std::make_unique<Forecaster>(Options, Log);
+      Source = std::make_unique<Forecaster>(Options, Log, Clock);
     else
       Source = std::make_unique<StepSampler>(Options, Log, Clock);
   }
@@ -98,6 +98,8 @@ void Tracer::beginStack(Thread &T) {
   if (!Source->follows(T.tid()) && !GraceEnd && Log.canFollow(T.tid()) &&
       Source->begin(T.Handle))
     Clock.noteStack();
+  else
+    Clock.refund(T.tid());
 }
 
 /// When every branch is wanted, stops the thread before it runs any code.
@@ -115,7 +117,7 @@ void Tracer::repairCall(Thread &T, int Signal) {
   if (T.Wait && T.Wait->expire())
     T.Wait.reset();
   else if (!T.Wait && Signal && !Options.EveryBranch)
-    T.Wait = RestartedWait::begin(T.Handle);
+    T.Wait = RestartedWait::begin(T.Handle, Log.memory(T.tid()));
   T.Handle.undoInterruption();
   if (!IsLeaving)
     T.Transfer = ShortTransfer::begin(T.Handle, Log.memory(T.tid()));

@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
+#include <csignal>
 #include <cstring>
 
 using namespace zbrs;
@@ -122,12 +123,14 @@ static void reportLimit(const Console &Out, const RecordOptions &Options,
 static void reportNextStep(const Console &Out, const RecordOptions &Options,
                            const RecordResult &Result) {
   if (!Result.Samples) {
-    Out.warn(Result.Branches
-                 ? Diagnostic{"the recording holds no stacks",
-                              "give the command more work, or use "
-                              "--every-branch"}
-                 : Diagnostic{"the recording holds no samples",
-                              "record more work, or sample more often"});
+    if (!Result.Branches)
+      Out.warn({"the recording holds no samples",
+                "record more work, or sample more often"});
+    else
+      Out.warn({"the recording holds no stacks",
+                Options.Whom.Pids.empty()
+                    ? "give the command more work, or use --every-branch"
+                    : "record while the process is busy, or for longer"});
     return;
   }
   if (Result.IsPipe)
@@ -147,12 +150,35 @@ spellTally(llvm::ArrayRef<ForecastSummary::Tally::value_type> Counts) {
   return llvm::join(Parts, ", ");
 }
 
-static void reportForecasts(const Console &Out,
+static void reportOverhead(const Console &Out, const RecordOptions &Options,
+                           double Percent) {
+  constexpr double Tolerance = 1.25;
+  uint64_t Budget = Options.Overhead.value_or(SoftOptions::DefaultOverhead);
+  std::string Line =
+      formatv("overhead: {0:F1}% of the program's CPU time", Percent);
+  if (!Options.Wanted.frequency(SoftOptions::MaxFrequency) &&
+      Percent > Tolerance * double(Budget))
+    Line += formatv(", over the budget of {0}%", Budget).str();
+  Out.say(Line);
+}
+
+static void reportSize(const Console &Out, const RecordOptions &Options,
+                       const RecordResult &Result) {
+  constexpr uint64_t LargeFile = 1'000'000'000;
+  if (Result.FileSize <= LargeFile || Result.IsPipe)
+    return;
+  bool HasBudget =
+      Result.Forecasts && !Options.Wanted.frequency(SoftOptions::MaxFrequency);
+  Out.say(formatv("for a smaller file, {0}{1}",
+                  Options.Compress ? "" : "add -z or ",
+                  HasBudget ? "lower --overhead" : "record less"));
+}
+
+static void reportForecasts(const Console &Out, const RecordOptions &Options,
                             const ForecastSummary &Summary) {
   constexpr size_t MaxNamed = 5;
   if (Summary.Overhead)
-    Out.say(formatv("overhead: {0:F1}% of the program's CPU time",
-                    100 * *Summary.Overhead));
+    reportOverhead(Out, Options, 100 * *Summary.Overhead);
   if (!Summary.Ends.empty())
     Out.say("look-aheads, by their end: " + spellTally(Summary.Ends));
   if (!Summary.Unmodelled.empty())
@@ -170,7 +196,7 @@ static void report(const Console &Out, const RecordOptions &Options,
   for (const Diagnostic &Warning : Result.Warnings)
     Out.warn(Warning);
   if (Result.Forecasts)
-    reportForecasts(Out, *Result.Forecasts);
+    reportForecasts(Out, Options, *Result.Forecasts);
   std::string Contents =
       Result.Branches ? countOf(Result.Samples, "stack") + " with " +
                             countOf(*Result.Branches, "branch", "branches")
@@ -178,6 +204,7 @@ static void report(const Console &Out, const RecordOptions &Options,
   Out.say(formatv("wrote {0} to '{1}' ({2}, source: {3})", Contents,
                   Options.Output, countOf(Result.FileSize, "byte"),
                   Result.Source));
+  reportSize(Out, Options, Result);
   reportNextStep(Out, Options, Result);
 }
 
@@ -189,6 +216,16 @@ static int reportFailure(const Console &Out, Error Err) {
         return Error(std::move(Launch));
       }));
   return LaunchStatus.value_or(Status);
+}
+
+/// A shell leaves its loop or script only if its child died of the Ctrl-C.
+static void dieOfInterrupt() {
+  sigset_t Interrupt;
+  sigemptyset(&Interrupt);
+  sigaddset(&Interrupt, SIGINT);
+  ::signal(SIGINT, SIG_DFL);
+  ::sigprocmask(SIG_UNBLOCK, &Interrupt, nullptr);
+  ::raise(SIGINT);
 }
 
 int main(int Argc, char **Argv) {
@@ -214,5 +251,7 @@ int main(int Argc, char **Argv) {
   if (!Result)
     return reportFailure(Out, Result.takeError());
   report(Out, Options, *Result);
+  if (Result->Signal == SIGINT)
+    dieOfInterrupt();
   return Result->ExitStatus;
 }
