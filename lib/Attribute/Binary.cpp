@@ -60,6 +60,14 @@ std::span<const InnerLabel> Binary::labelsIn(const Function &Owner) const {
   return {From(Owner.Address), From(Owner.Address + Owner.Size)};
 }
 
+std::span<const ConstantIsland> Binary::islandsIn(const Function &Owner) const {
+  auto First = std::ranges::upper_bound(Islands, Owner.Address, {},
+                                        &ConstantIsland::End);
+  return {First, std::ranges::lower_bound(First, Islands.end(),
+                                          Owner.Address + Owner.Size, {},
+                                          &ConstantIsland::Start)};
+}
+
 bool Binary::mayHoldTableEntry(LinkAddress Place) const {
   return !KeepsRelocations || std::ranges::binary_search(RelocatedData, Place);
 }

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AArch64Layout.h"
 #include "zbrs/Attribute/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
 #include "zbrs/Elf/Unwind.h"
@@ -55,6 +56,20 @@ std::optional<LinkAddress> findGotSlot(const Decoder &Decode, Bytes Stub,
     Address = Address + Inst->Length;
   }
   return std::nullopt;
+}
+
+std::vector<PltStub> findX86PltStubs(const Section &Plt) {
+  constexpr StringRef Endbr64 = "\xf3\x0f\x1e\xfa";
+  bool IsWide =
+      Plt.Name.ends_with("plt") || asText(Plt.Contents).starts_with(Endbr64);
+  uint32_t Size = IsWide ? 16 : 8;
+  Decoder Decode(Architecture::X86);
+  std::vector<PltStub> Stubs;
+  for (size_t At = 0; At + Size <= Plt.Contents.size(); At += Size)
+    if (auto Got = findGotSlot(Decode, Plt.Contents.subspan(At, Size),
+                               Plt.Address + At))
+      Stubs.push_back({Plt.Address + At, Size, *Got});
+  return Stubs;
 }
 
 } // namespace
@@ -113,6 +128,8 @@ Error Binary::Loader::readSymbols() {
   std::ranges::stable_sort(Symbols, {}, [](const Symbol &Sym) {
     return std::pair(Sym.Address, Sym.Type != Symbol::Kind::Function);
   });
+  if (File.architecture() == Architecture::AArch64)
+    Result.Islands = takeConstantIslands(Symbols);
   return Error::success();
 }
 
@@ -177,21 +194,17 @@ Error Binary::Loader::readRelocations() {
 }
 
 void Binary::Loader::addPltSlots(const Section &Plt) {
-  constexpr StringRef Endbr64 = "\xf3\x0f\x1e\xfa";
-  bool IsWide =
-      Plt.Name.ends_with("plt") || asText(Plt.Contents).starts_with(Endbr64);
-  uint32_t SlotSize = IsWide ? 16 : 8;
-  Decoder Decode(File.architecture());
+  std::vector<PltStub> Stubs;
   // BOLT does not read .rela.plt in a static program, and so finds no slots.
-  bool HasSlots = Plt.Name != ".plt" || File.findSection(".dynamic");
-  for (size_t At = 0; HasSlots && At + SlotSize <= Plt.Contents.size();
-       At += SlotSize) {
-    Function New{.Address = Plt.Address + At,
-                 .Size = SlotSize,
+  if (Plt.Name != ".plt" || File.findSection(".dynamic"))
+    Stubs = File.architecture() == Architecture::AArch64
+                ? findAArch64PltStubs(Plt)
+                : findX86PltStubs(Plt);
+  for (const PltStub &Stub : Stubs) {
+    Function New{.Address = Stub.Address,
+                 .Size = Stub.Size,
                  .Source = Function::Origin::PltSlot};
-    auto Got =
-        findGotSlot(Decode, Plt.Contents.subspan(At, SlotSize), New.Address);
-    auto Slot = Got ? GotSlots.find(*Got) : GotSlots.end();
+    auto Slot = GotSlots.find(Stub.GotSlot);
     if (Slot == GotSlots.end())
       continue;
     New.Stem = Slot->second.Name;

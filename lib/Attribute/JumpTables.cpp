@@ -80,6 +80,8 @@ private:
 JumpTables findJumpTables(const Binary &Program, const Decoder &Decode,
                           std::span<const Listing> Family) {
   JumpTables Result;
+  if (Program.file().architecture() != Architecture::X86)
+    return Result;
   std::map<LinkAddress, bool> HoldsDistances;
   bool KeepsRelocations = Program.keepsRelocations();
   for (const Listing &Member : Family)

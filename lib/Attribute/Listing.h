@@ -15,7 +15,14 @@ struct Listing {
   Listing(const Binary &Program, FunctionId Id, const Decoder &Decode)
       : Owner(Program.function(Id)), Code(Program.codeOf(Owner)) {
     Instructions.reserve(Code.size() / 3);
+    auto Islands = Program.islandsIn(Owner);
     for (size_t Offset = 0; Offset < Code.size();) {
+      if (!Islands.empty() && Owner.Address + Offset >= Islands.front().Start) {
+        // What starts with data is a table that has a function's symbol.
+        Offset = Offset ? Islands.front().End - Owner.Address : Code.size();
+        Islands = Islands.subspan(1);
+        continue;
+      }
       auto Inst =
           Decode.decode(Code.subspan(Offset), raw(Owner.Address) + Offset);
       if (!Inst) {

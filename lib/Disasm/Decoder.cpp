@@ -4,7 +4,9 @@
 
 namespace zbrs {
 
-Decoder::Decoder(Architecture) : Target(makeX86Machine()) {}
+Decoder::Decoder(Architecture Arch)
+    : Target(Arch == Architecture::AArch64 ? makeAArch64Machine()
+                                           : makeX86Machine()) {}
 Decoder::~Decoder() = default;
 
 std::optional<Instruction> Decoder::decode(Bytes Code, uint64_t Address) const {

@@ -19,6 +19,7 @@ public:
 };
 
 std::unique_ptr<Machine> makeX86Machine();
+std::unique_ptr<Machine> makeAArch64Machine();
 
 } // namespace zbrs
 

@@ -43,9 +43,10 @@ struct SymbolTable {
 
 Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
   if (Header.getFileClass() != ELFCLASS64 ||
-      Header.getDataEncoding() != ELFDATA2LSB || Header.e_machine != EM_X86_64)
+      Header.getDataEncoding() != ELFDATA2LSB ||
+      (Header.e_machine != EM_X86_64 && Header.e_machine != EM_AARCH64))
     return fail("'" + Path + "' is for an unsupported machine",
-                "give a 64-bit x86-64 program or library");
+                "give a 64-bit x86-64 or AArch64 program or library");
   if (Header.e_type == ET_REL)
     return fail("'" + Path + "' is a relocatable object file",
                 "give the program or library that it was linked into");
@@ -79,6 +80,22 @@ std::optional<DataRelocation::Kind> kindOfX86Relocation(uint32_t Type) {
   }
 }
 
+std::optional<DataRelocation::Kind> kindOfAArch64Relocation(uint32_t Type) {
+  switch (Type) {
+  case R_AARCH64_ABS64:
+  case R_AARCH64_RELATIVE:
+  case R_AARCH64_ADD_ABS_LO12_NC:
+    return DataRelocation::Kind::Pointer;
+  case R_AARCH64_GLOB_DAT:
+  case R_AARCH64_JUMP_SLOT:
+    return DataRelocation::Kind::Import;
+  case R_AARCH64_IRELATIVE:
+    return DataRelocation::Kind::Resolved;
+  default:
+    return std::nullopt;
+  }
+}
+
 Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
                        llvm::function_ref<void(const DataRelocation &)> Visit) {
   Elf64::RelaRange Rows;
@@ -92,8 +109,11 @@ Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
     if (Error Err = SymbolTable::read(Elf, **Linked).moveInto(Symbols))
       return Err;
   }
+  auto *KindOf = Elf.getHeader().e_machine == EM_AARCH64
+                     ? kindOfAArch64Relocation
+                     : kindOfX86Relocation;
   for (const Elf64::Rela &Row : Rows) {
-    auto Type = kindOfX86Relocation(Row.getType(/*isMips64EL=*/false));
+    auto Type = KindOf(Row.getType(/*isMips64EL=*/false));
     if (!Type)
       continue;
     DataRelocation Entry{*Type, bool(Header.sh_flags & SHF_ALLOC),
@@ -250,9 +270,12 @@ Error ElfFile::forEachSymbol(
 
 Error ElfFile::forEachDataRelocation(
     llvm::function_ref<void(const DataRelocation &)> Visit) const {
+  // AArch64 code holds data, and builds addresses in several instructions.
+  bool ReadsCode = architecture() == Architecture::AArch64;
   auto IsData = [&](uint32_t Index) {
     return Index < Sections.size() && Sections[Index].IsLoaded &&
-           !Sections[Index].IsCode && Sections[Index].Name != ".eh_frame";
+           (ReadsCode || !Sections[Index].IsCode) &&
+           Sections[Index].Name != ".eh_frame";
   };
   for (const Elf64::Shdr &Header : File->Headers)
     if (Header.sh_type == SHT_RELA &&

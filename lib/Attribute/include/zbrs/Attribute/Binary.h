@@ -42,6 +42,12 @@ struct InnerLabel {
   bool IsEntry;
 };
 
+/// Data amid AArch64 code.
+struct ConstantIsland {
+  LinkAddress Start;
+  LinkAddress End;
+};
+
 class Binary {
 public:
   /// \p File must outlive the result.
@@ -61,6 +67,7 @@ public:
   std::vector<FunctionId> familyOf(FunctionId Member) const;
   Bytes codeOf(const Function &Owner) const;
   std::span<const InnerLabel> labelsIn(const Function &Owner) const;
+  std::span<const ConstantIsland> islandsIn(const Function &Owner) const;
 
   /// Whether the file was linked with --emit-relocs.
   bool keepsRelocations() const { return KeepsRelocations; }
@@ -77,6 +84,7 @@ private:
   std::vector<Function> Functions;
   std::vector<LinkAddress> Starts; ///< Of Functions; dense, to search quickly.
   std::vector<InnerLabel> Labels;
+  std::vector<ConstantIsland> Islands;
   std::vector<LinkAddress> RelocatedData;
   bool KeepsRelocations = false;
 };

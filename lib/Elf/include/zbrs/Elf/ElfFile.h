@@ -55,7 +55,7 @@ struct Symbol {
   bool IsLocal;
 };
 
-/// A relocation of loaded data, as opposed to code or unwind tables.
+/// A relocation of loaded data, or of an address that AArch64 code builds.
 struct DataRelocation {
   enum class Kind : uint8_t {
     Pointer,  ///< Holds the address Target.
