@@ -3,6 +3,7 @@
 #include "zbrs/Interpret/Interpreter.h"
 
 #include "Block.h"
+#include "HostFloatFlags.h"
 #include "Memory.h"
 
 #include <Zydis/Zydis.h>
@@ -129,7 +130,7 @@ Interpreter::Engine::execute(const Operation &Op) {
   M.Immediate = Op.Immediate;
   IsKnown = IsKnown && Op.Execute(M, Op);
   if (IsKnown) // Semantics say for themselves which flags they define.
-    M.Cpu.Unknown &= ~Op.Writes | StatusFlags | DirectionFlag;
+    M.Cpu.Unknown &= ~Op.Writes | StatusFlags | DirectionFlag | FloatFlags;
   else if (Op.IsVital)
     return blame(EndCause::Unsupported, Op.Mnemonic);
   else
@@ -233,7 +234,9 @@ Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
   M.Cpu = Cpu;
   M.Data = &Data;
 
+  clearHostFloatFlags();
   EndCause Cause = runBlocks(Limits);
+  checkHostFloatFlags(M.Cpu);
   if (dropUnfoundedBranches(Target.Tid))
     Cause = blame(EndCause::Changed, 0);
   Cpu = M.Cpu;

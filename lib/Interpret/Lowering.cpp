@@ -190,6 +190,8 @@ void Lowerer::applyTraits(unsigned Traits) {
     Op.Reads &= ~describe(Sources[0].reg.value).Read;
   if (Traits & UsesFloatMode)
     Op.Reads |= FloatMode;
+  else
+    Op.Writes &= ~FloatFlags;
   Op.IsVital = Traits & Vital;
 }
 
@@ -266,6 +268,7 @@ std::optional<Operation> Lowerer::lower() {
   if (Info.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER)
     Op.Writes |= AllHighHalves;
 
+  Op.Writes |= FloatFlags; // Unless a rule knows better.
   if (!HasForeignOperand &&
       (IsLegacy || Info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)) {
     auto [ForIntegers, ForVectors] = findRules(ruleName());

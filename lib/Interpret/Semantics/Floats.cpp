@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../HostFloatFlags.h"
 #include "Vectors.h"
 
 #include <cmath>
@@ -13,6 +14,18 @@
 
 namespace zbrs::x86 {
 namespace {
+
+/// The host's way of comparing need not raise what the instruction does.
+template <typename T> void noteOperands(Machine &M, T A, T B) {
+  if (std::isunordered(A, B))
+    M.Cpu.Mxcsr.reset();
+}
+
+bool storeMxcsr(Machine &M, const Operation &) {
+  checkHostFloatFlags(M.Cpu);
+  M.set(OperandSlot, M.Cpu.Mxcsr.value_or(0));
+  return M.Cpu.Mxcsr && !(M.Cpu.Unknown & FloatFlags);
+}
 
 /// Writes the first source with \p Value as its low lane.
 template <typename T> bool setScalar(Machine &M, const Operation &Op, T Value) {
@@ -23,8 +36,9 @@ template <typename T> bool setScalar(Machine &M, const Operation &Op, T Value) {
 
 template <typename T, auto Compute>
 bool computeScalar(Machine &M, const Operation &Op) {
-  return setScalar<T>(
-      M, Op, Compute(M.get<T>(Op.Operands[1]), M.get<T>(Op.Operands[2])));
+  T A = M.get<T>(Op.Operands[1]), B = M.get<T>(Op.Operands[2]);
+  noteOperands(M, A, B);
+  return setScalar<T>(M, Op, Compute(A, B));
 }
 
 /// Sets each lane I to \p Lane(I), unless one that is kept is a NaN.
@@ -42,7 +56,10 @@ bool setFloats(Machine &M, const Operation &Op, Function Lane) {
 template <typename T, auto Compute>
 bool computePacked(Machine &M, const Operation &Op) {
   Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
-  return setFloats<T>(M, Op, [&](unsigned I) { return Compute(A[I], B[I]); });
+  return setFloats<T>(M, Op, [&](unsigned I) {
+    noteOperands(M, A[I], B[I]);
+    return Compute(A[I], B[I]);
+  });
 }
 
 template <typename From, typename To>
@@ -85,8 +102,10 @@ bool compareToMask(Machine &M, const Operation &Op) {
   Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
   Lanes<Mask> Result = getVector<Mask>(M, Op, 1);
   unsigned Predicate = Op.Immediate & (Op.IsVex ? 15 : 7);
-  for (unsigned I = 0; I < (IsPacked ? Result.size() : 1); ++I)
+  for (unsigned I = 0; I < (IsPacked ? Result.size() : 1); ++I) {
+    noteOperands(M, A[I], B[I]);
     Result[I] = -Mask(satisfies(Predicate, A[I], B[I]));
+  }
   return setVector(M, Op, Result);
 }
 
@@ -113,13 +132,17 @@ bool convertToInteger(Machine &M, const Operation &Op) {
     Value = std::nearbyint(Value);
   // What does not fit gives the most negative integer.
   uint64_t SignBit = uint64_t(1) << (Op.Variant ? 63 : 31);
-  uint64_t Result = std::abs(Value) < T(SignBit) ? int64_t(Value) : SignBit;
+  bool Fits = std::abs(Value) < T(SignBit);
+  if (!Fits)
+    M.Cpu.Mxcsr.reset();
+  uint64_t Result = Fits ? int64_t(Value) : SignBit;
   M.set<uint64_t>(Op.Operands[0], Op.Variant ? Result : uint32_t(Result));
   return true;
 }
 
 template <typename T> bool compareScalars(Machine &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[0]), B = M.get<T>(Op.Operands[1]);
+  noteOperands(M, A, B);
   M.setFlags(flagIf(std::isunordered(A, B), ZeroFlag | ParityFlag | CarryFlag) |
              flagIf(A == B, ZeroFlag) | flagIf(A < B, CarryFlag));
   return true;
@@ -197,6 +220,7 @@ std::span<const VectorRule> floatRules() {
       {"fnmsub213sd", fuseScalar<double, 213, -1, -1>, UsesFloatMode},
       {"fnmsub231ss", fuseScalar<float, 231, -1, -1>, UsesFloatMode},
       {"fnmsub231sd", fuseScalar<double, 231, -1, -1>, UsesFloatMode},
+      {"stmxcsr", storeMxcsr, UsesFloatMode},
       {"comiss", compareScalars<float>, UsesFloatMode},
       {"comisd", compareScalars<double>, UsesFloatMode},
       {"ucomiss", compareScalars<float>, UsesFloatMode},

@@ -90,6 +90,7 @@ static void onSandboxSignal(int Signal, siginfo_t *, void *Context) {
   for (unsigned I = 0; I < NumGprs; ++I)
     RunningCpu->Gprs[I] = Saved[Order[I]];
   RunningCpu->X87Control = State.fpregs->cwd;
+  RunningCpu->Mxcsr = State.fpregs->mxcsr;
   RunningCpu->Flags = Saved[REG_EFL];
   RunningCpu->Rip = Saved[REG_RIP];
   Saved[REG_RIP] = reinterpret_cast<greg_t>(leaveSandbox);
@@ -160,6 +161,9 @@ std::string Sandbox::findDifference(const CpuState &Foreseen,
     return llvm::formatv("flags {0:x} are wrong", Wrong);
   if (Foreseen.X87Control && Foreseen.X87Control != Real.X87Control)
     return "the x87 control word is wrong";
+  if (Foreseen.Mxcsr && !(Foreseen.Unknown & FloatFlags) &&
+      Foreseen.Mxcsr != Real.Mxcsr)
+    return "MXCSR is wrong";
   for (unsigned I = 0; I < Real.Vectors.size(); ++I)
     for (unsigned At : {0, 16})
       if (!(Foreseen.Unknown & (At ? highHalf(I) : lowHalf(I))) &&

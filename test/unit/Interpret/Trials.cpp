@@ -167,7 +167,8 @@ void Trial::hideInputs(CpuState &Cpu) {
 
 std::string Trial::run(bool HidesInputs) {
   CpuState Foreseen = Start, Real = Start;
-  uint32_t Mxcsr = Sandbox::DefaultMxcsr;
+  constexpr uint32_t StickyBits = 0x3f;
+  uint32_t Mxcsr = Sandbox::DefaultMxcsr | (Rng() & StickyBits);
   if (HidesInputs) {
     constexpr uint32_t RoundingAndDenormals = 0xe040;
     Mxcsr |= Rng() % 2 ? Rng() & RoundingAndDenormals : 0;

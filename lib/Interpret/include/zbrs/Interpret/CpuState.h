@@ -27,6 +27,8 @@ constexpr Parts StatusFlags =
     CarryFlag | ParityFlag | ZeroFlag | SignFlag | OverflowFlag;
 /// MXCSR, which is either as a program starts with it or else unknown.
 constexpr Parts FloatMode = 1 << 12;
+/// The sticky exception flags of MXCSR.
+constexpr Parts FloatFlags = 1 << 14;
 
 constexpr Parts gprPart(unsigned Index) { return Parts(1) << (16 + Index); }
 constexpr Parts lowHalf(unsigned Index) { return Parts(1) << (32 + Index); }
@@ -43,12 +45,15 @@ struct CpuState {
   std::array<Vector, 16> Vectors{};
   Parts Unknown = 0;
   std::optional<uint16_t> X87Control;
+  std::optional<uint32_t> Mxcsr;
   bool MayHaveShadowStack = true;
 
-  void setMxcsr(uint32_t Mxcsr) {
-    constexpr uint32_t StickyBits = 0x3f, Default = 0x1f80;
-    if ((Mxcsr & ~StickyBits) != Default)
+  void setMxcsr(uint32_t Value) {
+    constexpr uint32_t StickyBits = 0x3f, Inexact = 0x20, Default = 0x1f80;
+    if ((Value & ~StickyBits) != Default)
       Unknown |= FloatMode;
+    // Nearly any operation could be the first to be inexact.
+    Mxcsr = Value & Inexact ? std::optional(Value) : std::nullopt;
   }
 };
 
