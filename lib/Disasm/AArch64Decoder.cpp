@@ -89,7 +89,7 @@ struct AArch64Tables {
   std::vector<AArch64Opcode> Opcodes;
 };
 
-class AArch64Machine final : public Machine {
+class AArch64Machine final : public Decoder::Machine {
 public:
   std::optional<Instruction> decode(Bytes Code,
                                     uint64_t Address) const override {
@@ -127,7 +127,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Machine> makeAArch64Machine() {
+std::unique_ptr<Decoder::Machine> makeAArch64Machine() {
   return std::make_unique<AArch64Machine>();
 }
 

@@ -8,7 +8,7 @@
 namespace zbrs {
 
 /// Decoder documents each method.
-class Machine {
+class Decoder::Machine {
 public:
   virtual ~Machine() = default;
 
@@ -18,8 +18,8 @@ public:
                                std::span<const Instruction> Leading) const = 0;
 };
 
-std::unique_ptr<Machine> makeX86Machine();
-std::unique_ptr<Machine> makeAArch64Machine();
+std::unique_ptr<Decoder::Machine> makeX86Machine();
+std::unique_ptr<Decoder::Machine> makeAArch64Machine();
 
 } // namespace zbrs
 

@@ -59,7 +59,7 @@ private:
   X86Tables();
 };
 
-struct X86Machine final : Machine {
+struct X86Machine final : Decoder::Machine {
   X86Machine();
 
   std::optional<Instruction> decode(Bytes Code,

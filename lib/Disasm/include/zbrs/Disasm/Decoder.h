@@ -63,11 +63,11 @@ struct JumpSource {
   uint64_t Address = 0;
 };
 
-class Machine;
-
 /// One thread at a time may use a decoder.
 class Decoder {
 public:
+  class Machine;
+
   explicit Decoder(Architecture Arch);
   ~Decoder();
 
