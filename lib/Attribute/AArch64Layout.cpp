@@ -18,6 +18,7 @@ bool isMappingSymbol(const Symbol &Sym, StringRef Stem) {
 // The encodings are from chapter C6 of the Arm Architecture Reference Manual.
 bool isA64Nop(uint32_t Word) { return Word == 0xd503201f; }
 bool isA64Br(uint32_t Word) { return (Word & 0xfffffc1f) == 0xd61f0000; }
+bool isA64Aut1716(uint32_t Word) { return (Word & ~0x40U) == 0xd503219f; }
 bool isA64Adrp(uint32_t Word) { return (Word & 0x9f000000) == 0x90000000; }
 bool isA64Ldr(uint32_t Word) { return (Word & 0xffc00000) == 0xf9400000; }
 
@@ -66,6 +67,10 @@ std::vector<PltStub> findAArch64PltStubs(const Section &Plt) {
       Current.GotSlot = pageOfAdrp(Word, Place);
     } else if (isA64Ldr(Word)) {
       Current.GotSlot = Current.GotSlot + offsetOfLdr(Word);
+    } else if (isA64Aut1716(Word)) {
+      // BOLT loses track of a pointer that is authenticated (-z pac-plt), and
+      // so has no name for the stub.
+      Current.GotSlot = {};
     } else if (isA64Br(Word)) {
       Current.Size = Place + 4 - Current.Address;
       Stubs.push_back(std::exchange(Current, {.Address = Place + 4}));
