@@ -1,8 +1,11 @@
 //===- Attribute.cpp - From counts by file offset to a profile ------------===//
 
 #include "zbrs/Attribute/Attribute.h"
+#include "BlockCounter.h"
+#include "Hasher.h"
 #include "Impute.h"
 #include "Loads.h"
+#include "OutsideReferences.h"
 #include "TraceJudge.h"
 
 #include <tbb/enumerable_thread_specific.h>
@@ -24,22 +27,41 @@ std::vector<PlacedTrace> placeTraces(const Binary &Program,
   return Placed;
 }
 
-CfgTable buildSampledCfgs(const Binary &Program,
-                          std::span<const PlacedTrace> Traces) {
+/// Only hashes need the graphs of functions that have just plain samples.
+Expected<CfgTable> buildSampledCfgs(const Binary &Program,
+                                    std::span<const PlacedTrace> Traces,
+                                    std::span<const SampleRecord> Samples,
+                                    bool WantsHashes) {
   CfgTable Graphs(Program.functions().size());
   std::vector<std::vector<FunctionId>> Families;
-  for (const PlacedTrace &Placed : Traces)
-    for (Location End : {Placed.From, Placed.To})
-      if (End.isKnown() && !Graphs[End.Function])
-        for (FunctionId Id :
-             Families.emplace_back(Program.familyOf(End.Function)))
-          Graphs[Id] = std::make_unique<Cfg>();
+  auto Want = [&](Location Place) {
+    if (Place.isKnown() && !Graphs[Place.Function])
+      for (FunctionId Id :
+           Families.emplace_back(Program.familyOf(Place.Function)))
+        Graphs[Id] = std::make_unique<Cfg>();
+  };
+  for (const PlacedTrace &Placed : Traces) {
+    Want(Placed.From);
+    Want(Placed.To);
+  }
+  if (WantsHashes)
+    for (const SampleRecord &Sample : Samples)
+      Want(Sample.At);
+  if (Families.empty())
+    return Graphs;
 
+  std::vector<Reference> Absolute = readAbsoluteOperands(Program.file());
+  OutsideReferences Outside(Program, Families, Absolute);
+  std::unique_ptr<Hasher> Hashes;
+  if (WantsHashes)
+    if (Error Err = Hasher::create(Program, Absolute).moveInto(Hashes))
+      return Err;
   tbb::enumerable_thread_specific<Decoder> Decoders(
       Program.file().architecture());
   tbb::parallel_for(size_t(0), Families.size(), [&](size_t Index) {
     const std::vector<FunctionId> &Family = Families[Index];
-    std::vector<Cfg> Built = buildCfgs(Program, Decoders.local(), Family);
+    std::vector<Cfg> Built =
+        buildCfgs(Program, Decoders.local(), Family, &Outside, Hashes.get());
     for (size_t Member = 0; Member < Family.size(); ++Member)
       *Graphs[Family[Member]] = std::move(Built[Member]);
   });
@@ -47,10 +69,10 @@ CfgTable buildSampledCfgs(const Binary &Program,
 }
 
 std::vector<BranchRecord> judgeTraces(const Binary &Program,
+                                      const CfgTable &Graphs,
                                       std::span<const CountedTrace> Traces,
+                                      std::span<const PlacedTrace> Placed,
                                       AttributionStats &Stats) {
-  std::vector<PlacedTrace> Placed = placeTraces(Program, Traces);
-  CfgTable Graphs = buildSampledCfgs(Program, Placed);
   tbb::enumerable_thread_specific<TraceJudge> Judges(std::cref(Program),
                                                      std::span(Graphs));
   tbb::parallel_for(size_t(0), Placed.size(), [&](size_t Index) {
@@ -63,6 +85,21 @@ std::vector<BranchRecord> judgeTraces(const Binary &Program,
     llvm::append_range(Records, std::exchange(Judge.Records, {}));
   }
   return Records;
+}
+
+/// Does all that needs graphs. \p Parts must hold the plain samples already.
+Error addBranches(const Binary &Program, std::span<const CountedTrace> Traces,
+                  const AttributeOptions &Options, ProfileParts &Parts,
+                  Attribution &Sum) {
+  std::vector<PlacedTrace> Placed = placeTraces(Program, Traces);
+  Expected<CfgTable> Graphs =
+      buildSampledCfgs(Program, Placed, Parts.Samples, Options.WantsBlocks);
+  if (!Graphs)
+    return Graphs.takeError();
+  Parts.Branches = judgeTraces(Program, *Graphs, Traces, Placed, Sum.Stats);
+  if (Options.WantsBlocks)
+    Sum.Blocks = countBlocks(Program, *Graphs, Parts);
+  return Error::success();
 }
 
 /// Replaces the FunctionIds in \p Parts with indices of names.
@@ -86,10 +123,6 @@ Expected<Attribution> attribute(const Binary &Program,
                                 const AttributeOptions &Options) {
   Attribution Sum;
   ProfileParts Parts{.Events = Options.Events};
-  Parts.Branches =
-      Options.ImputeRuns
-          ? judgeTraces(Program, imputeRuns(Counts.Traces), Sum.Stats)
-          : judgeTraces(Program, Counts.Traces, Sum.Stats);
   for (const auto &[Key, Count] : Counts.PlainSamples) {
     Location At = Program.place(Key.Offset);
     if (At.isKnown())
@@ -97,6 +130,12 @@ Expected<Attribution> attribute(const Binary &Program,
     else
       Sum.Stats.addStraySamples(Count);
   }
+  if (Error Err =
+          Options.ImputeRuns
+              ? addBranches(Program, imputeRuns(Counts.Traces), Options, Parts,
+                            Sum)
+              : addBranches(Program, Counts.Traces, Options, Parts, Sum))
+    return Err;
   nameFunctions(Program, Parts);
   Sum.Functions = Parts.Names.size();
   if (Error Err = addLoads(Program, Counts.Loads, Parts))

@@ -1,7 +1,9 @@
 //===- Cfg.cpp - The control-flow graph that BOLT builds ------------------===//
 
 #include "zbrs/Attribute/Cfg.h"
+#include "Hasher.h"
 #include "JumpTables.h"
+#include "OutsideReferences.h"
 #include "zbrs/Elf/Unwind.h"
 
 namespace zbrs {
@@ -13,10 +15,11 @@ enum Mark : uint8_t { Label = 1, Entry = 2, LandingPad = 4 };
 class FamilyBuilder {
 public:
   FamilyBuilder(const Binary &Program, const Decoder &Decode,
-                std::span<const FunctionId> Family)
-      : Program(Program), Decode(Decode) {
+                std::span<const FunctionId> Family,
+                const OutsideReferences *Outside, const Hasher *Hashes)
+      : Program(Program), Decode(Decode), Hashes(Hashes) {
     for (FunctionId Id : Family) {
-      Members.emplace_back(Program, Id, Decode);
+      Members.emplace_back(Program, Id, Decode, /*InFull=*/Hashes != nullptr);
       Marks.emplace_back(Members.back().Instructions.size());
     }
     Tables = findJumpTables(Program, Decode, Members);
@@ -24,14 +27,18 @@ public:
       markFromTables(Member);
       markFromCode(Member);
     }
+    if (Outside)
+      for (size_t Index = 0; Index < Members.size(); ++Index)
+        markFromOutside(Index, *Outside);
   }
 
-  Cfg build(size_t MemberIndex) const;
+  Cfg build(size_t MemberIndex);
 
 private:
   void mark(LinkAddress Address, Mark Reason);
   void markFromTables(const Listing &Member);
   void markFromCode(const Listing &Member);
+  void markFromOutside(size_t MemberIndex, const OutsideReferences &Outside);
   std::span<const LinkAddress> tableTargets(const Instruction &Jump) const;
   bool addEdges(const Listing &Member, Cfg &Graph) const;
   bool isExternalPointer(JumpSource Source) const;
@@ -39,6 +46,7 @@ private:
 
   const Binary &Program;
   const Decoder &Decode;
+  const Hasher *Hashes;
   std::vector<Listing> Members;
   std::vector<std::vector<uint8_t>> Marks; ///< By member and instruction.
   JumpTables Tables;
@@ -81,6 +89,16 @@ void FamilyBuilder::markFromCode(const Listing &Member) {
   }
 }
 
+void FamilyBuilder::markFromOutside(size_t MemberIndex,
+                                    const OutsideReferences &Outside) {
+  const Listing &Member = Members[MemberIndex];
+  for (const OutsideReferences::Claim &Claim : Outside.claimsOn(Member.Owner))
+    if (auto Index = Member.indexAt(Claim.Target))
+      if (uint8_t &Reasons = Marks[MemberIndex][*Index];
+          !(Reasons & Entry) && Outside.confirm(Claim, Decode))
+        Reasons |= Entry;
+}
+
 std::span<const LinkAddress>
 FamilyBuilder::tableTargets(const Instruction &Jump) const {
   auto Use = Tables.TableOfJump.find(LinkAddress(Jump.Address));
@@ -118,6 +136,8 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
                               .IsLandingPad = bool(Marks[Index] & LandingPad)});
     Block &Current = Graph.Blocks.back();
     Current.LastInstruction = Offset;
+    ++Current.Instructions;
+    Current.Continues = continues(Kind);
     Current.EndsInCall =
         isCall(Kind) || (Kind == Flow::Conditional && !IsInternal);
     // A tracer that compares addresses cannot see a jump of no distance.
@@ -202,12 +222,14 @@ void FamilyBuilder::findIndirectTailCalls(const Listing &Member,
   }
 }
 
-Cfg FamilyBuilder::build(size_t MemberIndex) const {
-  const Listing &Member = Members[MemberIndex];
+Cfg FamilyBuilder::build(size_t MemberIndex) {
+  Listing &Member = Members[MemberIndex];
   Cfg Graph = splitIntoBlocks(Member, Marks[MemberIndex]);
   if (!addEdges(Member, Graph))
     return {};
   findIndirectTailCalls(Member, Graph);
+  if (Hashes && !Graph.empty())
+    Hashes->hash(Member, Tables, Decode, Graph);
   return Graph;
 }
 
@@ -227,11 +249,13 @@ std::span<const Transfer> Cfg::transfersIn(uint32_t Begin, uint32_t End) const {
 }
 
 std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,
-                           std::span<const FunctionId> Family) {
+                           std::span<const FunctionId> Family,
+                           const OutsideReferences *Outside,
+                           const Hasher *Hashes) {
   std::vector<Cfg> Graphs(Family.size());
   if (Program.function(Family.front()).isPlt())
     return Graphs;
-  FamilyBuilder Builder(Program, Decode, Family);
+  FamilyBuilder Builder(Program, Decode, Family, Outside, Hashes);
   for (size_t Index = 0; Index < Family.size(); ++Index)
     Graphs[Index] = Builder.build(Index);
   return Graphs;

@@ -12,9 +12,12 @@ namespace zbrs {
 
 /// The result of decoding straight through a function, padding and all.
 struct Listing {
-  Listing(const Binary &Program, FunctionId Id, const Decoder &Decode)
+  Listing(const Binary &Program, FunctionId Id, const Decoder &Decode,
+          bool InFull = false)
       : Owner(Program.function(Id)), Code(Program.codeOf(Owner)) {
     Instructions.reserve(Code.size() / 3);
+    if (InFull)
+      FullForms.reserve(Instructions.capacity());
     auto Islands = Program.islandsIn(Owner);
     for (size_t Offset = 0; Offset < Code.size();) {
       if (!Islands.empty() && Owner.Address + Offset >= Islands.front().Start) {
@@ -23,8 +26,11 @@ struct Listing {
         Islands = Islands.subspan(1);
         continue;
       }
+      Bytes Rest = Code.subspan(Offset);
+      uint64_t Address = raw(Owner.Address) + Offset;
       auto Inst =
-          Decode.decode(Code.subspan(Offset), raw(Owner.Address) + Offset);
+          InFull ? Decode.decodeInFull(Rest, Address, FullForms.emplace_back())
+                 : Decode.decode(Rest, Address);
       if (!Inst) {
         Instructions.clear();
         return;
@@ -53,6 +59,8 @@ struct Listing {
   Bytes Code;
   /// Empty if any of the code cannot be decoded.
   std::vector<Instruction> Instructions;
+  /// One for each of Instructions, if they were decoded in full.
+  std::vector<llvm::MCInst> FullForms;
 };
 
 } // namespace zbrs

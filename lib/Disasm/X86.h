@@ -14,9 +14,11 @@
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCDisassembler/MCDisassembler.h"
 #include "llvm/MC/MCInst.h"
+#include "llvm/MC/MCInstPrinter.h"
 #include "llvm/MC/MCInstrInfo.h"
 #include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Support/StringSaver.h"
 
 #include <vector>
 
@@ -24,6 +26,8 @@ namespace zbrs {
 
 /// The five operands that together name a place in memory.
 struct X86Memory {
+  static constexpr unsigned DisplacementOperand = 3;
+
   unsigned Base;
   int64_t Scale;
   unsigned Index;
@@ -35,7 +39,7 @@ struct X86Memory {
       : Base(Inst.getOperand(First).getReg()),
         Scale(Inst.getOperand(First + 1).getImm()),
         Index(Inst.getOperand(First + 2).getReg()),
-        Displacement(Inst.getOperand(First + 3).getImm()),
+        Displacement(Inst.getOperand(First + DisplacementOperand).getImm()),
         Segment(Inst.getOperand(First + 4).getReg()) {}
 };
 
@@ -52,6 +56,7 @@ struct X86Tables {
   std::unique_ptr<llvm::MCAsmInfo> Syntax;
   std::unique_ptr<llvm::MCSubtargetInfo> Subtarget;
   std::unique_ptr<llvm::MCInstrInfo> Instructions;
+  std::unique_ptr<llvm::MCInstPrinter> Printer;
   std::vector<Opcode> Opcodes;
   unsigned Rip = 0;
 
@@ -64,15 +69,26 @@ struct X86Machine final : Decoder::Machine {
 
   std::optional<Instruction> decode(Bytes Code,
                                     uint64_t Address) const override;
+  std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
+                                          llvm::MCInst &Full) const override;
+  Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
+                 JumpRole Role) const override;
+  void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
+                       std::vector<uint64_t> &Targets) const override;
   JumpSource traceJump(Bytes Code,
                        std::span<const Instruction> Leading) const override;
 
   /// Returns the length, or zero if \p Code starts with no instruction.
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
+  /// Returns the first operand of a RIP-relative memory reference.
+  std::optional<unsigned> findRelativeMemory(const llvm::MCInst &Inst) const;
+  llvm::StringRef mnemonicOf(unsigned Opcode) const;
 
   const X86Tables &Tables = X86Tables::get();
   llvm::MCContext Context;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
+  mutable std::vector<llvm::StringRef> Mnemonics; ///< By opcode, once met.
+  mutable llvm::BumpPtrAllocator MnemonicText;
 };
 
 } // namespace zbrs

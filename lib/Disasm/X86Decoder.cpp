@@ -59,6 +59,8 @@ X86Tables::X86Tables()
                                          MCTargetOptions())),
       Subtarget(x86Target().createMCSubtargetInfo(x86Triple(), "", "")),
       Instructions(x86Target().createMCInstrInfo()),
+      Printer(x86Target().createMCInstPrinter(x86Triple(), /*AT&T*/ 0, *Syntax,
+                                              *Instructions, *Registers)),
       Rip(Registers->getProgramCounter()) {
   for (unsigned Number = 0; Number < Instructions->getNumOpcodes(); ++Number) {
     StringRef Name = Instructions->getName(Number);
@@ -92,24 +94,34 @@ std::unique_ptr<Decoder::Machine> makeX86Machine() {
   return std::make_unique<X86Machine>();
 }
 
-std::optional<Instruction> X86Machine::decode(Bytes Code,
-                                              uint64_t Address) const {
-  MCInst Inst;
-  uint64_t Length = decode(Inst, Code, Address);
-  if (!Length)
-    return std::nullopt;
-  auto [Kind, IsEpilogue] = Tables.Opcodes[Inst.getOpcode()];
-  Instruction Result{Address, 0, uint8_t(Length), Kind, IsEpilogue};
-  if (isDirect(Kind)) {
-    Result.Operand = Address + Length + Inst.getOperand(0).getImm();
-    return Result;
-  }
+std::optional<unsigned>
+X86Machine::findRelativeMemory(const MCInst &Inst) const {
   // RIP can only be the base, the first of a memory reference's five operands.
   for (unsigned First = 0; First + 5 <= Inst.getNumOperands(); ++First)
     if (const MCOperand &Base = Inst.getOperand(First);
         Base.isReg() && Base.getReg() == Tables.Rip)
-      Result.Operand = Address + Length + X86Memory(Inst, First).Displacement;
-  return Result;
+      return First;
+  return std::nullopt;
+}
+
+std::optional<Instruction> X86Machine::decode(Bytes Code,
+                                              uint64_t Address) const {
+  MCInst Full;
+  return decodeInFull(Code, Address, Full);
+}
+
+std::optional<Instruction>
+X86Machine::decodeInFull(Bytes Code, uint64_t Address, MCInst &Full) const {
+  uint64_t Length = decode(Full, Code, Address);
+  if (!Length)
+    return std::nullopt;
+  auto [Kind, IsEpilogue] = Tables.Opcodes[Full.getOpcode()];
+  uint64_t Operand = 0;
+  if (isDirect(Kind))
+    Operand = Address + Length + Full.getOperand(0).getImm();
+  else if (std::optional<unsigned> First = findRelativeMemory(Full))
+    Operand = Address + Length + X86Memory(Full, *First).Displacement;
+  return Instruction{Address, Operand, uint8_t(Length), Kind, IsEpilogue};
 }
 
 } // namespace zbrs

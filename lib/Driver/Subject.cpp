@@ -5,6 +5,7 @@
 #include "ObjectMatch.h"
 
 #include "zbrs/Profile/Fdata.h"
+#include "zbrs/Profile/Yaml.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 namespace zbrs {
@@ -38,7 +39,10 @@ Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
     return locate(source(), std::move(Err));
   AttributeOptions How{
       .ImputeRuns = Options->ImputeRuns,
-      .Events = {Sampled.Events.begin(), Sampled.Events.end()}};
+      .Events = {Sampled.Events.begin(), Sampled.Events.end()},
+      .WantsBlocks = llvm::any_of(Options->Outputs, [](const auto &Output) {
+        return Output.Format == ProfileFormat::Yaml;
+      })};
   if (Error Err = attribute(*Code, Counts, How).moveInto(Attributed))
     return Err;
   return check();
@@ -59,6 +63,10 @@ Error Subject::check() const {
 }
 
 Error Subject::write(const ProfileOutput &Output) const {
+  if (Output.Format == ProfileFormat::Yaml)
+    return writeAtomically(Output.Path, [&](raw_ostream &OS) {
+      writeYaml(Attributed.Blocks, OS);
+    });
   if (Output.Format != ProfileFormat::Fdata)
     return fail("only fdata can be written");
   return writeAtomically(

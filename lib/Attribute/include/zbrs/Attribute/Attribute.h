@@ -12,6 +12,7 @@
 #include "zbrs/Attribute/AttributionStats.h"
 #include "zbrs/Attribute/Binary.h"
 #include "zbrs/Counts/ObjectCounts.h"
+#include "zbrs/Profile/BlockProfile.h"
 #include "zbrs/Profile/Profile.h"
 
 namespace zbrs {
@@ -21,10 +22,13 @@ struct AttributeOptions {
   bool ImputeRuns = false;
   /// The events that took the plain samples.
   std::vector<std::string> Events;
+  /// Also make Attribution::Blocks, which YAML is written from.
+  bool WantsBlocks = false;
 };
 
 struct Attribution {
   Profile Result;
+  BlockProfile Blocks;
   AttributionStats Stats;
   size_t Functions = 0; ///< Those that a record names.
 };

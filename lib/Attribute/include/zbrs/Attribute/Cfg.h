@@ -25,6 +25,9 @@ struct Block {
   bool IsLandingPad;
   bool EndsInCall;   ///< Perhaps a conditional tail call.
   bool FallsThrough; ///< Can reach the next block with no branch taken.
+  bool Continues;    ///< The same, but not by a jump of no distance.
+  uint32_t Instructions;
+  uint64_t Hash; ///< Only if a Hasher was given.
   /// The indices of the blocks that its branches go to, in order of creation.
   llvm::SmallVector<uint32_t, 2> Targets;
 };
@@ -42,6 +45,7 @@ struct Cfg {
   std::vector<Block> Blocks;
   std::vector<Transfer> Transfers;
   llvm::BitVector InstructionStarts;
+  uint64_t Hash = 0; ///< Only if a Hasher was given.
 
   bool empty() const { return Blocks.empty(); }
   bool startsInstruction(uint32_t Offset) const {
@@ -49,14 +53,23 @@ struct Cfg {
   }
   /// Returns the index of the block that holds \p Offset.
   uint32_t blockAt(uint32_t Offset) const;
+  /// Whether BOLT gives a block an edge to the next, after those to Targets.
+  bool hasEdgeToNext(uint32_t Index) const {
+    return Blocks[Index].Continues && Index + 1 < Blocks.size();
+  }
   /// Returns the transfers at offsets from \p Begin up to, not at, \p End.
   std::span<const Transfer> transfersIn(uint32_t Begin, uint32_t End) const;
 };
 
+class Hasher;
+class OutsideReferences;
+
 /// Returns a graph for each of \p Family. They are built together because its
 /// members jump into the middle of one another.
 std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,
-                           std::span<const FunctionId> Family);
+                           std::span<const FunctionId> Family,
+                           const OutsideReferences *Outside = nullptr,
+                           const Hasher *Hashes = nullptr);
 
 } // namespace zbrs
 

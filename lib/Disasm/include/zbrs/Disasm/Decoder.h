@@ -11,8 +11,11 @@
 #include "zbrs/Support/Architecture.h"
 #include "zbrs/Support/ByteCursor.h"
 
+#include "llvm/MC/MCInst.h"
+
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace zbrs {
 
@@ -63,6 +66,21 @@ struct JumpSource {
   uint64_t Address = 0;
 };
 
+/// What BOLT has made of a jump by the time that it hashes the function.
+enum class JumpRole : uint8_t {
+  Plain, ///< Also that of any other instruction.
+  TailCall,
+  Nop,
+};
+
+/// What an instruction adds to BOLT's hashes. An empty text adds nothing.
+struct Spelling {
+  llvm::StringRef Opcode;   ///< To the function's hash, and the block's strict.
+  llvm::StringRef Mnemonic; ///< To the block's loose hash.
+  /// The operand that BOLT replaces with a symbol for Instruction::Operand.
+  std::optional<unsigned> AddressOperand;
+};
+
 /// One thread at a time may use a decoder.
 class Decoder {
 public:
@@ -73,6 +91,22 @@ public:
 
   /// Decodes the first instruction of \p Code, which lies at \p Address.
   std::optional<Instruction> decode(Bytes Code, uint64_t Address) const;
+
+  /// Does the same, and fills \p Full, which must be empty, for spell().
+  std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
+                                          llvm::MCInst &Full) const;
+
+  /// Changes the operands of \p Full as BOLT would. The texts last as long as
+  /// the decoder.
+  Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
+                 JumpRole Role) const;
+
+  /// Appends the addresses outside \p Code to which it may branch, and perhaps
+  /// others, without the cost of decoding. Branches that cannot reach further
+  /// than NearReach are left out unless \p WantsNear is set.
+  void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
+                       std::vector<uint64_t> &Targets) const;
+  static constexpr uint64_t NearReach = 130;
 
   /// Looks back from the indirect jump that ends \p Leading for the idioms that
   /// BOLT knows. \p Code starts with the first of these instructions.

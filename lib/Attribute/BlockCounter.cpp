@@ -1,0 +1,248 @@
+//===- BlockCounter.cpp - From records to counts by block -----------------===//
+
+#include "BlockCounter.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+namespace zbrs {
+namespace {
+
+void addTo(uint64_t &Sum, uint64_t Count) {
+  Sum = llvm::SaturatingAdd(Sum, Count);
+}
+
+/// The records that concern one function.
+struct RecordsOfFunction {
+  std::vector<const BranchRecord *> Departures;
+  std::vector<const BranchRecord *> Arrivals;
+  std::vector<const SampleRecord *> Samples;
+
+  bool empty() const {
+    return Departures.empty() && Arrivals.empty() && Samples.empty();
+  }
+};
+
+class BlockCounter {
+public:
+  BlockCounter(std::span<const std::unique_ptr<Cfg>> Graphs,
+               std::span<const uint32_t> Numbers, FunctionId Id)
+      : Graphs(Graphs), Numbers(Numbers), Graph(*Graphs[Id]),
+        Blocks(Graph.Blocks.size()) {}
+
+  FunctionCounts count(const RecordsOfFunction &Records);
+
+private:
+  BlockCounts &list(uint32_t Index);
+  void addArrival(const BranchRecord &Record);
+  void addSample(const SampleRecord &Record);
+  void addDeparture(const BranchRecord &Record);
+  bool addEdge(uint32_t From, const BranchRecord &Record);
+  uint32_t entryNumber(Location Target) const;
+
+  std::span<const std::unique_ptr<Cfg>> Graphs;
+  std::span<const uint32_t> Numbers;
+  const Cfg &Graph;
+  /// By index. Those with no instructions are not to be listed.
+  std::vector<BlockCounts> Blocks;
+  uint64_t Executions = 0;
+};
+
+BlockCounts &BlockCounter::list(uint32_t Index) {
+  BlockCounts &Counts = Blocks[Index];
+  if (Counts.Instructions)
+    return Counts;
+  const Block &Source = Graph.Blocks[Index];
+  Counts.Index = Index;
+  Counts.Instructions = Source.Instructions;
+  Counts.Hash = Source.Hash;
+  Counts.Successors.reserve(Source.Targets.size() + Graph.hasEdgeToNext(Index));
+  for (uint32_t Target : Source.Targets)
+    Counts.Successors.push_back({Target});
+  if (Graph.hasEdgeToNext(Index))
+    Counts.Successors.push_back({Index + 1});
+  return Counts;
+}
+
+void BlockCounter::addArrival(const BranchRecord &Record) {
+  if (Record.To.Offset == 0)
+    addTo(Executions, Record.Count);
+  if (Graph.empty())
+    return;
+  uint32_t Index = Graph.blockAt(Record.To.Offset);
+  if (const Block &Target = Graph.Blocks[Index];
+      Target.Offset == Record.To.Offset &&
+      (Target.IsEntry || Target.IsLandingPad))
+    addTo(list(Index).Executions, Record.Count);
+}
+
+/// The samples stay raw: llvm-bolt scales them as it reads them.
+void BlockCounter::addSample(const SampleRecord &Record) {
+  if (Graph.empty())
+    return addTo(Executions, Record.Count);
+  if (Record.At.Offset >= Graph.InstructionStarts.size())
+    return;
+  uint32_t Index = Graph.blockAt(Record.At.Offset);
+  BlockCounts &Counts = list(Index);
+  Counts.Successors.clear();
+  addTo(Counts.Samples, Record.Count);
+  if (Graph.Blocks[Index].IsEntry)
+    addTo(Executions, Record.Count);
+}
+
+/// Returns false if the graph has no such edge.
+bool BlockCounter::addEdge(uint32_t From, const BranchRecord &Record) {
+  for (SuccessorCount &Edge : list(From).Successors)
+    if (Graph.Blocks[Edge.Index].Offset == Record.To.Offset) {
+      addTo(Edge.Count, Record.Count);
+      addTo(Edge.Mispredicted, Record.Mispredicted);
+      list(Edge.Index);
+      return true;
+    }
+  return false;
+}
+
+uint32_t BlockCounter::entryNumber(Location Target) const {
+  uint32_t Entries = 0;
+  for (const Block &Next : Graphs[Target.Function]->Blocks) {
+    if (Next.Offset >= Target.Offset)
+      return Next.Offset == Target.Offset && Next.IsEntry ? Entries : 0;
+    Entries += Next.IsEntry;
+  }
+  return 0;
+}
+
+void BlockCounter::addDeparture(const BranchRecord &Record) {
+  auto [From, To, Count, Mispredicted] = Record;
+  uint32_t Index = Graph.blockAt(From.Offset);
+  bool StaysInside = From.Function == To.Function;
+  if (StaysInside && To.Offset) {
+    addEdge(Index, Record);
+    return;
+  }
+  // Only a transfer can reach another function, or the start of this one.
+  Flow Kind = Graph.transfersIn(From.Offset, From.Offset + 1).front().Kind;
+  if (StaysInside && !isCall(Kind) && addEdge(Index, Record))
+    return;
+  // BOLT has a use for the mispredictions only where there was a choice.
+  bool HasChoice = Kind != Flow::Call && Kind != Flow::Jump;
+  list(Index).Calls.push_back(
+      {From.Offset - Graph.Blocks[Index].Offset,
+       To.isKnown() ? Numbers[To.Function] : 0,
+       To.isKnown() && isDirect(Kind) ? entryNumber(To) : 0, Count,
+       HasChoice ? Mispredicted : 0});
+}
+
+void mergeCalls(std::vector<CallCount> &Calls) {
+  auto KeyOf = [](const CallCount &Call) {
+    return std::tuple(Call.Offset, Call.Callee, Call.Entry);
+  };
+  std::ranges::sort(Calls, {}, KeyOf);
+  size_t Kept = 0;
+  for (const CallCount &Next : Calls) {
+    if (Kept && KeyOf(Calls[Kept - 1]) == KeyOf(Next)) {
+      addTo(Calls[Kept - 1].Count, Next.Count);
+      addTo(Calls[Kept - 1].Mispredicted, Next.Mispredicted);
+    } else {
+      Calls[Kept++] = Next;
+    }
+  }
+  Calls.resize(Kept);
+}
+
+FunctionCounts BlockCounter::count(const RecordsOfFunction &Records) {
+  for (const BranchRecord *Record : Records.Arrivals)
+    addArrival(*Record);
+  for (const SampleRecord *Record : Records.Samples)
+    addSample(*Record);
+  if (!Graph.empty())
+    for (const BranchRecord *Record : Records.Departures)
+      addDeparture(*Record);
+  // Inference for a stale profile starts from the entries, sampled or not.
+  if (Records.Samples.empty())
+    for (uint32_t Index = 0; Index < Blocks.size(); ++Index)
+      if (Graph.Blocks[Index].IsEntry)
+        list(Index);
+
+  FunctionCounts Result{.Hash = Graph.Hash,
+                        .Executions = Executions,
+                        .BlockCount = uint32_t(Blocks.size())};
+  Result.Blocks.reserve(llvm::count_if(
+      Blocks, [](const BlockCounts &Next) { return Next.Instructions; }));
+  for (BlockCounts &Next : Blocks)
+    if (Next.Instructions) {
+      mergeCalls(Next.Calls);
+      Result.Blocks.push_back(std::move(Next));
+    }
+  return Result;
+}
+
+} // namespace
+
+/// BOLT finds the symbols first, then for each PLT its slots and its header,
+/// and last the functions that only an unwind entry reveals.
+std::vector<uint32_t> numberFunctions(const Binary &Program) {
+  using enum Function::Origin;
+  std::span<const Function> All = Program.functions();
+  std::vector<uint32_t> Numbers(All.size());
+  uint32_t Last = 0;
+  auto NumberAll = [&](Function::Origin Source) {
+    for (FunctionId Id = 0; Id < All.size(); ++Id)
+      if (All[Id].Source == Source)
+        Numbers[Id] = ++Last;
+  };
+  NumberAll(Symbol);
+  for (FunctionId Id = 0; Id < All.size(); ++Id) {
+    if (!All[Id].isPlt() || Numbers[Id])
+      continue;
+    const Section *Plt = Program.file().sectionAt(All[Id].Address);
+    for (FunctionId Slot = Id;
+         Slot < All.size() && Plt->contains(All[Slot].Address); ++Slot)
+      if (All[Slot].Source == PltSlot)
+        Numbers[Slot] = ++Last;
+    if (All[Id].Source == PltHeader)
+      Numbers[Id] = ++Last;
+  }
+  NumberAll(Frame);
+  return Numbers;
+}
+
+BlockProfile countBlocks(const Binary &Program,
+                         std::span<const std::unique_ptr<Cfg>> Graphs,
+                         const ProfileParts &Parts) {
+  std::vector<RecordsOfFunction> Records(Graphs.size());
+  for (const BranchRecord &Record : Parts.Branches) {
+    if (Record.From.isKnown())
+      Records[Record.From.Function].Departures.push_back(&Record);
+    if (Record.To.isKnown() &&
+        (Record.To.Function != Record.From.Function || !Record.To.Offset))
+      Records[Record.To.Function].Arrivals.push_back(&Record);
+  }
+  for (const SampleRecord &Record : Parts.Samples)
+    Records[Record.At.Function].Samples.push_back(&Record);
+  std::vector<FunctionId> Sampled;
+  for (FunctionId Id = 0; Id < Records.size(); ++Id)
+    if (!Records[Id].empty())
+      Sampled.push_back(Id);
+
+  BlockProfile Result{.BinaryName = Program.file().path().str(),
+                      .BuildId = Program.file().buildId().toHex(),
+                      .IsPlain = !Parts.Samples.empty()};
+  if (Result.IsPlain)
+    Result.Events = Parts.Events;
+  Result.Functions.resize(Sampled.size());
+  std::vector<uint32_t> Numbers = numberFunctions(Program);
+  tbb::parallel_for(size_t(0), Sampled.size(), [&](size_t Index) {
+    FunctionId Id = Sampled[Index];
+    FunctionCounts &Counts = Result.Functions[Index];
+    Counts = BlockCounter(Graphs, Numbers, Id).count(Records[Id]);
+    Counts.Name = Program.function(Id).name();
+    Counts.Id = Numbers[Id];
+  });
+  return Result;
+}
+
+} // namespace zbrs

@@ -1,0 +1,59 @@
+//===- X86Spelling.cpp - x86-64 instructions in BOLT's hashes -------------===//
+
+#include "X86.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+
+using namespace llvm;
+
+namespace zbrs {
+
+StringRef X86Machine::mnemonicOf(unsigned Opcode) const {
+  Mnemonics.resize(Tables.Opcodes.size());
+  StringRef &Known = Mnemonics[Opcode];
+  if (Known.data())
+    return Known;
+  MCInst Inst;
+  Inst.setOpcode(Opcode);
+#if LLVM_VERSION_MAJOR >= 20
+  const char *Printed = Tables.Printer->getMnemonic(Inst).first;
+#else
+  const char *Printed = Tables.Printer->getMnemonic(&Inst).first;
+#endif
+  std::string Text = Printed ? Printed : "";
+  std::erase_if(Text, isSpace);
+  return Known = StringSaver(MnemonicText).save(Text);
+}
+
+Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
+                           JumpRole Role) const {
+  if (Role == JumpRole::Nop) {
+    Full.clear();
+    return {"NOOP"};
+  }
+  bool Leaves = Role == JumpRole::TailCall;
+  if (Inst.Kind == Flow::Jump)
+    return Leaves ? Spelling{"JMP_4", "jmp", 0} : Spelling();
+
+  StringRef Name = Tables.Instructions->getName(Full.getOpcode());
+  if (Inst.Kind == Flow::Conditional)
+    return {Name.starts_with("JCC_") ? "JCC_1" : Name, "JMP", 0};
+  Spelling Result{Name, mnemonicOf(Full.getOpcode())};
+  if (Name.starts_with("NOOP"))
+    Result.Mnemonic = {};
+  // BOLT marks an indirect tail call by giving it the 32-bit opcode.
+  if (Leaves && Name == "JMP64r")
+    Result = {"JMP32r", "jmpl*"};
+  else if (Leaves && Name == "JMP64m")
+    Result = {"JMP32m", "jmpl*"};
+
+  if (Inst.Kind == Flow::Call)
+    Result.AddressOperand = 0;
+  else if (std::optional<unsigned> First =
+               Inst.Operand ? findRelativeMemory(Full) : std::nullopt)
+    Result.AddressOperand = *First + X86Memory::DisplacementOperand;
+  return Result;
+}
+
+} // namespace zbrs

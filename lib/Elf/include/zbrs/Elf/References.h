@@ -1,0 +1,25 @@
+//===- References.h - Addresses that relocations reveal -------------------===//
+
+#ifndef ZBRS_ELF_REFERENCES_H
+#define ZBRS_ELF_REFERENCES_H
+
+#include "zbrs/Elf/ElfFile.h"
+
+namespace zbrs {
+
+/// The bytes at Place hold the address Target.
+struct Reference {
+  LinkAddress Place;
+  LinkAddress Target;
+};
+
+/// Returns the absolute addresses in x86-64 instructions, sorted by place. Only
+/// the relocations that --emit-relocs keeps tell these from other numbers.
+std::vector<Reference> readAbsoluteOperands(const ElfFile &File);
+
+/// Returns the pointers that packed (RELR) relocations adjust.
+std::vector<Reference> readPackedPointers(const ElfFile &File);
+
+} // namespace zbrs
+
+#endif // ZBRS_ELF_REFERENCES_H
