@@ -95,6 +95,8 @@ void BlockCounter::addSample(const SampleRecord &Record) {
 
 /// Returns false if the graph has no such edge.
 bool BlockCounter::addEdge(uint32_t From, const BranchRecord &Record) {
+  if (Graph.Blocks[From].Targets.empty() && !Graph.hasEdgeToNext(From))
+    return false;
   for (SuccessorCount &Edge : list(From).Successors)
     if (Graph.Blocks[Edge.Index].Offset == Record.To.Offset) {
       addTo(Edge.Count, Record.Count);
