@@ -25,7 +25,9 @@ using namespace llvm;
 namespace zbrs {
 namespace {
 
-Triple aarch64Triple() { return Triple("aarch64-unknown-linux-gnu"); }
+TargetTriple aarch64Triple() {
+  return TargetTriple("aarch64-unknown-linux-gnu");
+}
 
 const Target &aarch64Target() {
   static const Target *const Found = [] {

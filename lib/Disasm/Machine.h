@@ -5,7 +5,15 @@
 
 #include "zbrs/Disasm/Decoder.h"
 
+#include "llvm/TargetParser/Triple.h"
+
 namespace zbrs {
+
+/// Where LLVM 22 takes a triple, LLVM 19 often takes its text.
+struct TargetTriple : llvm::Triple {
+  explicit TargetTriple(const char *Text) : Triple(Text) {}
+  operator llvm::StringRef() const { return str(); }
+};
 
 /// Decoder documents each method.
 class Decoder::Machine {

@@ -17,7 +17,7 @@ using namespace llvm;
 namespace zbrs {
 namespace {
 
-Triple x86Triple() { return Triple("x86_64-unknown-linux-gnu"); }
+TargetTriple x86Triple() { return TargetTriple("x86_64-unknown-linux-gnu"); }
 
 const Target &x86Target() {
   static const Target *const Found = [] {
