@@ -33,6 +33,13 @@ endif()
 
 include(GNUInstallDirs)
 
+# The software sources of zbrs-record trace and interpret x86-64 code.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" ZBRS_HOST_IS_X86)
+if(ZBRS_BUILD_TESTS AND NOT ZBRS_HOST_IS_X86)
+  message(FATAL_ERROR "The tests run x86-64 programs; set ZBRS_BUILD_TESTS=OFF")
+endif()
+
 # LLVM's package matches on the minor version too, which is 1 in a release.
 find_package(LLVM ${ZBRS_LLVM_VERSION}.1 REQUIRED CONFIG
              HINTS /usr/lib/llvm-${ZBRS_LLVM_VERSION})

@@ -98,6 +98,7 @@ Error Recorder::finish(const std::string &BusiestProgram) {
 }
 
 Error Recorder::trace() {
+#ifdef __x86_64__
   SoftOptions Sampling;
   Sampling.Interprets = Planned.Source == "soft";
   Sampling.Depth = Options.Wanted.Depth.value_or(
@@ -122,6 +123,10 @@ Error Recorder::trace() {
   Result.Forecasts = std::move(Traced->Forecasts);
   Result.Warnings = std::move(Traced->Warnings);
   return finish(Traced->BusiestProgram);
+#else
+  return fail("the " + Planned.Source + " source needs an x86-64 processor",
+              "take plain samples with --source=ip");
+#endif
 }
 
 Error Recorder::collect(SignalRelay &Relay) {

@@ -52,6 +52,10 @@ static std::string remedyForWholeCpus(const Machine &Host) {
 /// Refuses what would make software record something else than was asked.
 static Error checkSoftware(const Request &Wanted, const std::string &Source,
                            const Machine &Host, uint64_t Filter) {
+  if (Host.Cpu.isArm())
+    return fail("the " + Source + " source needs an x86-64 processor",
+                hasStack(Host) ? "leave out --source and --every-branch"
+                               : "take plain samples with --source=ip");
   if (Wanted.WholeCpus)
     return fail("the " + Source +
                     " source cannot record whole CPUs, as -a and -C ask",

@@ -6,12 +6,17 @@
 
 namespace zbrs {
 
+/// Names the source to use where there is no branch stack.
+static std::string lastResort(const Machine &Host) {
+  return Host.Cpu.isArm() ? "use --source=ip" : "use --source=soft";
+}
+
 static Error explainNoPmu(const Machine &Host) {
   if (Host.Cpu.Flags.contains("hypervisor"))
     return fail("this virtual machine has no PMU",
                 "record on bare metal, or use --source=soft");
   return fail("the kernel shows no PMU in /sys/bus/event_source/devices",
-              "see that /sys is mounted, or use --source=soft");
+              "see that /sys is mounted, or " + lastResort(Host));
 }
 
 static bool hasBrs(const Machine &Host) {
@@ -47,7 +52,7 @@ static Expected<std::string> findBrs(const Machine &Host) {
                 "on an EPYC 7003, boot Linux 5.19 or later with "
                 "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use --source=soft");
   return fail("this processor has no BRS, which is a feature of EPYC 7003",
-              "use --source=soft");
+              lastResort(Host));
 }
 
 static Expected<std::string> findLbr(const Machine &Host) {
@@ -58,7 +63,8 @@ static Expected<std::string> findLbr(const Machine &Host) {
                     ? "the hypervisor gives this guest no branch stack"
                     : "the PMU shows no branch stack",
                 "LBR takes Intel, Zen4 with Linux 6.1, or Arm BRBE with Linux "
-                "6.17; use --source=soft");
+                "6.17; " +
+                    lastResort(Host));
   StringRef Kind = "Arm BRBE";
   if (Host.Cpu.isAmd())
     Kind = "AMD LbrExtV2";

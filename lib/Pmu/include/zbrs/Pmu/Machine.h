@@ -47,6 +47,7 @@ struct Processor {
 
   bool isAmd() const { return Vendor == "AuthenticAMD"; }
   bool isIntel() const { return Vendor == "GenuineIntel"; }
+  bool isArm() const { return StringRef(Name).starts_with("Arm part "); }
   bool isZen3() const;
   /// As in perf.data, such as "AuthenticAMD,25,1,1"; empty except on x86.
   std::string cpuId() const;
