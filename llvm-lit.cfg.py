@@ -23,6 +23,9 @@ config.test_exec_root = str(build / "test")
 lit_config.maxIndividualTestTime = 300
 
 config.environment["LC_ALL"] = "C"
+# A sanitizer's exit status would otherwise pass for an expected failure.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+config.environment["UBSAN_OPTIONS"] = "abort_on_error=1"
 config.environment["PATH"] = os.pathsep.join(
     [
         str(build / "bin"),

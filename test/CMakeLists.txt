@@ -37,6 +37,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-lit
   ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINARY_DIR} USES_TERMINAL)
 add_dependencies(check-lit zbrs-tools)
+add_subdirectory(fuzz)
 add_subdirectory(interpret)
 add_subdirectory(kernel-double)
 

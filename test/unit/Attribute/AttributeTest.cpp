@@ -5,6 +5,7 @@
 #include "zbrs/Attribute/Cfg.h"
 #include "zbrs/Profile/Fdata.h"
 
+#include <filesystem>
 #include <map>
 #include <random>
 
@@ -30,8 +31,8 @@ jumpsOut:
 
 namespace {
 
-/// Short hops all over the first megabytes of a file, and every marker.
-ObjectCounts randomCounts() {
+/// Short hops all over a file, and every marker.
+ObjectCounts randomCounts(uint64_t FileSize) {
   std::mt19937_64 Random(1);
   auto Near = [&](uint64_t Offset) {
     uint64_t Choice = Random() % 64;
@@ -39,7 +40,7 @@ ObjectCounts randomCounts() {
   };
   std::map<Trace, TraceCount> Sorted;
   while (Sorted.size() < 20000) {
-    uint64_t Offset = 16 + Random() % (2 << 20);
+    uint64_t Offset = 16 + Random() % FileSize;
     Sorted[{Near(Offset), Near(Offset), Near(Offset)}] = {1 + Random() % 9, 1};
   }
   ObjectCounts Counts;
@@ -60,7 +61,8 @@ std::string fdataOf(const Profile &Source) {
 TEST_CASE("every branch and every run has exactly one fate") {
   auto File = require(ElfFile::open("/proc/self/exe"));
   auto Program = require(Binary::load(*File));
-  ObjectCounts Counts = randomCounts();
+  ObjectCounts Counts =
+      randomCounts(std::filesystem::file_size("/proc/self/exe"));
   uint64_t Total = 0;
   for (const CountedTrace &Counted : Counts.Traces)
     Total += Counted.Count.Taken;

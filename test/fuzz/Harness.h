@@ -1,0 +1,43 @@
+//===- Harness.h - What the fuzzers share ---------------------------------===//
+
+#ifndef ZBRS_HARNESS_H
+#define ZBRS_HARNESS_H
+
+#include "zbrs/Aggregate/Fold.h"
+
+#include <sys/mman.h>
+#include <tbb/global_control.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+/// Returns the path of a file that holds \p Input until the next call.
+inline std::string asFile(Bytes Input) {
+  static const int File = ::memfd_create("input", 0);
+  if (::ftruncate(File, 0) != 0 ||
+      ::pwrite(File, Input.data(), Input.size(), 0) != ssize_t(Input.size()))
+    std::abort();
+  return "/proc/self/fd/" + std::to_string(File);
+}
+
+/// Folds a recording with options that vary with its size, and checks that each
+/// entry has exactly one fate.
+inline void foldAndCheck(StringRef Path, size_t Size) {
+  static const tbb::global_control OneThread(
+      tbb::global_control::max_allowed_parallelism, 1);
+  FoldOptions Options{
+      .Read = {.Salvage = Size % 2 == 1, .WindowSize = 2000, .ChunkSize = 300},
+      .Plain = Size % 5 == 0,
+      .BacklogBudget = 4000};
+  Expected<FoldedRecording> Folded = foldRecording(Path, Options);
+  if (!Folded)
+    return llvm::consumeError(Folded.takeError());
+  const Stats &Totals = Folded->Totals;
+  if (Totals.Entries != Totals.Counted + Totals.Unmapped + Totals.Kernel +
+                            Totals.Zero + Totals.WrongPath + Totals.Repeated)
+    std::abort();
+}
+
+} // namespace zbrs
+
+#endif // ZBRS_HARNESS_H
