@@ -79,7 +79,7 @@ static Flow classify(const ZydisDecodedInstruction &Decoded) {
   }
 }
 
-Instruction CodeReader::decode(uint64_t Address) {
+SteppedInstruction CodeReader::decode(uint64_t Address) {
   if (Address < WindowStart || Window.empty() ||
       Address - WindowStart + ZYDIS_MAX_INSTRUCTION_LENGTH > Window.size()) {
     WindowStart = Address;

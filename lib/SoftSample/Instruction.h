@@ -9,7 +9,7 @@
 
 namespace zbrs {
 
-struct Instruction {
+struct SteppedInstruction {
   enum class Flow : uint8_t {
     Plain,
     PushFlags, ///< Plain, but it would store the trap flag of a step.
@@ -41,7 +41,7 @@ class CodeReader {
 public:
   explicit CodeReader(const ProcessMemory &Memory) : Memory(Memory) {}
 
-  Instruction decode(uint64_t Address);
+  SteppedInstruction decode(uint64_t Address);
 
 private:
   const ProcessMemory &Memory;

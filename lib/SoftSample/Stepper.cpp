@@ -64,7 +64,7 @@ std::optional<uint64_t> Stepper::predictSuccessor() const {
 bool Stepper::planRun(CodeReader &Code) {
   if (!Successor || !HasBreakpoints)
     return false;
-  Instruction End = Code.decode(*Successor);
+  SteppedInstruction End = Code.decode(*Successor);
   while (End.isPlain())
     End = Code.decode(End.next());
   // A run that came back to its start could not be told from one yet to begin.

@@ -73,7 +73,7 @@ private:
   std::optional<Registers> Regs;
 
   MoveKind Move = None;
-  Instruction First;
+  SteppedInstruction First;
   bool IsTaken = false;
   std::optional<uint64_t> Successor;
 

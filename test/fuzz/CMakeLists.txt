@@ -9,6 +9,7 @@ foreach(source IN LISTS sources)
   else()
     add_library(${fuzzer} OBJECT ${source})
   endif()
-  target_link_libraries(${fuzzer} PRIVATE zbrs::Aggregate zbrs::Attribute TBB::tbb)
+  target_link_libraries(${fuzzer} PRIVATE
+    zbrs::Aggregate zbrs::Elf zbrs::Preaggregated TBB::tbb)
   add_dependencies(zbrs-fuzzers ${fuzzer})
 endforeach()

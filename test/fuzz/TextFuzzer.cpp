@@ -1,0 +1,18 @@
+//===- TextFuzzer.cpp - Fuzzes the readers of text ------------------------===//
+
+#include "Harness.h"
+
+#include "zbrs/Preaggregated/Preaggregated.h"
+
+using namespace zbrs;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
+  std::string Path = asFile({Data, Size});
+  foldAndCheck(Path, Size);
+
+  LineReader Lines = llvm::cantFail(LineReader::open(Path));
+  Preaggregated Sum;
+  llvm::consumeError(readPreaggregated(Lines, BuildId(), Sum));
+  writePreaggregated(Sum, llvm::nulls());
+  return 0;
+}
