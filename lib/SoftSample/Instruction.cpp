@@ -6,7 +6,7 @@
 
 namespace zbrs {
 
-using Flow = Instruction::Flow;
+using Flow = SteppedInstruction::Flow;
 
 /// \p Code is the low four bits of the opcode of a Jcc.
 static bool conditionHolds(unsigned Code, uint64_t Flags) {
@@ -21,7 +21,7 @@ static bool conditionHolds(unsigned Code, uint64_t Flags) {
   return Holds[Code / 2] != bool(Code % 2);
 }
 
-bool Instruction::isTaken(const Registers &Regs) const {
+bool SteppedInstruction::isTaken(const Registers &Regs) const {
   if (Kind != Flow::Conditional)
     return Kind == Flow::Direct || Kind == Flow::Return ||
            Kind == Flow::Indirect;

@@ -7,7 +7,7 @@
 
 namespace zbrs {
 
-using Flow = Instruction::Flow;
+using Flow = SteppedInstruction::Flow;
 
 constexpr unsigned BreakpointAddressRegister = 0;
 constexpr unsigned BreakpointControlRegister = 7;
