@@ -45,8 +45,9 @@ private:
     Bytes Rest = Cursor.rest();
     unsigned Size = 0;
     const char *Problem = nullptr;
-    uint64_t Value =
-        Decode(Rest.data(), &Size, Rest.data() + Rest.size(), &Problem);
+    // LLVM shifts too far on a longer number than 64 bits need.
+    size_t Limit = std::min<size_t>(Rest.size(), 10);
+    uint64_t Value = Decode(Rest.data(), &Size, Rest.data() + Limit, &Problem);
     IsMalformed |= Problem != nullptr;
     Cursor.skip(Size);
     return Value;
