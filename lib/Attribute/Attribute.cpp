@@ -27,7 +27,8 @@ std::vector<PlacedTrace> placeTraces(const Binary &Program,
   return Placed;
 }
 
-/// Only hashes need the graphs of functions that have just plain samples.
+/// Only hashes need the graphs of functions that have just plain samples, or
+/// are just table neighbours.
 Expected<CfgTable> buildSampledCfgs(const Binary &Program,
                                     std::span<const PlacedTrace> Traces,
                                     std::span<const SampleRecord> Samples,
@@ -58,13 +59,21 @@ Expected<CfgTable> buildSampledCfgs(const Binary &Program,
       return Err;
   tbb::enumerable_thread_specific<Decoder> Decoders(
       Program.file().architecture());
-  tbb::parallel_for(size_t(0), Families.size(), [&](size_t Index) {
-    const std::vector<FunctionId> &Family = Families[Index];
-    std::vector<Cfg> Built =
-        buildCfgs(Program, Decoders.local(), Family, &Outside, Hashes.get());
-    for (size_t Member = 0; Member < Family.size(); ++Member)
-      *Graphs[Family[Member]] = std::move(Built[Member]);
-  });
+  while (!Families.empty()) {
+    auto Round = std::exchange(Families, {});
+    tbb::parallel_for(size_t(0), Round.size(), [&](size_t Index) {
+      const std::vector<FunctionId> &Family = Round[Index];
+      std::vector<Cfg> Built =
+          buildCfgs(Program, Decoders.local(), Family, &Outside, Hashes.get());
+      for (size_t Member = 0; Member < Family.size(); ++Member)
+        *Graphs[Family[Member]] = std::move(Built[Member]);
+    });
+    if (WantsHashes)
+      for (const std::vector<FunctionId> &Family : Round)
+        for (FunctionId Member : Family)
+          for (FunctionId Neighbour : Graphs[Member]->TableNeighbours)
+            Want({Neighbour});
+  }
   return Graphs;
 }
 

@@ -2,6 +2,7 @@
 
 #include "BlockCounter.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <tbb/parallel_for.h>
@@ -11,7 +12,7 @@
 namespace zbrs {
 namespace {
 
-void addTo(uint64_t &Sum, uint64_t Count) {
+void addSaturating(uint64_t &Sum, uint64_t Count) {
   Sum = llvm::SaturatingAdd(Sum, Count);
 }
 
@@ -69,28 +70,28 @@ BlockCounts &BlockCounter::list(uint32_t Index) {
 
 void BlockCounter::addArrival(const BranchRecord &Record) {
   if (Record.To.Offset == 0)
-    addTo(Executions, Record.Count);
+    addSaturating(Executions, Record.Count);
   if (Graph.empty())
     return;
   uint32_t Index = Graph.blockAt(Record.To.Offset);
   if (const Block &Target = Graph.Blocks[Index];
       Target.Offset == Record.To.Offset &&
       (Target.IsEntry || Target.IsLandingPad))
-    addTo(list(Index).Executions, Record.Count);
+    addSaturating(list(Index).Executions, Record.Count);
 }
 
 /// The samples stay raw: llvm-bolt scales them as it reads them.
 void BlockCounter::addSample(const SampleRecord &Record) {
   if (Graph.empty())
-    return addTo(Executions, Record.Count);
+    return addSaturating(Executions, Record.Count);
   if (Record.At.Offset >= Graph.InstructionStarts.size())
     return;
   uint32_t Index = Graph.blockAt(Record.At.Offset);
   BlockCounts &Counts = list(Index);
   Counts.Successors.clear();
-  addTo(Counts.Samples, Record.Count);
+  addSaturating(Counts.Samples, Record.Count);
   if (Graph.Blocks[Index].IsEntry)
-    addTo(Executions, Record.Count);
+    addSaturating(Executions, Record.Count);
 }
 
 /// Returns false if the graph has no such edge.
@@ -99,8 +100,8 @@ bool BlockCounter::addEdge(uint32_t From, const BranchRecord &Record) {
     return false;
   for (SuccessorCount &Edge : list(From).Successors)
     if (Graph.Blocks[Edge.Index].Offset == Record.To.Offset) {
-      addTo(Edge.Count, Record.Count);
-      addTo(Edge.Mispredicted, Record.Mispredicted);
+      addSaturating(Edge.Count, Record.Count);
+      addSaturating(Edge.Mispredicted, Record.Mispredicted);
       list(Edge.Index);
       return true;
     }
@@ -146,8 +147,8 @@ void mergeCalls(std::vector<CallCount> &Calls) {
   size_t Kept = 0;
   for (const CallCount &Next : Calls) {
     if (Kept && KeyOf(Calls[Kept - 1]) == KeyOf(Next)) {
-      addTo(Calls[Kept - 1].Count, Next.Count);
-      addTo(Calls[Kept - 1].Mispredicted, Next.Mispredicted);
+      addSaturating(Calls[Kept - 1].Count, Next.Count);
+      addSaturating(Calls[Kept - 1].Mispredicted, Next.Mispredicted);
     } else {
       Calls[Kept++] = Next;
     }
@@ -180,6 +181,24 @@ FunctionCounts BlockCounter::count(const RecordsOfFunction &Records) {
       Result.Blocks.push_back(std::move(Next));
     }
   return Result;
+}
+
+/// By default llvm-bolt decodes only the functions that the profile names. To
+/// name the table neighbours too gives it the same graphs in either mode.
+std::vector<FunctionId>
+chooseFunctions(std::span<const std::unique_ptr<Cfg>> Graphs,
+                std::span<const RecordsOfFunction> Records) {
+  std::vector<FunctionId> Chosen;
+  for (FunctionId Id = 0; Id < Records.size(); ++Id)
+    if (!Records[Id].empty())
+      Chosen.push_back(Id);
+  llvm::DenseSet<FunctionId> Added;
+  for (size_t Index = 0; Index < Chosen.size(); ++Index)
+    for (FunctionId Neighbour : Graphs[Chosen[Index]]->TableNeighbours)
+      if (Records[Neighbour].empty() && Added.insert(Neighbour).second)
+        Chosen.push_back(Neighbour);
+  std::ranges::sort(Chosen);
+  return Chosen;
 }
 
 } // namespace
@@ -225,10 +244,7 @@ BlockProfile countBlocks(const Binary &Program,
   }
   for (const SampleRecord &Record : Parts.Samples)
     Records[Record.At.Function].Samples.push_back(&Record);
-  std::vector<FunctionId> Sampled;
-  for (FunctionId Id = 0; Id < Records.size(); ++Id)
-    if (!Records[Id].empty())
-      Sampled.push_back(Id);
+  std::vector<FunctionId> Sampled = chooseFunctions(Graphs, Records);
 
   BlockProfile Result{.BinaryName = Program.file().path().str(),
                       .BuildId = Program.file().buildId().toHex(),

@@ -120,6 +120,10 @@ Flow flowInGraph(const Function &Owner, const Instruction &Inst) {
 Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
   Cfg Graph;
   Graph.InstructionStarts.resize(Member.Code.size());
+  Graph.Transfers.reserve(
+      llvm::count_if(Member.Instructions,
+                     [](const auto &Inst) { return Inst.Kind != Flow::Next; }));
+  Graph.Blocks.reserve(Graph.Transfers.capacity());
   bool IsOpen = false;
   bool AwaitsJump = false;
   for (size_t Index = 0; Index < Marks.size(); ++Index) {
@@ -228,6 +232,7 @@ Cfg FamilyBuilder::build(size_t MemberIndex) {
   if (!addEdges(Member, Graph))
     return {};
   findIndirectTailCalls(Member, Graph);
+  Graph.TableNeighbours = Tables.Neighbours;
   if (Hashes && !Graph.empty())
     Hashes->hash(Member, Tables, Decode, Graph);
   return Graph;

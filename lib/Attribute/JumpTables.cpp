@@ -13,7 +13,7 @@ public:
 
   /// Returns the targets of the table, or none if \p Table is no table.
   std::vector<LinkAddress> read(LinkAddress Table, bool HoldsDistances,
-                                LinkAddress Limit) const {
+                                LinkAddress Limit) {
     std::vector<LinkAddress> Targets;
     if (!Program.mayHoldTableEntry(Table))
       return Targets;
@@ -40,6 +40,9 @@ public:
     return Targets;
   }
 
+  /// The functions whose tables have ended one that was read.
+  std::vector<FunctionId> Neighbours;
+
 private:
   /// A case that cannot happen may point just past the function.
   bool isTarget(LinkAddress Target) const {
@@ -52,7 +55,7 @@ private:
   /// The next function's table, read as more of this one, can point into this
   /// family by chance. BOLT has decoded everything and knows where it starts;
   /// here only the function that would own it, by \p FirstTarget, is decoded.
-  bool startsForeignTable(LinkAddress Place, LinkAddress FirstTarget) const {
+  bool startsForeignTable(LinkAddress Place, LinkAddress FirstTarget) {
     auto Id = Program.functionAt(FirstTarget);
     if (!Id || std::ranges::any_of(Family, [&](const Listing &Member) {
           return &Member.Owner == &Program.function(*Id);
@@ -66,13 +69,16 @@ private:
           Known->second.push_back(Inst.Operand);
       std::ranges::sort(Known->second);
     }
-    return std::ranges::binary_search(Known->second, raw(Place));
+    if (!std::ranges::binary_search(Known->second, raw(Place)))
+      return false;
+    llvm::append_range(Neighbours, Program.familyOf(*Id));
+    return true;
   }
 
   const Binary &Program;
   const Decoder &Decode;
   std::span<const Listing> Family;
-  mutable std::map<FunctionId, std::vector<uint64_t>> ForeignOperands;
+  std::map<FunctionId, std::vector<uint64_t>> ForeignOperands;
 };
 
 } // namespace
@@ -110,6 +116,7 @@ JumpTables findJumpTables(const Binary &Program, const Decoder &Decode,
       Result.Targets[Table] = std::move(Targets);
       Limit = Table;
     }
+  Result.Neighbours = std::move(Reader.Neighbours);
   std::erase_if(Result.TableOfJump, [&](const auto &Use) {
     return !Result.Targets.contains(Use.second);
   });

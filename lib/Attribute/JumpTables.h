@@ -19,6 +19,8 @@ struct JumpTables {
   std::map<LinkAddress, std::vector<LinkAddress>> Targets;
   /// The address of the table that an indirect jump uses, by the jump's.
   std::map<LinkAddress, LinkAddress> TableOfJump;
+  /// See Cfg::TableNeighbours.
+  std::vector<FunctionId> Neighbours;
 };
 
 JumpTables findJumpTables(const Binary &Program, const Decoder &Decode,

@@ -46,6 +46,9 @@ struct Cfg {
   std::vector<Transfer> Transfers;
   llvm::BitVector InstructionStarts;
   uint64_t Hash = 0; ///< Only if a Hasher was given.
+  /// BOLT builds this graph only if it decodes these functions too. Otherwise
+  /// it reads on from a jump table into theirs, and finds more blocks.
+  std::vector<FunctionId> TableNeighbours;
 
   bool empty() const { return Blocks.empty(); }
   bool startsInstruction(uint32_t Offset) const {
