@@ -110,6 +110,9 @@ void Hasher::FunctionText::addInstruction(const Instruction &Inst,
     if (Index == Spelt.AddressOperand) {
       if (!isDirect(Inst.Kind))
         addAddress(LinkAddress(Inst.Operand));
+    } else if (Index == Spelt.RelocatableOperand &&
+               isAbsoluteAddress(Inst, 0)) {
+      continue;
     } else if (Operand.isReg()) {
       addNumber(Operand.getReg());
     } else if (Operand.isImm()) {

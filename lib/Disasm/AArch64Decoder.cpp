@@ -1,6 +1,7 @@
 //===- AArch64Decoder.cpp - Decoding AArch64 ------------------------------===//
 
 #include "Machine.h"
+#include "Mnemonics.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
@@ -11,7 +12,9 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/MCTargetOptions.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/Endian.h"
 
+#include <functional>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -88,6 +91,9 @@ struct AArch64Tables {
       aarch64Target().createMCSubtargetInfo(aarch64Triple(), "", "+all")};
   std::unique_ptr<MCInstrInfo> Instructions{
       aarch64Target().createMCInstrInfo()};
+  std::unique_ptr<MCInstPrinter> Printer{
+      aarch64Target().createMCInstPrinter(aarch64Triple(), /*SyntaxVariant=*/0,
+                                          *Syntax, *Instructions, *Registers)};
   std::vector<AArch64Opcode> Opcodes;
 };
 
@@ -95,16 +101,16 @@ class AArch64Machine final : public Decoder::Machine {
 public:
   std::optional<Instruction> decode(Bytes Code,
                                     uint64_t Address) const override {
-    MCInst Inst;
-    if (!read(Inst, Code, Address))
-      return std::nullopt;
-    const AArch64Opcode &Opcode = Tables.Opcodes[Inst.getOpcode()];
-    Instruction Result{.Address = Address, .Length = 4, .Kind = Opcode.Kind};
-    if (Opcode.Relative)
-      Result.Operand =
-          Address + Inst.getOperand(*Opcode.Relative).getImm() * Opcode.Scale;
-    return Result;
+    MCInst Full;
+    return decodeInFull(Code, Address, Full);
   }
+
+  std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
+                                          MCInst &Full) const override;
+  Spelling spell(MCInst &Full, const Instruction &Inst,
+                 JumpRole Role) const override;
+  void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
+                       std::vector<uint64_t> &Targets) const override;
 
   /// BOLT reads no jump table on AArch64: such a jump has no successors.
   JumpSource traceJump(Bytes, std::span<const Instruction>) const override {
@@ -112,20 +118,80 @@ public:
   }
 
 private:
-  /// As in BOLT, an encoding with an unpredictable result is an instruction.
-  bool read(MCInst &Inst, Bytes Code, uint64_t Address) const {
-    uint64_t Length = 0;
-    return Disassembler->getInstruction(
-               Inst, Length, ArrayRef(Code.data(), Code.size()), Address,
-               nulls()) != MCDisassembler::Fail;
-  }
-
   const AArch64Tables &Tables = AArch64Tables::get();
   MCContext Context{aarch64Triple(), Tables.Syntax.get(),
                     Tables.Registers.get(), Tables.Subtarget.get()};
   std::unique_ptr<MCDisassembler> Disassembler{
       aarch64Target().createMCDisassembler(*Tables.Subtarget, Context)};
+  mutable Mnemonics Spellings{*Tables.Printer};
 };
+
+std::optional<Instruction>
+AArch64Machine::decodeInFull(Bytes Code, uint64_t Address, MCInst &Full) const {
+  // As in BOLT, an encoding with an unpredictable result is an instruction.
+  uint64_t Length = 0;
+  if (Disassembler->getInstruction(Full, Length,
+                                   ArrayRef(Code.data(), Code.size()), Address,
+                                   nulls()) == MCDisassembler::Fail)
+    return std::nullopt;
+  const AArch64Opcode &Opcode = Tables.Opcodes[Full.getOpcode()];
+  Instruction Result{.Address = Address, .Length = 4, .Kind = Opcode.Kind};
+  if (Opcode.Relative)
+    Result.Operand =
+        Address + Full.getOperand(*Opcode.Relative).getImm() * Opcode.Scale;
+  return Result;
+}
+
+Spelling AArch64Machine::spell(MCInst &Full, const Instruction &Inst,
+                               JumpRole Role) const {
+  if (Role == JumpRole::Nop) {
+    static constexpr uint8_t Nop[] = {0x1f, 0x20, 0x03, 0xd5};
+    Full.clear();
+    decodeInFull(Nop, Inst.Address, Full);
+  } else if (Inst.Kind == Flow::Jump && Role != JumpRole::TailCall) {
+    return {};
+  }
+
+  unsigned Number = Full.getOpcode();
+  Spelling Result{Tables.Instructions->getName(Number)};
+  // LLVM 19 knows a nop as the hint numbered zero.
+  if (Result.Opcode == "NOP" ||
+      (Result.Opcode == "HINT" && !Full.getOperand(0).getImm()))
+    return Result;
+  Result.Mnemonic =
+      Inst.Kind == Flow::Conditional ? "JMP" : Spellings.of(Number);
+  // No address adds to a hash, whether it is relative or relocated.
+  if (std::optional<uint8_t> Relative = Tables.Opcodes[Number].Relative)
+    Full.erase(Full.begin() + *Relative);
+  else
+    Result.RelocatableOperand =
+        find_if(Full, std::mem_fn(&MCOperand::isImm)) - Full.begin();
+  return Result;
+}
+
+/// Returns the distance in a branch or an adr, else zero. The encodings are
+/// from chapter C6 of the Arm Architecture Reference Manual.
+int64_t distanceInA64(uint32_t Word) {
+  if ((Word & 0x7c000000) == 0x14000000) // b, bl
+    return SignExtend64<26>(Word) * 4;
+  if ((Word & 0xff000000) == 0x54000000 || // b.cond
+      (Word & 0x7e000000) == 0x34000000)   // cbz, cbnz
+    return SignExtend64<19>(Word >> 5) * 4;
+  if ((Word & 0x7e000000) == 0x36000000) // tbz, tbnz
+    return SignExtend64<14>(Word >> 5) * 4;
+  if ((Word & 0x9f000000) == 0x10000000) // adr
+    return SignExtend64<19>(Word >> 5) * 4 + (Word >> 29 & 3);
+  return 0;
+}
+
+void AArch64Machine::guessReferences(Bytes Code, uint64_t Address, bool,
+                                     std::vector<uint64_t> &Targets) const {
+  for (size_t At = 0; At + 4 <= Code.size(); At += 4)
+    if (uint64_t Offset =
+            At + distanceInA64(support::endian::read32le(&Code[At]));
+        Offset >= Code.size())
+      Targets.push_back(Address + Offset);
+}
 
 } // namespace
 

@@ -23,14 +23,11 @@ public:
   virtual std::optional<Instruction> decode(Bytes Code,
                                             uint64_t Address) const = 0;
   virtual std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
-                                                  llvm::MCInst &) const {
-    return decode(Code, Address);
-  }
-  virtual Spelling spell(llvm::MCInst &, const Instruction &, JumpRole) const {
-    return {};
-  }
-  virtual void guessReferences(Bytes, uint64_t, bool,
-                               std::vector<uint64_t> &) const {}
+                                                  llvm::MCInst &Full) const = 0;
+  virtual Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
+                         JumpRole Role) const = 0;
+  virtual void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
+                               std::vector<uint64_t> &Targets) const = 0;
   virtual JumpSource traceJump(Bytes Code,
                                std::span<const Instruction> Leading) const = 0;
 };

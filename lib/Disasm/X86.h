@@ -9,6 +9,7 @@
 #define ZBRS_LIB_DISASM_X86_H
 
 #include "Machine.h"
+#include "Mnemonics.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
@@ -18,7 +19,6 @@
 #include "llvm/MC/MCInstrInfo.h"
 #include "llvm/MC/MCRegisterInfo.h"
 #include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/Support/StringSaver.h"
 
 #include <vector>
 
@@ -82,13 +82,11 @@ struct X86Machine final : Decoder::Machine {
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
   /// Returns the first operand of a RIP-relative memory reference.
   std::optional<unsigned> findRelativeMemory(const llvm::MCInst &Inst) const;
-  llvm::StringRef mnemonicOf(unsigned Opcode) const;
 
   const X86Tables &Tables = X86Tables::get();
   llvm::MCContext Context;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
-  mutable std::vector<llvm::StringRef> Mnemonics; ///< By opcode, once met.
-  mutable llvm::BumpPtrAllocator MnemonicText;
+  mutable Mnemonics Spellings{*Tables.Printer};
 };
 
 } // namespace zbrs

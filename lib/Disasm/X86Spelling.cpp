@@ -2,29 +2,9 @@
 
 #include "X86.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Config/llvm-config.h"
-
 using namespace llvm;
 
 namespace zbrs {
-
-StringRef X86Machine::mnemonicOf(unsigned Opcode) const {
-  Mnemonics.resize(Tables.Opcodes.size());
-  StringRef &Known = Mnemonics[Opcode];
-  if (Known.data())
-    return Known;
-  MCInst Inst;
-  Inst.setOpcode(Opcode);
-#if LLVM_VERSION_MAJOR >= 20
-  const char *Printed = Tables.Printer->getMnemonic(Inst).first;
-#else
-  const char *Printed = Tables.Printer->getMnemonic(&Inst).first;
-#endif
-  std::string Text = Printed ? Printed : "";
-  std::erase_if(Text, isSpace);
-  return Known = StringSaver(MnemonicText).save(Text);
-}
 
 Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
                            JumpRole Role) const {
@@ -39,7 +19,7 @@ Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
   StringRef Name = Tables.Instructions->getName(Full.getOpcode());
   if (Inst.Kind == Flow::Conditional)
     return {Name.starts_with("JCC_") ? "JCC_1" : Name, "JMP", 0};
-  Spelling Result{Name, mnemonicOf(Full.getOpcode())};
+  Spelling Result{Name, Spellings.of(Full.getOpcode())};
   if (Name.starts_with("NOOP"))
     Result.Mnemonic = {};
   // BOLT marks an indirect tail call by giving it the 32-bit opcode.

@@ -15,10 +15,16 @@ std::vector<Reference> readAbsoluteOperands(const ElfFile &File) {
   std::vector<Reference> Found;
   const Section *Table = File.findSection(".rela.text");
   const Section *Text = File.findSection(".text");
-  if (!Table || !Text || File.architecture() != Architecture::X86)
+  if (!Table || !Text)
     return Found;
   for (ByteCursor Rows(Table->Contents); !Rows.empty();) {
     auto Row = Rows.read<Elf64_Rela>();
+    if (File.architecture() == Architecture::AArch64) {
+      // The types of thread-local storage come last, and BOLT skips them.
+      if (Row.getType() && Row.getType() < R_AARCH64_TLSGD_ADR_PREL21)
+        Found.push_back({LinkAddress(Row.r_offset), LinkAddress(0)});
+      continue;
+    }
     bool IsWide = Row.getType() == R_X86_64_64;
     if (!IsWide && Row.getType() != R_X86_64_32 &&
         Row.getType() != R_X86_64_32S)

@@ -79,6 +79,8 @@ struct Spelling {
   llvm::StringRef Mnemonic; ///< To the block's loose hash.
   /// The operand that BOLT replaces with a symbol for Instruction::Operand.
   std::optional<unsigned> AddressOperand;
+  /// The operand that adds nothing if the instruction has a relocation.
+  std::optional<unsigned> RelocatableOperand;
 };
 
 /// One thread at a time may use a decoder.

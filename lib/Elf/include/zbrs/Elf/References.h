@@ -14,7 +14,8 @@ struct Reference {
 };
 
 /// Returns the absolute addresses in x86-64 instructions, sorted by place. Only
-/// the relocations that --emit-relocs keeps tell these from other numbers.
+/// the relocations that --emit-relocs keeps tell these from other numbers. An
+/// AArch64 instruction holds only part of an address, so its target is zero.
 std::vector<Reference> readAbsoluteOperands(const ElfFile &File);
 
 /// Returns the pointers that packed (RELR) relocations adjust.
