@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the Debian 12 packages that are missing from the named groups:
-#   utils/install-packages.sh build|quickstart|test|sanitize|lint...
+#   utils/install-packages.sh build|quickstart|test|llvm19|sanitize|lint...
 set -euo pipefail
 
 declare -A groups=(
@@ -9,6 +9,7 @@ declare -A groups=(
   [quickstart]="bolt-22 libsqlite3-dev"
   [test]="catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
           python3-psutil linux-perf time g++-aarch64-linux-gnu"
+  [llvm19]="llvm-19-dev bolt-19"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"
 )

@@ -13,6 +13,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
 
 #include <algorithm>
 #include <map>
@@ -177,6 +178,7 @@ Error Binary::Loader::readRelocations() {
     return !Functions.empty() && Address >= Functions.front().Address &&
            Address <= Functions.back().Address + Functions.back().Size;
   };
+  std::vector<InnerLabel> Dynamic, Fixed;
   Error Err = File.forEachDataRelocation([&](const DataRelocation &Entry) {
     using enum DataRelocation::Kind;
     if (Entry.Type == Import || Entry.Type == Resolved) {
@@ -185,11 +187,20 @@ Error Binary::Loader::readRelocations() {
     }
     bool PointsToCode = Entry.Type == Pointer && IsCode(Entry.Target);
     if (PointsToCode)
-      Result.Labels.push_back({Entry.Target, Entry.IsDynamic});
+      (Entry.IsDynamic ? Dynamic : Fixed)
+          .push_back({Entry.Target, Entry.IsDynamic});
     if (!Entry.IsDynamic && (PointsToCode || Entry.Type == Distance))
       Result.RelocatedData.push_back(Entry.Place);
   });
   std::ranges::sort(Result.RelocatedData);
+  // On x86-64 BOLT disregards what the linker says of a pointer that the loader
+  // adjusts. BOLT 22 heeds the loader's relocation instead, unless it is
+  // packed.
+  if (File.architecture() != Architecture::X86 ||
+      (Dynamic.empty() && !File.findSection(".relr.dyn")))
+    llvm::append_range(Result.Labels, Fixed);
+  if constexpr (LLVM_VERSION_MAJOR > 19)
+    llvm::append_range(Result.Labels, Dynamic);
   return Err;
 }
 

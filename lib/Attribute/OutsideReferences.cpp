@@ -68,14 +68,9 @@ OutsideReferences::OutsideReferences(
         markNeighbours(All, Id, IsNear);
       }
 
-  auto AddCertain = [&](std::span<const Reference> References) {
-    for (const Reference &Next : References)
-      if (Wanted.mayHold(raw(Next.Target)))
-        Claims.push_back({Next.Target, Claim::Relocation});
-  };
-  AddCertain(Absolute);
-  if (HeedsDynamicPointers)
-    AddCertain(readPackedPointers(Program.file()));
+  for (const Reference &Next : Absolute)
+    if (Wanted.mayHold(raw(Next.Target)))
+      Claims.push_back({Next.Target, Claim::Relocation});
 
   tbb::enumerable_thread_specific<Decoder> Decoders(
       Program.file().architecture());

@@ -14,14 +14,9 @@
 #include "zbrs/Disasm/Decoder.h"
 #include "zbrs/Elf/References.h"
 
-#include "llvm/Config/llvm-config.h"
-
 #include <mutex>
 
 namespace zbrs {
-
-/// BOLT 19 starts no block for a pointer that the loader has to adjust.
-constexpr bool HeedsDynamicPointers = LLVM_VERSION_MAJOR > 19;
 
 class OutsideReferences {
 public:

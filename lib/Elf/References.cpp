@@ -6,7 +6,6 @@
 #include "llvm/BinaryFormat/ELF.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace zbrs {
 
@@ -37,38 +36,6 @@ std::vector<Reference> readAbsoluteOperands(const ElfFile &File) {
       Found.push_back({Place, LinkAddress(Target)});
   }
   std::ranges::stable_sort(Found, {}, &Reference::Place);
-  return Found;
-}
-
-/// An even word is a place. An odd one is a bitmap of the 63 that come next.
-std::vector<Reference> readPackedPointers(const ElfFile &File) {
-  std::vector<Reference> Found;
-  const Section *Table = File.findSection(".relr.dyn");
-  if (!Table)
-    return Found;
-  const Section *Home = nullptr;
-  LinkAddress Next{};
-  auto Step = [&](bool HoldsPointer) {
-    LinkAddress Place = std::exchange(Next, Next + sizeof(uint64_t));
-    if (HoldsPointer && (!Home || !Home->contains(Place)))
-      Home = File.sectionAt(Place);
-    if (!HoldsPointer || !Home)
-      return;
-    ByteCursor Field(Home->Contents);
-    Field.skip(Place - Home->Address);
-    if (auto Target = Field.read<uint64_t>())
-      Found.push_back({Place, LinkAddress(Target)});
-  };
-  for (ByteCursor Words(Table->Contents); !Words.empty();) {
-    auto Word = Words.read<uint64_t>();
-    if (Word % 2 == 0) {
-      Next = LinkAddress(Word);
-      Step(true);
-      continue;
-    }
-    for (unsigned Bit = 1; Bit < 64; ++Bit)
-      Step(Word >> Bit & 1);
-  }
   return Found;
 }
 

@@ -18,9 +18,6 @@ struct Reference {
 /// AArch64 instruction holds only part of an address, so its target is zero.
 std::vector<Reference> readAbsoluteOperands(const ElfFile &File);
 
-/// Returns the pointers that packed (RELR) relocations adjust.
-std::vector<Reference> readPackedPointers(const ElfFile &File);
-
 } // namespace zbrs
 
 #endif // ZBRS_ELF_REFERENCES_H
