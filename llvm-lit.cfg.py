@@ -44,7 +44,8 @@ config.substitutions += [
     # point, so "app" has none; make-perf-data finds them in "labelled".
     (
         "%{setup}",
-        "rm -rf %t && split-file %s %t && mkdir -p %t && cd %t && "
+        "rm -rf %t && if grep -q '^#---' %s; then split-file %s %t; fi && "
+        "mkdir -p %t && cd %t && "
         "gcc -static -nostdlib -Wl,--emit-relocs,--build-id %{inputs}/loop.s "
         "-o labelled && llvm-objcopy --discard-all labelled app",
     ),

@@ -8,7 +8,7 @@ declare -A groups=(
            libboost-program-options1.81-dev libzydis-dev"
   [quickstart]="bolt-22 libsqlite3-dev"
   [test]="catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
-          python3-psutil linux-perf time g++-aarch64-linux-gnu"
+          python3-psutil linux-perf time zstd g++-aarch64-linux-gnu"
   [llvm19]="llvm-19-dev bolt-19"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"

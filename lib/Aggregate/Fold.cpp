@@ -76,6 +76,8 @@ Error Folder::foldChunk(HeldChunk Held) {
           Thread.addPlain(Sample, Roles[Sample.Event], Where);
         else
           Thread.addBranches(Sample, Roles[Sample.Event], Where);
+        if (Options.WithPlaces)
+          Thread.addPlace(Sample, Where);
       });
   if (Thread.Stacks.Traces.size() > SharedTraceTable::ThreadLimit)
     Shared.absorb(Thread.Stacks.Traces);
@@ -124,6 +126,7 @@ static void identify(const MappedFile &File, size_t Namesakes,
   Path.consume_back(" (deleted)");
   Object.Path = Path;
   Object.Id = File.Id;
+  Object.HasBareAddresses = File.IsBare;
   auto Listed = Info.BuildIds.find(File.Name);
   if (!Object.Id.empty() || Listed == Info.BuildIds.end() ||
       Listed->second.size() != 1)
@@ -149,11 +152,15 @@ std::map<ObjectIndex, ObjectCounts> Folder::gatherCounts() {
 FoldedRecording Folder::finish() {
   FoldedRecording Result{.Info = std::move(Input.Info)};
   Result.SamplesOfEvent.resize(Roles.size());
+  Result.EntriesOfEvent.resize(Roles.size());
   for (const SampleFolder &Thread : Threads) {
     Result.Totals += Thread.Totals;
     Result.Totals += Thread.Stacks.Totals;
     for (auto [Event, Count] : llvm::enumerate(Thread.SamplesOfEvent))
       Result.SamplesOfEvent[Event] += Count;
+    for (auto [Event, Count] : llvm::enumerate(Thread.EntriesOfEvent))
+      Result.EntriesOfEvent[Event] += Count;
+    Result.KernelSamples += Thread.KernelSamples;
   }
 
   std::map<ObjectIndex, ObjectCounts> Objects = gatherCounts();
@@ -162,6 +169,13 @@ FoldedRecording Folder::finish() {
     ++Namesakes[History.file(Index).Name];
   for (auto &[Index, Object] : Objects) {
     const MappedFile &File = History.file(Index);
+    // These are the samples of a text that come before its first mapping.
+    if (File.IsBare && Result.Info.HasMappings) {
+      uint64_t Count = std::min(Object.arrivals(), Result.Totals.Counted);
+      Result.Totals.Counted -= Count;
+      Result.Totals.Unmapped += Count;
+      continue;
+    }
     identify(File, Namesakes[File.Name], Result.Info, Object);
     Result.Objects.push_back(std::move(Object));
   }
@@ -194,6 +208,9 @@ Expected<FoldedRecording> Folder::run() {
   foldReady();
   if (Error Err = takeDamage())
     return Err;
+  if (!Options.Pids.empty() && !Input.Info.HasPids)
+    return fail("--pid needs the process of each sample, which the text lacks",
+                ScriptRemedy);
   return finish();
 }
 

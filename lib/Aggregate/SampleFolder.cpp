@@ -10,9 +10,12 @@ namespace zbrs {
 bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
                          Locator &Where) {
   ++Totals.Samples;
-  if (Sample.Event >= SamplesOfEvent.size())
+  if (Sample.Event >= SamplesOfEvent.size()) {
     SamplesOfEvent.resize(Sample.Event + 1);
+    EntriesOfEvent.resize(Sample.Event + 1);
+  }
   ++SamplesOfEvent[Sample.Event];
+  EntriesOfEvent[Sample.Event] += Sample.Branches.size();
   if (!Role.isLoad(Sample))
     return false;
 
@@ -49,6 +52,12 @@ void SampleFolder::addPlain(const SampleView &Sample, EventRole Role,
     ++Totals.Counted;
     ++PlainSamples[{At.Object, At.Offset, 0}];
   }
+}
+
+void SampleFolder::addPlace(const SampleView &Sample, Locator &Where) {
+  KernelSamples += isKernel(Sample.Ip);
+  if (Place At = Where.locate(Sample.Ip); At.isInFile())
+    ++PlainSamples[{At.Object, At.Offset, 0}];
 }
 
 void SampleFolder::addSitesTo(

@@ -15,6 +15,8 @@ public:
   // \p Where must have entered the sample's process. Both count loads too.
   void addBranches(const SampleView &Sample, EventRole Role, Locator &Where);
   void addPlain(const SampleView &Sample, EventRole Role, Locator &Where);
+  /// Counts where a sample was taken, and leaves Totals alone.
+  void addPlace(const SampleView &Sample, Locator &Where);
 
   /// Adds the plain samples and the loads to \p Objects.
   void addSitesTo(std::map<ObjectIndex, ObjectCounts> &Objects) const;
@@ -22,6 +24,8 @@ public:
   StackFolder Stacks;
   Stats Totals; ///< Besides those of Stacks.
   std::vector<uint64_t> SamplesOfEvent;
+  std::vector<uint64_t> EntriesOfEvent;
+  uint64_t KernelSamples = 0;
 
 private:
   using SiteTable =

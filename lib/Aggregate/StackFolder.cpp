@@ -74,6 +74,15 @@ void StackFolder::addAlone(const SingleBranch &Branch, Locator &Where) {
 }
 
 void StackFolder::add(const BranchStackView &Stack, Locator &Where) {
+  // Arm SPE gives one branch, taken or not, and perhaps an older target.
+  if (Stack.size() && Stack[0].isNotTaken() &&
+      (Stack.size() == 1 || (Stack.size() == 2 && !raw(Stack[1].From)))) {
+    Totals.Entries += Stack.size() - 1;
+    Totals.Zero += Stack.size() - 1;
+    return addAlone({Stack[0].From, std::nullopt,
+                     bool(Stack[0].Flags & BranchEntry::MispredictedBit)},
+                    Where);
+  }
   Totals.Entries += Stack.size();
 
   // The sample's own address is no end for the newest run: on BRS and

@@ -2,6 +2,7 @@
 
 #include "Subject.h"
 
+#include "BareAddresses.h"
 #include "ObjectMatch.h"
 
 #include "zbrs/Profile/Fdata.h"
@@ -33,9 +34,13 @@ Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
         llvm::expectedToStdOptional(attribute(*Code, Candidate));
     return Trial && Trial->Stats.fitsCode();
   };
-  if (Error Err = matchObjects(Sampled, {File->path(), File->buildId(), Fits},
-                               Match, Warnings)
-                      .moveInto(Counts))
+  std::optional<CountSet> Placed;
+  if (Error Err = placeBareAddresses(Sampled, *File).moveInto(Placed))
+    return locate(source(), std::move(Err));
+  if (Error Err =
+          matchObjects(Placed ? *Placed : Sampled,
+                       {File->path(), File->buildId(), Fits}, Match, Warnings)
+              .moveInto(Counts))
     return locate(source(), std::move(Err));
   AttributeOptions How{
       .ImputeRuns = Options->ImputeRuns,

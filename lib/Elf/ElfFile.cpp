@@ -221,6 +221,17 @@ std::optional<LinkAddress> ElfFile::codeAddress(FileOffset Offset) const {
   return std::nullopt;
 }
 
+std::optional<FileOffset> ElfFile::codeOffset(LinkAddress Address) const {
+  for (const CodeSegment &Segment : Segments)
+    if (Address - Segment.Address < Segment.Size)
+      return FileOffset(Segment.Offset + (Address - Segment.Address));
+  return std::nullopt;
+}
+
+bool ElfFile::hasFixedAddress() const {
+  return File->Elf.getHeader().e_type == ET_EXEC;
+}
+
 const Section *ElfFile::findSection(StringRef Name) const {
   auto Found = std::ranges::find(Sections, Name, &Section::Name);
   return Found == Sections.end() ? nullptr : &*Found;

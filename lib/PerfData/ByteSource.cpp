@@ -104,7 +104,10 @@ Expected<bool> InflatingSource::refill() {
     ZSTD_outBuffer Out{Room.data(), Room.size(), 0};
     size_t Result = ZSTD_decompressStream(Context.get(), &Out, &In);
     if (ZSTD_getErrorCode(Result) == ZSTD_error_frameParameter_windowTooLarge)
-      return failDamaged(Place, "the zstd window is past the limit of 128 MiB");
+      return fail(formatv("offset {0}: the zstd window is past the limit of "
+                          "128 MiB",
+                          Place.Offset),
+                  "record again; no level of 'perf record -z' needs more");
     if (ZSTD_isError(Result))
       return failDamaged(Place, Twine("zstd: ") + ZSTD_getErrorName(Result));
     InputUsed = In.pos;

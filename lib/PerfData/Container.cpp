@@ -4,6 +4,7 @@
 
 #include "FeatureParser.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <fcntl.h>
@@ -16,6 +17,21 @@ using Ending = RecordStream::Ending;
 
 static Error failHeader(const Twine &What) {
   return fail(What, "copy or record the file again");
+}
+
+bool isText(Bytes Data) {
+  return llvm::none_of(Data, [](uint8_t Byte) {
+    return Byte < ' ' && !llvm::isSpace(char(Byte));
+  });
+}
+
+static bool startsAsText(Bytes Start) {
+  StringRef Text = asText(Start).take_front(sizeof(perf::FileHeader));
+  // LineReader has the error for UTF-16.
+  if (Text.starts_with("\xFF\xFE") || Text.starts_with("\xFE\xFF"))
+    return true;
+  return !Text.empty() && !Text.starts_with("PERFILE2") &&
+         isText(asBytes(Text));
 }
 
 static Error checkMagic(Bytes Start) {
@@ -169,15 +185,10 @@ static Error openFileMode(const perf::FileHeader &Header, uint64_t FileSize,
   return Error::success();
 }
 
-static Expected<RecordStream> openMainStream(const std::string &Path,
-                                             bool IsInDirectory,
-                                             RecordingInfo &Info) {
-  Expected<OpenedFile> Opened = openFile(Path);
-  if (!Opened)
-    return Opened.takeError();
-  RecordStream &Stream = Opened->Stream;
-  if (Error Err = Stream.Source->require(sizeof(perf::FileHeader)).takeError())
-    return Err;
+/// The start of \p Opened must have been read.
+static Expected<RecordStream>
+openMainStream(OpenedFile Opened, bool IsInDirectory, RecordingInfo &Info) {
+  RecordStream &Stream = Opened.Stream;
   Bytes Start = Stream.Source->unread();
   if (Error Err = checkMagic(Start))
     return Err;
@@ -193,14 +204,14 @@ static Expected<RecordStream> openMainStream(const std::string &Path,
     Header.Features = {};
   else if (Header.Size < sizeof(Header) || Start.size() < sizeof(Header))
     return failHeader("offset 8: the header is cut short or corrupt");
-  if (!Opened->Size)
+  if (!Opened.Size)
     return fail("a recording that was written to a file cannot be piped",
                 "give -p the file's name, or record with '-o -'");
   if (!IsInDirectory &&
       (Header.Features[0] >> unsigned(perf::Feature::Directory) & 1))
     return fail("this is only a part of what 'perf record --threads' wrote",
                 "give -p the directory");
-  if (Error Err = openFileMode(Header, *Opened->Size, Stream, Info))
+  if (Error Err = openFileMode(Header, *Opened.Size, Stream, Info))
     return Err;
   return std::move(Stream);
 }
@@ -224,21 +235,32 @@ static std::vector<std::string> listParts(StringRef Directory) {
   return Names;
 }
 
-Expected<std::vector<RecordStream>> openContainer(StringRef Path,
-                                                  RecordingInfo &Info) {
+Expected<Container> openContainer(StringRef Path, RecordingInfo &Info) {
   bool IsDirectory = Path != "-" && llvm::sys::fs::is_directory(Path);
   std::string MainPath = (Path + (IsDirectory ? "/data" : "")).str();
   if (IsDirectory && !llvm::sys::fs::exists(MainPath))
     return fail("this directory is not one that 'perf record --threads' wrote",
                 "give -p a perf.data file");
-  Expected<RecordStream> Main = openMainStream(MainPath, IsDirectory, Info);
+  Expected<OpenedFile> Opened = openFile(MainPath);
+  if (!Opened)
+    return Opened.takeError();
+  ByteSource &Start = *Opened->Stream.Source;
+  if (Error Err = Start.require(sizeof(perf::FileHeader)).takeError())
+    return Err;
+  // Mapping a file does not consume it, but reading a pipe does.
+  if (!IsDirectory && startsAsText(Start.unread()))
+    return Container{.Text =
+                         LineReader(std::move(Opened->Stream.File),
+                                    Opened->Size ? Bytes() : Start.unread())};
+  Expected<RecordStream> Main =
+      openMainStream(std::move(*Opened), IsDirectory, Info);
   if (!Main)
     return Main.takeError();
 
   std::vector<RecordStream> Streams;
   Streams.push_back(std::move(*Main));
   if (!IsDirectory)
-    return Streams;
+    return Container{std::move(Streams)};
   Streams.front().Name = "data";
   for (const std::string &Name : listParts(Path)) {
     Expected<OpenedFile> Part = openFile((Path + "/" + Name).str());
@@ -249,7 +271,7 @@ Expected<std::vector<RecordStream>> openContainer(StringRef Path,
       Part->Stream.End = Ending::MayBeTorn;
     Streams.push_back(std::move(Part->Stream));
   }
-  return Streams;
+  return Container{std::move(Streams)};
 }
 
 } // namespace zbrs

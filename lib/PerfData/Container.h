@@ -2,6 +2,7 @@
 //
 // perf writes three containers: a file with a header and sections, a pipe that
 // has only records, and a directory that holds a file and bare record streams.
+// The text of 'perf script' is told from them by its first bytes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,7 +12,7 @@
 #include "ByteSource.h"
 
 #include "zbrs/PerfData/RecordingInfo.h"
-#include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Support/LineReader.h"
 
 namespace zbrs {
 
@@ -28,10 +29,17 @@ struct RecordStream {
   Ending End = Ending::Exact;
 };
 
+struct Container {
+  std::vector<RecordStream> Streams;
+  std::optional<LineReader> Text; ///< In place of Streams.
+};
+
+/// Whether \p Data has none of the control characters that text never has.
+bool isText(Bytes Data);
+
 /// Opens the recording at \p Path, where "-" is standard input, and puts what
 /// its header says into \p Info.
-Expected<std::vector<RecordStream>> openContainer(StringRef Path,
-                                                  RecordingInfo &Info);
+Expected<Container> openContainer(StringRef Path, RecordingInfo &Info);
 
 } // namespace zbrs
 

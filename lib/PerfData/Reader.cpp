@@ -4,6 +4,7 @@
 
 #include "Container.h"
 #include "RecordScanner.h"
+#include "ScriptReader.h"
 
 namespace zbrs {
 
@@ -13,20 +14,20 @@ class PerfDataReader final : public Reader {
 public:
   PerfDataReader(RecordingInfo Header, std::vector<RecordStream> AllStreams,
                  const ReadOptions &Options)
-      : Options(Options), Streams(std::move(AllStreams)),
+      : Reader(Options), Streams(std::move(AllStreams)),
         Scanner(Info, Options.ChunkSize, /*TrustRounds=*/Streams.size() == 1) {
     Info = std::move(Header);
   }
 
-  Expected<Window> next() override;
-
 private:
+  Expected<Window> read() override;
+
   // These return false at the end of the current stream.
   Expected<bool> step(Window &Out);
   Expected<bool> takeCarrier(const RecordView &Record, ByteSource &Source);
   Expected<bool> finishStream(bool IsTorn);
+  Expected<bool> takeTrailingText(Error Damage);
 
-  ReadOptions Options;
   std::vector<RecordStream> Streams;
   size_t Current = 0;
   RecordScanner Scanner;
@@ -50,6 +51,24 @@ Expected<bool> PerfDataReader::finishStream(bool IsTorn) {
         {formatv("offset {0}: the last record is cut short", Place.Offset),
          "the records before it are used"});
   return false;
+}
+
+/// 'perf record -o - >FILE 2>&1' leaves its closing words after the records.
+Expected<bool> PerfDataReader::takeTrailingText(Error Damage) {
+  constexpr size_t MaxTextSize = 64 << 10;
+  ByteSource &Source = *Streams[Current].Source;
+  if (IsInflating || Streams[Current].End != RecordStream::Ending::MayBeTorn)
+    return Damage;
+  Expected<bool> IsLong = Source.require(MaxTextSize);
+  if (!IsLong || *IsLong || !isText(Source.unread())) {
+    llvm::consumeError(IsLong.takeError());
+    return Damage;
+  }
+  llvm::consumeError(std::move(Damage));
+  Info.Warnings.push_back(
+      {formatv("offset {0}: text follows the records", Source.place().Offset),
+       "it is ignored; keep perf's standard error out of the recording"});
+  return finishStream(/*IsTorn=*/false);
 }
 
 /// Consumes a record at which the scanner stopped, and what it carries.
@@ -92,7 +111,7 @@ Expected<bool> PerfDataReader::step(Window &Out) {
   uint64_t Before = Scanner.position();
   Expected<std::optional<RecordView>> Carrier = Scanner.scan(Source, Out);
   if (!Carrier)
-    return Carrier.takeError();
+    return takeTrailingText(Carrier.takeError());
   if (*Carrier)
     return takeCarrier(**Carrier, Source);
   if (Scanner.position() != Before)
@@ -104,7 +123,7 @@ Expected<bool> PerfDataReader::step(Window &Out) {
   return finishStream(/*IsTorn=*/!Source.unread().empty());
 }
 
-Expected<Window> PerfDataReader::next() {
+Expected<Window> PerfDataReader::read() {
   Window Out;
   uint64_t End = Scanner.position() + Options.WindowSize;
   while (Current < Streams.size() && Scanner.position() < End) {
@@ -124,19 +143,35 @@ Expected<Window> PerfDataReader::next() {
     Inflater.reset();
     IsInflating = false;
   }
+  Scanner.shareEvents();
   Out.IsLast = Current == Streams.size();
   Out.Watermark = Out.IsLast ? UINT64_MAX : Scanner.watermark();
   return Out;
 }
 
+Expected<Window> Reader::next() {
+  Expected<Window> Next = read();
+  if (!Next)
+    return Next;
+  for (const TaskEvent &Event : Next->Tasks)
+    Mappings += std::holds_alternative<MapEvent>(Event.Change);
+  if (Mappings > Options.MaxMappings)
+    return fail(formatv("the recording is past the limit of {0:N} mappings",
+                        Options.MaxMappings),
+                "record fewer processes, or make several shorter recordings");
+  return Next;
+}
+
 Expected<std::unique_ptr<Reader>> Reader::open(StringRef Path,
                                                const ReadOptions &Options) {
   RecordingInfo Info;
-  Expected<std::vector<RecordStream>> Streams = openContainer(Path, Info);
-  if (!Streams)
-    return Streams.takeError();
-  return std::make_unique<PerfDataReader>(std::move(Info), std::move(*Streams),
-                                          Options);
+  Expected<Container> Opened = openContainer(Path, Info);
+  if (!Opened)
+    return Opened.takeError();
+  if (Opened->Text)
+    return makeScriptReader(std::move(*Opened->Text), Options);
+  return std::make_unique<PerfDataReader>(std::move(Info),
+                                          std::move(Opened->Streams), Options);
 }
 
 } // namespace zbrs

@@ -109,7 +109,6 @@ Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
     Current.Data = Unread.first(Size);
     Current.Owner = Source.owner();
     Current.Events = Info.Events;
-    IsTableShared = true;
     Out.Chunks.push_back(std::move(Current));
   }
   Source.consume(Size);

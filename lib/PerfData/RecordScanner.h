@@ -33,6 +33,8 @@ public:
 
   /// Takes in the event that a pipe announces with \p Record.
   Error addEvent(const RecordView &Record, InputPlace Place);
+  /// The chunks so far leave this thread, so their table must stay as it is.
+  void shareEvents() { IsTableShared = true; }
 
 private:
   std::optional<uint64_t> timeOf(const RecordView &Record);

@@ -32,12 +32,10 @@ static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header) {
 }
 
 static bool isUserCode(const MapEvent &Map, uint16_t Misc) {
-  constexpr uint64_t Half = uint64_t(1) << 63;
   unsigned Mode = Misc & PERF_RECORD_MISC_CPUMODE_MASK;
   return !(Misc & PERF_RECORD_MISC_MMAP_DATA) &&
          Mode != PERF_RECORD_MISC_KERNEL &&
-         Mode != PERF_RECORD_MISC_GUEST_KERNEL && !isKernel(Map.Start) &&
-         Map.Size != 0 && Map.Size <= Half - raw(Map.Start);
+         Mode != PERF_RECORD_MISC_GUEST_KERNEL && Map.isInUserSpace();
 }
 
 bool parseTaskRecord(const RecordView &Record, uint64_t Time,

@@ -47,10 +47,10 @@ Error Perf2boltFlags::refuseUnsupported(const ConvertOptions &Options) const {
                           "perf inject -i {0} -o stacks.data {1} --strip",
                           Input, shellQuote("--itrace=" + Itrace)));
   if (Spe)
-    return refuse("spe", formatv("have perf make the stacks, and convert "
-                                 "stacks.txt without this flag:\n"
+    return refuse("spe", formatv("have perf 6.15 or later make the stacks, and "
+                                 "convert stacks.txt without this flag:\n"
                                  "perf script -i {0} --itrace=bl -F "
-                                 "pid,time,ip,brstack --show-mmap-events "
+                                 "pid,ip,brstack --show-mmap-events "
                                  "--show-task-events > stacks.txt",
                                  Input));
   if (!ScriptEvents.empty())

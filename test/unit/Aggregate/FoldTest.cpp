@@ -216,4 +216,8 @@ TEST_CASE("the fold equals the oracle for any threads, windows and rounds") {
       CHECK(S.Entries == S.Counted + S.Unmapped + S.Kernel + S.Zero +
                              S.WrongPath + S.Repeated);
     }
+
+  CHECK(messageOf(
+            foldRecording(Path, {.Read = {.MaxMappings = 3}}).takeError()) ==
+        "the recording is past the limit of 3 mappings");
 }

@@ -18,6 +18,9 @@ struct FoldOptions {
   ReadOptions Read;
   /// Count where each sample was taken, and not its branches.
   bool Plain = false;
+  /// Besides the branches, count where each sample was taken. Totals are still
+  /// those of the branches.
+  bool WithPlaces = false;
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
@@ -31,6 +34,10 @@ struct FoldedRecording {
   Stats Totals;
   /// By index into the events of Info.
   std::vector<uint64_t> SamplesOfEvent;
+  /// The entries of its branch stacks, whether they are of use or not.
+  std::vector<uint64_t> EntriesOfEvent;
+  /// With FoldOptions::WithPlaces, the samples that were taken in the kernel.
+  uint64_t KernelSamples = 0;
   RecordingInfo Info;
 };
 

@@ -36,6 +36,8 @@ struct ObjectCounts {
   std::vector<CountedSite> Loads;
   /// Several files had this path, and Id is that of just one of them.
   bool IsIdAssumed = false;
+  /// The input had no mappings, so each offset is really a runtime address.
+  bool HasBareAddresses = false;
 
   bool hasCertainId() const { return !Id.empty() && !IsIdAssumed; }
 

@@ -84,6 +84,9 @@ public:
 
   /// Returns nothing unless \p Offset lies in an executable segment.
   std::optional<LinkAddress> codeAddress(FileOffset Offset) const;
+  std::optional<FileOffset> codeOffset(LinkAddress Address) const;
+  /// Whether it is neither a PIE nor a shared library.
+  bool hasFixedAddress() const;
 
   const Section *findSection(StringRef Name) const;
   const Section *sectionAt(LinkAddress Address) const;

@@ -77,7 +77,12 @@ struct BranchEntry {
 
   static constexpr uint64_t MispredictedBit = 1;
   static constexpr uint64_t PredictedBit = 2;
+  static constexpr uint64_t WrongPathBit = 1 << 24;
+  /// Only perf sets this, on the branch of an Arm SPE sample.
+  static constexpr uint64_t NotTakenBit = uint64_t(1) << 33;
 
+  /// Bits that nothing defines yet mean that some other program wrote them all.
+  bool isNotTaken() const { return (Flags & -NotTakenBit) == NotTakenBit; }
   bool isWrongPath() const { return (Flags >> 24 & 3) == 1; }
 
   friend bool operator==(const BranchEntry &, const BranchEntry &) = default;

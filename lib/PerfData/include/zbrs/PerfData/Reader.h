@@ -8,9 +8,19 @@
 
 namespace zbrs {
 
+/// How to get text that lacks nothing.
+constexpr StringRef ScriptRemedy =
+    "give -p the perf.data file itself, or the output of:\n"
+    "perf script -F pid,ip,brstack --show-mmap-events --show-task-events";
+
+/// The name of the one bare file of a text that names no files.
+constexpr StringRef NamelessFile = "[no mappings]";
+
 struct ReadOptions {
   /// Damage ends the stream with a warning, and is no error.
   bool Salvage = false;
+  /// A recording with more mappings of code is refused.
+  uint64_t MaxMappings = 1 << 24;
   /// Rough sizes in bytes, which do not change any result.
   size_t WindowSize = 8 << 20;
   size_t ChunkSize = 256 << 10;
@@ -18,16 +28,27 @@ struct ReadOptions {
 
 class Reader {
 public:
-  /// Opens a perf.data file or directory; "-" is standard input. Errors and
-  /// warnings leave it to the caller to name \p Path.
+  /// Opens a perf.data file or directory, or the text of 'perf script'; "-" is
+  /// standard input. Errors and warnings leave it to the caller to name \p
+  /// Path.
   static Expected<std::unique_ptr<Reader>> open(StringRef Path,
                                                 const ReadOptions &Options);
   virtual ~Reader() = default;
 
   /// Must not be called again after an error or Window::IsLast.
-  virtual Expected<Window> next() = 0;
+  Expected<Window> next();
 
   RecordingInfo Info;
+
+protected:
+  explicit Reader(const ReadOptions &Options) : Options(Options) {}
+
+  ReadOptions Options;
+
+private:
+  virtual Expected<Window> read() = 0;
+
+  uint64_t Mappings = 0;
 };
 
 } // namespace zbrs

@@ -24,6 +24,9 @@ struct RecordingInfo {
   std::map<uint32_t, std::string> PmuByType;
   std::map<std::string, std::string> Notes;
   uint64_t LostRecords = 0;
+  /// Text may have been printed without these.
+  bool HasMappings = true;
+  bool HasPids = true;
   std::vector<Diagnostic> Warnings;
 
   /// The recorded name, or else one that is made from the attribute.

@@ -16,6 +16,8 @@ struct MappedFile {
   std::string Name; ///< Such as "/bin/a", "/bin/a (deleted)" or "//anon".
   uint64_t Inode = 0;
   BuildId Id; ///< Only where the record itself has one.
+  /// Made up for text that has no mappings: its offsets are runtime addresses.
+  bool IsBare = false;
 
   friend auto operator<=>(const MappedFile &, const MappedFile &) = default;
 };
@@ -26,6 +28,11 @@ struct MapEvent {
   uint64_t Size;
   FileOffset Offset;
   MappedFile File;
+
+  bool isInUserSpace() const {
+    constexpr uint64_t Half = uint64_t(1) << 63;
+    return !isKernel(Start) && Size != 0 && Size <= Half - raw(Start);
+  }
 };
 
 /// A new process, or a new thread if the parent is the same process.

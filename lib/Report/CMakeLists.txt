@@ -1,0 +1,1 @@
+zbrs_add_module(Report PUBLIC zbrs::Aggregate)
