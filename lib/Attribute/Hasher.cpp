@@ -30,10 +30,12 @@ public:
 
 private:
   JumpRole takeRole(const Instruction &Inst);
+  bool reachRelocation(const Instruction &Inst);
   bool isAbsoluteAddress(const Instruction &Inst, uint64_t Value);
   void addInstruction(const Instruction &Inst, llvm::MCInst &Full);
   void addNumber(uint64_t Value);
   void addAddress(LinkAddress Address);
+  void addPartOfAddress(unsigned Specifier, LinkAddress Address);
 
   const Hasher &Shared;
   Listing &Code;
@@ -60,10 +62,18 @@ JumpRole Hasher::FunctionText::takeRole(const Instruction &Inst) {
   return IsTailCall ? JumpRole::TailCall : JumpRole::Plain;
 }
 
-bool Hasher::FunctionText::isAbsoluteAddress(const Instruction &Inst,
-                                             uint64_t Value) {
+/// Passes those before \p Inst, and tells whether the next one is within it.
+bool Hasher::FunctionText::reachRelocation(const Instruction &Inst) {
   while (!Absolute.empty() && raw(Absolute.front().Place) < Inst.Address)
     Absolute = Absolute.subspan(1);
+  return !Absolute.empty() &&
+         raw(Absolute.front().Place) < Inst.Address + Inst.Length;
+}
+
+bool Hasher::FunctionText::isAbsoluteAddress(const Instruction &Inst,
+                                             uint64_t Value) {
+  if (!reachRelocation(Inst))
+    return false;
   for (const Reference &Field : Absolute) {
     if (raw(Field.Place) >= Inst.Address + Inst.Length)
       break;
@@ -96,6 +106,13 @@ void Hasher::FunctionText::addAddress(LinkAddress Address) {
   }
 }
 
+void Hasher::FunctionText::addPartOfAddress(unsigned Specifier,
+                                            LinkAddress Address) {
+  if (Specifier)
+    addNumber(Specifier);
+  addAddress(Address);
+}
+
 void Hasher::FunctionText::addInstruction(const Instruction &Inst,
                                           llvm::MCInst &Full) {
   Spelling Spelt = Decode.spell(Full, Inst, takeRole(Inst));
@@ -109,10 +126,9 @@ void Hasher::FunctionText::addInstruction(const Instruction &Inst,
     const llvm::MCOperand &Operand = Full.getOperand(Index);
     if (Index == Spelt.AddressOperand) {
       if (!isDirect(Inst.Kind))
-        addAddress(LinkAddress(Inst.Operand));
-    } else if (Index == Spelt.RelocatableOperand &&
-               isAbsoluteAddress(Inst, 0)) {
-      continue;
+        addPartOfAddress(Spelt.Specifier, LinkAddress(Inst.Operand));
+    } else if (Index == Spelt.RelocatableOperand && reachRelocation(Inst)) {
+      addPartOfAddress(Spelt.Specifier, Absolute.front().Target);
     } else if (Operand.isReg()) {
       addNumber(Operand.getReg());
     } else if (Operand.isImm()) {

@@ -68,9 +68,11 @@ OutsideReferences::OutsideReferences(
         markNeighbours(All, Id, IsNear);
       }
 
-  for (const Reference &Next : Absolute)
-    if (Wanted.mayHold(raw(Next.Target)))
-      Claims.push_back({Next.Target, Claim::Relocation});
+  // BOLT takes an address that AArch64 code builds for a label, not an entry.
+  if (Program.file().architecture() == Architecture::X86)
+    for (const Reference &Next : Absolute)
+      if (Wanted.mayHold(raw(Next.Target)))
+        Claims.push_back({Next.Target, Claim::Relocation});
 
   tbb::enumerable_thread_specific<Decoder> Decoders(
       Program.file().architecture());

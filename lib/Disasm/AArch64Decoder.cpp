@@ -160,12 +160,16 @@ Spelling AArch64Machine::spell(MCInst &Full, const Instruction &Inst,
     return Result;
   Result.Mnemonic =
       Inst.Kind == Flow::Conditional ? "JMP" : Spellings.of(Number);
-  // No address adds to a hash, whether it is relative or relocated.
-  if (std::optional<uint8_t> Relative = Tables.Opcodes[Number].Relative)
-    Full.erase(Full.begin() + *Relative);
-  else
+  // LLVM's numbers for the whole of an address, its page, and its low 12 bits.
+  constexpr unsigned Whole = 0x1, Page = 0x11, Low12 = 0x121;
+  Result.AddressOperand = Tables.Opcodes[Number].Relative;
+  if (Result.Opcode == "ADR") {
+    Result.Specifier = Whole;
+  } else if (!Result.AddressOperand) {
     Result.RelocatableOperand =
         find_if(Full, std::mem_fn(&MCOperand::isImm)) - Full.begin();
+    Result.Specifier = Result.Opcode == "ADRP" ? Page : Low12;
+  }
   return Result;
 }
 

@@ -79,8 +79,11 @@ struct Spelling {
   llvm::StringRef Mnemonic; ///< To the block's loose hash.
   /// The operand that BOLT replaces with a symbol for Instruction::Operand.
   std::optional<unsigned> AddressOperand;
-  /// The operand that adds nothing if the instruction has a relocation.
+  /// The operand that BOLT replaces with the target of a relocation, if any.
   std::optional<unsigned> RelocatableOperand;
+  /// Which part of the address either operand holds; zero if there is no
+  /// choice.
+  unsigned Specifier = 0;
 };
 
 /// One thread at a time may use a decoder.

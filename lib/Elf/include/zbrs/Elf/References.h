@@ -13,9 +13,9 @@ struct Reference {
   LinkAddress Target;
 };
 
-/// Returns the absolute addresses in x86-64 instructions, sorted by place. Only
+/// Returns the absolute addresses in instructions, sorted by place. Only
 /// the relocations that --emit-relocs keeps tell these from other numbers. An
-/// AArch64 instruction holds only part of an address, so its target is zero.
+/// AArch64 instruction holds only part of its target.
 std::vector<Reference> readAbsoluteOperands(const ElfFile &File);
 
 } // namespace zbrs
