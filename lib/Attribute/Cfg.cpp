@@ -149,7 +149,8 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
         continues(Kind) ||
         (Kind == Flow::Jump && Inst.Operand == Inst.Address + Inst.Length);
     IsOpen = Kind == Flow::Next || isCall(Kind);
-    AwaitsJump = Kind == Flow::Conditional && IsInternal;
+    AwaitsJump =
+        (Kind == Flow::Conditional && IsInternal) || Kind == Flow::Trap;
 
     Graph.InstructionStarts.set(Offset);
     if (Kind != Flow::Next)

@@ -125,7 +125,8 @@ void Hasher::FunctionText::addInstruction(const Instruction &Inst,
   for (unsigned Index = 0; Index < Full.getNumOperands(); ++Index) {
     const llvm::MCOperand &Operand = Full.getOperand(Index);
     if (Index == Spelt.AddressOperand) {
-      if (!isDirect(Inst.Kind))
+      // A branch to an undefined weak symbol goes to zero, which is no code.
+      if (!isDirect(Inst.Kind) || !Inst.Operand)
         addPartOfAddress(Spelt.Specifier, LinkAddress(Inst.Operand));
     } else if (Index == Spelt.RelocatableOperand && reachRelocation(Inst)) {
       addPartOfAddress(Spelt.Specifier, Absolute.front().Target);
