@@ -7,7 +7,8 @@ declare -A groups=(
   [build]="g++ cmake ninja-build llvm-22-dev libzstd-dev zlib1g-dev libtbb-dev
            libboost-program-options1.81-dev libzydis-dev"
   [quickstart]="bolt-22 libsqlite3-dev"
-  [test]="catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
+  [test]="bolt-16 bolt-19
+          catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu"
   [llvm19]="llvm-19-dev bolt-19"
   [sanitize]="clang-22 libclang-rt-22-dev"

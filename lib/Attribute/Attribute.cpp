@@ -5,8 +5,11 @@
 #include "Hasher.h"
 #include "Impute.h"
 #include "Loads.h"
+#include "OriginalBlocks.h"
 #include "OutsideReferences.h"
+#include "Preaggregate.h"
 #include "TraceJudge.h"
+#include "Translate.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
@@ -81,16 +84,17 @@ std::vector<BranchRecord> judgeTraces(const Binary &Program,
                                       const CfgTable &Graphs,
                                       std::span<const CountedTrace> Traces,
                                       std::span<const PlacedTrace> Placed,
-                                      AttributionStats &Stats) {
-  tbb::enumerable_thread_specific<TraceJudge> Judges(std::cref(Program),
-                                                     std::span(Graphs));
+                                      bool Preaggregates, Attribution &Sum) {
+  tbb::enumerable_thread_specific<TraceJudge> Judges(
+      std::cref(Program), std::span(Graphs), Preaggregates);
   tbb::parallel_for(size_t(0), Placed.size(), [&](size_t Index) {
     Judges.local().add(Traces[Index], Placed[Index]);
   });
 
   std::vector<BranchRecord> Records;
   for (TraceJudge &Judge : Judges) {
-    Stats += Judge.Stats;
+    Sum.Stats += Judge.Stats;
+    addTraces(Program, Graphs, Judge.Traces, Sum.Text);
     llvm::append_range(Records, std::exchange(Judge.Records, {}));
   }
   return Records;
@@ -105,9 +109,14 @@ Error addBranches(const Binary &Program, std::span<const CountedTrace> Traces,
       buildSampledCfgs(Program, Placed, Parts.Samples, Options.WantsBlocks);
   if (!Graphs)
     return Graphs.takeError();
-  Parts.Branches = judgeTraces(Program, *Graphs, Traces, Placed, Sum.Stats);
+  Parts.Branches =
+      judgeTraces(Program, *Graphs, Traces, Placed, Options.Preaggregates, Sum);
+  if (Program.isOptimised())
+    keepOriginalEdges(Program, Parts.Branches, Sum.Stats);
   if (Options.WantsBlocks)
-    Sum.Blocks = countBlocks(Program, *Graphs, Parts);
+    Sum.Blocks = Program.isOptimised()
+                     ? countOriginalBlocks(Program, std::move(*Graphs), Parts)
+                     : countBlocks(Program, *Graphs, Parts);
   return Error::success();
 }
 
@@ -145,6 +154,10 @@ Expected<Attribution> attribute(const Binary &Program,
                             Sum)
               : addBranches(Program, Counts.Traces, Options, Parts, Sum))
     return Err;
+  if (Options.Preaggregates && !Parts.Samples.empty())
+    addSamples(Program, Parts, Sum.Text);
+  if (Program.isOptimised())
+    translate(Program, Parts);
   nameFunctions(Program, Parts);
   Sum.Functions = Parts.Names.size();
   if (Error Err = addLoads(Program, Counts.Loads, Parts))

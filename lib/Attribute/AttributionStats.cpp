@@ -30,6 +30,12 @@ void AttributionStats::add(BranchFate Branch, RunFate Run, bool HasSourceHere,
     addTo(Judged, Count);
 }
 
+void AttributionStats::withdraw(BranchFate Fate, uint64_t Count) {
+  uint64_t &Written = Branches[size_t(BranchFate::Written)];
+  Written -= std::min(Written, Count);
+  addTo(Branches[size_t(Fate)], Count);
+}
+
 void AttributionStats::addStraySamples(uint64_t Count) {
   addTo(StraySamples, Count);
 }

@@ -34,10 +34,14 @@ std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
 
 Location Binary::place(FileOffset Offset) const {
   auto Address = File.codeAddress(Offset);
-  auto Id = Address ? functionAt(*Address) : std::nullopt;
+  return Address ? place(*Address) : Location();
+}
+
+Location Binary::place(LinkAddress Address) const {
+  auto Id = functionAt(Address);
   if (!Id)
     return {};
-  return {*Id, uint32_t(*Address - Functions[*Id].Address)};
+  return {*Id, uint32_t(Address - Functions[*Id].Address)};
 }
 
 std::vector<FunctionId> Binary::familyOf(FunctionId Member) const {

@@ -21,14 +21,24 @@
 namespace zbrs {
 namespace {
 
-Error checkSuitable(const ElfFile &File) {
-  if (File.findSection(".note.bolt_info") || File.findSection(".bolt.org.text"))
-    return fail("'" + File.path() + "' was already optimised by BOLT",
-                "record and convert the file that was given to llvm-bolt");
-  if (!File.findSection(".symtab"))
-    return fail("'" + File.path() + "' is stripped",
-                "give the file as it was before stripping; a recording of the "
-                "stripped one fits it too");
+Error checkSuitable(const ElfFile &File, bool AllowStripped) {
+  bool IsOptimised =
+      File.findSection(".note.bolt_info") || File.findSection(".bolt.org.text");
+  if (IsOptimised && !File.findSection(BatSectionName))
+    return fail(
+        "'" + File.path() +
+            "' was optimised by BOLT, and has no address translation note",
+        "optimise the original again with 'llvm-bolt --enable-bat', and "
+        "record the result; or record the original");
+  // Without symbols BOLT names functions by address, which optimising changes.
+  if (!File.findSection(".symtab") && (!AllowStripped || IsOptimised))
+    return fail(
+        "'" + File.path() + "' is stripped",
+        Twine("give the file as it was before stripping; a recording of the "
+              "stripped one fits it too") +
+            (IsOptimised ? ""
+                         : "\nif llvm-bolt will get the stripped file, pass "
+                           "--allow-stripped to both"));
   if (const Section *Text = File.findSection(".text");
       Text && Text->Size && Text->Contents.empty())
     return fail("'" + File.path() + "' holds debug information but no code",
@@ -320,12 +330,16 @@ void Binary::Loader::keepInnerLabels() {
   std::ranges::sort(Result.Labels, {}, &InnerLabel::Address);
 }
 
-Expected<std::unique_ptr<Binary>> Binary::load(const ElfFile &File) {
-  if (Error Err = checkSuitable(File))
+Expected<std::unique_ptr<Binary>> Binary::load(const ElfFile &File,
+                                               bool AllowStripped) {
+  if (Error Err = checkSuitable(File, AllowStripped))
     return Err;
   std::unique_ptr<Binary> Result(new Binary(File));
   if (Error Err = Loader(*Result).run())
     return Err;
+  if (const Section *Note = File.findSection(BatSectionName))
+    if (Error Err = Result->readTranslation(*Note))
+      return Err;
   return Result;
 }
 

@@ -1,6 +1,7 @@
 //===- Loads.cpp - From sampled loads to memory records -------------------===//
 
 #include "Loads.h"
+#include "Translate.h"
 
 #include "llvm/ADT/DenseMap.h"
 
@@ -66,6 +67,7 @@ Error addLoads(const Binary &Program, std::span<const CountedSite> Loads,
       continue;
     const Function &Owner = Program.function(At.Function);
     LinkAddress Address = Owner.Address + At.Offset + int64_t(Key.DataDistance);
+    At = originalOf(Program, At);
     auto After =
         std::ranges::upper_bound(*Data, Address, {}, &DataSymbol::address);
     if (After == Data->begin())
@@ -73,8 +75,9 @@ Error addLoads(const Binary &Program, std::span<const CountedSite> Loads,
     const DataSymbol &Target = After[-1];
     if (uint64_t Offset = Address - Target.address();
         Offset < std::min<uint64_t>(Target.Entry.Size, UINT32_MAX))
-      Parts.Loads.push_back(
-          {{Name(Owner), At.Offset}, {Name(Target), uint32_t(Offset)}, Count});
+      Parts.Loads.push_back({{Name(Program.function(At.Function)), At.Offset},
+                             {Name(Target), uint32_t(Offset)},
+                             Count});
   }
   return Error::success();
 }

@@ -1,6 +1,7 @@
 //===- TraceJudge.cpp - Holding one trace against the code ----------------===//
 
 #include "TraceJudge.h"
+#include "Translate.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -116,6 +117,11 @@ void TraceJudge::addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
   const Cfg &Graph = *Graphs[Id];
   if (Graph.empty())
     return;
+  if (const BatPart *Part = Program.partOf(Id)) {
+    Location Start{Id, Placed.To.Offset - (AfterReturn && Placed.To.Offset)};
+    return addBlockCrossings(*Part, Start, Placed.RunEnd.Offset, Count,
+                             Records);
+  }
   uint32_t First = Graph.blockAt(Placed.To.Offset);
   // Coming back from a call that ends a block crosses the edge out of it. A
   // branch from another file may be a return, unless it has a better reason.
@@ -173,11 +179,32 @@ void TraceJudge::addNotTaken(Location Source, TraceCount Count) {
   if (First < Records.size())
     Records[First].Mispredicted = Count.Mispredicted;
   Finish(BranchFate::Written, RunFate::Explained);
+  if (KeepsTraces)
+    Traces.push_back({{Source, Source, End},
+                      Count,
+                      BranchFate::NotTaken,
+                      RunFate::Explained});
+}
+
+void TraceJudge::addRun(const CountedTrace &Counted, PlacedTrace Placed) {
+  const auto &[Key, Count] = Counted;
+  if (Key.From == FileOffset::SomeBranch)
+    Placed.From = Placed.To;
+  bool AfterReturn = Key.From == FileOffset::SomeReturn;
+  BranchFate Branch = AfterReturn ? BranchFate::Return : BranchFate::NotTaken;
+  RunFate Run = judgeRun(Key, Placed);
+  if (Run == RunFate::Explained)
+    addFallThroughs(Placed, AfterReturn, Count.Taken);
+  Stats.add(Branch, Run, /*HasSourceHere=*/false, Count.Taken);
+  if (KeepsTraces)
+    Traces.push_back({Placed, Count, Branch, Run});
 }
 
 void TraceJudge::add(const CountedTrace &Counted, const PlacedTrace &Placed) {
   const auto &[Key, Count] = Counted;
-  if (Key.RunEnd == FileOffset::Alone) {
+  if (Key.isRunOnly()) {
+    addRun(Counted, Placed);
+  } else if (Key.RunEnd == FileOffset::Alone) {
     Location Source = skipFusedCompare(Placed.From);
     if (Key.To == FileOffset::Unknown)
       addNotTaken(Source, Count);
@@ -203,6 +230,8 @@ void TraceJudge::addTaken(const CountedTrace &Counted,
   if (Run == RunFate::Explained)
     addFallThroughs(Placed, Branch == BranchFate::Return, Count.Taken);
   Stats.add(Branch, Run, isInFile(Key.From), Count.Taken);
+  if (KeepsTraces)
+    Traces.push_back({Placed, Count, Branch, Run});
 }
 
 } // namespace zbrs

@@ -17,18 +17,26 @@ struct PlacedTrace {
   Location RunEnd;
 };
 
+struct JudgedTrace {
+  PlacedTrace Placed;
+  TraceCount Count;
+  BranchFate Branch;
+  RunFate Run;
+};
+
 /// Turns traces into records. Each thread needs its own.
 class TraceJudge {
 public:
   /// \p Graphs is indexed by FunctionId, and must cover every trace's branch.
   TraceJudge(const Binary &Program,
-             std::span<const std::unique_ptr<Cfg>> Graphs)
-      : Program(Program), Graphs(Graphs) {}
+             std::span<const std::unique_ptr<Cfg>> Graphs, bool KeepsTraces)
+      : Program(Program), Graphs(Graphs), KeepsTraces(KeepsTraces) {}
 
   void add(const CountedTrace &Counted, const PlacedTrace &Placed);
 
   std::vector<BranchRecord> Records;
   AttributionStats Stats;
+  std::vector<JudgedTrace> Traces; ///< Only if KeepsTraces.
 
 private:
   bool isInPadding(Location Place) const;
@@ -39,12 +47,14 @@ private:
   Location skipFusedCompare(Location Source) const;
   Location nextTransfer(Location Start) const;
   void addNotTaken(Location Source, TraceCount Count);
+  void addRun(const CountedTrace &Counted, PlacedTrace Placed);
   void addTaken(const CountedTrace &Counted, const PlacedTrace &Placed);
   void addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
                        uint64_t Count);
 
   const Binary &Program;
   std::span<const std::unique_ptr<Cfg>> Graphs;
+  bool KeepsTraces;
   Decoder Decode{Program.file().architecture()};
 };
 

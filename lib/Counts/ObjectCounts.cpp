@@ -38,7 +38,7 @@ void ObjectCounts::add(const ObjectCounts &Other) {
 uint64_t ObjectCounts::arrivals() const {
   uint64_t Total = 0;
   for (const auto &[Key, Count] : Traces)
-    if (Key.To != FileOffset::Outside)
+    if (Key.To != FileOffset::Outside && !Key.isRunOnly())
       addTo(Total, Count.Taken);
   for (const CountedSite &Sampled : PlainSamples)
     addTo(Total, Sampled.Count);

@@ -3,6 +3,7 @@
 #include "zbrs/Driver/Convert.h"
 
 #include "BinarySearch.h"
+#include "PreaggregatedInput.h"
 #include "Subject.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -24,7 +25,7 @@ public:
   Expected<ConvertSummary> run();
 
 private:
-  Error read();
+  Error read(std::span<const Subject> Binaries);
   Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
   std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
   Error write(const Subject &Binary, StringRef Name);
@@ -63,8 +64,12 @@ Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
   return Error::success();
 }
 
-Error Converter::read() {
-  if (Error Err = readInputs(Options.Inputs, Warnings).moveInto(Sampled))
+Error Converter::read(std::span<const Subject> Binaries) {
+  Expected<CountSet> Read =
+      Options.IsPreaggregated
+          ? readPreaggregatedInputs(Options, Binaries.front().file())
+          : readInputs(Options.Inputs, Warnings);
+  if (Error Err = std::move(Read).moveInto(Sampled))
     return Err;
   const Stats &Totals = Summary.Totals = Sampled.Totals;
   if (Options.WantsKernel && Totals.Kernel && !Options.Inputs.Plain)
@@ -189,7 +194,7 @@ Expected<ConvertSummary> Converter::run() {
       return failErrno(Code.value(),
                        "cannot create '" + Options.Directory + "'",
                        "give --output-dir a place that you may write to");
-  if (Error Err = read())
+  if (Error Err = read(Binaries))
     return Err;
   if (Error Err =
           Binaries.empty() ? convertAll() : convertNamed(std::move(Binaries)))

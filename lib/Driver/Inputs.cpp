@@ -8,7 +8,7 @@
 
 namespace zbrs {
 
-static Error checkNoneIsRepeated(std::span<const std::string> Paths) {
+Error checkNoneIsRepeated(std::span<const std::string> Paths) {
   std::set<llvm::sys::fs::UniqueID> Seen;
   for (const std::string &Path : Paths)
     if (llvm::sys::fs::UniqueID Id;

@@ -15,7 +15,8 @@ Expected<Subject> Subject::open(StringRef Path, const ConvertOptions &Options) {
   Subject Opened(Options);
   if (Error Err = ElfFile::open(Path).moveInto(Opened.File))
     return Err;
-  if (Error Err = Binary::load(*Opened.File).moveInto(Opened.Code))
+  if (Error Err = Binary::load(*Opened.File, Options.AllowStripped)
+                      .moveInto(Opened.Code))
     return Err;
   return Opened;
 }
@@ -37,23 +38,33 @@ Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
   std::optional<CountSet> Placed;
   if (Error Err = placeBareAddresses(Sampled, *File).moveInto(Placed))
     return locate(source(), std::move(Err));
-  if (Error Err =
-          matchObjects(Placed ? *Placed : Sampled,
-                       {File->path(), File->buildId(), Fits}, Match, Warnings)
-              .moveInto(Counts))
+  if (Options->IsPreaggregated)
+    Counts = Sampled.Objects.front();
+  else if (Error Err = matchObjects(Placed ? *Placed : Sampled,
+                                    {File->path(), File->buildId(), Fits},
+                                    Match, Warnings)
+                           .moveInto(Counts))
     return locate(source(), std::move(Err));
-  AttributeOptions How{
-      .ImputeRuns = Options->ImputeRuns,
-      .Events = {Sampled.Events.begin(), Sampled.Events.end()},
-      .WantsBlocks = llvm::any_of(Options->Outputs, [](const auto &Output) {
-        return Output.Format == ProfileFormat::Yaml;
-      })};
+  auto Wants = [&](ProfileFormat Format) {
+    return std::ranges::count(Options->Outputs, Format,
+                              &ProfileOutput::Format) != 0;
+  };
+  AttributeOptions How{.ImputeRuns = Options->ImputeRuns,
+                       .Events = {Sampled.Events.begin(), Sampled.Events.end()},
+                       .WantsBlocks = Wants(ProfileFormat::Yaml),
+                       .Preaggregates = Wants(ProfileFormat::Preaggregated)};
   if (Error Err = attribute(*Code, Counts, How).moveInto(Attributed))
     return Err;
   return check();
 }
 
 Error Subject::check() const {
+  if (Options->IsPreaggregated &&
+      (!Attributed.Stats.fitsCode() || Attributed.Result.empty()))
+    return fail(formatv("{0}: the records do not fit the code of '{1}'",
+                        source(), File->path()),
+                "the text must be of this very build, and have the addresses "
+                "that the file was linked at");
   if (!Attributed.Stats.fitsCode())
     return fail(formatv("{0}: the branches do not fit the code of '{1}', "
                         "although the build id does",
@@ -72,8 +83,10 @@ Error Subject::write(const ProfileOutput &Output) const {
     return writeAtomically(Output.Path, [&](raw_ostream &OS) {
       writeYaml(Attributed.Blocks, OS);
     });
-  if (Output.Format != ProfileFormat::Fdata)
-    return fail("only fdata can be written");
+  if (Output.Format == ProfileFormat::Preaggregated)
+    return writeAtomically(Output.Path, [&](raw_ostream &OS) {
+      writePreaggregated(Attributed.Text, OS);
+    });
   return writeAtomically(
       Output.Path, [&](raw_ostream &OS) { writeFdata(Attributed.Result, OS); });
 }
@@ -83,7 +96,10 @@ BinarySummary Subject::summarize(const CountSet &Sampled,
   BinarySummary Summary{.Path = File->path().str(),
                         .EntriesInside = Counts.arrivals(),
                         .Functions = Attributed.Functions,
-                        .HasRelocations = Code->keepsRelocations()};
+                        .HasRelocations = Code->keepsRelocations() ||
+                                          Code->hasMovedFunctions(),
+                        .IsOptimised = Code->isOptimised(),
+                        .IsStripped = !File->findSection(".symtab")};
   for (const LoadRecord &Load : Attributed.Result.loads())
     Summary.LoadsInside += Load.Count;
   for (auto Reason : Attributed.Stats.dropped())
@@ -100,10 +116,11 @@ BinarySummary Subject::summarize(const CountSet &Sampled,
          "record for longer, or leave out --mem; the rest of the profile is "
          "not affected"});
   if (!Summary.HasRelocations)
-    Warnings.push_back({formatv("'{0}' has no relocations, so llvm-bolt cannot "
-                                "reorder its functions",
-                                File->path()),
-                        "link it with -Wl,--emit-relocs, and record it again"});
+    Warnings.push_back(
+        {formatv("{0}'{1}' has no relocations, so llvm-bolt cannot "
+                 "reorder its functions",
+                 Summary.IsOptimised ? "the original of " : "", File->path()),
+         "link it with -Wl,--emit-relocs, and record it again"});
   return Summary;
 }
 

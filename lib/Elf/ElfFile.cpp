@@ -35,6 +35,15 @@ struct SymbolTable {
     return Table;
   }
 
+  /// Returns .symtab, or an empty table if the file is stripped.
+  static Expected<SymbolTable> find(const ParsedElf &Elf,
+                                    Elf64::ShdrRange Headers) {
+    for (const Elf64::Shdr &Header : Headers)
+      if (Header.sh_type == SHT_SYMTAB)
+        return read(Elf, Header);
+    return SymbolTable();
+  }
+
   /// LLVM has checked that the string table ends in a NUL.
   StringRef nameOf(const Elf64::Sym &Row) const {
     return Row.st_name < Names.size() ? Names.data() + Row.st_name : "";
@@ -254,12 +263,7 @@ Bytes ElfFile::bytesFrom(LinkAddress Address) const {
 
 Error ElfFile::forEachSymbol(
     llvm::function_ref<void(const Symbol &)> Visit) const {
-  const auto *Header = llvm::find_if(File->Headers, [](const auto &Candidate) {
-    return Candidate.sh_type == SHT_SYMTAB;
-  });
-  if (Header == File->Headers.end())
-    return Error::success();
-  Expected<SymbolTable> Table = SymbolTable::read(File->Elf, *Header);
+  Expected<SymbolTable> Table = SymbolTable::find(File->Elf, File->Headers);
   if (!Table)
     return damaged(Table.takeError());
 
@@ -277,6 +281,17 @@ Error ElfFile::forEachSymbol(
              kindOf(Row), Row.getBinding() == STB_LOCAL});
   }
   return Error::success();
+}
+
+Expected<std::vector<StringRef>> ElfFile::readUnitNames() const {
+  Expected<SymbolTable> Table = SymbolTable::find(File->Elf, File->Headers);
+  if (!Table)
+    return damaged(Table.takeError());
+  std::vector<StringRef> Names(1); // For symbols that come before any file.
+  for (const Elf64::Sym &Row : Table->Rows)
+    if (Row.getType() == STT_FILE)
+      Names.push_back(Table->nameOf(Row));
+  return Names;
 }
 
 Error ElfFile::forEachDataRelocation(

@@ -46,6 +46,9 @@ void writeFdata(const Profile &Source, raw_ostream &OS) {
       OS << ' ' << escape(Event) << ':';
     OS << '\n';
   }
+  // llvm-bolt reads the two headers only in this order.
+  if (Source.isTranslated())
+    OS << "boltedcollection\n";
   for (const SampleRecord &Record : Source.samples()) {
     Write('1', Record.At);
     OS << clampCount(Record.Count) << '\n';

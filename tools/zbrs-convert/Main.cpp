@@ -23,12 +23,25 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
   if (Usable == Binary.Outputs.end())
     return;
   bool IsText = Usable->Format == ProfileFormat::Preaggregated;
-  Out.say(formatv("next: llvm-bolt {0} {1} {2} -o {3}{4}{5}",
-                  shellQuote(Binary.Path),
+  if (Binary.IsOptimised && IsText) // Its addresses are not the original's.
+    return Out.say(formatv("next: zbrs-convert {0} {1}--pa -p {2} -o {3}",
+                           shellQuote(Binary.Path), IsPlain ? "-ba " : "",
+                           shellQuote(Usable->Path),
+                           shellQuote(Binary.Path + ".fdata")));
+  std::string Input = Binary.IsOptimised ? "ORIGINAL" : Binary.Path;
+  if (Binary.IsOptimised)
+    Out.say(formatv(
+        "the profile is for ORIGINAL, the file from which llvm-bolt made {0}",
+        Binary.Path));
+  Out.say(formatv("next: llvm-bolt {0} {1} {2} -o {3}{4}{5}{6}",
+                  shellQuote(Input),
                   !IsText   ? "-data"
                   : IsPlain ? "--ba --pa -p"
                             : "--pa -p",
-                  shellQuote(Usable->Path), shellQuote(Binary.Path + ".bolt"),
+                  shellQuote(Usable->Path), shellQuote(Input + ".bolt"),
+                  Binary.IsOptimised  ? " --enable-bat"
+                  : Binary.IsStripped ? " --allow-stripped"
+                                      : "",
                   Binary.HasRelocations ? " -reorder-functions=cdsort" : "",
                   // Blocks laid out by plain samples can slow a program down.
                   IsPlain ? ""
@@ -41,14 +54,17 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
   const Stats &Totals = Summary.Totals;
   auto ShareOf = [&](const BinarySummary &Binary) -> std::string {
     return formatv("{0:P1} are in {1}",
-                   double(Binary.EntriesInside) / Totals.Entries, Binary.Path);
+                   double(Binary.EntriesInside) /
+                       std::max<uint64_t>(Totals.Entries, 1),
+                   Binary.Path);
   };
   const BinarySummary *Only =
       Summary.Binaries.size() == 1 ? &Summary.Binaries.front() : nullptr;
 
   std::string Read = "read " + countOf(Totals.Samples, "sample");
-  if (!IsPlain)
-    Read += " with " + countOf(Totals.Entries, "branch", "branches");
+  std::string Branches = countOf(Totals.Entries, "branch", "branches");
+  if (!IsPlain) // Pre-aggregated text does not say how many samples it sums.
+    Read = Totals.Samples ? Read + " with " + Branches : "read " + Branches;
   Out.say(Only ? Read + "; " + ShareOf(*Only) : Read);
   if (Totals.Loads && Only)
     Out.say(formatv("read {0}; {1:N} are of its data symbols",

@@ -12,6 +12,7 @@
 #include "zbrs/Attribute/AttributionStats.h"
 #include "zbrs/Attribute/Binary.h"
 #include "zbrs/Counts/ObjectCounts.h"
+#include "zbrs/Preaggregated/Preaggregated.h"
 #include "zbrs/Profile/BlockProfile.h"
 #include "zbrs/Profile/Profile.h"
 
@@ -24,11 +25,14 @@ struct AttributeOptions {
   std::vector<std::string> Events;
   /// Also make Attribution::Blocks, which YAML is written from.
   bool WantsBlocks = false;
+  /// Fill Attribution::Text too.
+  bool Preaggregates = false;
 };
 
 struct Attribution {
   Profile Result;
   BlockProfile Blocks;
+  Preaggregated Text;
   AttributionStats Stats;
   size_t Functions = 0; ///< Those that a record names.
 };

@@ -18,6 +18,7 @@ namespace zbrs {
 enum class BranchFate : uint8_t {
   Written,
   Return,      ///< BOLT wants no returns, so this is no loss.
+  NotTaken,    ///< Or not given; there is only a run.
   NoFunction,  ///< Neither end lies in a function.
   NotABranch,  ///< The source is some other instruction, or not code at all.
   WrongTarget, ///< The source is a direct branch to somewhere else.
@@ -37,6 +38,8 @@ class AttributionStats {
 public:
   /// \p HasSourceHere says whether the code could judge the branch.
   void add(BranchFate Branch, RunFate Run, bool HasSourceHere, uint64_t Count);
+  /// Gives branches that were counted as written another fate.
+  void withdraw(BranchFate Fate, uint64_t Count);
   /// Counts plain samples that lie in no function.
   void addStraySamples(uint64_t Count);
   AttributionStats &operator+=(const AttributionStats &Other);

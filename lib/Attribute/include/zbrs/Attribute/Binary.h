@@ -9,8 +9,11 @@
 #ifndef ZBRS_ATTRIBUTE_BINARY_H
 #define ZBRS_ATTRIBUTE_BINARY_H
 
+#include "zbrs/Elf/Bat.h"
 #include "zbrs/Elf/ElfFile.h"
 #include "zbrs/Profile/Profile.h"
+
+#include "llvm/ADT/StringMap.h"
 
 namespace zbrs {
 
@@ -51,7 +54,8 @@ struct ConstantIsland {
 class Binary {
 public:
   /// \p File must outlive the result.
-  static Expected<std::unique_ptr<Binary>> load(const ElfFile &File);
+  static Expected<std::unique_ptr<Binary>> load(const ElfFile &File,
+                                                bool AllowStripped = false);
 
   const ElfFile &file() const { return File; }
   /// Sorted by address.
@@ -62,6 +66,7 @@ public:
   std::optional<FunctionId> functionAt(LinkAddress Address) const;
   /// The result names its function by FunctionId.
   Location place(FileOffset Offset) const;
+  Location place(LinkAddress Address) const;
 
   /// Returns the family of \p Member, sorted.
   std::vector<FunctionId> familyOf(FunctionId Member) const;
@@ -75,10 +80,22 @@ public:
   /// if the linker kept them.
   bool mayHoldTableEntry(LinkAddress Place) const;
 
+  /// Whether BOLT wrote the file. Names are then those of the original.
+  bool isOptimised() const;
+  /// Whether BOLT had relocations with which to reorder the functions.
+  bool hasMovedFunctions() const;
+  /// Returns null unless BOLT has rewritten the function.
+  const BatPart *partOf(FunctionId Id) const;
+  /// Returns the function from which BOLT split \p Id off, or else \p Id.
+  FunctionId mainPartOf(FunctionId Id) const;
+
 private:
   class Loader;
 
   explicit Binary(const ElfFile &File) : File(File) {}
+
+  Error readTranslation(const Section &Note);
+  Error nameLocalsAsInOriginal();
 
   const ElfFile &File;
   std::vector<Function> Functions;
@@ -87,6 +104,11 @@ private:
   std::vector<ConstantIsland> Islands;
   std::vector<LinkAddress> RelocatedData;
   bool KeepsRelocations = false;
+
+  // Only for an optimised file.
+  std::vector<BatPart> Parts;
+  std::vector<const BatPart *> PartOfFunction;
+  llvm::StringMap<uint32_t> LocalNames; ///< With the number of their bearers.
 };
 
 } // namespace zbrs

@@ -18,10 +18,13 @@ enum class RuntimeAddress : uint64_t {};
 
 /// A position in an ELF file; the same in every process that maps the file.
 enum class FileOffset : uint64_t {
-  Alone = UINT64_MAX - 3,    ///< Only as the end of a run; see Trace.
-  Repeated = UINT64_MAX - 2, ///< Only as the end of a run; see Trace.
-  Unknown = UINT64_MAX - 1,  ///< The stack ends, or has a gap, here.
-  Outside = UINT64_MAX,      ///< In another file, or in none.
+  SomeBranch = UINT64_MAX - 6, ///< Only as the source of a branch; see Trace.
+  SomeEntry = UINT64_MAX - 5,  ///< Only as the source of a branch; see Trace.
+  SomeReturn = UINT64_MAX - 4, ///< Only as the source of a branch; see Trace.
+  Alone = UINT64_MAX - 3,      ///< Only as the end of a run; see Trace.
+  Repeated = UINT64_MAX - 2,   ///< Only as the end of a run; see Trace.
+  Unknown = UINT64_MAX - 1,    ///< The stack ends, or has a gap, here.
+  Outside = UINT64_MAX,        ///< In another file, or in none.
 };
 
 /// The address that the linker gave to an instruction.
@@ -33,7 +36,7 @@ constexpr uint64_t raw(LinkAddress Address) { return uint64_t(Address); }
 
 /// Whether \p Offset is a position, and none of the markers.
 constexpr bool isInFile(FileOffset Offset) {
-  return Offset < FileOffset::Alone;
+  return Offset < FileOffset::SomeBranch;
 }
 
 /// x86-64 and AArch64 both keep the kernel in the upper half.

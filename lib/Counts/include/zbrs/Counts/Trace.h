@@ -16,6 +16,10 @@
 // Alone} if it was not taken. Such a run is known to reach the next branch
 // instruction, and no further.
 //
+// Pre-aggregated text can give a run apart from its branch. The source then
+// says only how the run began: with SomeBranch of the same function, SomeEntry
+// from another, or SomeReturn.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_COUNTS_TRACE_H
@@ -34,6 +38,10 @@ struct Trace {
   FileOffset From;
   FileOffset To;
   FileOffset RunEnd;
+
+  bool isRunOnly() const {
+    return From >= FileOffset::SomeBranch && From <= FileOffset::SomeReturn;
+  }
 
   friend auto operator<=>(const Trace &, const Trace &) = default;
 };

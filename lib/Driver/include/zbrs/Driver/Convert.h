@@ -62,6 +62,9 @@ struct BinarySummary {
   uint64_t LoadsInside = 0;
   /// Without them llvm-bolt can move blocks, but not functions.
   bool HasRelocations = false;
+  /// BOLT wrote the file, so fdata and YAML describe the one that it read.
+  bool IsOptimised = false;
+  bool IsStripped = false;
   /// What was left out, as a plural phrase, and how much of it.
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
 };

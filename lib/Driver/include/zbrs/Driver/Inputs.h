@@ -21,6 +21,9 @@ struct InputOptions {
   std::optional<uint64_t> MaxSamples;
 };
 
+/// Fails if two of \p Paths name one file.
+Error checkNoneIsRepeated(std::span<const std::string> Paths);
+
 /// Returns the sum of the inputs. Fails if none of them has anything to count.
 Expected<CountSet> readInputs(const InputOptions &Options,
                               std::vector<Diagnostic> &Warnings);

@@ -95,6 +95,8 @@ public:
 
   /// Visits .symtab in its own order.
   Error forEachSymbol(llvm::function_ref<void(const Symbol &)> Visit) const;
+  /// The names of the source files, indexed by Symbol::Unit.
+  Expected<std::vector<StringRef>> readUnitNames() const;
   Error forEachDataRelocation(
       llvm::function_ref<void(const DataRelocation &)> Visit) const;
 

@@ -61,6 +61,8 @@ struct ProfileParts {
   std::vector<LoadRecord> Loads;
   /// BOLT weighs plain samples by the kind of event, which it tells by name.
   std::vector<std::string> Events;
+  /// Made of an optimised file, so a source may be just the start of its block.
+  bool IsTranslated = false;
 
   /// Calls \p Visit on each Location that is known.
   void forEachLocation(llvm::function_ref<void(Location &)> Visit);
@@ -73,6 +75,7 @@ public:
 
   bool empty() const { return Parts.Branches.empty() && !isPlain(); }
   bool isPlain() const { return !Parts.Samples.empty(); }
+  bool isTranslated() const { return Parts.IsTranslated; }
   std::span<const std::string> names() const { return Parts.Names; }
   std::span<const BranchRecord> branches() const { return Parts.Branches; }
   std::span<const SampleRecord> samples() const { return Parts.Samples; }

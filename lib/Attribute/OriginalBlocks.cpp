@@ -1,0 +1,130 @@
+//===- OriginalBlocks.cpp - Counts by block of the original ---------------===//
+
+#include "OriginalBlocks.h"
+#include "BlockCounter.h"
+#include "Translate.h"
+
+#include <algorithm>
+#include <map>
+
+namespace zbrs {
+namespace {
+
+/// Returns the blocks of the function whose main part is \p Main.
+Cfg readOriginalBlocks(const Binary &Program, FunctionId Main) {
+  std::map<uint32_t, const BatEntry *> ByIndex;
+  for (FunctionId Id : Program.familyOf(Main))
+    if (Program.mainPartOf(Id) == Main)
+      for (const BatEntry &Entry : Program.partOf(Id)->Entries)
+        if (!Entry.IsBranch)
+          ByIndex.emplace(Entry.BlockIndex, &Entry);
+
+  const BatPart &Part = *Program.partOf(Main);
+  Cfg Graph;
+  // The note lists every block, even those that BOLT deleted.
+  if (ByIndex.empty() || ByIndex.size() != Part.BlockCount ||
+      ByIndex.begin()->second->Input != 0)
+    return Graph;
+  Graph.Hash = Part.Hash;
+  for (auto [Index, Entry] : ByIndex)
+    Graph.Blocks.push_back(
+        {.Offset = Entry->Input,
+         .IsEntry = !Index || std::ranges::binary_search(Part.SecondaryEntries,
+                                                         Entry->Input),
+         .Instructions = 1, // Unknown, and BOLT does not check it.
+         .Hash = Entry->BlockHash});
+  return Graph;
+}
+
+/// Returns the entry of the block that holds \p Place, which must have one.
+const BatEntry *blockEntryOf(const Binary &Program, Location Place) {
+  const BatEntry *Entry = entryCovering(Program, Place);
+  while (Entry->IsBranch &&
+         Entry != Program.partOf(Place.Function)->Entries.data())
+    --Entry;
+  return Entry;
+}
+
+/// Enters what \p Record shows into \p Original, the graph of its source.
+/// Returns false unless the original is sure to have such an edge or call.
+bool learnFrom(const Binary &Program, const BranchRecord &Record,
+               const Cfg &Optimised, Cfg &Original) {
+  const BatEntry *Source = entryCovering(Program, Record.From);
+  if (!Source || Original.empty())
+    return false;
+  auto At = Optimised.transfersIn(Record.From.Offset, Record.From.Offset + 1);
+  Flow Kind = At.empty() ? Flow::Next : At.front().Kind;
+  Location To = originalOf(Program, Record.To);
+  bool IsDirectJump = isDirect(Kind) && !isCall(Kind);
+  if (To.Function == Program.mainPartOf(Record.From.Function) &&
+      (To.Offset || IsDirectJump)) {
+    // A branch between two pieces of one original block is no loop.
+    uint32_t From = Original.blockAt(Source->Input);
+    uint32_t Target = Original.blockAt(To.Offset);
+    if (From == Target &&
+        blockEntryOf(Program, Record.From) != entryCovering(Program, Record.To))
+      return false;
+    // BOLT has no edges for a computed goto, whose labels it takes for entries.
+    if (Kind == Flow::IndirectJump && Original.Blocks[Target].IsEntry)
+      return false;
+    if (auto &Targets = Original.Blocks[From].Targets;
+        !llvm::is_contained(Targets, Target))
+      Targets.push_back(Target);
+  } else if (Source->Output != Record.From.Offset ||
+             Kind == Flow::Conditional || !(Source->IsBranch || isCall(Kind))) {
+    // BOLT makes up tail calls, and folds them into conditional jumps.
+    return false;
+  }
+  if (Source->Output == Record.From.Offset || !To.Offset)
+    Original.Transfers.push_back({.Offset = Source->Input, .Kind = Kind});
+  return true;
+}
+
+} // namespace
+
+BlockProfile countOriginalBlocks(const Binary &Program,
+                                 std::vector<std::unique_ptr<Cfg>> Graphs,
+                                 ProfileParts Parts) {
+  // A branch that was sent on from an old address may reach unsampled code.
+  Parts.forEachLocation([&](Location &Place) {
+    if (auto &Graph = Graphs[Program.mainPartOf(Place.Function)]; !Graph)
+      Graph = std::make_unique<Cfg>();
+  });
+  std::map<FunctionId, Cfg> Originals;
+  for (FunctionId Id = 0; Id < Graphs.size(); ++Id)
+    if (Graphs[Id] && Program.partOf(Id) && Program.mainPartOf(Id) == Id)
+      Originals[Id] = readOriginalBlocks(Program, Id);
+
+  for (BranchRecord &Record : Parts.Branches) {
+    FunctionId Main = Program.mainPartOf(Record.From.Function);
+    auto Original = Originals.find(Main);
+    if (Original == Originals.end() ||
+        learnFrom(Program, Record, *Graphs[Record.From.Function],
+                  Original->second))
+      continue;
+    // The arrival in another function still counts.
+    Record.From = {};
+    if (Program.mainPartOf(Record.To.Function) == Main)
+      Record.To = {};
+  }
+  translate(Program, Parts);
+
+  for (const SampleRecord &Record : Parts.Samples)
+    if (auto Original = Originals.find(Record.At.Function);
+        Original != Originals.end())
+      if (auto &Starts = Original->second.InstructionStarts;
+          Starts.size() <= Record.At.Offset)
+        Starts.resize(Record.At.Offset + 1);
+  for (auto &[Id, Original] : Originals) {
+    std::ranges::stable_sort(Original.Transfers, {}, &Transfer::Offset);
+    *Graphs[Id] = std::move(Original);
+  }
+  for (const std::unique_ptr<Cfg> &Graph : Graphs)
+    if (Graph)
+      std::erase_if(Graph->TableNeighbours, [&](FunctionId Id) {
+        return Program.mainPartOf(Id) != Id;
+      });
+  return countBlocks(Program, Graphs, Parts);
+}
+
+} // namespace zbrs
