@@ -49,6 +49,7 @@ find_package(zstd REQUIRED CONFIG)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(utils/bench)
 if(ZBRS_BUILD_TESTS)
   add_subdirectory(test)
 endif()

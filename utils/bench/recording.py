@@ -2,10 +2,10 @@
 """Measures what each way of profiling costs, and what its profile is worth."""
 
 import argparse
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import profiles
 import slices
 import workshop
 from workshop import Command, run
@@ -38,29 +38,15 @@ def make_case(name: str) -> Case:
                 [unseen] * threads)
 
 
-def edge_shares(program: Path, fdata: Path) -> dict[tuple[str, ...], float]:
-    """Returns each edge's share of all edges inside functions.
+def read_edges(program: Path, fdata: Path) -> profiles.Edges:
+    """Returns the edges inside functions.
 
     Profiles name a block's end in different ways, so llvm-bolt reads each and
     writes it again by block number.
     """
     yaml = fdata.with_suffix(".yaml")
     run("llvm-bolt", program, "-data", fdata, "-w", yaml, "-o", "/dev/null")
-    counts: Counter[tuple[str, ...]] = Counter()
-    function = block = ""
-    for line in yaml.read_text().splitlines():
-        words = line.replace(",", " ").split()
-        if words[:2] == ["-", "name:"]:
-            function = words[2]
-        elif words[:2] == ["-", "bid:"]:
-            block = words[2]
-        else:
-            for index, word in enumerate(words):
-                if word == "bid:":
-                    edge = function, block, words[index + 1]
-                    counts[edge] += int(words[index + 3])
-    total = counts.total()
-    return {edge: count / total for edge, count in counts.items()}
+    return profiles.read_yaml(yaml)
 
 
 def instrument(program: Path) -> Path:
@@ -81,16 +67,17 @@ def measure(case: Case, rounds: int) -> None:
     recorders[CONTROL] = [program, *case.profiled]
     cost = slices.ratios(recorders, recorders[CONTROL], rounds)
 
-    profiles = {name: stem.with_suffix(".fdata")
-                for name, stem in stems.items()}
-    Path(f"{program}.counted.fdata").rename(profiles[INSTRUMENTED])
+    fdata = {name: stem.with_suffix(".fdata") for name, stem in stems.items()}
+    Path(f"{program}.counted.fdata").rename(fdata[INSTRUMENTED])
     for name in SOURCES:
         run("zbrs-convert", program, "-p", stems[name].with_suffix(".data"),
-            "-o", profiles[name], *(["-ba"] if "plain" in name else []))
-    shares = {name: edge_shares(program, profiles[name]) for name in stems
-              if "plain" not in name}
+            "-o", fdata[name], *(["-ba"] if "plain" in name else []))
+    edges = {name: read_edges(program, fdata[name]) for name in stems
+             if "plain" not in name}
+    overlap = {name: f"{profiles.overlap(each, edges[INSTRUMENTED]):.1%}"
+               for name, each in edges.items()}
     for name, stem in stems.items():
-        run("llvm-bolt", program, "-data", profiles[name], "-o", stem,
+        run("llvm-bolt", program, "-data", fdata[name], "-o", stem,
             *BOLT_FLAGS)
     programs: dict[str, Command] = {
         name: [path, *case.timed]
@@ -98,15 +85,10 @@ def measure(case: Case, rounds: int) -> None:
     gain = {name: 1 / ratio - 1 for name, ratio in
             slices.ratios(programs, programs[CONTROL], rounds).items()}
 
-    def overlap(name: str) -> float:
-        return sum(min(share, shares[INSTRUMENTED].get(edge, 0))
-                   for edge, share in shares[name].items())
-
     workshop.print_table(
         [case.name, "CPU while recording", "Edge overlap", "Speed-up",
          "Share of instrumentation's"],
-        [[name, f"{cost[name]:.2f}x",
-          f"{overlap(name):.1%}" if name in shares else "",
+        [[name, f"{cost[name]:.2f}x", overlap.get(name, ""),
           f"{gain[name]:.1%}", f"{gain[name] / gain[INSTRUMENTED]:.0%}"]
          for name in programs])
 

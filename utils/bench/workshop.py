@@ -26,7 +26,7 @@ def enter() -> None:
     """Builds zbrs, puts it on PATH, and changes to the work directory."""
     subprocess.run([ROOT / "utils/install-packages.sh", "build", "quickstart",
                     "test"], check=True)
-    run(ROOT / "utils/build.sh", "zbrs-tools")
+    run(ROOT / "utils/build.sh", "zbrs-tools", "zbrs-bench-tools")
     os.environ["PATH"] = f"{ROOT}/build/bin:{LLVM}/bin:{os.environ['PATH']}"
     (ROOT / "build/bench").mkdir(exist_ok=True)
     os.chdir(ROOT / "build/bench")
@@ -59,11 +59,11 @@ def compiler() -> Path:
         "-lz", "-lzstd", "-Wl,--emit-relocs", "-o", out))
 
 
-def bitcode(name: str) -> Path:
+def bitcode(name: str, *flags: str) -> Path:
     """Returns unoptimised input for the compiler."""
-    return make(f"{name}.bc", lambda out: run(
+    return make(f"{name}{''.join(flags)}.bc", lambda out: run(
         "clang++", "-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm",
-        "-c", INPUTS / f"{name}.cpp", "-o", out))
+        *flags, "-c", INPUTS / f"{name}.cpp", "-o", out))
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

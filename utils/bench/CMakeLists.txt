@@ -1,0 +1,5 @@
+add_executable(repeat-recording EXCLUDE_FROM_ALL RepeatRecording.cpp)
+target_link_libraries(repeat-recording PRIVATE zbrs::PerfData)
+add_executable(touch-bytes EXCLUDE_FROM_ALL TouchBytes.cpp)
+target_link_libraries(touch-bytes PRIVATE zbrs::Support)
+add_custom_target(zbrs-bench-tools DEPENDS repeat-recording touch-bytes)

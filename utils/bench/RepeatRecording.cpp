@@ -1,0 +1,122 @@
+//===- RepeatRecording.cpp - Makes a long recording from a short one ------===//
+//
+// repeat-recording INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|zstd
+//
+// INPUT must be of one process. Its stacks are cut to DEPTH and drawn at
+// random, as hardware would sample them, until MEGABYTES of them have been
+// written. They are shared among PROCESSES, each of which is loaded at an
+// address of its own.
+//
+//===----------------------------------------------------------------------===//
+
+#include "zbrs/PerfData/Reader.h"
+#include "zbrs/PerfData/Writer.h"
+
+#include <fcntl.h>
+#include <random>
+#include <sys/mman.h>
+
+using namespace zbrs;
+
+namespace {
+
+llvm::ExitOnError Check("repeat-recording: ");
+
+struct Original {
+  perf_event_attr Attr;
+  std::vector<MapEvent> Mappings;
+  /// Stacks of one depth, end to end.
+  std::vector<perf::BranchEntry> Entries;
+};
+
+Original readOriginal(StringRef Path, size_t Depth) {
+  Original Result;
+  std::unique_ptr<Reader> Input = Check(Reader::open(Path, {}));
+  for (bool IsLast = false; !IsLast;) {
+    Window Next = Check(Input->next());
+    IsLast = Next.IsLast;
+    for (const TaskEvent &Task : Next.Tasks)
+      if (const auto *Map = std::get_if<MapEvent>(&Task.Change))
+        Result.Mappings.push_back(*Map);
+    for (const Chunk &Samples : Next.Chunks)
+      Samples.forEachSample([&](const SampleView &Sample) {
+        for (size_t I = 0; I < Sample.Branches.size() / Depth * Depth; ++I)
+          Result.Entries.push_back(Sample.Branches[I]);
+      });
+  }
+  if (Result.Entries.empty())
+    Check(fail("no stack is that deep"));
+  Result.Attr = (*Input->Info.Events)[0];
+  return Result;
+}
+
+class Repeater {
+public:
+  Repeater(const Original &Source, size_t Depth, perf::Writer &Out)
+      : Source(Source), Depth(Depth), Out(Out) {}
+
+  void addProcess(uint32_t Pid, uint64_t Samples) {
+    constexpr perf::TaskId Parent{1, 1};
+    auto Now = [&] { return perf::Stamp{{Pid, Pid}, Time += 1000}; };
+    auto Move = [&](RuntimeAddress &Address) {
+      Address = RuntimeAddress(raw(Address) - uint64_t(Pid) * 4096);
+    };
+    Out.addFork(Now(), Parent);
+    Out.addComm(Now(), "job", /*IsExec=*/true);
+    for (MapEvent Map : Source.Mappings) {
+      Move(Map.Start);
+      Out.addMapping(Now(), Map, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+    }
+    std::vector<perf::BranchEntry> Stack;
+    while (Samples--) {
+      auto First = Source.Entries.begin() +
+                   Random() % (Source.Entries.size() / Depth) * Depth;
+      Stack.assign(First, First + Depth);
+      for (perf::BranchEntry &Entry : Stack) {
+        Move(Entry.From);
+        Move(Entry.To);
+      }
+      Out.addSample(Now(), Stack.front().To, Stack);
+      constexpr uint64_t RoundSize = 512 << 10; // As perf's default ring.
+      if (Out.heldSize() > RoundSize)
+        Check(Out.finishRound());
+    }
+    Out.addExit(Now(), Parent);
+  }
+
+private:
+  const Original &Source;
+  size_t Depth;
+  perf::Writer &Out;
+  uint64_t Time = 0;
+  std::mt19937_64 Random;
+};
+
+} // namespace
+
+int main(int Argc, char **Argv) {
+  if (Argc != 7)
+    Check(fail("give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|zstd"));
+  uint64_t Size = std::stoull(Argv[3]) * 1'000'000;
+  size_t Depth = std::stoul(Argv[4]);
+  uint32_t Processes = std::stoul(Argv[5]);
+
+  Original Source = readOriginal(Argv[1], Depth);
+  perf::Writer Out(
+      FileDescriptor(::open(Argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0600)),
+      Argv[2], {{"task-clock:u", Source.Attr, {}}}, {.Arch = "x86_64"},
+      {.Compress = StringRef(Argv[6]) == "zstd"});
+  constexpr size_t SampleHeadSize = 40;
+  uint64_t Samples =
+      Size / (SampleHeadSize + Depth * sizeof(perf::BranchEntry));
+  Repeater Maker(Source, Depth, Out);
+  for (uint32_t Index = 0; Index < Processes; ++Index)
+    Maker.addProcess(2 + Index, (Samples + Index) / Processes);
+  Check(Out.finish());
+
+  std::set<std::array<RuntimeAddress, 3>> Traces;
+  for (size_t I = 0; I < Source.Entries.size(); ++I)
+    Traces.insert({Source.Entries[I].From, Source.Entries[I].To,
+                   I % Depth ? Source.Entries[I - 1].From : RuntimeAddress()});
+  llvm::outs() << Traces.size() << " distinct triples to draw from\n";
+}

@@ -1,0 +1,46 @@
+"""Reads just enough of fdata and YAML to compare two profiles."""
+
+from collections import Counter
+from pathlib import Path
+
+Edges = Counter[tuple[str, ...]]
+
+
+def read_fdata(path: Path) -> Edges:
+    edges: Edges = Counter()
+    for line in path.read_text().splitlines():
+        *key, _mispredicted, count = line.split()
+        edges[tuple(key)] += int(count)
+    return edges
+
+
+def read_yaml(path: Path) -> Edges:
+    """Returns the edges inside functions, by hash and block numbers."""
+    edges: Edges = Counter()
+    function = digest = block = ""
+    for line in path.read_text().splitlines():
+        words = line.replace(",", " ").split()
+        if words[:2] == ["-", "name:"]:
+            function, digest = words[2].strip("'\"").split("(*")[0], ""
+        elif words[:1] == ["hash:"]:
+            digest = digest or str(int(words[1], 16))
+        elif words[:2] == ["-", "bid:"]:
+            block = words[2]
+        else:
+            for index, word in enumerate(words):
+                if word == "bid:":
+                    edge = function, digest, block, words[index + 1]
+                    edges[edge] += int(words[index + 3])
+    return edges
+
+
+def overlap(first: Edges, second: Edges) -> float:
+    """Sums, over the edges, the smaller of their two shares."""
+    totals = first.total(), second.total()
+    return sum(min(count / totals[0], second[edge] / totals[1])
+               for edge, count in first.items())
+
+
+def agreement(first: Edges, second: Edges) -> float:
+    """Returns the share of the counts that both have."""
+    return (first & second).total() / (first | second).total()

@@ -1,0 +1,61 @@
+"""Times commands in turn, and takes medians."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
+
+from workshop import Command
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    megabytes: float
+
+    def cells(self) -> list[str]:
+        return [f"{self.wall:.2f}", f"{self.cpu:.2f}", f"{self.megabytes:.0f}"]
+
+
+HEADING = ["Wall s", "CPU s", "Peak MB"]
+
+
+@dataclass
+class Job:
+    command: Command
+    # This file comes through a pipe, whose writer is not timed.
+    piped: Path | None = None
+
+
+def children_seconds() -> float:
+    usage = getrusage(RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(job: Job) -> Cost:
+    with subprocess.Popen(["cat", job.piped or "/dev/null"],
+                          stdout=subprocess.PIPE) as writer:
+        start, used = time.monotonic(), children_seconds()
+        # GNU time, since a child of Python starts out with Python's peak.
+        result = subprocess.run(
+            ["time", "-f", "%M", "-o", "peak.txt", *job.command],
+            stdin=writer.stdout, stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE)
+        wall, cpu = time.monotonic() - start, children_seconds() - used
+    if result.returncode:
+        sys.exit(f"{result.stderr.decode()}error: {job.command} failed")
+    return Cost(wall, cpu, int(Path("peak.txt").read_text()) * 1024 / 1e6)
+
+
+def medians(jobs: Mapping[str, Job], rounds: int) -> dict[str, Cost]:
+    runs = [{name: measure(job) for name, job in jobs.items()}
+            for _ in range(rounds)]
+    return {name: Cost(statistics.median(run[name].wall for run in runs),
+                       statistics.median(run[name].cpu for run in runs),
+                       statistics.median(run[name].megabytes for run in runs))
+            for name in jobs}
