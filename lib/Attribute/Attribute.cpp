@@ -80,22 +80,27 @@ Expected<CfgTable> buildSampledCfgs(const Binary &Program,
   return Graphs;
 }
 
-std::vector<BranchRecord> judgeTraces(const Binary &Program,
-                                      const CfgTable &Graphs,
-                                      std::span<const CountedTrace> Traces,
-                                      std::span<const PlacedTrace> Placed,
-                                      bool Preaggregates, Attribution &Sum) {
+struct JudgedRecords {
+  std::vector<BranchRecord> Branches;
+  std::vector<BranchRecord> Crossings;
+};
+
+JudgedRecords judgeTraces(const Binary &Program, const CfgTable &Graphs,
+                          std::span<const CountedTrace> Traces,
+                          std::span<const PlacedTrace> Placed,
+                          bool Preaggregates, Attribution &Sum) {
   tbb::enumerable_thread_specific<TraceJudge> Judges(
       std::cref(Program), std::span(Graphs), Preaggregates);
   tbb::parallel_for(size_t(0), Placed.size(), [&](size_t Index) {
     Judges.local().add(Traces[Index], Placed[Index]);
   });
 
-  std::vector<BranchRecord> Records;
+  JudgedRecords Records;
   for (TraceJudge &Judge : Judges) {
     Sum.Stats += Judge.Stats;
     addTraces(Program, Graphs, Judge.Traces, Sum.Text);
-    llvm::append_range(Records, std::exchange(Judge.Records, {}));
+    llvm::append_range(Records.Branches, std::exchange(Judge.Records, {}));
+    llvm::append_range(Records.Crossings, std::exchange(Judge.Crossings, {}));
   }
   return Records;
 }
@@ -109,14 +114,20 @@ Error addBranches(const Binary &Program, std::span<const CountedTrace> Traces,
       buildSampledCfgs(Program, Placed, Parts.Samples, Options.WantsBlocks);
   if (!Graphs)
     return Graphs.takeError();
-  Parts.Branches =
+  auto [Branches, Crossings] =
       judgeTraces(Program, *Graphs, Traces, Placed, Options.Preaggregates, Sum);
+  Parts.Branches = std::move(Branches);
   if (Program.isOptimised())
     keepOriginalEdges(Program, Parts.Branches, Sum.Stats);
   if (Options.WantsBlocks)
-    Sum.Blocks = Program.isOptimised()
-                     ? countOriginalBlocks(Program, std::move(*Graphs), Parts)
-                     : countBlocks(Program, *Graphs, Parts);
+    Sum.Blocks =
+        Program.isOptimised()
+            ? countOriginalBlocks(Program, std::move(*Graphs), Parts, Crossings)
+            : countBlocks(Program, *Graphs, Parts);
+  if (Options.Preaggregates && !Parts.Samples.empty())
+    addSamples(Program, Parts, Sum.Text);
+  if (Program.isOptimised())
+    translate(Program, Parts, Crossings);
   return Error::success();
 }
 
@@ -154,10 +165,6 @@ Expected<Attribution> attribute(const Binary &Program,
                             Sum)
               : addBranches(Program, Counts.Traces, Options, Parts, Sum))
     return Err;
-  if (Options.Preaggregates && !Parts.Samples.empty())
-    addSamples(Program, Parts, Sum.Text);
-  if (Program.isOptimised())
-    translate(Program, Parts);
   nameFunctions(Program, Parts);
   Sum.Functions = Parts.Names.size();
   if (Error Err = addLoads(Program, Counts.Loads, Parts))

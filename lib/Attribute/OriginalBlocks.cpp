@@ -45,6 +45,11 @@ const BatEntry *blockEntryOf(const Binary &Program, Location Place) {
   return Entry;
 }
 
+void addTarget(Block &Source, uint32_t Target) {
+  if (!llvm::is_contained(Source.Targets, Target))
+    Source.Targets.push_back(Target);
+}
+
 /// Enters what \p Record shows into \p Original, the graph of its source.
 /// Returns false unless the original is sure to have such an edge or call.
 bool learnFrom(const Binary &Program, const BranchRecord &Record,
@@ -67,9 +72,7 @@ bool learnFrom(const Binary &Program, const BranchRecord &Record,
     // BOLT has no edges for a computed goto, whose labels it takes for entries.
     if (Kind == Flow::IndirectJump && Original.Blocks[Target].IsEntry)
       return false;
-    if (auto &Targets = Original.Blocks[From].Targets;
-        !llvm::is_contained(Targets, Target))
-      Targets.push_back(Target);
+    addTarget(Original.Blocks[From], Target);
   } else if (Source->Output != Record.From.Offset ||
              Kind == Flow::Conditional || !(Source->IsBranch || isCall(Kind))) {
     // BOLT makes up tail calls, and folds them into conditional jumps.
@@ -80,16 +83,34 @@ bool learnFrom(const Binary &Program, const BranchRecord &Record,
   return true;
 }
 
+/// The same, for a fall-through between the note's blocks.
+bool learnFromCrossing(const BranchRecord &Crossing, Cfg &Original) {
+  if (Original.empty() || !Crossing.To.Offset)
+    return false;
+  uint32_t From = Original.blockAt(Crossing.From.Offset);
+  uint32_t Target = Original.blockAt(Crossing.To.Offset);
+  if (From == Target)
+    return false;
+  addTarget(Original.Blocks[From], Target);
+  Original.Transfers.push_back(
+      {.Offset = Crossing.From.Offset, .Kind = Flow::Next});
+  return true;
+}
+
 } // namespace
 
 BlockProfile countOriginalBlocks(const Binary &Program,
                                  std::vector<std::unique_ptr<Cfg>> Graphs,
-                                 ProfileParts Parts) {
+                                 ProfileParts Parts,
+                                 std::vector<BranchRecord> Crossings) {
   // A branch that was sent on from an old address may reach unsampled code.
   Parts.forEachLocation([&](Location &Place) {
     if (auto &Graph = Graphs[Program.mainPartOf(Place.Function)]; !Graph)
       Graph = std::make_unique<Cfg>();
   });
+  for (const BranchRecord &Crossing : Crossings)
+    if (auto &Graph = Graphs[Crossing.From.Function]; !Graph)
+      Graph = std::make_unique<Cfg>();
   std::map<FunctionId, Cfg> Originals;
   for (FunctionId Id = 0; Id < Graphs.size(); ++Id)
     if (Graphs[Id] && Program.partOf(Id) && Program.mainPartOf(Id) == Id)
@@ -107,7 +128,10 @@ BlockProfile countOriginalBlocks(const Binary &Program,
     if (Program.mainPartOf(Record.To.Function) == Main)
       Record.To = {};
   }
-  translate(Program, Parts);
+  std::erase_if(Crossings, [&](const BranchRecord &Crossing) {
+    return !learnFromCrossing(Crossing, Originals.at(Crossing.From.Function));
+  });
+  translate(Program, Parts, Crossings);
 
   for (const SampleRecord &Record : Parts.Samples)
     if (auto Original = Originals.find(Record.At.Function);

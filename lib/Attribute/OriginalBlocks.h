@@ -16,7 +16,8 @@ namespace zbrs {
 /// Like countBlocks(), with \p Graphs and \p Parts of the optimised code.
 BlockProfile countOriginalBlocks(const Binary &Program,
                                  std::vector<std::unique_ptr<Cfg>> Graphs,
-                                 ProfileParts Parts);
+                                 ProfileParts Parts,
+                                 std::vector<BranchRecord> Crossings);
 
 } // namespace zbrs
 

@@ -117,10 +117,10 @@ void TraceJudge::addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
   const Cfg &Graph = *Graphs[Id];
   if (Graph.empty())
     return;
-  if (const BatPart *Part = Program.partOf(Id)) {
+  if (Program.partOf(Id)) {
     Location Start{Id, Placed.To.Offset - (AfterReturn && Placed.To.Offset)};
-    return addBlockCrossings(*Part, Start, Placed.RunEnd.Offset, Count,
-                             Records);
+    return addBlockCrossings(Program, Start, Placed.RunEnd.Offset, Count,
+                             Crossings);
   }
   uint32_t First = Graph.blockAt(Placed.To.Offset);
   // Coming back from a call that ends a block crosses the edge out of it. A

@@ -35,6 +35,8 @@ public:
   void add(const CountedTrace &Counted, const PlacedTrace &Placed);
 
   std::vector<BranchRecord> Records;
+  /// The fall-throughs of optimised functions; see addBlockCrossings().
+  std::vector<BranchRecord> Crossings;
   AttributionStats Stats;
   std::vector<JudgedTrace> Traces; ///< Only if KeepsTraces.
 

@@ -47,20 +47,21 @@ Location originalSourceOf(const Binary &Program, Location Source) {
 
 } // namespace
 
-void addBlockCrossings(const BatPart &Part, Location Start, uint32_t End,
-                       uint64_t Count, std::vector<BranchRecord> &Records) {
+void addBlockCrossings(const Binary &Program, Location Start, uint32_t End,
+                       uint64_t Count, std::vector<BranchRecord> &Crossings) {
+  const BatPart &Part = *Program.partOf(Start.Function);
   auto Next = entryAfter(Part, Start.Offset);
   auto First =
       std::find_if_not(std::reverse_iterator(Next), Part.Entries.rend(),
                        std::mem_fn(&BatEntry::IsBranch));
   if (First == Part.Entries.rend())
     return;
-  Location From{Start.Function, First->Output};
+  Location From{Program.mainPartOf(Start.Function), First->Input};
   for (; Next != Part.Entries.end() && Next->Output <= End; ++Next) {
-    if (Next->IsBranch || Next->Output == From.Offset)
+    if (Next->IsBranch)
       continue;
-    Records.push_back({From, {From.Function, Next->Output}, Count});
-    From.Offset = Next->Output;
+    Crossings.push_back({From, {From.Function, Next->Input}, Count});
+    From.Offset = Next->Input;
   }
 }
 
@@ -95,12 +96,14 @@ Location originalOf(const Binary &Program, Location Place) {
   return {Program.mainPartOf(Place.Function), Place.Offset};
 }
 
-void translate(const Binary &Program, ProfileParts &Parts) {
+void translate(const Binary &Program, ProfileParts &Parts,
+               std::span<const BranchRecord> Crossings) {
   Parts.IsTranslated = true;
   for (BranchRecord &Record : Parts.Branches) {
     Record.From = originalSourceOf(Program, Record.From);
     Record.To = originalOf(Program, Record.To);
   }
+  llvm::append_range(Parts.Branches, Crossings);
   for (SampleRecord &Record : Parts.Samples)
     Record.At = originalOf(Program, Record.At);
 }

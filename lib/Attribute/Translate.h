@@ -16,10 +16,11 @@
 namespace zbrs {
 
 /// Adds a record for each boundary between two of the note's blocks that the
-/// run from \p Start to \p End crosses. Offsets are those of the optimised
-/// code.
-void addBlockCrossings(const BatPart &Part, Location Start, uint32_t End,
-                       uint64_t Count, std::vector<BranchRecord> &Records);
+/// run from \p Start to \p End crosses. The records are in the original
+/// already, since a block that BOLT emptied has no offset of its own in the
+/// output.
+void addBlockCrossings(const Binary &Program, Location Start, uint32_t End,
+                       uint64_t Count, std::vector<BranchRecord> &Crossings);
 
 /// Sends branches to a function's old address on to its new one, and removes
 /// those for which the original has no edge.
@@ -34,8 +35,9 @@ const BatEntry *entryCovering(const Binary &Program, Location Place);
 Location originalOf(const Binary &Program, Location Place);
 
 /// Moves the branches and plain samples of \p Parts, whose locations hold
-/// FunctionIds, to the original.
-void translate(const Binary &Program, ProfileParts &Parts);
+/// FunctionIds, to the original, and adds \p Crossings.
+void translate(const Binary &Program, ProfileParts &Parts,
+               std::span<const BranchRecord> Crossings);
 
 } // namespace zbrs
 
