@@ -23,6 +23,7 @@ foreach(module IN LISTS modules)
   add_dependencies(zbrs-unit-tests ${module}Tests)
 endforeach()
 target_link_libraries(AggregateTests PRIVATE TBB::tbb)
+target_include_directories(DisasmTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Disasm)
 
 # These read the interpreter's private tables, so that no rule goes untested.
 find_package(zydis 4 REQUIRED CONFIG)

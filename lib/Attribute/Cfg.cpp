@@ -20,7 +20,7 @@ public:
       : Program(Program), Decode(Decode), Hashes(Hashes) {
     for (FunctionId Id : Family) {
       Members.emplace_back(Program, Id, Decode, /*InFull=*/Hashes != nullptr);
-      Marks.emplace_back(Members.back().Instructions.size());
+      Marks.emplace_back(Members.back().Code.size());
     }
     Tables = findJumpTables(Program, Decode, Members);
     for (const Listing &Member : Members) {
@@ -48,14 +48,15 @@ private:
   const Decoder &Decode;
   const Hasher *Hashes;
   std::vector<Listing> Members;
-  std::vector<std::vector<uint8_t>> Marks; ///< By member and instruction.
+  std::vector<std::vector<uint8_t>> Marks; ///< By member and offset.
   JumpTables Tables;
 };
 
 void FamilyBuilder::mark(LinkAddress Address, Mark Reason) {
   for (size_t Member = 0; Member < Members.size(); ++Member)
-    if (auto Index = Members[Member].indexAt(Address))
-      Marks[Member][*Index] |= Reason;
+    if (uint64_t Offset = Address - Members[Member].Owner.Address;
+        Offset < Marks[Member].size())
+      Marks[Member][Offset] |= Reason;
 }
 
 void FamilyBuilder::markFromTables(const Listing &Member) {
@@ -94,7 +95,7 @@ void FamilyBuilder::markFromOutside(size_t MemberIndex,
   const Listing &Member = Members[MemberIndex];
   for (const OutsideReferences::Claim &Claim : Outside.claimsOn(Member.Owner))
     if (auto Index = Member.indexAt(Claim.Target))
-      if (uint8_t &Reasons = Marks[MemberIndex][*Index];
+      if (uint8_t &Reasons = Marks[MemberIndex][Member.offsetOf(*Index)];
           !(Reasons & Entry) && Outside.confirm(Claim, Decode))
         Reasons |= Entry;
 }
@@ -126,18 +127,18 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
   Graph.Blocks.reserve(Graph.Transfers.capacity());
   bool IsOpen = false;
   bool AwaitsJump = false;
-  for (size_t Index = 0; Index < Marks.size(); ++Index) {
-    const Instruction &Inst = Member.Instructions[Index];
-    uint32_t Offset = Member.offsetOf(Index);
+  for (const Instruction &Inst : Member.Instructions) {
+    uint32_t Offset = Inst.Address - raw(Member.Owner.Address);
     Flow Kind = flowInGraph(Member.Owner, Inst);
     auto Target = LinkAddress(Inst.Operand);
     bool IsInternal = Member.Owner.contains(Target);
 
     bool Joins = IsOpen || (AwaitsJump && Kind == Flow::Jump && IsInternal);
-    if (Marks[Index] || !Joins)
-      Graph.Blocks.push_back({.Offset = Offset,
-                              .IsEntry = bool(Marks[Index] & Entry),
-                              .IsLandingPad = bool(Marks[Index] & LandingPad)});
+    if (Marks[Offset] || !Joins)
+      Graph.Blocks.push_back(
+          {.Offset = Offset,
+           .IsEntry = bool(Marks[Offset] & Entry),
+           .IsLandingPad = bool(Marks[Offset] & LandingPad)});
     Block &Current = Graph.Blocks.back();
     Current.LastInstruction = Offset;
     ++Current.Instructions;
@@ -158,6 +159,8 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
           {Target, Offset, Kind,
            isDirect(Kind) && !isCall(Kind) && !IsInternal});
   }
+  Graph.BlockIndex = OffsetIndex(Graph.Blocks, Member.Code.size());
+  Graph.TransferIndex = OffsetIndex(Graph.Transfers, Member.Code.size());
   return Graph;
 }
 
@@ -242,13 +245,17 @@ Cfg FamilyBuilder::build(size_t MemberIndex) {
 } // namespace
 
 uint32_t Cfg::blockAt(uint32_t Offset) const {
+  if (BlockIndex.covers(Offset + uint64_t(1)))
+    return BlockIndex.countBelow(Offset + 1) - 1;
   return std::ranges::upper_bound(Blocks, Offset, {}, &Block::Offset) -
          Blocks.begin() - 1;
 }
 
 std::span<const Transfer> Cfg::transfersIn(uint32_t Begin, uint32_t End) const {
   auto First =
-      std::ranges::lower_bound(Transfers, Begin, {}, &Transfer::Offset);
+      TransferIndex.covers(Begin)
+          ? Transfers.begin() + TransferIndex.countBelow(Begin)
+          : std::ranges::lower_bound(Transfers, Begin, {}, &Transfer::Offset);
   return {First, std::find_if(First, Transfers.end(), [&](const auto &Next) {
             return Next.Offset >= End;
           })};

@@ -116,7 +116,11 @@ void Hasher::FunctionText::addPartOfAddress(unsigned Specifier,
 void Hasher::FunctionText::addInstruction(const Instruction &Inst,
                                           llvm::MCInst &Full) {
   Spelling Spelt = Decode.spell(Full, Inst, takeRole(Inst));
-  if (!Spelt.Mnemonic.empty())
+  // Most repeats share their text, and are cheaper to drop than to sort.
+  auto IsSame = [&](StringRef Seen) {
+    return Seen.data() == Spelt.Mnemonic.data();
+  };
+  if (!Spelt.Mnemonic.empty() && llvm::none_of(Mnemonics, IsSame))
     Mnemonics.push_back(Spelt.Mnemonic);
   if (Spelt.Opcode.empty())
     return;
@@ -150,7 +154,9 @@ Hasher::FunctionText::addBlock(uint32_t Count) {
   uint64_t Strict = llvm::xxh3_64bits(BlockText);
 
   BlockText.clear();
-  std::ranges::sort(Mnemonics);
+  std::ranges::sort(Mnemonics, [](StringRef Left, StringRef Right) {
+    return Left[0] != Right[0] ? Left[0] < Right[0] : Left < Right;
+  });
   Mnemonics.erase(std::ranges::unique(Mnemonics).begin(), Mnemonics.end());
   for (StringRef Mnemonic : Mnemonics)
     BlockText += Mnemonic;

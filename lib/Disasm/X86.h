@@ -46,6 +46,7 @@ struct X86Memory {
 /// The constant tables, which all decoders share.
 struct X86Tables {
   struct Opcode {
+    llvm::StringRef Name;
     Flow Kind;
     bool IsEpilogue;
   };
@@ -64,6 +65,20 @@ private:
   X86Tables();
 };
 
+struct X86Shape;
+
+/// What holds for all instructions that differ only in their displacement.
+struct X86Pattern {
+  static constexpr uint8_t NoOperand = UINT8_MAX;
+
+  uint64_t Head = UINT64_MAX; ///< No instruction has this one.
+  uint32_t Immediate;
+  Flow Kind;
+  bool IsEpilogue;
+  bool IsRelative; ///< The displacement counts from the next instruction.
+  uint8_t DisplacementOperand;
+};
+
 struct X86Machine final : Decoder::Machine {
   X86Machine();
 
@@ -78,6 +93,12 @@ struct X86Machine final : Decoder::Machine {
   JumpSource traceJump(Bytes Code,
                        std::span<const Instruction> Leading) const override;
 
+  /// Like decodeInFull(), but always asks LLVM.
+  std::optional<Instruction> decodeAfresh(Bytes Code, uint64_t Address,
+                                          llvm::MCInst &Full) const;
+  /// Fails unless LLVM agrees that \p Code starts with that shape.
+  std::optional<X86Pattern> learn(const X86Shape &Shape, Bytes Code,
+                                  llvm::MCInst &Full) const;
   /// Returns the length, or zero if \p Code starts with no instruction.
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
   /// Returns the first operand of a RIP-relative memory reference.
@@ -87,6 +108,9 @@ struct X86Machine final : Decoder::Machine {
   llvm::MCContext Context;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
   mutable Mnemonics Spellings{*Tables.Printer};
+  /// Caches, by hash. Only the second tells immediates apart.
+  mutable std::vector<X86Pattern> Patterns;
+  mutable std::vector<std::pair<X86Pattern, llvm::MCInst>> FullPatterns;
 };
 
 } // namespace zbrs

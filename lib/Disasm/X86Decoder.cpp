@@ -65,7 +65,7 @@ X86Tables::X86Tables()
   for (unsigned Number = 0; Number < Instructions->getNumOpcodes(); ++Number) {
     StringRef Name = Instructions->getName(Number);
     Opcodes.push_back(
-        {flowOf(Instructions->get(Number), Name), isEpilogue(Name)});
+        {Name, flowOf(Instructions->get(Number), Name), isEpilogue(Name)});
   }
 }
 
@@ -104,18 +104,12 @@ X86Machine::findRelativeMemory(const MCInst &Inst) const {
   return std::nullopt;
 }
 
-std::optional<Instruction> X86Machine::decode(Bytes Code,
-                                              uint64_t Address) const {
-  MCInst Full;
-  return decodeInFull(Code, Address, Full);
-}
-
 std::optional<Instruction>
-X86Machine::decodeInFull(Bytes Code, uint64_t Address, MCInst &Full) const {
+X86Machine::decodeAfresh(Bytes Code, uint64_t Address, MCInst &Full) const {
   uint64_t Length = decode(Full, Code, Address);
   if (!Length)
     return std::nullopt;
-  auto [Kind, IsEpilogue] = Tables.Opcodes[Full.getOpcode()];
+  auto [Name, Kind, IsEpilogue] = Tables.Opcodes[Full.getOpcode()];
   uint64_t Operand = 0;
   if (isDirect(Kind))
     Operand = Address + Length + Full.getOperand(0).getImm();

@@ -72,16 +72,22 @@ void X86Machine::guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
 
   TryWide(0);
   size_t At = 1;
-  for (; At + sizeof(ByteLanes) + WideSize <= Code.size();
-       At += sizeof(ByteLanes)) {
-    auto Halves = std::bit_cast<std::array<uint64_t, 2>>(
-        leadsToDistance(loadLanes(&Code[At - 1]), loadLanes(&Code[At])));
-    // Byte N of the first half gives bit 8N, and of the second, bit 8N + 1.
-    constexpr uint64_t LowBits = 0x0101010101010101;
-    for (uint64_t Hits = (Halves[0] & LowBits) | (Halves[1] & LowBits << 1);
-         Hits; Hits &= Hits - 1) {
+  while (At + sizeof(ByteLanes) + WideSize <= Code.size()) {
+    // Byte N of word W gives bit 8N + W. Gathering eight words before looking
+    // at any saves mispredictions.
+    size_t Start = At;
+    uint64_t Hits = 0;
+    for (unsigned Word = 0;
+         Word < 8 && At + sizeof(ByteLanes) + WideSize <= Code.size();
+         Word += 2, At += sizeof(ByteLanes)) {
+      auto Halves = std::bit_cast<std::array<uint64_t, 2>>(
+          leadsToDistance(loadLanes(&Code[At - 1]), loadLanes(&Code[At])));
+      constexpr uint64_t LowBits = 0x0101010101010101;
+      Hits |= ((Halves[0] & LowBits) | (Halves[1] & LowBits << 1)) << Word;
+    }
+    for (; Hits; Hits &= Hits - 1) {
       unsigned Bit = std::countr_zero(Hits);
-      AddWide(At + Bit / 8 + Bit % 8 * 8);
+      AddWide(Start + Bit / 8 + Bit % 8 * 8);
     }
   }
   for (; At < Code.size(); ++At)

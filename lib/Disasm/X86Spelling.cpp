@@ -16,7 +16,7 @@ Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
   if (Inst.Kind == Flow::Jump)
     return Leaves ? Spelling{"JMP_4", "jmp", 0} : Spelling();
 
-  StringRef Name = Tables.Instructions->getName(Full.getOpcode());
+  StringRef Name = Tables.Opcodes[Full.getOpcode()].Name;
   if (Inst.Kind == Flow::Conditional)
     return {Name.starts_with("JCC_") ? "JCC_1" : Name, "JMP", 0};
   Spelling Result{Name, Spellings.of(Full.getOpcode())};

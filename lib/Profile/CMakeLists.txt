@@ -1,1 +1,1 @@
-zbrs_add_module(Profile PUBLIC zbrs::Support)
+zbrs_add_module(Profile PUBLIC zbrs::Support PRIVATE TBB::tbb)

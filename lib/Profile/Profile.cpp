@@ -4,12 +4,20 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <tbb/parallel_sort.h>
+
 #include <algorithm>
 #include <numeric>
 
 namespace zbrs {
 
-static auto keyOf(const BranchRecord &R) { return std::pair(R.From, R.To); }
+/// Orders as Location does, in one comparison.
+static uint64_t keyOf(Location Place) {
+  return uint64_t(Place.Function) << 32 | Place.Offset;
+}
+static auto keyOf(const BranchRecord &R) {
+  return std::pair(keyOf(R.From), keyOf(R.To));
+}
 static auto keyOf(const SampleRecord &R) { return R.At; }
 static auto keyOf(const LoadRecord &R) {
   return std::pair(R.Instruction, R.Data);
@@ -17,7 +25,9 @@ static auto keyOf(const LoadRecord &R) {
 
 /// Sorts \p Records and adds up those with the same key.
 template <typename Record> static void coalesce(std::vector<Record> &Records) {
-  std::ranges::sort(Records, {}, [](const Record &R) { return keyOf(R); });
+  tbb::parallel_sort(Records, [](const Record &Left, const Record &Right) {
+    return keyOf(Left) < keyOf(Right);
+  });
   size_t Kept = 0;
   for (const Record &Next : Records) {
     if (!Kept || keyOf(Records[Kept - 1]) != keyOf(Next)) {

@@ -11,6 +11,7 @@
 #define ZBRS_ATTRIBUTE_CFG_H
 
 #include "zbrs/Attribute/Binary.h"
+#include "zbrs/Attribute/OffsetIndex.h"
 #include "zbrs/Disasm/Decoder.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -45,6 +46,9 @@ struct Cfg {
   std::vector<Block> Blocks;
   std::vector<Transfer> Transfers;
   llvm::BitVector InstructionStarts;
+  /// These only speed up searches, and may be left empty.
+  OffsetIndex BlockIndex;
+  OffsetIndex TransferIndex;
   uint64_t Hash = 0; ///< Only if a Hasher was given.
   /// BOLT builds this graph only if it decodes these functions too. Otherwise
   /// it reads on from a jump table into theirs, and finds more blocks.
