@@ -118,7 +118,7 @@ Error addBranches(const Binary &Program, std::span<const CountedTrace> Traces,
       judgeTraces(Program, *Graphs, Traces, Placed, Options.Preaggregates, Sum);
   Parts.Branches = std::move(Branches);
   if (Program.isOptimised())
-    keepOriginalEdges(Program, Parts.Branches, Sum.Stats);
+    keepOriginalEdges(Program, *Graphs, Parts.Branches, Sum.Stats);
   if (Options.WantsBlocks)
     Sum.Blocks =
         Program.isOptimised()

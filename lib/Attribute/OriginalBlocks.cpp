@@ -10,30 +10,66 @@
 namespace zbrs {
 namespace {
 
-/// Returns the blocks of the function whose main part is \p Main.
-Cfg readOriginalBlocks(const Binary &Program, FunctionId Main) {
-  std::map<uint32_t, const BatEntry *> ByIndex;
+/// BOLT notes a block of its own making with neither index nor hash.
+bool isOriginalBlock(const BatEntry &Entry) {
+  return !Entry.IsBranch && (Entry.BlockIndex || !Entry.Input);
+}
+
+/// Returns the blocks that the note has of the function whose main part is
+/// \p Main, in their original order. It can lack some that BOLT deleted.
+std::vector<const BatEntry *> listKnownBlocks(const Binary &Program,
+                                              FunctionId Main) {
+  std::vector<const BatEntry *> Known;
   for (FunctionId Id : Program.familyOf(Main))
     if (Program.mainPartOf(Id) == Main)
       for (const BatEntry &Entry : Program.partOf(Id)->Entries)
-        if (!Entry.IsBranch)
-          ByIndex.emplace(Entry.BlockIndex, &Entry);
+        if (isOriginalBlock(Entry) &&
+            Entry.BlockIndex < Program.partOf(Main)->BlockCount)
+          Known.push_back(&Entry);
+  std::ranges::stable_sort(Known, {}, &BatEntry::Input);
+  Known.erase(std::ranges::unique(Known, {}, &BatEntry::Input).begin(),
+              Known.end());
+  if (!Known.empty() && Known.front()->Input != 0)
+    Known.clear();
+  return Known;
+}
 
+Cfg readOriginalBlocks(const Binary &Program, FunctionId Main) {
   const BatPart &Part = *Program.partOf(Main);
-  Cfg Graph;
-  // The note lists every block, even those that BOLT deleted.
-  if (ByIndex.empty() || ByIndex.size() != Part.BlockCount ||
-      ByIndex.begin()->second->Input != 0)
-    return Graph;
-  Graph.Hash = Part.Hash;
-  for (auto [Index, Entry] : ByIndex)
+  Cfg Graph{.Hash = Part.Hash};
+  for (const BatEntry *Entry : listKnownBlocks(Program, Main))
     Graph.Blocks.push_back(
         {.Offset = Entry->Input,
-         .IsEntry = !Index || std::ranges::binary_search(Part.SecondaryEntries,
-                                                         Entry->Input),
+         .IsEntry = !Entry->Input || std::ranges::binary_search(
+                                         Part.SecondaryEntries, Entry->Input),
          .Instructions = 1, // Unknown, and BOLT does not check it.
          .Hash = Entry->BlockHash});
   return Graph;
+}
+
+/// Turns positions among the known blocks into the original's indices.
+void restoreIndices(const Binary &Program, FunctionId Main,
+                    FunctionCounts &Counts) {
+  std::vector<const BatEntry *> Known = listKnownBlocks(Program, Main);
+  Counts.BlockCount = Program.partOf(Main)->BlockCount;
+  for (BlockCounts &Listed : Counts.Blocks) {
+    Listed.Index = Known[Listed.Index]->BlockIndex;
+    for (SuccessorCount &Edge : Listed.Successors)
+      Edge.Index = Known[Edge.Index]->BlockIndex;
+  }
+}
+
+/// Whether a call or tail call at \p Entry is one of the original's. The first
+/// instruction of a block has no entry of its own. BOLT can put a tail call
+/// there if the block did nothing but lead to one; the hash of its opcodes,
+/// which leaves out jumps within the function, is then that of no text.
+bool isOriginalCall(const BatEntry &Entry, Flow Kind) {
+  if (Kind == Flow::Conditional)
+    return false;
+  constexpr uint16_t HashOfNoOpcodes = 0x94c2;
+  return Entry.IsBranch || isCall(Kind) ||
+         (isOriginalBlock(Entry) &&
+          uint16_t(Entry.BlockHash >> 16) != HashOfNoOpcodes);
 }
 
 /// Returns the entry of the block that holds \p Place, which must have one.
@@ -74,7 +110,7 @@ bool learnFrom(const Binary &Program, const BranchRecord &Record,
       return false;
     addTarget(Original.Blocks[From], Target);
   } else if (Source->Output != Record.From.Offset ||
-             Kind == Flow::Conditional || !(Source->IsBranch || isCall(Kind))) {
+             !isOriginalCall(*Source, Kind)) {
     // BOLT makes up tail calls, and folds them into conditional jumps.
     return false;
   }
@@ -148,7 +184,16 @@ BlockProfile countOriginalBlocks(const Binary &Program,
       std::erase_if(Graph->TableNeighbours, [&](FunctionId Id) {
         return Program.mainPartOf(Id) != Id;
       });
-  return countBlocks(Program, Graphs, Parts);
+
+  BlockProfile Result = countBlocks(Program, Graphs, Parts);
+  std::vector<uint32_t> Numbers = numberFunctions(Program);
+  std::map<uint32_t, FunctionId> ByNumber;
+  for (FunctionId Id : llvm::make_first_range(Originals))
+    ByNumber[Numbers[Id]] = Id;
+  for (FunctionCounts &Counts : Result.Functions)
+    if (auto Main = ByNumber.find(Counts.Id); Main != ByNumber.end())
+      restoreIndices(Program, Main->second, Counts);
+  return Result;
 }
 
 } // namespace zbrs

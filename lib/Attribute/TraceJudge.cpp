@@ -119,7 +119,7 @@ void TraceJudge::addFallThroughs(const PlacedTrace &Placed, bool AfterReturn,
     return;
   if (Program.partOf(Id)) {
     Location Start{Id, Placed.To.Offset - (AfterReturn && Placed.To.Offset)};
-    return addBlockCrossings(Program, Start, Placed.RunEnd.Offset, Count,
+    return addBlockCrossings(Program, Graph, Start, Placed.RunEnd.Offset, Count,
                              Crossings);
   }
   uint32_t First = Graph.blockAt(Placed.To.Offset);

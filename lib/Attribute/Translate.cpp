@@ -28,14 +28,37 @@ Location followOldCopy(const Binary &Program, const Decoder &Decode,
   return Program.place(LinkAddress(Jump->Operand));
 }
 
+bool isSplitOff(const Binary &Program, FunctionId Id) {
+  return Program.mainPartOf(Id) != Id;
+}
+
+bool staysInFunction(const Binary &Program, const BranchRecord &Record) {
+  return Record.From.isKnown() && Program.mainPartOf(Record.From.Function) ==
+                                      Program.mainPartOf(Record.To.Function);
+}
+
 /// Whether the record stays within a function, and goes to a block that BOLT
-/// made up, as for a conditional tail call.
+/// made up, as for a conditional tail call or for inlined code.
 bool entersNewBlock(const Binary &Program, const BranchRecord &Record) {
-  const BatEntry *Target = entryCovering(Program, Record.To);
-  return Target && (Target->IsBranch || Target->Output != Record.To.Offset) &&
-         Record.From.isKnown() &&
-         Program.mainPartOf(Record.From.Function) ==
-             Program.mainPartOf(Record.To.Function);
+  if (!staysInFunction(Program, Record))
+    return false;
+  if (const BatEntry *Target = entryCovering(Program, Record.To))
+    return Target->IsBranch || Target->Output != Record.To.Offset;
+  return isSplitOff(Program, Record.To.Function);
+}
+
+/// Whether the note is silent on \p Place. Inlined code has no entries, and
+/// neither has the rest of the block that called it. Such code belongs to the
+/// entry before it only if that can run straight into it.
+bool isUntraceable(const Binary &Program, const Cfg &Graph, Location Place) {
+  const BatEntry *Entry = entryCovering(Program, Place);
+  if (!Entry)
+    return isSplitOff(Program, Place.Function);
+  return llvm::any_of(Graph.transfersIn(Entry->Output, Place.Offset),
+                      [](const Transfer &Passed) {
+                        return Passed.Kind != Flow::Conditional &&
+                               !isCall(Passed.Kind);
+                      });
 }
 
 /// A branch that BOLT added has no entry, and stands for the one before it.
@@ -47,36 +70,48 @@ Location originalSourceOf(const Binary &Program, Location Source) {
 
 } // namespace
 
-void addBlockCrossings(const Binary &Program, Location Start, uint32_t End,
-                       uint64_t Count, std::vector<BranchRecord> &Crossings) {
+void addBlockCrossings(const Binary &Program, const Cfg &Graph, Location Start,
+                       uint32_t End, uint64_t Count,
+                       std::vector<BranchRecord> &Crossings) {
   const BatPart &Part = *Program.partOf(Start.Function);
+  FunctionId Main = Program.mainPartOf(Start.Function);
   auto Next = entryAfter(Part, Start.Offset);
   auto First =
       std::find_if_not(std::reverse_iterator(Next), Part.Entries.rend(),
                        std::mem_fn(&BatEntry::IsBranch));
-  if (First == Part.Entries.rend())
-    return;
-  Location From{Program.mainPartOf(Start.Function), First->Input};
+  Location From;
+  if (First != Part.Entries.rend() && !isUntraceable(Program, Graph, Start))
+    From = {Main, First->Input};
   for (; Next != Part.Entries.end() && Next->Output <= End; ++Next) {
     if (Next->IsBranch)
       continue;
-    Crossings.push_back({From, {From.Function, Next->Input}, Count});
-    From.Offset = Next->Input;
+    Location To{Main, Next->Input};
+    if (From.isKnown())
+      Crossings.push_back({From, To, Count});
+    From = To;
   }
 }
 
 void keepOriginalEdges(const Binary &Program,
+                       std::span<const std::unique_ptr<Cfg>> Graphs,
                        std::vector<BranchRecord> &Records,
                        AttributionStats &Stats) {
   Decoder Decode(Program.file().architecture());
-  for (BranchRecord &Record : Records)
+  for (BranchRecord &Record : Records) {
     if (isInOldCopy(Program, Record.To))
       Record.To = followOldCopy(Program, Decode, Record.To);
-  std::erase_if(Records, [&](const BranchRecord &Record) {
-    if (entersNewBlock(Program, Record)) {
+    bool HasNoSource =
+        Record.From.isKnown() &&
+        isUntraceable(Program, *Graphs[Record.From.Function], Record.From);
+    if (entersNewBlock(Program, Record) ||
+        (HasNoSource && staysInFunction(Program, Record))) {
       Stats.withdraw(BranchFate::NoEdge, Record.Count);
-      return true;
+      Record = {};
+    } else if (HasNoSource) {
+      Record.From = {}; // The arrival in another function still counts.
     }
+  }
+  std::erase_if(Records, [&](const BranchRecord &Record) {
     return isInOldCopy(Program, Record.From) ||
            (!Record.From.isKnown() && !Record.To.isKnown());
   });

@@ -11,7 +11,7 @@
 #define ZBRS_LIB_ATTRIBUTE_TRANSLATE_H
 
 #include "zbrs/Attribute/AttributionStats.h"
-#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Attribute/Cfg.h"
 
 namespace zbrs {
 
@@ -19,12 +19,14 @@ namespace zbrs {
 /// run from \p Start to \p End crosses. The records are in the original
 /// already, since a block that BOLT emptied has no offset of its own in the
 /// output.
-void addBlockCrossings(const Binary &Program, Location Start, uint32_t End,
-                       uint64_t Count, std::vector<BranchRecord> &Crossings);
+void addBlockCrossings(const Binary &Program, const Cfg &Graph, Location Start,
+                       uint32_t End, uint64_t Count,
+                       std::vector<BranchRecord> &Crossings);
 
 /// Sends branches to a function's old address on to its new one, and removes
 /// those for which the original has no edge.
 void keepOriginalEdges(const Binary &Program,
+                       std::span<const std::unique_ptr<Cfg>> Graphs,
                        std::vector<BranchRecord> &Records,
                        AttributionStats &Stats);
 
