@@ -60,7 +60,7 @@ Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
              Options.Binaries, Options.Inputs.Paths))
       if (llvm::sys::fs::equivalent(Input, Output.Path))
         return failUsage("the output would overwrite '" + Input + "'",
-                         "give -o another name");
+                         "give the profile another name");
   return Error::success();
 }
 

@@ -39,6 +39,15 @@ static std::string listShares(const CountSet &Recording) {
   return Text;
 }
 
+/// BOLT gives its output the id of its input, with the last bit flipped.
+static BuildId twinOf(const BuildId &Id) {
+  llvm::SmallVector<uint8_t, BuildId::MaxSize> Twin(Id.bytes().begin(),
+                                                    Id.bytes().end());
+  if (!Twin.empty())
+    Twin.back() ^= 1;
+  return BuildId(Twin);
+}
+
 namespace {
 
 class Matcher {
@@ -82,6 +91,8 @@ public:
     }
     if (!Fitting.empty())
       return chooseAmongNamesakes(std::move(Fitting));
+    if (const ObjectCounts *Twin = findTwin())
+      return failTwin(*Twin);
     if (!Doubtful.empty())
       return failUnfit(*Doubtful.front());
     if (!OtherBuilds.empty())
@@ -129,6 +140,28 @@ private:
                   "name each path that ran this binary with --recorded-as");
     llvm::erase_if(Fitting, IsOther);
     return Fitting;
+  }
+
+  const ObjectCounts *findTwin() const {
+    BuildId Id = twinOf(Binary.Id);
+    auto Twin =
+        llvm::find_if(Recording.Objects, [&](const ObjectCounts &Object) {
+          return Object.hasCertainId() && Object.Id == Id;
+        });
+    return Twin == Recording.Objects.end() ? nullptr : &*Twin;
+  }
+
+  Error failTwin(const ObjectCounts &Twin) const {
+    if (Binary.IsOptimised)
+      return fail(formatv("the recording is of '{0}', the original from which "
+                          "llvm-bolt made '{1}'",
+                          Twin.Path, Binary.Path),
+                  "convert with the original");
+    return fail(
+        formatv("the recording is of '{0}', which llvm-bolt made from '{1}'",
+                Twin.Path, Binary.Path),
+        "convert with llvm-bolt's output, which needs --enable-bat; "
+        "the profile is then for the original");
   }
 
   Error failUnfit(const ObjectCounts &Object) const {

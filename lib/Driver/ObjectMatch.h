@@ -17,6 +17,7 @@ namespace zbrs {
 struct BinaryIdentity {
   StringRef Path;
   BuildId Id;
+  bool IsOptimised; ///< Whether BOLT wrote it.
   /// Whether counts could have come from the binary's code.
   llvm::function_ref<bool(const ObjectCounts &)> Fits;
 };

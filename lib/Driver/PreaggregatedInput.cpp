@@ -83,6 +83,28 @@ static Error checkHasRecords(const Preaggregated &Text, bool IsPlain) {
                  : fail("the text has only plain samples", "pass -ba");
 }
 
+/// Fails if more was counted near the code of \p File than in it. Libraries lie
+/// far above, while BOLT puts the code that it moves just past the file's end.
+static Error checkIsOfFile(const Preaggregated &Text, const ElfFile &File) {
+  constexpr uint64_t NearLimit = uint64_t(1) << 32;
+  uint64_t Inside = 0, Near = 0;
+  for (const auto &[Key, Count] : Text.Records) {
+    Trace Placed = traceOf(Key, File);
+    uint64_t First = raw(Key.Addresses[0]);
+    if (isInFile(Placed.From) || isInFile(Placed.To))
+      Inside = llvm::SaturatingAdd(Inside, Count.Taken);
+    else if (First && First < NearLimit)
+      Near = llvm::SaturatingAdd(Near, Count.Taken);
+  }
+  // If nothing is inside, the text is refused with a more general reason.
+  if (!Inside || Near <= Inside)
+    return Error::success();
+  return fail("most records are at addresses where '" + File.path() +
+                  "' has no code",
+              "if the text is of llvm-bolt's output, convert with that file\n"
+              "if those records are of other code, leave them out");
+}
+
 Expected<CountSet> readPreaggregatedInputs(const ConvertOptions &Options,
                                            const ElfFile &File) {
   const InputOptions &Inputs = Options.Inputs;
@@ -100,6 +122,8 @@ Expected<CountSet> readPreaggregatedInputs(const ConvertOptions &Options,
       return locate(Path, std::move(Err));
   }
   if (Error Err = checkHasRecords(Text, Inputs.Plain))
+    return locate(llvm::join(Inputs.Paths, ", "), std::move(Err));
+  if (Error Err = checkIsOfFile(Text, File))
     return locate(llvm::join(Inputs.Paths, ", "), std::move(Err));
 
   CountSet Counts = countRecords(Text, File, Inputs.Plain);

@@ -9,7 +9,45 @@
 #include "zbrs/Profile/Yaml.h"
 #include "zbrs/Support/AtomicOutput.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace zbrs {
+
+/// Whether \p Counts has nothing in the code that BOLT wrote, but some in the
+/// dead copies that it left behind. These have lost their names, or been
+/// renamed NAME.org.0.
+static bool runsOnlyOldCode(const Binary &Code, const ObjectCounts &Counts) {
+  bool RunsNew = false, RunsOld = false;
+  auto Visit = [&](FileOffset Offset) {
+    Location Place = Code.place(Offset);
+    if (!Place.isKnown())
+      return;
+    const Function &Owner = Code.function(Place.Function);
+    RunsNew |= Code.partOf(Place.Function) != nullptr;
+    RunsOld |= Owner.Source == Function::Origin::Frame ||
+               Owner.Stem.ends_with(".org.0");
+  };
+  for (const CountedTrace &Counted : Counts.Traces)
+    Visit(Counted.Key.To);
+  for (const CountedSite &Sampled : Counts.PlainSamples)
+    Visit(Sampled.Key.Offset);
+  return RunsOld && !RunsNew;
+}
+
+/// Whether the command line that llvm-bolt noted in \p File asks for inlining.
+static bool hasInlinedCode(const ElfFile &File) {
+  const Section *Note = File.findSection(".note.bolt_info");
+  if (!Note)
+    return false;
+  return llvm::any_of(
+      llvm::split(asText(Note->Contents), ' '), [](StringRef Word) {
+        auto [Flag, Value] = Word.rtrim('\0').ltrim('-').split('=');
+        return Word.starts_with('-') && Value != "0" &&
+               !Value.equals_insensitive("false") &&
+               (Flag == "inline-all" || Flag == "inline-small-functions" ||
+                Flag == "force-inline");
+      });
+}
 
 Expected<Subject> Subject::open(StringRef Path, const ConvertOptions &Options) {
   Subject Opened(Options);
@@ -41,7 +79,8 @@ Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
   if (Options->IsPreaggregated)
     Counts = Sampled.Objects.front();
   else if (Error Err = matchObjects(Placed ? *Placed : Sampled,
-                                    {File->path(), File->buildId(), Fits},
+                                    {File->path(), File->buildId(),
+                                     Code->isOptimised(), Fits},
                                     Match, Warnings)
                            .moveInto(Counts))
     return locate(source(), std::move(Err));
@@ -59,6 +98,12 @@ Error Subject::profile(const CountSet &Sampled, const MatchOptions &Match,
 }
 
 Error Subject::check() const {
+  if (Options->IsPreaggregated && Code->hasMovedFunctions() &&
+      runsOnlyOldCode(*Code, Counts))
+    return fail(formatv("{0}: the records are of the original from which "
+                        "llvm-bolt made '{1}'",
+                        source(), File->path()),
+                "convert with the original");
   if (Options->IsPreaggregated &&
       (!Attributed.Stats.fitsCode() || Attributed.Result.empty()))
     return fail(formatv("{0}: the records do not fit the code of '{1}'",
@@ -115,6 +160,13 @@ BinarySummary Subject::summarize(const CountSet &Sampled,
                                       : "with an address"),
          "record for longer, or leave out --mem; the rest of the profile is "
          "not affected"});
+  if (Summary.IsOptimised && hasInlinedCode(*File))
+    Warnings.push_back(
+        {formatv("llvm-bolt may have inlined calls in '{0}', and the profile "
+                 "lacks what ran in inlined code",
+                 File->path()),
+         "for a full profile, record the original, or a file that was "
+         "optimised without inlining"});
   if (!Summary.HasRelocations)
     Warnings.push_back(
         {formatv("{0}'{1}' has no relocations, so llvm-bolt cannot "

@@ -63,6 +63,10 @@ Expected<std::optional<StringRef>> LineReader::next() {
   if (++LineNumber == 1) {
     if (Line.starts_with("\xFF\xFE") || Line.starts_with("\xFE\xFF"))
       return fail("the text is in UTF-16", "save it as UTF-8");
+    if (Newline == StringRef::npos && Line.rtrim('\r').contains('\r') &&
+        !Line.contains('\0'))
+      return fail("the lines end in a carriage return alone",
+                  R"(pass the text through tr '\r' '\n')");
     Line.consume_front(ByteOrderMark);
   }
   Line.consume_back("\r");
