@@ -96,6 +96,10 @@ JudgedRecords judgeTraces(const Binary &Program, const CfgTable &Graphs,
   });
 
   JudgedRecords Records;
+  size_t Total = 0;
+  for (const TraceJudge &Judge : Judges)
+    Total += Judge.Records.size();
+  Records.Branches.reserve(Total);
   for (TraceJudge &Judge : Judges) {
     Sum.Stats += Judge.Stats;
     addTraces(Program, Graphs, Judge.Traces, Sum.Text);

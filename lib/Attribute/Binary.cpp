@@ -23,9 +23,13 @@ std::string Function::name() const {
 }
 
 std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
-  auto After = std::ranges::upper_bound(Starts, Address);
-  if (After == Starts.begin())
+  if (Starts.empty() || Address < Starts.front())
     return std::nullopt;
+  size_t Slice =
+      (std::min(Address, Starts.back()) - Starts.front()) >> SliceBits;
+  auto After =
+      std::upper_bound(Starts.begin() + StartsBeforeSlice[Slice],
+                       Starts.begin() + StartsBeforeSlice[Slice + 1], Address);
   FunctionId Id = After - Starts.begin() - 1;
   if (Address - Starts[Id] >= Functions[Id].PaddedSize)
     return std::nullopt;

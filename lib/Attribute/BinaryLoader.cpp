@@ -16,7 +16,9 @@
 #include "llvm/Config/llvm-config.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 
 namespace zbrs {
 namespace {
@@ -104,6 +106,7 @@ public:
     addFrameFunctions();
     sortFunctions();
     settleBounds();
+    indexStarts();
     linkFamilies();
     keepInnerLabels();
     return Error::success();
@@ -118,6 +121,7 @@ private:
   void addFrameFunctions();
   void sortFunctions();
   void settleBounds();
+  void indexStarts();
   void linkFamilies();
   void keepInnerLabels();
 
@@ -125,6 +129,7 @@ private:
   const ElfFile &File;
   std::vector<Function> &Functions;
   std::vector<FrameRange> Frames;
+  size_t NextFrame = 0; ///< Keeps up with addCodeSymbol().
   std::vector<Symbol> Symbols;
   std::map<LinkAddress, DataRelocation> GotSlots;
   std::vector<Function> Pending; ///< Joins Functions in sortFunctions().
@@ -146,7 +151,8 @@ Error Binary::Loader::readSymbols() {
 
 void Binary::Loader::addSymbolFunctions() {
   // Data takes part in the numbering of locals too.
-  llvm::DenseMap<StringRef, uint32_t> Locals;
+  llvm::DenseMap<StringRef, uint32_t> Locals(
+      llvm::count_if(Symbols, [](const Symbol &Sym) { return Sym.IsLocal; }));
   for (const Symbol &Sym : Symbols) {
     uint32_t Ordinal = Sym.IsLocal ? ++Locals[Sym.Name] : 0;
     if (Sym.Home && Sym.Home->IsCode && Sym.Home->contains(Sym.Address))
@@ -173,11 +179,11 @@ void Binary::Loader::addCodeSymbol(const Symbol &Sym, uint32_t Ordinal) {
                .Address = Sym.Address,
                .Size = clampSize(Sym.Size),
                .Ordinal = Ordinal};
-  auto Frame =
-      std::ranges::lower_bound(Frames, Sym.Address, {}, &FrameRange::Start);
-  if (Frame != Frames.end() && Frame->Start == Sym.Address) {
-    New.Size = std::max(New.Size, clampSize(Frame->Size));
-    New.Lsda = Frame->Lsda;
+  while (NextFrame < Frames.size() && Frames[NextFrame].Start < Sym.Address)
+    ++NextFrame;
+  if (NextFrame < Frames.size() && Frames[NextFrame].Start == Sym.Address) {
+    New.Size = std::max(New.Size, clampSize(Frames[NextFrame].Size));
+    New.Lsda = Frames[NextFrame].Lsda;
   }
   Functions.push_back(New);
 }
@@ -288,6 +294,19 @@ void Binary::Loader::settleBounds() {
     Current.NextInFamily = Id;
     Result.Starts.push_back(Current.Address);
   }
+}
+
+void Binary::Loader::indexStarts() {
+  const std::vector<LinkAddress> &Starts = Result.Starts;
+  if (Starts.empty())
+    return;
+  uint64_t Span = Starts.back() - Starts.front();
+  Result.SliceBits = std::bit_width(Span / Starts.size());
+  std::vector<FunctionId> &Before = Result.StartsBeforeSlice;
+  Before.resize((Span >> Result.SliceBits) + 2);
+  for (LinkAddress Start : Starts)
+    ++Before[((Start - Starts.front()) >> Result.SliceBits) + 1];
+  std::partial_sum(Before.begin(), Before.end(), Before.begin());
 }
 
 void Binary::Loader::linkFamilies() {

@@ -159,6 +159,7 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
           {Target, Offset, Kind,
            isDirect(Kind) && !isCall(Kind) && !IsInternal});
   }
+  Graph.Blocks.shrink_to_fit();
   Graph.BlockIndex = OffsetIndex(Graph.Blocks, Member.Code.size());
   Graph.TransferIndex = OffsetIndex(Graph.Transfers, Member.Code.size());
   return Graph;

@@ -4,7 +4,10 @@
 
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
+
+#include <bit>
 
 namespace zbrs {
 
@@ -84,9 +87,11 @@ bool Hasher::FunctionText::isAbsoluteAddress(const Instruction &Inst,
 }
 
 void Hasher::FunctionText::addNumber(uint64_t Value) {
-  do
-    BlockText.push_back(char(Value));
-  while (Value >>= 8);
+  // Stores all eight bytes and keeps those up to the last that is not zero.
+  size_t Size = BlockText.size();
+  BlockText.resize_for_overwrite(Size + sizeof(Value));
+  llvm::support::endian::write64le(&BlockText[Size], Value);
+  BlockText.truncate(Size + (std::bit_width(Value | 1) + 7) / 8);
 }
 
 /// BOLT sees a symbol and an offset. Code and jump tables count for nothing.

@@ -26,17 +26,17 @@ struct Listing {
         Islands = Islands.subspan(1);
         continue;
       }
-      Bytes Rest = Code.subspan(Offset);
-      uint64_t Address = raw(Owner.Address) + Offset;
-      auto Inst =
-          InFull ? Decode.decodeInFull(Rest, Address, FullForms.emplace_back())
-                 : Decode.decode(Rest, Address);
-      if (!Inst) {
+      size_t End = Islands.empty()
+                       ? Code.size()
+                       : std::min<size_t>(Code.size(), Islands.front().Start -
+                                                           Owner.Address);
+      if (!Decode.decodeRun(Code.subspan(Offset), raw(Owner.Address) + Offset,
+                            End - Offset, Instructions,
+                            InFull ? &FullForms : nullptr)) {
         Instructions.clear();
         return;
       }
-      Instructions.push_back(*Inst);
-      Offset += Inst->Length;
+      Offset = offsetOf(Instructions.size() - 1) + Instructions.back().Length;
     }
   }
 

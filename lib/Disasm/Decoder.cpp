@@ -18,6 +18,26 @@ std::optional<Instruction> Decoder::decodeInFull(Bytes Code, uint64_t Address,
   return Target->decodeInFull(Code, Address, Full);
 }
 
+bool Decoder::decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                        std::vector<Instruction> &Found,
+                        std::vector<llvm::MCInst> *FullForms) const {
+  return Target->decodeRun(Code, Address, Size, Found, FullForms);
+}
+
+bool Decoder::Machine::decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                                 std::vector<Instruction> &Found,
+                                 std::vector<llvm::MCInst> *FullForms) const {
+  for (size_t At = 0; At < Size; At += Found.back().Length) {
+    auto Inst = FullForms ? decodeInFull(Code.subspan(At), Address + At,
+                                         FullForms->emplace_back())
+                          : decode(Code.subspan(At), Address + At);
+    if (!Inst)
+      return false;
+    Found.push_back(*Inst);
+  }
+  return true;
+}
+
 Spelling Decoder::spell(llvm::MCInst &Full, const Instruction &Inst,
                         JumpRole Role) const {
   return Target->spell(Full, Inst, Role);

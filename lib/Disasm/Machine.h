@@ -24,6 +24,9 @@ public:
                                             uint64_t Address) const = 0;
   virtual std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
                                                   llvm::MCInst &Full) const = 0;
+  virtual bool decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                         std::vector<Instruction> &Found,
+                         std::vector<llvm::MCInst> *FullForms) const;
   virtual Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                          JumpRole Role) const = 0;
   virtual void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,

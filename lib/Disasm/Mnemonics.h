@@ -18,10 +18,14 @@ public:
   explicit Mnemonics(llvm::MCInstPrinter &Printer) : Printer(Printer) {}
 
   llvm::StringRef of(unsigned Opcode) {
+    bool IsKnown = Opcode < Known.size() && Known[Opcode].data();
+    return IsKnown ? Known[Opcode] : learn(Opcode);
+  }
+
+private:
+  llvm::StringRef learn(unsigned Opcode) {
     if (Opcode >= Known.size())
       Known.resize(Opcode + 1);
-    if (Known[Opcode].data())
-      return Known[Opcode];
     llvm::MCInst Inst;
     Inst.setOpcode(Opcode);
 #if LLVM_VERSION_MAJOR >= 20
@@ -34,7 +38,6 @@ public:
     return Known[Opcode] = llvm::StringSaver(Texts).save(Text);
   }
 
-private:
   llvm::MCInstPrinter &Printer;
   std::vector<llvm::StringRef> Known; ///< By opcode, once met.
   llvm::BumpPtrAllocator Texts;

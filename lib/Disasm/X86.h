@@ -86,6 +86,9 @@ struct X86Machine final : Decoder::Machine {
                                     uint64_t Address) const override;
   std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
                                           llvm::MCInst &Full) const override;
+  bool decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                 std::vector<Instruction> &Found,
+                 std::vector<llvm::MCInst> *FullForms) const override;
   Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const override;
   void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
@@ -93,12 +96,13 @@ struct X86Machine final : Decoder::Machine {
   JumpSource traceJump(Bytes Code,
                        std::span<const Instruction> Leading) const override;
 
-  /// Like decodeInFull(), but always asks LLVM.
-  std::optional<Instruction> decodeAfresh(Bytes Code, uint64_t Address,
-                                          llvm::MCInst &Full) const;
   /// Fails unless LLVM agrees that \p Code starts with that shape.
-  std::optional<X86Pattern> learn(const X86Shape &Shape, Bytes Code,
-                                  llvm::MCInst &Full) const;
+  bool learn(const X86Shape &Shape, Bytes Code, X86Pattern &Pattern,
+             llvm::MCInst *Form) const;
+  /// These return null for an instruction that follows no pattern.
+  const X86Pattern *findPattern(const X86Shape &Shape, Bytes Code) const;
+  const X86Pattern *findPattern(const X86Shape &Shape, Bytes Code,
+                                llvm::MCInst &Full) const;
   /// Returns the length, or zero if \p Code starts with no instruction.
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
   /// Returns the first operand of a RIP-relative memory reference.
@@ -110,7 +114,8 @@ struct X86Machine final : Decoder::Machine {
   mutable Mnemonics Spellings{*Tables.Printer};
   /// Caches, by hash. Only the second tells immediates apart.
   mutable std::vector<X86Pattern> Patterns;
-  mutable std::vector<std::pair<X86Pattern, llvm::MCInst>> FullPatterns;
+  mutable std::vector<X86Pattern> FullPatterns;
+  mutable std::vector<llvm::MCInst> Forms; ///< One for each of FullPatterns.
 };
 
 } // namespace zbrs

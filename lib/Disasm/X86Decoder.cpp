@@ -104,8 +104,14 @@ X86Machine::findRelativeMemory(const MCInst &Inst) const {
   return std::nullopt;
 }
 
+std::optional<Instruction> X86Machine::decode(Bytes Code,
+                                              uint64_t Address) const {
+  MCInst Full;
+  return decodeInFull(Code, Address, Full);
+}
+
 std::optional<Instruction>
-X86Machine::decodeAfresh(Bytes Code, uint64_t Address, MCInst &Full) const {
+X86Machine::decodeInFull(Bytes Code, uint64_t Address, MCInst &Full) const {
   uint64_t Length = decode(Full, Code, Address);
   if (!Length)
     return std::nullopt;

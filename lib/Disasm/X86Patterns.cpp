@@ -8,15 +8,18 @@ using namespace llvm;
 namespace zbrs {
 namespace {
 
-constexpr unsigned SlotBits = 14;
+constexpr unsigned SlotBits = 13;
 
 X86Shape shapeOf(Bytes Code) {
-  if (Code.size() >= X86Shape::Window) [[likely]]
-    return X86Shape::of(Code.data());
-  std::array<uint8_t, X86Shape::Window> Padded{};
-  std::ranges::copy(Code, Padded.begin());
-  X86Shape Shape = X86Shape::of(Padded.data());
-  if (Shape.Length > Code.size())
+  std::array<uint8_t, X86Shape::Window> Padded;
+  const uint8_t *Start = Code.data();
+  if (Code.size() < Padded.size()) [[unlikely]] {
+    Padded = {};
+    std::ranges::copy(Code, Padded.begin());
+    Start = Padded.data();
+  }
+  X86Shape Shape = X86Shape::of(Start);
+  if (Shape.Length > Code.size()) [[unlikely]]
     Shape.Length = 0;
   return Shape;
 }
@@ -36,70 +39,82 @@ std::optional<unsigned> findDisplacement(const MCInst &Full, Flow Kind) {
   return std::nullopt;
 }
 
-Instruction instantiate(const X86Pattern &Pattern, const X86Shape &Shape,
-                        uint64_t Address) {
-  uint64_t Operand = Address + Shape.Length + Shape.Displacement;
-  return {Address, Operand * Pattern.IsRelative, uint8_t(Shape.Length),
-          Pattern.Kind, Pattern.IsEpilogue};
-}
-
 } // namespace
 
-std::optional<X86Pattern> X86Machine::learn(const X86Shape &Shape, Bytes Code,
-                                            MCInst &Full) const {
+bool X86Machine::learn(const X86Shape &Shape, Bytes Code, X86Pattern &Pattern,
+                       MCInst *Form) const {
+  MCInst Full;
   if (decode(Full, Code, /*Address=*/0) != Shape.Length)
-    return std::nullopt;
+    return false;
   const X86Tables::Opcode &Opcode = Tables.Opcodes[Full.getOpcode()];
   std::optional<unsigned> Operand = findDisplacement(Full, Opcode.Kind);
   if (Shape.DisplacementSize && !Operand)
-    return std::nullopt;
-  return X86Pattern{Shape.Head,
-                    Shape.Immediate,
-                    Opcode.Kind,
-                    Opcode.IsEpilogue,
-                    isDirect(Opcode.Kind) || findRelativeMemory(Full),
-                    Shape.DisplacementSize ? uint8_t(*Operand)
-                                           : X86Pattern::NoOperand};
+    return false;
+  Pattern = {Shape.Head,
+             Shape.Immediate,
+             Opcode.Kind,
+             Opcode.IsEpilogue,
+             isDirect(Opcode.Kind) || findRelativeMemory(Full),
+             Shape.DisplacementSize ? uint8_t(*Operand)
+                                    : X86Pattern::NoOperand};
+  if (Form)
+    *Form = Full;
+  return true;
 }
 
-std::optional<Instruction> X86Machine::decode(Bytes Code,
-                                              uint64_t Address) const {
-  if (X86Shape Shape = shapeOf(Code); Shape.Length) {
-    if (Patterns.empty())
-      Patterns.resize(1 << SlotBits);
-    X86Pattern &Known = Patterns[slotOf(Shape.Head)];
-    if (Known.Head != Shape.Head) [[unlikely]] {
-      MCInst Full;
-      Known = learn(Shape, Code, Full).value_or(Known);
-    }
-    if (Known.Head == Shape.Head)
-      return instantiate(Known, Shape, Address);
-  }
-  MCInst Full;
-  return decodeAfresh(Code, Address, Full);
+inline const X86Pattern *X86Machine::findPattern(const X86Shape &Shape,
+                                                 Bytes Code) const {
+  X86Pattern &Known = Patterns[slotOf(Shape.Head)];
+  return Known.Head == Shape.Head || learn(Shape, Code, Known, nullptr)
+             ? &Known
+             : nullptr;
 }
 
-std::optional<Instruction>
-X86Machine::decodeInFull(Bytes Code, uint64_t Address, MCInst &Full) const {
-  X86Shape Shape = shapeOf(Code);
-  if (!Shape.Length)
-    return decodeAfresh(Code, Address, Full);
-  if (FullPatterns.empty())
-    FullPatterns.resize(1 << SlotBits);
-  auto &[Known, Form] =
-      FullPatterns[slotOf(Shape.Head ^ uint64_t(Shape.Immediate) << 32)];
-  if (Known.Head != Shape.Head || Known.Immediate != Shape.Immediate) {
-    MCInst NewForm;
-    std::optional<X86Pattern> New = learn(Shape, Code, NewForm);
-    if (!New)
-      return decodeAfresh(Code, Address, Full);
-    Known = *New;
-    Form = NewForm;
-  }
+inline const X86Pattern *
+X86Machine::findPattern(const X86Shape &Shape, Bytes Code, MCInst &Full) const {
+  size_t Slot = slotOf(Shape.Head ^ uint64_t(Shape.Immediate) << 32);
+  X86Pattern &Known = FullPatterns[Slot];
+  MCInst &Form = Forms[Slot];
+  if ((Known.Head != Shape.Head || Known.Immediate != Shape.Immediate) &&
+      !learn(Shape, Code, Known, &Form))
+    return nullptr;
   Full = Form;
   if (Known.DisplacementOperand != X86Pattern::NoOperand)
     Full.getOperand(Known.DisplacementOperand).setImm(Shape.Displacement);
-  return instantiate(Known, Shape, Address);
+  return &Known;
+}
+
+bool X86Machine::decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                           std::vector<Instruction> &Found,
+                           std::vector<MCInst> *FullForms) const {
+  (FullForms ? FullPatterns : Patterns).resize(1 << SlotBits);
+  Forms.resize(FullPatterns.size());
+  for (size_t At = 0; At < Size;) {
+    Bytes Rest = Code.subspan(At);
+    X86Shape Shape = shapeOf(Rest);
+    MCInst *Full = FullForms ? &FullForms->emplace_back() : nullptr;
+    const X86Pattern *Known = nullptr;
+    if (Shape.Length)
+      Known = Full ? findPattern(Shape, Rest, *Full) : findPattern(Shape, Rest);
+    if (!Known) {
+      auto Rare = Full ? decodeInFull(Rest, Address + At, *Full)
+                       : decode(Rest, Address + At);
+      if (!Rare)
+        return false;
+      Found.push_back(*Rare);
+      At += Rare->Length;
+      continue;
+    }
+    // Filled in place: copying what was just stored in pieces stalls.
+    Instruction &Inst = Found.emplace_back();
+    Inst.Address = Address + At;
+    At += Shape.Length;
+    Inst.Operand = (Address + At + Shape.Displacement) * Known->IsRelative;
+    Inst.Length = Shape.Length;
+    Inst.Kind = Known->Kind;
+    Inst.IsEpilogue = Known->IsEpilogue;
+  }
+  return true;
 }
 
 } // namespace zbrs

@@ -19,21 +19,20 @@ Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
   StringRef Name = Tables.Opcodes[Full.getOpcode()].Name;
   if (Inst.Kind == Flow::Conditional)
     return {Name.starts_with("JCC_") ? "JCC_1" : Name, "JMP", 0};
-  Spelling Result{Name, Spellings.of(Full.getOpcode())};
-  if (Name.starts_with("NOOP"))
-    Result.Mnemonic = {};
+  StringRef Mnemonic =
+      Name.starts_with("NOOP") ? StringRef() : Spellings.of(Full.getOpcode());
   // BOLT marks an indirect tail call by giving it the 32-bit opcode.
-  if (Leaves && Name == "JMP64r")
-    Result = {"JMP32r", "jmpl*"};
-  else if (Leaves && Name == "JMP64m")
-    Result = {"JMP32m", "jmpl*"};
+  if (Leaves && (Name == "JMP64r" || Name == "JMP64m")) {
+    Name = Name == "JMP64r" ? "JMP32r" : "JMP32m";
+    Mnemonic = "jmpl*";
+  }
 
   if (Inst.Kind == Flow::Call)
-    Result.AddressOperand = 0;
-  else if (std::optional<unsigned> First =
-               Inst.Operand ? findRelativeMemory(Full) : std::nullopt)
-    Result.AddressOperand = *First + X86Memory::DisplacementOperand;
-  return Result;
+    return {Name, Mnemonic, 0};
+  if (std::optional<unsigned> First =
+          Inst.Operand ? findRelativeMemory(Full) : std::nullopt)
+    return {Name, Mnemonic, *First + X86Memory::DisplacementOperand};
+  return {Name, Mnemonic};
 }
 
 } // namespace zbrs

@@ -43,13 +43,19 @@ TEST_CASE("x86-64 patterns decode as LLVM does") {
       // Ever less changes, so that later rounds meet what earlier ones cached.
       for (size_t Kept = Lead.size() + 1; Kept < Lead.size() + 7; ++Kept) {
         std::generate(Code.begin() + Kept, Code.end(), std::ref(Random));
-        Bytes Window = Bytes(Code).first(Random() % 4 ? 16 : Random() % 16);
+        Bytes Window = Bytes(Code).first(Random() % 4 ? 16 : 1 + Random() % 15);
         uint64_t Address = Random();
-        llvm::MCInst Wanted, Got;
-        auto Fresh = Machine.decodeAfresh(Window, Address, Wanted);
-        if (!areSame(Machine.decode(Window, Address), Fresh) ||
-            !areSame(Machine.decodeInFull(Window, Address, Got), Fresh) ||
-            (Fresh && !areSame(Got, Wanted)))
+        llvm::MCInst Wanted;
+        std::vector<llvm::MCInst> Got;
+        auto First = [&](std::vector<llvm::MCInst> *FullForms) {
+          std::vector<Instruction> Found;
+          return Machine.decodeRun(Window, Address, 1, Found, FullForms)
+                     ? std::optional(Found.front())
+                     : std::nullopt;
+        };
+        auto Fresh = Machine.decodeInFull(Window, Address, Wanted);
+        if (!areSame(First(nullptr), Fresh) || !areSame(First(&Got), Fresh) ||
+            (Fresh && !areSame(Got.front(), Wanted)))
           FAIL("differs on " << llvm::toHex(asText(Window)));
       }
     }

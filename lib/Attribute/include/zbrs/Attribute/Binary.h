@@ -100,6 +100,10 @@ private:
   const ElfFile &File;
   std::vector<Function> Functions;
   std::vector<LinkAddress> Starts; ///< Of Functions; dense, to search quickly.
+  /// Cuts the code into slices of 2^SliceBits bytes, from the first function
+  /// on, and holds for each how many functions start before it.
+  std::vector<FunctionId> StartsBeforeSlice;
+  unsigned SliceBits = 0;
   std::vector<InnerLabel> Labels;
   std::vector<ConstantIsland> Islands;
   std::vector<LinkAddress> RelocatedData;

@@ -101,6 +101,12 @@ public:
   std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
                                           llvm::MCInst &Full) const;
 
+  /// Appends the instructions that start in the first \p Size bytes of \p Code,
+  /// and their full forms if asked. Returns false if one cannot be decoded.
+  bool decodeRun(Bytes Code, uint64_t Address, size_t Size,
+                 std::vector<Instruction> &Found,
+                 std::vector<llvm::MCInst> *FullForms) const;
+
   /// Changes the operands of \p Full as BOLT would. The texts last as long as
   /// the decoder.
   Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
