@@ -1,4 +1,5 @@
-add_library(zbrsTool STATIC common/CommandLine.cpp common/Console.cpp)
+add_library(zbrsTool STATIC
+  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp)
 target_include_directories(zbrsTool PUBLIC common)
 target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
 

@@ -24,9 +24,9 @@ static Tree makeTree(const Mapping &Value, Tree Left = {}, Tree Right = {}) {
       AddressSpace::Node{Value, std::move(Left), std::move(Right)});
 }
 
-static size_t priorityOf(const Tree &Root) {
+static size_t priorityOf(const Mapping &Value) {
   size_t Hash = 0;
-  boost::hash_combine(Hash, Root->Value.Start);
+  boost::hash_combine(Hash, Value.Start);
   return Hash;
 }
 
@@ -34,7 +34,7 @@ static size_t priorityOf(const Tree &Root) {
 static Tree join(const Tree &Low, const Tree &High) {
   if (!Low || !High)
     return Low ? Low : High;
-  if (priorityOf(Low) > priorityOf(High))
+  if (priorityOf(Low->Value) > priorityOf(High->Value))
     return makeTree(Low->Value, Low->Left, join(Low->Right, High));
   return makeTree(High->Value, join(Low, High->Left), High->Right);
 }
@@ -55,6 +55,15 @@ static Tree above(const Tree &Root, uint64_t Address) {
   if (Root->Value.Start < Address)
     return above(Root->Right, Address);
   return makeTree(Root->Value, above(Root->Left, Address), Root->Right);
+}
+
+/// \p Added must overlap nothing.
+static Tree insert(const Tree &Root, const Mapping &Added) {
+  if (!Root || priorityOf(Added) > priorityOf(Root->Value))
+    return makeTree(Added, below(Root, Added.Start), above(Root, Added.End));
+  if (Added.Start < Root->Value.Start)
+    return makeTree(Root->Value, insert(Root->Left, Added), Root->Right);
+  return makeTree(Root->Value, Root->Left, insert(Root->Right, Added));
 }
 
 Mapping AddressSpace::find(uint64_t Address) const {
@@ -81,6 +90,8 @@ const Mapping *AddressSpace::findMapped(uint64_t Address) const {
 }
 
 AddressSpace AddressSpace::overwritten(const Mapping &Added) const {
+  if (!findMapped(Added.Start) && find(Added.Start).End >= Added.End)
+    return AddressSpace(insert(Root, Added));
   Tree Middle = makeTree(Added);
   if (const Mapping *Cut = findMapped(Added.Start);
       Cut && Cut->Start < Added.Start)

@@ -4,9 +4,6 @@
 
 #include "zbrs/Support/Failure.h"
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/Support/FileSystem.h"
-
 #include <unistd.h>
 
 namespace zbrs {
@@ -22,16 +19,6 @@ Expected<Chunk> HeldChunk::load() && {
   Held.Data = {Buffer.get(), Size};
   Held.Owner = std::move(Buffer);
   return std::move(Held);
-}
-
-static std::error_code openUnlinked(FileDescriptor &File) {
-  int Descriptor;
-  llvm::SmallString<128> Path;
-  if (std::error_code Code =
-          llvm::sys::fs::createTemporaryFile("zbrs", "spill", Descriptor, Path))
-    return Code;
-  File = FileDescriptor(Descriptor);
-  return llvm::sys::fs::remove(Path);
 }
 
 Error Backlog::park(HeldChunk &Waiting) {

@@ -11,6 +11,7 @@
 #include "Backlog.h"
 #include "SampleFolder.h"
 #include "SampleSelection.h"
+#include "SharedSum.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -35,7 +36,7 @@ private:
   void foldReady();
   Error admit(Window Scanned);
   Error takeDamage();
-  std::map<ObjectIndex, ObjectCounts> gatherCounts();
+  CountsByObject gatherCounts();
   FoldedRecording finish();
 
   Reader &Input;
@@ -46,7 +47,7 @@ private:
   std::vector<HeldChunk> Ready;
   tbb::enumerable_thread_specific<SampleFolder> Threads;
   std::vector<EventRole> Roles;
-  SharedTraceTable Shared;
+  SharedSum Shared;
 
   std::mutex DamageLock;
   /// The earliest in the stream, so that every run reports the same.
@@ -79,8 +80,8 @@ Error Folder::foldChunk(HeldChunk Held) {
         if (Options.WithPlaces)
           Thread.addPlace(Sample, Where);
       });
-  if (Thread.Stacks.Traces.size() > SharedTraceTable::ThreadLimit)
-    Shared.absorb(Thread.Stacks.Traces);
+  if (Thread.Stacks.Traces.isFull())
+    Shared.add(Thread.Stacks.Traces.take());
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -136,16 +137,13 @@ static void identify(const MappedFile &File, size_t Namesakes,
   Object.IsIdAssumed = Namesakes > 1;
 }
 
-std::map<ObjectIndex, ObjectCounts> Folder::gatherCounts() {
+CountsByObject Folder::gatherCounts() {
   tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
-    Shared.absorb(Thread.Stacks.Traces);
-    Thread.Stacks.Traces = {};
+    Shared.add(std::exchange(Thread.Stacks.Traces, {}).take());
   });
-  std::map<ObjectIndex, ObjectCounts> Objects;
+  CountsByObject Objects = Shared.take();
   for (const SampleFolder &Thread : Threads)
     Thread.addSitesTo(Objects);
-  for (auto &[Index, Traces] : Shared.takeSorted())
-    Objects[Index].Traces = std::move(Traces);
   return Objects;
 }
 
@@ -163,7 +161,7 @@ FoldedRecording Folder::finish() {
     Result.KernelSamples += Thread.KernelSamples;
   }
 
-  std::map<ObjectIndex, ObjectCounts> Objects = gatherCounts();
+  CountsByObject Objects = gatherCounts();
   std::map<StringRef, size_t> Namesakes;
   for (const auto &[Index, Object] : Objects)
     ++Namesakes[History.file(Index).Name];
@@ -202,6 +200,10 @@ Expected<FoldedRecording> Folder::run() {
     if (!*Scanned)
       return Scanned->takeError();
     IsLast = (*Scanned)->IsLast;
+    if (Options.OnProgress && !(*Scanned)->Chunks.empty())
+      if (Error Err =
+              Options.OnProgress((*Scanned)->Chunks.back().Place.Offset))
+        return Err;
     if (Error Err = admit(std::move(**Scanned)))
       return Err;
   }

@@ -42,6 +42,9 @@ public:
             FileOffset(raw(Address) - Recent[0].Start + Recent[0].Offset)};
   }
 
+  /// The mapping of the last address that was located, if there was one.
+  const Mapping &last() const { return Recent[0]; }
+
 private:
   const Timeline &History;
   uint32_t Pid = 0;

@@ -60,9 +60,8 @@ void SampleFolder::addPlace(const SampleView &Sample, Locator &Where) {
     ++PlainSamples[{At.Object, At.Offset, 0}];
 }
 
-void SampleFolder::addSitesTo(
-    std::map<ObjectIndex, ObjectCounts> &Objects) const {
-  std::map<ObjectIndex, ObjectCounts> Own;
+void SampleFolder::addSitesTo(CountsByObject &Objects) const {
+  CountsByObject Own;
   for (auto [Table, List] :
        {std::pair(&PlainSamples, &ObjectCounts::PlainSamples),
         std::pair(&Loads, &ObjectCounts::Loads)}) {

@@ -19,7 +19,7 @@ public:
   void addPlace(const SampleView &Sample, Locator &Where);
 
   /// Adds the plain samples and the loads to \p Objects.
-  void addSitesTo(std::map<ObjectIndex, ObjectCounts> &Objects) const;
+  void addSitesTo(CountsByObject &Objects) const;
 
   StackFolder Stacks;
   Stats Totals; ///< Besides those of Stacks.

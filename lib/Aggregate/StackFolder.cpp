@@ -10,7 +10,7 @@ constexpr Place NoPlace{ObjectIndex::Anonymous, FileOffset::Unknown};
 
 /// Counts an entry that is no retired user branch. The run that it interrupts
 /// goes on after it, unless \p RunEnd is cleared.
-bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
+inline bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
   if (isKernel(Entry.From) || isKernel(Entry.To)) {
     ++Totals.Kernel;
   } else if (Entry.isWrongPath()) {
@@ -24,12 +24,11 @@ bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
   return true;
 }
 
-void StackFolder::count(const BranchEntry &Entry, Place From, Place To,
-                        FileOffset RunEnd) {
+[[gnu::always_inline]] inline void StackFolder::count(const BranchEntry &Entry,
+                                                      Place From, Place To,
+                                                      FileOffset RunEnd) {
   auto Add = [&](ObjectIndex Object, Trace Key) {
-    TraceCount &Count = Traces[{Object, Key}];
-    ++Count.Taken;
-    Count.Mispredicted += Entry.Flags & BranchEntry::MispredictedBit;
+    Traces.add(Object, Key, Entry.Flags & BranchEntry::MispredictedBit);
   };
   bool IsLocal = From.Object == To.Object;
   if (To.isInFile())
@@ -73,6 +72,38 @@ void StackFolder::addAlone(const SingleBranch &Branch, Locator &Where) {
         FileOffset::Alone);
 }
 
+/// The common case of add(): counts the entries from \p First on that stay
+/// within
+/// \p Home, and returns the index of the next.
+inline size_t StackFolder::addLocal(const BranchStackView &Stack, size_t First,
+                                    Mapping Home, Place &RunEnd,
+                                    uint64_t &Flags) {
+  bool IsUserFile =
+      Home.isFile() && Home.Start && !isKernel(RuntimeAddress(Home.End));
+  if (!IsUserFile ||
+      (RunEnd.Object != Home.Object && RunEnd.Offset != FileOffset::Unknown))
+    return First;
+  uint64_t Bias = Home.Offset - Home.Start, Seen = 0;
+  FileOffset End = RunEnd.Offset;
+  size_t I = First;
+  for (size_t Size = Stack.size(); I < Size; ++I) {
+    BranchEntry Entry = Stack[I];
+    if (!Home.contains(raw(Entry.From)) || !Home.contains(raw(Entry.To)) ||
+        Entry.isWrongPath())
+      break;
+    auto From = FileOffset(raw(Entry.From) + Bias);
+    Traces.add(Home.Object, {From, FileOffset(raw(Entry.To) + Bias), End},
+               Entry.Flags & BranchEntry::MispredictedBit);
+    End = From;
+    Seen |= Entry.Flags;
+  }
+  if (I != First)
+    RunEnd = {Home.Object, End};
+  Flags |= Seen;
+  Totals.Counted += I - First;
+  return I;
+}
+
 void StackFolder::add(const BranchStackView &Stack, Locator &Where) {
   // Arm SPE gives one branch, taken or not, and perhaps an older target.
   if (Stack.size() && Stack[0].isNotTaken() &&
@@ -89,7 +120,10 @@ void StackFolder::add(const BranchStackView &Stack, Locator &Where) {
   // LbrExtV2 other branches lie between the two.
   Place RunEnd = NoPlace;
   uint64_t Flags = 0;
-  for (size_t I = addRepeatedNewest(Stack, Where); I < Stack.size(); ++I) {
+  for (size_t I = addRepeatedNewest(Stack, Where), Size = Stack.size();
+       I < Size; ++I) {
+    if (I = addLocal(Stack, I, Where.last(), RunEnd, Flags); I == Size)
+      break;
     BranchEntry Entry = Stack[I];
     if (isDropped(Entry, RunEnd))
       continue;

@@ -24,6 +24,8 @@ private:
   bool isDropped(const perf::BranchEntry &Entry, Place &RunEnd);
   void count(const perf::BranchEntry &Entry, Place From, Place To,
              FileOffset RunEnd);
+  size_t addLocal(const BranchStackView &Stack, size_t First, Mapping Home,
+                  Place &RunEnd, uint64_t &Flags);
   size_t addRepeatedNewest(const BranchStackView &Stack, Locator &Where);
 };
 

@@ -1,37 +1,89 @@
-//===- TraceTable.cpp - Count traces from many threads --------------------===//
+//===- TraceTable.cpp - Count one thread's traces -------------------------===//
 
 #include "TraceTable.h"
 
-#include <tbb/parallel_for_each.h>
-#include <tbb/parallel_sort.h>
+#include <algorithm>
 
 namespace zbrs {
 
-void SharedTraceTable::absorb(TraceTable &Table) {
-  std::vector<std::vector<const TraceTable::value_type *>> Parts(Shards.size());
-  for (const TraceTable::value_type &Item : Table)
-    Parts[(raw(Item.first.Key.From) + raw(Item.first.Key.To)) % Parts.size()]
-        .push_back(&Item);
-  for (size_t I = 0; I < Parts.size(); ++I) {
-    std::lock_guard Guard(Shards[I].Lock);
-    for (const TraceTable::value_type *Item : Parts[I])
-      Shards[I].Table[Item->first] += Item->second;
-  }
-  Table.clear();
+CountedTrace TraceTable::unpack(const PackedTrace &Packed) {
+  uint64_t From = int32_t(Packed.Ends >> 32), To = int32_t(Packed.Ends);
+  int64_t Run = int16_t(Packed.Rest >> 1);
+  return {
+      {FileOffset(From), FileOffset(To), FileOffset(Run < 0 ? Run : To + Run)},
+      {Packed.Count, Packed.Rest & 1 ? Packed.Count : 0}};
 }
 
-std::map<ObjectIndex, std::vector<CountedTrace>>
-SharedTraceTable::takeSorted() {
-  std::map<ObjectIndex, std::vector<CountedTrace>> Objects;
-  for (Shard &Each : Shards)
-    for (const auto &[Item, Count] : std::exchange(Each.Table, {}))
-      Objects[Item.Object].push_back({Item.Key, Count});
-  tbb::parallel_for_each(Objects, [](auto &Object) {
-    tbb::parallel_sort(Object.second,
-                       [](const CountedTrace &A, const CountedTrace &B) {
-                         return A.Key < B.Key;
-                       });
+void TraceTable::addUnpacked(ObjectIndex Object, const Trace &Key,
+                             bool IsMispredicted) {
+  Unpacked[{Object, Key.From, Key.To, Key.RunEnd}] += {1, IsMispredicted};
+}
+
+inline TraceTable::PackedTrace &TraceTable::findSlot(const PackedTrace &Packed,
+                                                     size_t Home) {
+  for (size_t Index = Home;; Index = (Index + 1) & (Slots.size() - 1)) {
+    PackedTrace &Slot = Slots[Index];
+    if (Slot.Ends == Packed.Ends && Slot.Rest == Packed.Rest && Slot.Count)
+        [[likely]]
+      return Slot;
+    if (!Slot.Count) {
+      ++Used;
+      return Slot = {Packed.Ends, Packed.Rest, 0};
+    }
+  }
+}
+
+void TraceTable::countBatch() {
+  for (const PackedTrace &Packed : std::span(Batch).first(BatchSize))
+    ++findSlot(Packed, Packed.Count).Count;
+  Added += std::exchange(BatchSize, 0);
+  if (Used > Slots.size() / 2)
+    grow();
+}
+
+void TraceTable::grow() {
+  SlotArray Old = std::exchange(Slots, SlotArray(2 * Slots.size()));
+  --Shift;
+  Used = 0;
+  for (const PackedTrace &Packed : Old)
+    if (Packed.Count)
+      findSlot(Packed, homeOf(Packed)).Count = Packed.Count;
+}
+
+bool TraceTable::isFull() const {
+  // A chunk more must neither double a table of 16 MiB, nor overflow a count.
+  constexpr size_t MaxPacked = 480'000, MaxUnpacked = 100'000;
+  return Used > MaxPacked || Unpacked.size() > MaxUnpacked || Added > INT32_MAX;
+}
+
+CountsByObject TraceTable::take() {
+  countBatch();
+  std::span Sorted(Slots.begin(),
+                   std::ranges::remove(Slots, 0U, &PackedTrace::Count).begin());
+  std::ranges::sort(Sorted, {}, [](const PackedTrace &Packed) {
+    return __uint128_t(Packed.Ends) << 32 | Packed.Rest;
   });
+  CountsByObject Objects;
+  for (const PackedTrace &Packed : Sorted) {
+    auto &Traces = Objects[ObjectIndex(Packed.Rest >> ObjectShift)].Traces;
+    CountedTrace Next = unpack(Packed);
+    if (!Traces.empty() && Traces.back().Key == Next.Key)
+      Traces.back().Count += Next.Count;
+    else
+      Traces.push_back(Next);
+  }
+  std::ranges::fill(Slots, PackedTrace());
+  Used = Added = 0;
+
+  CountsByObject Others;
+  for (const auto &[Key, Count] : std::exchange(Unpacked, {})) {
+    auto [Object, From, To, RunEnd] = Key;
+    Others[Object].Traces.push_back({{From, To, RunEnd}, Count});
+  }
+  for (auto &[Index, Other] : Others) {
+    std::ranges::sort(Other.Traces);
+    Objects[Index].add(Other);
+  }
   return Objects;
 }
 

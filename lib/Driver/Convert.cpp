@@ -9,10 +9,12 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Timer.h"
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 namespace zbrs {
 namespace {
@@ -25,7 +27,9 @@ public:
   Expected<ConvertSummary> run();
 
 private:
-  Error read(std::span<const Subject> Binaries);
+  void endStage(StageTime &Stage);
+  Error read(std::span<Subject> Binaries);
+  Error noteTotals();
   Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
   std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
   Error write(const Subject &Binary, StringRef Name);
@@ -38,6 +42,7 @@ private:
   CountSet Sampled;
   ConvertSummary Summary;
   llvm::StringSet<> UsedNames;
+  llvm::TimeRecord StageStart = llvm::TimeRecord::getCurrentTime();
 };
 
 } // namespace
@@ -64,13 +69,49 @@ Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
   return Error::success();
 }
 
-Error Converter::read(std::span<const Subject> Binaries) {
-  Expected<CountSet> Read =
-      Options.IsPreaggregated
-          ? readPreaggregatedInputs(Options, Binaries.front().file())
-          : readInputs(Options.Inputs, Warnings);
-  if (Error Err = std::move(Read).moveInto(Sampled))
+/// Charges \p Stage with the time since the last call.
+void Converter::endStage(StageTime &Stage) {
+  llvm::TimeRecord Now = llvm::TimeRecord::getCurrentTime();
+  Stage.WallSeconds += Now.getWallTime() - StageStart.getWallTime();
+  Stage.CpuSeconds += Now.getProcessTime() - StageStart.getProcessTime();
+  StageStart = Now;
+}
+
+/// Loads the binaries while the inputs are read. One that will not do is
+/// refused without waiting for the rest of them.
+Error Converter::read(std::span<Subject> Binaries) {
+  std::atomic<bool> IsAbandoned = false;
+  InputOptions Inputs = Options.Inputs;
+  Inputs.OnProgress = [&](const ReadProgress &Now) -> Error {
+    if (IsAbandoned)
+      return fail("abandoned");
+    return Options.Inputs.OnProgress ? Options.Inputs.OnProgress(Now)
+                                     : Error::success();
+  };
+  std::optional<Expected<CountSet>> Read;
+  tbb::task_group Reading;
+  Reading.run([&] {
+    Read.emplace(Options.IsPreaggregated
+                     ? readPreaggregatedInputs(Options, Binaries.front().file())
+                     : readInputs(Inputs, Warnings));
+  });
+  Error Unusable = Error::success();
+  for (Subject &Binary : Binaries)
+    if (!Unusable)
+      Unusable = Binary.load();
+  IsAbandoned = bool(Unusable);
+  Reading.wait();
+  endStage(Summary.Reading);
+  if (Unusable) {
+    llvm::consumeError(Read->takeError());
+    return Unusable;
+  }
+  if (Error Err = std::move(*Read).moveInto(Sampled))
     return Err;
+  return noteTotals();
+}
+
+Error Converter::noteTotals() {
   const Stats &Totals = Summary.Totals = Sampled.Totals;
   if (Options.WantsKernel && Totals.Kernel && !Options.Inputs.Plain)
     return failUsage("--ignore-interrupt-lbr=0 is not supported",
@@ -112,6 +153,7 @@ std::vector<ProfileOutput> Converter::nameOutputs(StringRef Path,
 }
 
 Error Converter::write(const Subject &Binary, StringRef Name) {
+  endStage(Summary.Attributing);
   std::vector<ProfileOutput> Outputs =
       Options.Directory.empty() ? Options.Outputs
                                 : nameOutputs(Name, Binary.file().buildId());
@@ -122,6 +164,7 @@ Error Converter::write(const Subject &Binary, StringRef Name) {
       return Err;
   Summary.Binaries.push_back(Binary.summarize(Sampled, Warnings));
   Summary.Binaries.back().Outputs = std::move(Outputs);
+  endStage(Summary.Writing);
   return Error::success();
 }
 
@@ -149,8 +192,8 @@ Expected<Subject> Converter::seek(const SampledFile &File) {
   for (const std::string &Path : findCandidates(File, Options.Search)) {
     Expected<Subject> Binary = Subject::open(Path, Options);
     std::vector<Diagnostic> AboutOtherBuilds; // Each gets its own turn.
-    if (!Binary)
-      Problem = takeDiagnostic(Binary.takeError());
+    if (Error Err = Binary ? Binary->load() : Binary.takeError())
+      Problem = takeDiagnostic(std::move(Err));
     else if (Match.RecordedAs.empty() && Binary->file().buildId() != File.Id)
       Problem = {"'" + Path + "' is another build",
                  "give the one that ran with --symfs or --buildid-dir"};

@@ -28,6 +28,12 @@ static void warnOfLosses(StringRef Path, const RecordingInfo &Info,
          "the profile is thinner for it; a longer period avoids losses"});
 }
 
+static uint64_t sizeOfInput(StringRef Path) {
+  llvm::sys::fs::file_status Status;
+  return !status(Path, Status) && is_regular_file(Status) ? Status.getSize()
+                                                          : 0;
+}
+
 static CountSet takeCounts(FoldedRecording Recording) {
   CountSet Counts{.Objects = std::move(Recording.Objects),
                   .Totals = Recording.Totals,
@@ -53,6 +59,10 @@ Expected<CountSet> readInputs(const InputOptions &Options,
         break;
       Folding.MaxSamples = *Options.MaxSamples - Sum.Totals.Samples;
     }
+    if (Options.OnProgress)
+      Folding.OnProgress = [&, Size = sizeOfInput(Path)](uint64_t Bytes) {
+        return Options.OnProgress({Path, Bytes, Size});
+      };
     Expected<FoldedRecording> Recording = foldRecording(Path, Folding);
     if (!Recording)
       return locate(Path, Recording.takeError());

@@ -53,10 +53,11 @@ Expected<Subject> Subject::open(StringRef Path, const ConvertOptions &Options) {
   Subject Opened(Options);
   if (Error Err = ElfFile::open(Path).moveInto(Opened.File))
     return Err;
-  if (Error Err = Binary::load(*Opened.File, Options.AllowStripped)
-                      .moveInto(Opened.Code))
-    return Err;
   return Opened;
+}
+
+Error Subject::load() {
+  return Binary::load(*File, Options->AllowStripped).moveInto(Code);
 }
 
 std::string Subject::source() const {

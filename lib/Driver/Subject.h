@@ -16,8 +16,11 @@ public:
 
   const ElfFile &file() const { return *File; }
 
-  /// Finds the binary among the sampled files, and attributes its counts. This
-  /// must succeed before the two below are called.
+  // Each of these two must succeed before what follows it is called.
+
+  /// Reads the symbols and tables.
+  Error load();
+  /// Finds the binary among the sampled files, and attributes its counts.
   Error profile(const CountSet &Sampled, const MatchOptions &Match,
                 std::vector<Diagnostic> &Warnings);
 

@@ -1,33 +1,25 @@
 //===- Arena.h - Memory for decoded code ----------------------------------===//
 
-#ifndef ZBRS_ARENA_H
-#define ZBRS_ARENA_H
+#ifndef ZBRS____INTERPRET_ARENA_H
+#define ZBRS____INTERPRET_ARENA_H
+
+#include "zbrs/Support/HugePages.h"
 
 #include "llvm/Support/Allocator.h"
 
-#include <sys/mman.h>
-
 namespace zbrs::x86 {
 
-/// Decoded code is large and read at random, so it gains from huge pages.
-struct HugePageAllocator {
-  static constexpr size_t PageSize = 2 << 20;
-
+struct HugeSlabAllocator {
   // NOLINTBEGIN(readability-identifier-naming): LLVM's interface.
-  void *Allocate(size_t Size, size_t) {
-    void *Slab = llvm::allocate_buffer(Size, PageSize);
-    ::madvise(Slab, Size, MADV_HUGEPAGE);
-    return Slab;
-  }
+  void *Allocate(size_t Size, size_t) { return allocateHugePages(Size); }
   void Deallocate(const void *Slab, size_t Size, size_t) {
-    llvm::deallocate_buffer(const_cast<void *>(Slab), Size, PageSize);
+    freeHugePages(Slab, Size);
   }
   // NOLINTEND(readability-identifier-naming)
 };
 
-using CodeArena =
-    llvm::BumpPtrAllocatorImpl<HugePageAllocator, HugePageAllocator::PageSize>;
+using CodeArena = llvm::BumpPtrAllocatorImpl<HugeSlabAllocator, HugePageSize>;
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_ARENA_H
+#endif // ZBRS____INTERPRET_ARENA_H

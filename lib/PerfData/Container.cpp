@@ -185,6 +185,25 @@ static Error openFileMode(const perf::FileHeader &Header, uint64_t FileSize,
   return Error::success();
 }
 
+/// Sections are found by seeking, so a piped file is first copied to disk.
+static Error spool(OpenedFile &Opened) {
+  ByteSource &Source = *Opened.Stream.Source;
+  FileDescriptor Copy;
+  std::error_code Code = openUnlinked(Copy);
+  while (!Code && !Source.unread().empty()) {
+    Code = writeAll(Copy.get(), Source.unread());
+    Source.consume(Source.unread().size());
+    if (Error Err = Source.refill().takeError())
+      return Err;
+  }
+  if (Code)
+    return failErrno(Code.value(), "cannot copy the piped file to TMPDIR",
+                     "give -p the file's name, or record with '-o -'");
+  Opened.Size = Source.place().Offset;
+  Opened.Stream.File = std::move(Copy);
+  return Error::success();
+}
+
 /// The start of \p Opened must have been read.
 static Expected<RecordStream>
 openMainStream(OpenedFile Opened, bool IsInDirectory, RecordingInfo &Info) {
@@ -205,8 +224,8 @@ openMainStream(OpenedFile Opened, bool IsInDirectory, RecordingInfo &Info) {
   else if (Header.Size < sizeof(Header) || Start.size() < sizeof(Header))
     return failHeader("offset 8: the header is cut short or corrupt");
   if (!Opened.Size)
-    return fail("a recording that was written to a file cannot be piped",
-                "give -p the file's name, or record with '-o -'");
+    if (Error Err = spool(Opened))
+      return Err;
   if (!IsInDirectory &&
       (Header.Features[0] >> unsigned(perf::Feature::Directory) & 1))
     return fail("this is only a part of what 'perf record --threads' wrote",

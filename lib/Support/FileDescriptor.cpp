@@ -2,6 +2,8 @@
 
 #include "zbrs/Support/FileDescriptor.h"
 
+#include "llvm/Support/FileSystem.h"
+
 #include "llvm/Support/Errno.h"
 
 #include <unistd.h>
@@ -22,6 +24,16 @@ std::error_code writeAll(int Descriptor, Bytes Data) {
     Data = Data.subspan(Written);
   }
   return {};
+}
+
+std::error_code openUnlinked(FileDescriptor &File) {
+  int Descriptor;
+  llvm::SmallString<128> Path;
+  if (std::error_code Code =
+          llvm::sys::fs::createTemporaryFile("zbrs", "spill", Descriptor, Path))
+    return Code;
+  File = FileDescriptor(Descriptor);
+  return llvm::sys::fs::remove(Path);
 }
 
 } // namespace zbrs

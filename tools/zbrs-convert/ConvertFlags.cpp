@@ -90,6 +90,7 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   Flags.section("Speed");
   Flags.number("jobs,j", "N", Options.Threads, 1, MaxThreads,
                "the number of threads (default: all usable cores)");
+  Flags.flag("time-aggr", Options.ShowsTimes, "print the time of each stage");
   Legacy.addTo(Flags);
 }
 

@@ -2,6 +2,7 @@
 
 #include "Console.h"
 #include "ConvertFlags.h"
+#include "ProgressLine.h"
 
 #include "zbrs/Support/ShellQuote.h"
 
@@ -88,19 +89,42 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
     printNextCommand(Out, *Only, IsPlain);
 }
 
+static void printTimes(const Console &Out, const ConvertSummary &Summary) {
+  for (auto [Name, Time] : {std::pair("read and fold", Summary.Reading),
+                            std::pair("attribute", Summary.Attributing),
+                            std::pair("write", Summary.Writing)})
+    Out.say(formatv("time to {0,-13} {1,8:F3} s wall {2,8:F3} s CPU", Name,
+                    Time.WallSeconds, Time.CpuSeconds));
+}
+
+static std::string describe(const ReadProgress &Now) {
+  std::string Text = formatv("read {0:N} MB", Now.Bytes / 1'000'000);
+  if (Now.Size)
+    Text += formatv(", {0:P0}", double(Now.Bytes) / double(Now.Size));
+  return Text + " of " + Now.Path.str();
+}
+
 static Error run(const Console &Out, int Argc, char **Argv) {
   Expected<std::optional<ConvertOptions>> Parsed =
       parseConvertFlags(Argc, Argv);
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
-  const ConvertOptions &Options = **Parsed;
+  ConvertOptions &Options = **Parsed;
+  ProgressLine Progress;
+  Options.Inputs.OnProgress = [&](const ReadProgress &Now) {
+    Progress.show(describe(Now));
+    return Error::success();
+  };
 
   std::vector<Diagnostic> Warnings;
   Expected<ConvertSummary> Summary = convert(Options, Warnings);
+  Progress.erase();
   for (const Diagnostic &Warning : Warnings)
     Out.warn(Warning);
   if (!Summary)
     return Summary.takeError();
+  if (Options.ShowsTimes)
+    printTimes(Out, *Summary);
   printSummary(Out, *Summary, Options.Inputs.Plain);
   Error Failures = Error::success();
   for (const auto &[Message, Note] : Summary->Failures)

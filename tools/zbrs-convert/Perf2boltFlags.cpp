@@ -27,7 +27,7 @@ void Perf2boltFlags::addTo(CommandLine &Flags) {
   Flags.text("perf-script-events", "", ScriptEvents, "");
 
   for (const char *Name :
-       {"aggregate-only", "bolt-info", "lite", "show-density", "time-aggr"})
+       {"aggregate-only", "bolt-info", "lite", "show-density"})
     Flags.flag(Name, IgnoredSwitch, "");
   for (const char *Name : {"profile-density-cutoff-hot",
                            "profile-density-threshold", "verbosity,v"})

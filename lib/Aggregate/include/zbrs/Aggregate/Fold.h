@@ -24,6 +24,9 @@ struct FoldOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
+  /// Is told now and then how many bytes have been read. An error ends the
+  /// fold.
+  std::function<Error(uint64_t)> OnProgress;
   /// The bytes of samples that may wait in memory for their mappings.
   size_t BacklogBudget = 128 << 20;
 };

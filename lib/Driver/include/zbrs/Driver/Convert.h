@@ -50,6 +50,8 @@ struct ConvertOptions {
 
   /// By default, one for each core that the process may use.
   std::optional<uint64_t> Threads;
+  /// For the caller: the summary always has the times.
+  bool ShowsTimes = false;
 };
 
 struct BinarySummary {
@@ -69,6 +71,11 @@ struct BinarySummary {
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
 };
 
+struct StageTime {
+  double WallSeconds = 0;
+  double CpuSeconds = 0;
+};
+
 struct ConvertSummary {
   Stats Totals;
   /// What was left out before any binary was looked at.
@@ -77,6 +84,10 @@ struct ConvertSummary {
   std::vector<BinarySummary> Binaries;
   /// Why other binaries, which the user named for a Directory, got none.
   std::vector<Diagnostic> Failures;
+
+  StageTime Reading; ///< The recordings and, beside them, the symbols.
+  StageTime Attributing;
+  StageTime Writing;
 };
 
 /// Each output is written whole, or else left as it was. \p Warnings is added

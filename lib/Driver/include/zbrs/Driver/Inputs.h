@@ -10,6 +10,12 @@
 
 namespace zbrs {
 
+struct ReadProgress {
+  StringRef Path;
+  uint64_t Bytes;
+  uint64_t Size; ///< Zero if that is not known.
+};
+
 struct InputOptions {
   std::vector<std::string> Paths;
   bool Salvage = false;
@@ -19,6 +25,8 @@ struct InputOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
+  /// Called often, from any one thread at a time. An error ends the reading.
+  std::function<Error(const ReadProgress &)> OnProgress;
 };
 
 /// Fails if two of \p Paths name one file.

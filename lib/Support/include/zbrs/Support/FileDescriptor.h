@@ -32,6 +32,9 @@ private:
 /// Writes all of \p Data, across short writes and interruptions.
 std::error_code writeAll(int Descriptor, Bytes Data);
 
+/// Makes a file in TMPDIR that has no name, and so goes when it is closed.
+std::error_code openUnlinked(FileDescriptor &File);
+
 } // namespace zbrs
 
 #endif // ZBRS_SUPPORT_FILEDESCRIPTOR_H
