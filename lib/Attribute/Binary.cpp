@@ -22,9 +22,9 @@ std::string Function::name() const {
   return Name;
 }
 
-std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
+Location Binary::place(LinkAddress Address) const {
   if (Starts.empty() || Address < Starts.front())
-    return std::nullopt;
+    return {};
   size_t Slice =
       (std::min(Address, Starts.back()) - Starts.front()) >> SliceBits;
   auto After =
@@ -32,20 +32,13 @@ std::optional<FunctionId> Binary::functionAt(LinkAddress Address) const {
                        Starts.begin() + StartsBeforeSlice[Slice + 1], Address);
   FunctionId Id = After - Starts.begin() - 1;
   if (Address - Starts[Id] >= Functions[Id].PaddedSize)
-    return std::nullopt;
-  return Id;
+    return {};
+  return {Id, uint32_t(Address - Starts[Id])};
 }
 
 Location Binary::place(FileOffset Offset) const {
   auto Address = File.codeAddress(Offset);
   return Address ? place(*Address) : Location();
-}
-
-Location Binary::place(LinkAddress Address) const {
-  auto Id = functionAt(Address);
-  if (!Id)
-    return {};
-  return {*Id, uint32_t(Address - Functions[*Id].Address)};
 }
 
 std::vector<FunctionId> Binary::familyOf(FunctionId Member) const {

@@ -150,6 +150,7 @@ Error Binary::Loader::readSymbols() {
 }
 
 void Binary::Loader::addSymbolFunctions() {
+  Functions.reserve(Symbols.size());
   // Data takes part in the numbering of locals too.
   llvm::DenseMap<StringRef, uint32_t> Locals(
       llvm::count_if(Symbols, [](const Symbol &Sym) { return Sym.IsLocal; }));

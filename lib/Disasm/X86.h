@@ -71,7 +71,7 @@ struct X86Shape;
 struct X86Pattern {
   static constexpr uint8_t NoOperand = UINT8_MAX;
 
-  uint64_t Head = UINT64_MAX; ///< No instruction has this one.
+  uint64_t Key = UINT64_MAX; ///< A shape's Head or Stem; none has this one.
   uint32_t Immediate;
   Flow Kind;
   bool IsEpilogue;
@@ -102,7 +102,7 @@ struct X86Machine final : Decoder::Machine {
   /// These return null for an instruction that follows no pattern.
   const X86Pattern *findPattern(const X86Shape &Shape, Bytes Code) const;
   const X86Pattern *findPattern(const X86Shape &Shape, Bytes Code,
-                                llvm::MCInst &Full) const;
+                                std::vector<llvm::MCInst> &FullForms) const;
   /// Returns the length, or zero if \p Code starts with no instruction.
   uint64_t decode(llvm::MCInst &Inst, Bytes Code, uint64_t Address) const;
   /// Returns the first operand of a RIP-relative memory reference.
@@ -112,7 +112,7 @@ struct X86Machine final : Decoder::Machine {
   llvm::MCContext Context;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
   mutable Mnemonics Spellings{*Tables.Printer};
-  /// Caches, by hash. Only the second tells immediates apart.
+  /// Caches, by hash. The first goes by Stem, the second by Head and Immediate.
   mutable std::vector<X86Pattern> Patterns;
   mutable std::vector<X86Pattern> FullPatterns;
   mutable std::vector<llvm::MCInst> Forms; ///< One for each of FullPatterns.

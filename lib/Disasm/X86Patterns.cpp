@@ -50,7 +50,7 @@ bool X86Machine::learn(const X86Shape &Shape, Bytes Code, X86Pattern &Pattern,
   std::optional<unsigned> Operand = findDisplacement(Full, Opcode.Kind);
   if (Shape.DisplacementSize && !Operand)
     return false;
-  Pattern = {Shape.Head,
+  Pattern = {Form ? Shape.Head : Shape.Stem,
              Shape.Immediate,
              Opcode.Kind,
              Opcode.IsEpilogue,
@@ -64,21 +64,21 @@ bool X86Machine::learn(const X86Shape &Shape, Bytes Code, X86Pattern &Pattern,
 
 inline const X86Pattern *X86Machine::findPattern(const X86Shape &Shape,
                                                  Bytes Code) const {
-  X86Pattern &Known = Patterns[slotOf(Shape.Head)];
-  return Known.Head == Shape.Head || learn(Shape, Code, Known, nullptr)
-             ? &Known
-             : nullptr;
+  X86Pattern &Known = Patterns[slotOf(Shape.Stem)];
+  if (Known.Key != Shape.Stem && !learn(Shape, Code, Known, nullptr))
+    return nullptr;
+  return &Known;
 }
 
 inline const X86Pattern *
-X86Machine::findPattern(const X86Shape &Shape, Bytes Code, MCInst &Full) const {
+X86Machine::findPattern(const X86Shape &Shape, Bytes Code,
+                        std::vector<MCInst> &FullForms) const {
   size_t Slot = slotOf(Shape.Head ^ uint64_t(Shape.Immediate) << 32);
   X86Pattern &Known = FullPatterns[Slot];
-  MCInst &Form = Forms[Slot];
-  if ((Known.Head != Shape.Head || Known.Immediate != Shape.Immediate) &&
-      !learn(Shape, Code, Known, &Form))
+  if ((Known.Key != Shape.Head || Known.Immediate != Shape.Immediate) &&
+      !learn(Shape, Code, Known, &Forms[Slot]))
     return nullptr;
-  Full = Form;
+  MCInst &Full = FullForms.emplace_back(Forms[Slot]);
   if (Known.DisplacementOperand != X86Pattern::NoOperand)
     Full.getOperand(Known.DisplacementOperand).setImm(Shape.Displacement);
   return &Known;
@@ -92,13 +92,14 @@ bool X86Machine::decodeRun(Bytes Code, uint64_t Address, size_t Size,
   for (size_t At = 0; At < Size;) {
     Bytes Rest = Code.subspan(At);
     X86Shape Shape = shapeOf(Rest);
-    MCInst *Full = FullForms ? &FullForms->emplace_back() : nullptr;
     const X86Pattern *Known = nullptr;
     if (Shape.Length)
-      Known = Full ? findPattern(Shape, Rest, *Full) : findPattern(Shape, Rest);
+      Known = FullForms ? findPattern(Shape, Rest, *FullForms)
+                        : findPattern(Shape, Rest);
     if (!Known) {
-      auto Rare = Full ? decodeInFull(Rest, Address + At, *Full)
-                       : decode(Rest, Address + At);
+      auto Rare = FullForms ? decodeInFull(Rest, Address + At,
+                                           FullForms->emplace_back())
+                            : decode(Rest, Address + At);
       if (!Rare)
         return false;
       Found.push_back(*Rare);

@@ -27,7 +27,7 @@ template <typename T> auto leadsToDistance(T Before, T Last) {
 }
 
 bool isShortJump(uint8_t Opcode) {
-  return Opcode == 0xeb || (Opcode & 0xf0) == 0x70;
+  return (Opcode == 0xeb) + ((Opcode & 0xf0) == 0x70);
 }
 
 ByteLanes loadLanes(const uint8_t *From) {
@@ -43,8 +43,9 @@ void guessShortJumps(Bytes Code, uint64_t Address,
   for (size_t At = 0; At + 2 <= Code.size(); ++At) {
     if (At == Reach && Code.size() > 2 * Reach)
       At = Code.size() - Reach;
-    if (uint64_t Offset = At + 2 + int8_t(Code[At + 1]);
-        isShortJump(Code[At]) && Offset >= Code.size())
+    // One test that is seldom true costs less than two that often are.
+    uint64_t Offset = At + 2 + int8_t(Code[At + 1]);
+    if (Offset * isShortJump(Code[At]) >= Code.size())
       Targets.push_back(Address + Offset);
   }
 }

@@ -23,7 +23,8 @@ struct X86Shape {
   /// How many bytes of() reads, whatever the length of the instruction.
   static constexpr size_t Window = 16;
 
-  uint64_t Head;        ///< The bytes from the prefix to the SIB.
+  uint64_t Head; ///< The bytes from the prefix to the SIB.
+  uint64_t Stem; ///< The same without the SIB, which only names registers.
   int64_t Displacement; ///< Of a memory operand, or of a direct branch.
   uint32_t Immediate;
   unsigned DisplacementSize;
@@ -104,8 +105,10 @@ inline X86Shape X86Shape::of(const uint8_t *Code) {
   };
   unsigned Spare = (64 - 8 * Size) % 64;
   return {Low(read64le(Code), HeadSize),
+          Low(read64le(Code), HeadSize - HasSib),
           int64_t(Low(read32le(Code + HeadSize), Size) << Spare) >> Spare,
-          uint32_t(Low(read32le(Code + HeadSize + Size), ImmediateSize)), Size,
+          uint32_t(Low(read32le(Code + HeadSize + Size), ImmediateSize)),
+          Size,
           Follow.IsCommon * (HeadSize + Size + ImmediateSize)};
 }
 

@@ -222,14 +222,6 @@ Error ElfFile::readSections() {
   return Error::success();
 }
 
-std::optional<LinkAddress> ElfFile::codeAddress(FileOffset Offset) const {
-  if (isInFile(Offset))
-    for (const CodeSegment &Segment : Segments)
-      if (raw(Offset) - Segment.Offset < Segment.Size)
-        return Segment.Address + (raw(Offset) - Segment.Offset);
-  return std::nullopt;
-}
-
 std::optional<FileOffset> ElfFile::codeOffset(LinkAddress Address) const {
   for (const CodeSegment &Segment : Segments)
     if (Address - Segment.Address < Segment.Size)

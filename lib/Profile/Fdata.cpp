@@ -2,10 +2,14 @@
 
 #include "zbrs/Profile/Fdata.h"
 
+#include <charconv>
+
 namespace zbrs {
 namespace {
 
 std::string escape(StringRef Name) {
+  if (!Name.contains(' ') && !Name.contains('\\') && !Name.contains('\n'))
+    return Name.str();
   std::string Escaped;
   Escaped.reserve(Name.size());
   for (char Letter : Name) {
@@ -17,9 +21,24 @@ std::string escape(StringRef Name) {
   return Escaped;
 }
 
+/// A number as text, without the cost of raw_ostream's general formatting.
+class Digits {
+public:
+  Digits(uint64_t Value, int Base)
+      : Size(std::to_chars(Text, std::end(Text), Value, Base).ptr - Text) {}
+
+  friend raw_ostream &operator<<(raw_ostream &OS, const Digits &Number) {
+    return OS << StringRef(Number.Text, Number.Size);
+  }
+
+private:
+  char Text[20];
+  size_t Size;
+};
+
 /// BOLT reads counts as signed.
-uint64_t clampCount(uint64_t Count) {
-  return std::min<uint64_t>(Count, INT64_MAX);
+Digits clampCount(uint64_t Count) {
+  return {std::min<uint64_t>(Count, INT64_MAX), 10};
 }
 
 } // namespace
@@ -33,9 +52,8 @@ void writeFdata(const Profile &Source, raw_ostream &OS) {
   // The first field says what kind of place follows.
   auto Write = [&](char SymbolKind, Location Place) {
     if (Place.isKnown())
-      (OS << SymbolKind << ' ' << Names[Place.Function] << ' ')
-              .write_hex(Place.Offset)
-          << ' ';
+      OS << SymbolKind << ' ' << Names[Place.Function] << ' '
+         << Digits(Place.Offset, 16) << ' ';
     else
       OS << "0 [unknown] 0 ";
   };

@@ -60,6 +60,6 @@ TEST_CASE("x86-64 patterns decode as LLVM does") {
       }
     }
   CHECK(llvm::count_if(Machine.Patterns, [](const X86Pattern &Pattern) {
-          return Pattern.Head != X86Pattern().Head;
+          return Pattern.Key != X86Pattern().Key;
         }) > 1000);
 }

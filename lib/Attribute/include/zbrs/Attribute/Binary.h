@@ -63,7 +63,10 @@ public:
   const Function &function(FunctionId Id) const { return Functions[Id]; }
 
   /// Returns the function that owns \p Address, perhaps as padding.
-  std::optional<FunctionId> functionAt(LinkAddress Address) const;
+  std::optional<FunctionId> functionAt(LinkAddress Address) const {
+    Location Place = place(Address);
+    return Place.isKnown() ? std::optional(Place.Function) : std::nullopt;
+  }
   /// The result names its function by FunctionId.
   Location place(FileOffset Offset) const;
   Location place(LinkAddress Address) const;

@@ -83,7 +83,13 @@ public:
   BuildId buildId() const { return Id; }
 
   /// Returns nothing unless \p Offset lies in an executable segment.
-  std::optional<LinkAddress> codeAddress(FileOffset Offset) const;
+  std::optional<LinkAddress> codeAddress(FileOffset Offset) const {
+    if (isInFile(Offset))
+      for (const CodeSegment &Segment : Segments)
+        if (raw(Offset) - Segment.Offset < Segment.Size)
+          return Segment.Address + (raw(Offset) - Segment.Offset);
+    return std::nullopt;
+  }
   std::optional<FileOffset> codeOffset(LinkAddress Address) const;
   /// Whether it is neither a PIE nor a shared library.
   bool hasFixedAddress() const;
