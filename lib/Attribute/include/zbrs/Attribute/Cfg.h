@@ -22,11 +22,11 @@ namespace zbrs {
 struct Block {
   uint32_t Offset;
   uint32_t LastInstruction; ///< Its offset in the function.
-  bool IsEntry;
-  bool IsLandingPad;
-  bool EndsInCall;   ///< Perhaps a conditional tail call.
-  bool FallsThrough; ///< Can reach the next block with no branch taken.
-  bool Continues;    ///< The same, but not by a jump of no distance.
+  bool IsEntry : 1;
+  bool IsLandingPad : 1;
+  bool EndsInCall : 1;   ///< Perhaps a conditional tail call.
+  bool FallsThrough : 1; ///< Can reach the next block with no branch taken.
+  bool Continues : 1;    ///< The same, but not by a jump of no distance.
   uint32_t Instructions;
   uint64_t Hash; ///< Only if a Hasher was given.
   /// The indices of the blocks that its branches go to, in order of creation.
