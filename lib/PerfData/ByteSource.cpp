@@ -7,6 +7,7 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -68,6 +69,11 @@ std::span<uint8_t> BufferedSource::room() {
 void BufferedSource::commit(size_t Size) {
   Unread = {Unread.data(), Unread.size() + Size};
   Free = Free.subspan(Size);
+}
+
+StreamSource::StreamSource(int Descriptor) : Descriptor(Descriptor) {
+  // A larger pipe takes fewer turns with its writer. Any size will do.
+  ::fcntl(Descriptor, F_SETPIPE_SZ, int(BufferSize));
 }
 
 Expected<bool> StreamSource::refill() {

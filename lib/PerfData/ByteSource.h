@@ -70,7 +70,7 @@ private:
 
 class StreamSource final : public BufferedSource {
 public:
-  explicit StreamSource(int Descriptor) : Descriptor(Descriptor) {}
+  explicit StreamSource(int Descriptor);
   Expected<bool> refill() override;
 
 private:

@@ -1,6 +1,6 @@
 //===- RepeatRecording.cpp - Makes a long recording from a short one ------===//
 //
-// repeat-recording INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|zstd
+// repeat-recording INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd
 //
 // INPUT must be of one process. Its stacks are cut to DEPTH and drawn at
 // random, as hardware would sample them, until MEGABYTES of them have been
@@ -53,11 +53,13 @@ Original readOriginal(StringRef Path, size_t Depth) {
 class Repeater {
 public:
   Repeater(const Original &Source, size_t Depth, perf::Writer &Out)
-      : Source(Source), Depth(Depth), Out(Out) {}
+      : Source(Source), Depth(Depth), Out(Out),
+        IsDrawn(Source.Entries.size() / Depth) {}
 
   void addProcess(uint32_t Pid, uint64_t Samples) {
     constexpr perf::TaskId Parent{1, 1};
-    auto Now = [&] { return perf::Stamp{{Pid, Pid}, Time += 1000}; };
+    constexpr uint64_t SamplePeriod = 250'000; // As perf's default rate.
+    auto Now = [&] { return perf::Stamp{{Pid, Pid}, Time += SamplePeriod}; };
     auto Move = [&](RuntimeAddress &Address) {
       Address = RuntimeAddress(raw(Address) - uint64_t(Pid) * 4096);
     };
@@ -69,8 +71,9 @@ public:
     }
     std::vector<perf::BranchEntry> Stack;
     while (Samples--) {
-      auto First = Source.Entries.begin() +
-                   Random() % (Source.Entries.size() / Depth) * Depth;
+      size_t Choice = Random() % IsDrawn.size();
+      IsDrawn[Choice] = true;
+      auto First = Source.Entries.begin() + Choice * Depth;
       Stack.assign(First, First + Depth);
       for (perf::BranchEntry &Entry : Stack) {
         Move(Entry.From);
@@ -84,10 +87,21 @@ public:
     Out.addExit(Now(), Parent);
   }
 
+  size_t countTriples() const {
+    std::set<std::array<RuntimeAddress, 3>> Triples;
+    for (size_t I = 0; I < Source.Entries.size(); ++I)
+      if (IsDrawn[I / Depth])
+        Triples.insert(
+            {Source.Entries[I].From, Source.Entries[I].To,
+             I % Depth ? Source.Entries[I - 1].From : RuntimeAddress()});
+    return Triples.size();
+  }
+
 private:
   const Original &Source;
   size_t Depth;
   perf::Writer &Out;
+  std::vector<bool> IsDrawn;
   uint64_t Time = 0;
   std::mt19937_64 Random;
 };
@@ -96,7 +110,7 @@ private:
 
 int main(int Argc, char **Argv) {
   if (Argc != 7)
-    Check(fail("give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|zstd"));
+    Check(fail("give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd"));
   uint64_t Size = std::stoull(Argv[3]) * 1'000'000;
   size_t Depth = std::stoul(Argv[4]);
   uint32_t Processes = std::stoul(Argv[5]);
@@ -105,7 +119,8 @@ int main(int Argc, char **Argv) {
   perf::Writer Out(
       FileDescriptor(::open(Argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0600)),
       Argv[2], {{"task-clock:u", Source.Attr, {}}}, {.Arch = "x86_64"},
-      {.Compress = StringRef(Argv[6]) == "zstd"});
+      {.IsPipe = StringRef(Argv[6]) == "pipe",
+       .Compress = StringRef(Argv[6]) == "zstd"});
   constexpr size_t SampleHeadSize = 40;
   uint64_t Samples =
       Size / (SampleHeadSize + Depth * sizeof(perf::BranchEntry));
@@ -114,9 +129,5 @@ int main(int Argc, char **Argv) {
     Maker.addProcess(2 + Index, (Samples + Index) / Processes);
   Check(Out.finish());
 
-  std::set<std::array<RuntimeAddress, 3>> Traces;
-  for (size_t I = 0; I < Source.Entries.size(); ++I)
-    Traces.insert({Source.Entries[I].From, Source.Entries[I].To,
-                   I % Depth ? Source.Entries[I - 1].From : RuntimeAddress()});
-  llvm::outs() << Traces.size() << " distinct triples to draw from\n";
+  llvm::outs() << Maker.countTriples() << " distinct triples\n";
 }

@@ -36,8 +36,12 @@ class Recording:
         if self.workload == "large":
             job = [*job, workshop.bitcode("patterns")]
         elif self.workload == "wide":
-            job = ["-F", "1000", self.program(),
-                   workshop.bitcode("harness", "-g")]
+            numbers = "numbers", "-g", "-ffast-math"
+            job = ["-F", "1500", self.program(),
+                   workshop.bitcode("harness", "-g"),
+                   workshop.bitcode("patterns", "-O0", "-g"),
+                   workshop.bitcode(*numbers, "-march=x86-64-v4"),
+                   workshop.bitcode(*numbers, "-Os")]
         run("zbrs-record", "--source=soft", "--depth=32", "-o", out, *job)
 
     def path(self) -> Path:
@@ -97,14 +101,16 @@ def race(name: str, rounds: int) -> list[list[str]]:
 
 
 def scale(rounds: int) -> None:
-    huge = Recording("large", 10_000)
+    # These are as 'perf record -o -' writes them, which suits a file too.
+    large = Recording("large", 1000, packing="pipe")
+    huge = Recording("large", 10_000, packing="pipe")
     costs = timing.medians({
         "100 MB": SHORT.convert(),
         "100 MB, 20,000 processes": CROWDED.convert(),
-        "1 GB, 1 thread": LARGE.convert("-j1"),
-        "1 GB, 2 threads": LARGE.convert("-j2"),
+        "1 GB, 1 thread": large.convert("-j1"),
+        "1 GB, 2 threads": large.convert("-j2"),
         "10 GB, 2 threads": huge.convert("-j2"),
-        "1 GB, pipe": LARGE.convert(piped=True),
+        "1 GB, pipe": large.convert(piped=True),
         "10 GB, pipe": huge.convert(piped=True),
     }, rounds)
     workshop.print_table(["Large binary", *timing.HEADING],
