@@ -1,0 +1,39 @@
+//===- BinaryReport.cpp - What a profile says of one binary ---------------===//
+
+#include "zbrs/Report/BinaryReport.h"
+
+#include "llvm/Support/ErrorHandling.h"
+
+namespace zbrs {
+
+const char *nameOf(Verdict::Amount Data) {
+  switch (Data) {
+  case Verdict::Amount::Unknown:
+    return "unknown";
+  case Verdict::Amount::TooLittle:
+    return "too little";
+  case Verdict::Amount::Marginal:
+    return "marginal";
+  case Verdict::Amount::Enough:
+    return "enough";
+  }
+  llvm_unreachable("every amount has a name");
+}
+
+const char *nameOf(HotBranch::Type Kind) {
+  switch (Kind) {
+  case HotBranch::Type::Conditional:
+    return "conditional";
+  case HotBranch::Type::Jump:
+    return "jump";
+  case HotBranch::Type::IndirectJump:
+    return "indirect jump";
+  case HotBranch::Type::Call:
+    return "call";
+  case HotBranch::Type::IndirectCall:
+    return "indirect call";
+  }
+  llvm_unreachable("every kind has a name");
+}
+
+} // namespace zbrs
