@@ -51,11 +51,17 @@ void writeFdata(const Profile &Source, raw_ostream &OS) {
 
   // The first field says what kind of place follows.
   auto Write = [&](char SymbolKind, Location Place) {
-    if (Place.isKnown())
+    char BareKind = SymbolKind == '1' ? '0' : '3';
+    if (Place.isKnown()) {
       OS << SymbolKind << ' ' << Names[Place.Function] << ' '
          << Digits(Place.Offset, 16) << ' ';
-    else
-      OS << "0 [unknown] 0 ";
+    } else if (Place.Offset) {
+      const BarePlace &Bare = Source.barePlaces()[Place.Offset - 1];
+      OS << BareKind << ' ' << escape(Bare.Name) << ' '
+         << Digits(Bare.Address, 16) << ' ';
+    } else {
+      OS << BareKind << " [unknown] 0 ";
+    }
   };
 
   if (Source.isPlain()) {

@@ -43,32 +43,49 @@ template <typename Record> static void coalesce(std::vector<Record> &Records) {
   Records.resize(Kept);
 }
 
+/// Sorts \p Values, drops repeats, and returns the new index of each.
+template <typename Value>
+static std::vector<uint32_t> renumber(std::vector<Value> &Values) {
+  std::vector<Value> Any = std::exchange(Values, {});
+  std::vector<uint32_t> Order(Any.size());
+  std::iota(Order.begin(), Order.end(), 0);
+  std::ranges::sort(Order, {},
+                    [&](uint32_t Old) -> const Value & { return Any[Old]; });
+  std::vector<uint32_t> NewIndex(Order.size());
+  for (uint32_t Old : Order) {
+    if (Values.empty() || Values.back() != Any[Old])
+      Values.push_back(std::move(Any[Old]));
+    NewIndex[Old] = Values.size() - 1;
+  }
+  return NewIndex;
+}
+
+static void forEachPlace(ProfileParts &Parts, auto Visit) {
+  auto VisitAll = [&](auto &...Places) { (Visit(Places), ...); };
+  for (BranchRecord &Record : Parts.Branches)
+    VisitAll(Record.From, Record.To);
+  for (SampleRecord &Record : Parts.Samples)
+    VisitAll(Record.At);
+  for (LoadRecord &Record : Parts.Loads)
+    VisitAll(Record.Instruction, Record.Data);
+}
+
 void ProfileParts::forEachLocation(llvm::function_ref<void(Location &)> Visit) {
-  auto VisitKnown = [&](auto &...Places) {
-    ((Places.isKnown() ? Visit(Places) : void()), ...);
-  };
-  for (BranchRecord &Record : Branches)
-    VisitKnown(Record.From, Record.To);
-  for (SampleRecord &Record : Samples)
-    VisitKnown(Record.At);
-  for (LoadRecord &Record : Loads)
-    VisitKnown(Record.Instruction, Record.Data);
+  forEachPlace(*this, [&](Location &Place) {
+    if (Place.isKnown())
+      Visit(Place);
+  });
 }
 
 Profile::Profile(ProfileParts AnyParts) : Parts(std::move(AnyParts)) {
-  std::vector<std::string> AnyNames = std::exchange(Parts.Names, {});
-  std::vector<uint32_t> Order(AnyNames.size());
-  std::iota(Order.begin(), Order.end(), 0);
-  std::ranges::sort(Order, {},
-                    [&](uint32_t Old) { return StringRef(AnyNames[Old]); });
-  std::vector<uint32_t> NewIndex(Order.size());
-  for (uint32_t Old : Order) {
-    if (Parts.Names.empty() || Parts.Names.back() != AnyNames[Old])
-      Parts.Names.push_back(std::move(AnyNames[Old]));
-    NewIndex[Old] = Parts.Names.size() - 1;
-  }
-  Parts.forEachLocation(
-      [&](Location &Place) { Place.Function = NewIndex[Place.Function]; });
+  std::vector<uint32_t> NewName = renumber(Parts.Names);
+  std::vector<uint32_t> NewBare = renumber(Parts.BarePlaces);
+  forEachPlace(Parts, [&](Location &Place) {
+    if (Place.isKnown())
+      Place.Function = NewName[Place.Function];
+    else if (Place.Offset)
+      Place.Offset = NewBare[Place.Offset - 1] + 1;
+  });
   coalesce(Parts.Branches);
   coalesce(Parts.Samples);
   coalesce(Parts.Loads);

@@ -111,6 +111,7 @@ void YamlWriter::write(const FunctionCounts &Function) {
   count("\n    fid: ", Function.Id);
   hex("\n    hash: 0x", Function.Hash);
   count("\n    exec: ", Function.Executions);
+  countIfAny("\n    extern: ", Function.ExternalEntries);
   count("\n    nblocks: ", Function.BlockCount);
   if (!Function.Blocks.empty())
     OS << "\n    blocks:";
@@ -124,13 +125,17 @@ void YamlWriter::write(const BlockProfile &Source) {
   text("\n  binary-name: ", Source.BinaryName);
   text("\n  binary-build-id: ",
        Source.BuildId.empty() ? StringRef("<unknown>") : Source.BuildId);
-  OS << "\n  profile-flags: [ " << (Source.IsPlain ? "sample" : "lbr") << " ]"
-     << "\n  profile-origin: zbrs";
+  OS << "\n  profile-flags: [ " << (Source.IsPlain ? "sample" : "lbr")
+     << (Source.HasMemoryEvents ? ", memevent ]" : " ]");
+  text("\n  profile-origin: ", Source.Origin);
   // BOLT refuses a comma, which it takes to mean several events.
   std::string Events = llvm::join(Source.Events, " ");
   std::ranges::replace(Events, ',', ' ');
   text("\n  profile-events: ", Events);
-  OS << "\n  dfs-order: false\n  hash-func: xxh3\nfunctions:";
+  OS << "\n  dfs-order: " << (Source.IsDfsOrder ? "true" : "false")
+     << "\n  hash-func: "
+     << (Source.Hashing == HashFunction::Xxh3 ? "xxh3" : "std-hash")
+     << "\nfunctions:";
   if (Source.Functions.empty())
     OS << " []";
   for (const FunctionCounts &Function : Source.Functions)

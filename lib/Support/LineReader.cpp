@@ -59,6 +59,7 @@ Expected<std::optional<StringRef>> LineReader::next() {
     return std::nullopt;
 
   StringRef Line = Unread().take_front(Newline);
+  LineBegin = Begin;
   Begin = std::min(Begin + Line.size() + 1, End);
   if (++LineNumber == 1) {
     if (Line.starts_with("\xFF\xFE") || Line.starts_with("\xFE\xFF"))

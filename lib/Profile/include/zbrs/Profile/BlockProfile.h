@@ -49,7 +49,10 @@ struct FunctionCounts {
   uint32_t BlockCount; ///< Zero, as is Hash, if the function has no graph.
   /// In order of Index. Those that never ran may be left out.
   std::vector<BlockCounts> Blocks;
+  uint64_t ExternalEntries = 0; ///< From unknown code. BOLT 19 refuses any.
 };
+
+enum class HashFunction { StdHash, Xxh3 };
 
 struct BlockProfile {
   std::string BinaryName;
@@ -58,6 +61,11 @@ struct BlockProfile {
   bool IsPlain = false;
   std::vector<std::string> Events;
   std::vector<FunctionCounts> Functions;
+  std::string Origin = "zbrs";
+  bool HasMemoryEvents = false;
+  /// Whether blocks are numbered depth first, as in old files, not by address.
+  bool IsDfsOrder = false;
+  HashFunction Hashing = HashFunction::Xxh3;
 };
 
 } // namespace zbrs

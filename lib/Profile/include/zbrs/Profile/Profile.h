@@ -24,11 +24,20 @@ struct Location {
   static constexpr uint32_t NoFunction = UINT32_MAX;
 
   uint32_t Function = NoFunction; ///< An index into the profile's names.
+  /// With no function, zero or else k for the profile's k-th BarePlace.
   uint32_t Offset = 0;
 
   bool isKnown() const { return Function != NoFunction; }
 
   friend auto operator<=>(const Location &, const Location &) = default;
+};
+
+/// A place in no symbol, of which a file from another tool tells something.
+struct BarePlace {
+  std::string Name;
+  uint64_t Address;
+
+  friend auto operator<=>(const BarePlace &, const BarePlace &) = default;
 };
 
 /// A taken branch, or a fall-through from one block into the next.
@@ -63,6 +72,7 @@ struct ProfileParts {
   std::vector<std::string> Events;
   /// Made of an optimised file, so a source may be just the start of its block.
   bool IsTranslated = false;
+  std::vector<BarePlace> BarePlaces;
 
   /// Calls \p Visit on each Location that is known.
   void forEachLocation(llvm::function_ref<void(Location &)> Visit);
@@ -81,6 +91,7 @@ public:
   std::span<const SampleRecord> samples() const { return Parts.Samples; }
   std::span<const LoadRecord> loads() const { return Parts.Loads; }
   std::span<const std::string> events() const { return Parts.Events; }
+  std::span<const BarePlace> barePlaces() const { return Parts.BarePlaces; }
 
 private:
   ProfileParts Parts;

@@ -8,8 +8,8 @@
 
 namespace zbrs {
 
-/// Writes everything in the profile's order, with only the keys that both
-/// BOLT 19 and BOLT 22 know.
+/// Writes everything in the profile's order. BOLT 19 knows all the keys but
+/// 'extern', which is written only where there are ExternalEntries.
 void writeYaml(const BlockProfile &Source, raw_ostream &OS);
 
 } // namespace zbrs

@@ -33,6 +33,12 @@ public:
   /// is valid until the next call.
   Expected<std::optional<StringRef>> next();
 
+  /// Makes next() return once more the line that it has just returned.
+  void putBack() {
+    Begin = LineBegin;
+    --LineNumber;
+  }
+
   /// The number of the line that next() last returned, counting from 1.
   uint64_t lineNumber() const { return LineNumber; }
 
@@ -46,6 +52,7 @@ private:
   std::vector<char> Buffer;
   size_t Begin = 0; ///< Of the unread part of Buffer.
   size_t End = 0;
+  size_t LineBegin = 0;
   uint64_t LineNumber = 0;
   bool IsDrained = false;
 };

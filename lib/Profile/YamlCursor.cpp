@@ -1,0 +1,188 @@
+//===- YamlCursor.cpp - Walk YAML without building a tree -----------------===//
+
+#include "YamlCursor.h"
+
+#include "Excerpt.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/ConvertUTF.h"
+
+namespace zbrs {
+
+constexpr StringRef YamlRemedy = "mend the line, or make the profile again";
+
+void YamlCursor::reject(Error Err) {
+  Diagnostic Text = takeDiagnostic(std::move(Err));
+  if (!Fault)
+    Fault = std::move(Text);
+  Line = Rest = "";
+}
+
+void YamlCursor::reject(const Twine &Message, const Twine &Note) {
+  reject(Lines.failAtLine(Message, Note));
+}
+
+void YamlCursor::rejectExpecting(const Twine &Wanted) {
+  reject("expected " + Wanted + ", but found " + excerpt(Rest), YamlRemedy);
+}
+
+Error YamlCursor::error() const {
+  return Fault ? fail(Fault->Message, Fault->Note) : Error::success();
+}
+
+bool YamlCursor::advance() {
+  while (!Fault) {
+    Rest = Rest.drop_while(llvm::isSpace);
+    if (!Rest.empty() && Rest.front() != '#')
+      return true;
+    Line = Rest = "";
+    Expected<std::optional<StringRef>> Next = Lines.next();
+    if (!Next)
+      reject(Next.takeError());
+    else if (!*Next)
+      break;
+    else
+      Line = Rest = **Next;
+  }
+  return false;
+}
+
+bool YamlCursor::consume(StringRef Token) {
+  return advance() && Rest.consume_front(Token);
+}
+
+bool YamlCursor::atMarker() const {
+  return column() == 0 && (Rest.starts_with("...") || Rest.starts_with("---"));
+}
+
+void YamlCursor::flow(StringRef Closer, llvm::function_ref<void()> ReadItem) {
+  ++FlowDepth;
+  while (!Fault && !consume(Closer)) {
+    ReadItem();
+    if (!consume(",") && !Rest.starts_with(Closer))
+      rejectExpecting("',' or '" + Closer + "'");
+  }
+  --FlowDepth;
+}
+
+void YamlCursor::mapping(std::initializer_list<StringRef> Required,
+                         llvm::function_ref<void(StringRef)> ReadValue) {
+  llvm::SmallVector<llvm::SmallString<16>, 8> Seen;
+  auto ReadEntry = [&] {
+    StringRef Key = Rest.take_while([](char Letter) {
+      return llvm::isAlnum(Letter) || Letter == '-' || Letter == '_';
+    });
+    if (Key.empty() || !Rest.substr(Key.size()).starts_with(":"))
+      return rejectExpecting("a key");
+    if (llvm::is_contained(Seen, Key))
+      return reject("the key " + excerpt(Key) + " is repeated", YamlRemedy);
+    Rest = Rest.drop_front(Key.size() + 1);
+    // A copy, since the value may go on past this line.
+    ReadValue(Seen.emplace_back(Key));
+  };
+
+  bool IsFlow = consume("{");
+  uint64_t FirstLine = Lines.lineNumber();
+  if (IsFlow) {
+    flow("}", ReadEntry);
+  } else {
+    size_t Indent = column();
+    do
+      ReadEntry();
+    while (advance() && column() == Indent && !atDash() && !atMarker());
+    if (column() > Indent)
+      rejectExpecting("a key in column " + Twine(Indent + 1));
+  }
+  for (StringRef Key : Required)
+    if (!llvm::is_contained(Seen, Key))
+      reject(fail("line " + Twine(FirstLine) + ": the key '" + Key +
+                      "' is missing from this entry",
+                  YamlRemedy));
+}
+
+void YamlCursor::sequence(llvm::function_ref<void()> ReadItem) {
+  if (consume("["))
+    return flow("]", ReadItem);
+  if (!atDash())
+    return rejectExpecting("a list");
+  for (size_t Indent = column(); advance() && column() == Indent && atDash();) {
+    Rest = Rest.drop_front();
+    ReadItem();
+  }
+}
+
+StringRef YamlCursor::peekPlain() {
+  Rest = Rest.drop_while(llvm::isSpace);
+  StringRef Scalar = Rest.take_until([&](char Letter) {
+    return FlowDepth && (Letter == ',' || Letter == ']' || Letter == '}');
+  });
+  return Scalar.take_front(Scalar.find(" #")).rtrim();
+}
+
+/// Reads what follows a backslash.
+void YamlCursor::unescapeTo(std::string &Text) {
+  constexpr StringRef Letters = "0abtnvfre \"/\\N_LP";
+  constexpr char32_t Meanings[] =
+      U"\0\a\b\t\n\v\f\r\x1b \"/\\\x85\xa0\x2028\x2029";
+  size_t Width = StringRef("xuU").find(Rest.front());
+  size_t Digits = Width == StringRef::npos ? 0 : 2 << Width;
+  unsigned Code = UINT_MAX;
+  if (size_t Index = Letters.find(Rest.front()); Index != StringRef::npos)
+    Code = Meanings[Index];
+  else if (Rest.size() <= Digits ||
+           Rest.substr(1, Digits).getAsInteger(16, Code))
+    return rejectExpecting("an escape");
+  char Encoded[UNI_MAX_UTF8_BYTES_PER_CODE_POINT];
+  char *End = Encoded;
+  if (!llvm::ConvertCodePointToUTF8(Code, End))
+    return rejectExpecting("a code point");
+  Text.append(Encoded, End);
+  Rest = Rest.drop_front(1 + Digits);
+}
+
+std::string YamlCursor::text() {
+  std::string Text;
+  StringRef Plain = peekPlain();
+  if (Plain.empty() || StringRef("&*!|>[{#").contains(Plain.front())) {
+    rejectExpecting("plain or quoted text");
+    return Text;
+  }
+  char Quote = Plain.front();
+  if (Quote != '"' && Quote != '\'') {
+    Rest = Rest.drop_front(Plain.size());
+    return Plain.str();
+  }
+  for (Rest = Rest.drop_front(); !Rest.empty();) {
+    char Letter = Rest.front();
+    Rest = Rest.drop_front();
+    if (Letter == Quote && (Quote == '"' || !Rest.consume_front("'")))
+      return Text;
+    if (Letter == '\\' && Quote == '"' && !Rest.empty())
+      unescapeTo(Text);
+    else
+      Text += Letter;
+  }
+  rejectExpecting("a closing quote");
+  return Text;
+}
+
+bool YamlCursor::choice(StringRef Yes, StringRef No) {
+  std::string Text = text();
+  if (Text != Yes && Text != No)
+    reject("expected '" + Yes + "' or '" + No + "', but found " + excerpt(Text),
+           YamlRemedy);
+  return Text == Yes;
+}
+
+uint64_t YamlCursor::numberUpTo(uint64_t Limit) {
+  StringRef Digits = peekPlain();
+  uint64_t Value = 0;
+  if (Digits.getAsInteger(0, Value) || Value > Limit)
+    rejectExpecting("a number from 0 to " + Twine(Limit));
+  else
+    Rest = Rest.drop_front(Digits.size());
+  return Value;
+}
+
+} // namespace zbrs

@@ -1,0 +1,66 @@
+//===- FdataReader.h - Read BOLT's text profile format --------------------===//
+//
+// Lines may come in any order, so long as the headers are first. Errors name
+// the line, and leave it to the caller to name the file.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_PROFILE_FDATAREADER_H
+#define ZBRS_PROFILE_FDATAREADER_H
+
+#include "zbrs/Profile/Profile.h"
+#include "zbrs/Support/LineReader.h"
+
+namespace zbrs {
+
+struct FdataHeader {
+  bool IsPlain = false;      ///< "no_lbr"
+  bool IsTranslated = false; ///< "boltedcollection"
+  std::vector<std::string> Events;
+};
+
+struct FdataPlace {
+  bool IsSymbol = false;
+  StringRef EscapedName; ///< As the file spells it.
+  uint64_t Offset = 0;   ///< May be an address, if this is no symbol.
+
+  std::string name() const;
+};
+
+struct FdataRecord {
+  enum class Kind { Branch, Sample, Load };
+
+  Kind Type = Kind::Branch;
+  FdataPlace From;
+  FdataPlace To; ///< The data of a load. A sample has none.
+  uint64_t Count = 0;
+  uint64_t Mispredicted = 0;
+};
+
+/// Streams the records of a file, and allocates nothing for them.
+class FdataReader {
+public:
+  /// Reads the headers. \p Lines must outlive the reader.
+  static Expected<FdataReader> open(LineReader &Lines);
+
+  const FdataHeader &header() const { return Header; }
+
+  /// Returns false at the end. Names are valid until the next call.
+  Expected<bool> next(FdataRecord &Record);
+
+private:
+  explicit FdataReader(LineReader &Lines) : Lines(&Lines) {}
+
+  LineReader *Lines;
+  FdataHeader Header;
+};
+
+/// Whether \p Line is a header or a record that an fdata file can start with.
+bool startsFdata(StringRef Line);
+
+/// Reads all of \p Lines, and adds up repeated records.
+Expected<Profile> readFdata(LineReader &Lines);
+
+} // namespace zbrs
+
+#endif // ZBRS_PROFILE_FDATAREADER_H
