@@ -169,10 +169,10 @@ std::string YamlCursor::text() {
 
 bool YamlCursor::choice(StringRef Yes, StringRef No) {
   std::string Text = text();
-  if (Text != Yes && Text != No)
+  if (!Yes.equals_insensitive(Text) && !No.equals_insensitive(Text))
     reject("expected '" + Yes + "' or '" + No + "', but found " + excerpt(Text),
            YamlRemedy);
-  return Text == Yes;
+  return Yes.equals_insensitive(Text);
 }
 
 uint64_t YamlCursor::numberUpTo(uint64_t Limit) {
