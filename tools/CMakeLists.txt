@@ -5,7 +5,31 @@ target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
 
 file(GLOB tools LIST_DIRECTORIES true CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} zbrs-*)
-add_custom_target(zbrs-tools)
+add_custom_target(zbrs-tools ALL)
+
+# Installs a manual page and bash completion for `program`, the file that the
+# target `tool` builds. Both come from its --help.
+function(zbrs_add_manual tool program)
+  set(scripts ${PROJECT_SOURCE_DIR}/utils/package)
+  install(FILES ${scripts}/completion.bash RENAME ${tool}
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  if(CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/${tool}.1.gz)
+  list(JOIN tools " " related)
+  add_custom_command(
+    OUTPUT ${page}
+    COMMAND sh ${scripts}/help-to-man.sh ${program} ${page} ${PROJECT_VERSION}
+            ${related}
+    DEPENDS ${tool} ${program} ${scripts}/help-to-man.sh
+            ${scripts}/help-to-man.awk
+    VERBATIM)
+  add_custom_target(${tool}-manual DEPENDS ${page})
+  add_dependencies(zbrs-tools ${tool}-manual)
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endfunction()
+
 foreach(tool IN LISTS tools)
   file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.cpp)
   add_executable(${tool} ${sources})
@@ -13,4 +37,5 @@ foreach(tool IN LISTS tools)
   target_link_options(${tool} PRIVATE LINKER:--gc-sections,--as-needed)
   add_dependencies(zbrs-tools ${tool})
   install(TARGETS ${tool})
+  zbrs_add_manual(${tool} $<TARGET_FILE:${tool}>)
 endforeach()

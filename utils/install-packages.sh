@@ -1,13 +1,14 @@
 #!/bin/bash
 # Installs the Debian 12 packages that are missing from the named groups:
-#   utils/install-packages.sh build|quickstart|test|llvm19|sanitize|lint...
+#   utils/install-packages.sh build|quickstart|package|test|llvm19|sanitize|lint...
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build llvm-22-dev libzstd-dev zlib1g-dev libtbb-dev
            libboost-program-options1.81-dev libzydis-dev"
   [quickstart]="bolt-22 libsqlite3-dev"
-  [test]="bolt-16 bolt-19
+  [package]="dpkg-dev file"
+  [test]="bolt-16 bolt-19 make groff-base
           catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu"
   [llvm19]="llvm-19-dev bolt-19"

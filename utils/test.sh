@@ -4,6 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-utils/install-packages.sh build quickstart test
+utils/install-packages.sh build quickstart package test
 utils/build.sh -DZBRS_BUILD_TESTS=ON "$@" all
 cmake --build "${ZBRS_BUILD_DIR:-build}" --target check

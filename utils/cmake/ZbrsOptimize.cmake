@@ -1,0 +1,159 @@
+# Defines zbrs_optimize(), which docs/build-step.md describes.
+#
+# The words of the user's command never enter a CMake list, which would split
+# them at ";" and drop the empty ones, nor a build rule, which would give ">"
+# and "$(X)" a meaning. They go to a file, one to a line, for run-step.sh. The
+# file is rewritten only when it differs, so it also tracks the command.
+
+cmake_policy(VERSION 3.20...3.25)
+
+# Makes the path in `variable` absolute, unless the generator is to supply it.
+function(_zbrs_make_absolute variable base)
+  if(NOT "${${variable}}" MATCHES "^\\$<")
+    cmake_path(ABSOLUTE_PATH ${variable} BASE_DIRECTORY "${base}")
+    set(${variable} "${${variable}}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Appends to `variable` the targets and source files that the lines of `words`
+# name. A file in the build tree may be the workload's output, and is left out.
+function(_zbrs_find_inputs variable words directory)
+  set(inputs "${${variable}}")
+  string(REGEX MATCHALL "\\$<TARGET_FILE:[^$>]+>" references "${words}")
+  list(TRANSFORM references REPLACE "\\$<TARGET_FILE:(.+)>" "\\1")
+  list(APPEND inputs ${references})
+  while(words MATCHES "^(-[^=\n]*=)?([^\n]*)\n(.*)$")
+    string(CONCAT path "${CMAKE_MATCH_2}")
+    set(words "${CMAKE_MATCH_3}")
+    cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${directory}" NORMALIZE)
+    cmake_path(IS_PREFIX CMAKE_SOURCE_DIR "${path}" in_source)
+    cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${path}" in_build)
+    # The build tree may hold the source tree, as well as lie in it.
+    cmake_path(IS_PREFIX CMAKE_SOURCE_DIR "${CMAKE_BINARY_DIR}" build_is_inside)
+    if(in_source AND NOT (in_build AND build_is_inside)
+       AND EXISTS "${path}" AND NOT IS_DIRECTORY "${path}")
+      list(APPEND inputs "${path}")
+    endif()
+  endwhile()
+  set(${variable} "${inputs}" PARENT_SCOPE)
+endfunction()
+
+function(zbrs_optimize)
+  set(switches ALL VERIFY TRAIN)
+  set(values TARGET PROFILE OUTPUT SAVE_PROFILE WORKING_DIRECTORY RUNS SOURCE
+             BOLT)
+  set(lists COMMAND DEPENDS BOLT_ARGS)
+  foreach(name IN LISTS switches values lists)
+    set(arg_${name} "")
+  endforeach()
+
+  set(keyword "")
+  set(index 0)
+  while(index LESS ARGC)
+    string(CONCAT word "${ARGV${index}}")
+    math(EXPR index "${index} + 1")
+    if(word MATCHES "\n")
+      message(FATAL_ERROR "zbrs_optimize: an argument holds a line break; "
+                          "put it in a script, and name that as the COMMAND")
+    elseif(keyword IN_LIST values)
+      set(arg_${keyword} "${word}")
+      set(keyword "")
+    elseif(word IN_LIST switches)
+      set(arg_${word} TRUE)
+      set(keyword "")
+    elseif(word IN_LIST values OR word IN_LIST lists)
+      set(keyword ${word})
+    elseif(keyword STREQUAL "COMMAND")
+      if(arg_COMMAND STREQUAL "" AND TARGET "${word}")
+        set(word "$<TARGET_FILE:${word}>")
+      endif()
+      string(APPEND arg_COMMAND "${word}\n")
+    elseif(keyword STREQUAL "BOLT_ARGS")
+      string(APPEND arg_BOLT_ARGS "--bolt-arg=${word}\n")
+    elseif(keyword STREQUAL "DEPENDS")
+      list(APPEND arg_DEPENDS "${word}")
+    else()
+      message(FATAL_ERROR "zbrs_optimize: unexpected '${word}'; the workload "
+                          "goes after TRAIN COMMAND")
+    endif()
+  endwhile()
+
+  if(keyword IN_LIST values)
+    message(FATAL_ERROR "zbrs_optimize: ${keyword} needs a value")
+  elseif(NOT TARGET "${arg_TARGET}")
+    message(FATAL_ERROR "zbrs_optimize: there is no target '${arg_TARGET}'; "
+                        "define it first, and name it after TARGET")
+  elseif(arg_COMMAND STREQUAL "" AND arg_PROFILE STREQUAL "")
+    message(FATAL_ERROR "zbrs_optimize: '${arg_TARGET}' has no workload; give "
+                        "TRAIN COMMAND or PROFILE")
+  elseif(arg_COMMAND STREQUAL "" AND arg_VERIFY)
+    message(FATAL_ERROR "zbrs_optimize: VERIFY runs the workload; give "
+                        "TRAIN COMMAND too")
+  elseif(NOT (arg_COMMAND STREQUAL "" OR arg_PROFILE STREQUAL "" OR arg_VERIFY))
+    message(FATAL_ERROR "zbrs_optimize: with PROFILE, the workload would never "
+                        "run; leave out one of them, or add VERIFY")
+  endif()
+  get_target_property(target ${arg_TARGET} ALIASED_TARGET)
+  if(NOT target)
+    set(target ${arg_TARGET})
+  endif()
+  get_target_property(type ${target} TYPE)
+  get_target_property(imported ${target} IMPORTED)
+  if(NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
+    message(FATAL_ERROR "zbrs_optimize: '${target}' is a ${type}; name the "
+                        "executable or shared library that links it")
+  elseif(NOT imported)
+    target_link_options(${target} PRIVATE LINKER:--emit-relocs)
+  endif()
+
+  if(arg_OUTPUT STREQUAL "")
+    set(arg_OUTPUT "$<TARGET_FILE:${target}>.bolt")
+  endif()
+  _zbrs_make_absolute(arg_OUTPUT "${CMAKE_CURRENT_BINARY_DIR}")
+  _zbrs_make_absolute(arg_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  set(inputs ${target} ${arg_DEPENDS})
+  _zbrs_find_inputs(inputs "${arg_COMMAND}" "${arg_WORKING_DIRECTORY}")
+
+  get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
+  string(CONCAT step "${arg_WORKING_DIRECTORY}\n${arg_OUTPUT}\n"
+         "${bin}/zbrs-optimize\n$<TARGET_FILE:${target}>\n-o\n${arg_OUTPUT}\n"
+         "${arg_BOLT_ARGS}")
+  if(NOT arg_PROFILE STREQUAL "")
+    _zbrs_make_absolute(arg_PROFILE "${CMAKE_CURRENT_SOURCE_DIR}")
+    list(APPEND inputs "${arg_PROFILE}")
+  endif()
+  if(NOT arg_SAVE_PROFILE STREQUAL "")
+    _zbrs_make_absolute(arg_SAVE_PROFILE "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+  foreach(name IN ITEMS PROFILE SAVE_PROFILE RUNS SOURCE BOLT)
+    if(NOT arg_${name} STREQUAL "")
+      string(TOLOWER ${name} flag)
+      string(REPLACE _ - flag ${flag})
+      string(APPEND step "--${flag}=${arg_${name}}\n")
+    endif()
+  endforeach()
+  if(arg_VERIFY)
+    string(APPEND step "--verify\n")
+  endif()
+  if(NOT arg_COMMAND STREQUAL "")
+    string(APPEND step "--\n${arg_COMMAND}")
+  endif()
+
+  # An OUTPUT cannot depend on where a target lies. A symbolic link to the
+  # result stands in: it has the result's age, and is missing when that is.
+  string(REPLACE :: - name ${target}-bolt)
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-$<CONFIG>")
+  file(GENERATE OUTPUT "${stem}.step" CONTENT "${step}")
+  add_custom_command(
+    OUTPUT "${stem}.link"
+    COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run-step.sh"
+            "${stem}.step" "${stem}.link"
+    DEPENDS "${stem}.step" ${inputs}
+    COMMENT "Optimising ${target} with BOLT"
+    USES_TERMINAL VERBATIM)
+  add_custom_target(${name} DEPENDS "${stem}.link")
+  set_property(TARGET ${name} PROPERTY ADDITIONAL_CLEAN_FILES "${arg_OUTPUT}")
+  if(arg_ALL)
+    set_property(TARGET ${name} PROPERTY EXCLUDE_FROM_ALL FALSE)
+  endif()
+endfunction()

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Runs a step of zbrs_optimize(), and links to its output: run-step.sh STEP LINK
+# The lines of STEP are a directory, the output, and the words of the command.
+set -eu
+
+step=$1
+link=$2
+set --
+while IFS= read -r word; do
+  set -- "$@" "$word"
+done <"$step"
+directory=$1
+output=$2
+shift 2
+
+mkdir -p "$(dirname "$output")"
+cd "$directory"
+# Make and Ninja differ in what they would give the workload to read.
+"$@" </dev/null
+ln -sf "$output" "$link"
