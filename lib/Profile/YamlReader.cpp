@@ -12,7 +12,8 @@ namespace zbrs {
 static void refuseKey(YamlCursor &In, StringRef Key) {
   if (Key.contains("probe") || Key == "inline_tree" || Key == "guid")
     In.reject("pseudo probes (" + excerpt(Key) + ") are not supported",
-              "write the profile without --profile-write-pseudo-probes");
+              "use fdata, or the YAML that BOLT 22 writes without "
+              "--profile-write-pseudo-probes");
   else
     In.reject("unknown key " + excerpt(Key),
               "zbrs reads the YAML of BOLT 22 and older; remove the key");
