@@ -1,0 +1,192 @@
+//===- Optimize.cpp - From a binary and a workload to a faster binary -----===//
+
+#include "zbrs/Optimize/Optimize.h"
+
+#include "Bolt.h"
+#include "Verify.h"
+
+#include "zbrs/Elf/Bat.h"
+#include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Support/AtomicOutput.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <fcntl.h>
+#include <filesystem>
+#include <unistd.h>
+
+namespace zbrs {
+
+namespace fs = llvm::sys::fs;
+
+namespace {
+
+/// Removes a file or a tree when it goes out of scope.
+struct Litter {
+  std::string Path;
+
+  ~Litter() {
+    std::error_code Ignored;
+    std::filesystem::remove_all(Path, Ignored);
+  }
+};
+
+} // namespace
+
+static Error checkBinary(const ElfFile &File) {
+  for (StringRef Mark : {StringRef(".note.bolt_info"),
+                         StringRef(".bolt.org.text"), BatSectionName})
+    if (File.findSection(Mark))
+      return fail("llvm-bolt has already optimised '" + File.path() + "'",
+                  "give the file that the linker wrote; to use a recording of "
+                  "this one, make a profile of it with zbrs-convert, and pass "
+                  "that as --profile");
+  if (!File.findSection(".symtab"))
+    return fail("'" + File.path() + "' is stripped of its symbols",
+                "link it with -Wl,--emit-relocs and without -s, and do not "
+                "strip it");
+  if (!File.findSection(".rela.text") && !File.findSection(".crel.text"))
+    return fail("'" + File.path() +
+                    "' has no relocations, so llvm-bolt cannot move its "
+                    "functions",
+                "link it with -Wl,--emit-relocs");
+  return Error::success();
+}
+
+/// Also for files that do not exist yet.
+static bool isSameFile(const std::string &Left, const std::string &Right) {
+  auto Resolve = [](const std::string &Path) {
+    std::error_code Code;
+    auto Full = weakly_canonical(std::filesystem::absolute(Path, Code), Code);
+    return Code ? Path : Full.string();
+  };
+  return fs::equivalent(Left, Right) || Resolve(Left) == Resolve(Right);
+}
+
+static Error checkDestination(StringRef Flag, const std::string &Path,
+                              llvm::ArrayRef<std::string> Precious) {
+  if (Path.empty())
+    return Error::success();
+  for (const std::string &Other : Precious)
+    if (!Other.empty() && isSameFile(Path, Other))
+      return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
+                       formatv("give {0} another name", Flag));
+  if (Path == "-" || (fs::exists(Path) && !fs::is_regular_file(Path)))
+    return failUsage("'" + Path + "' is not a regular file",
+                     formatv("give {0} the name of a file", Flag));
+  auto Directory = std::filesystem::path(Path).parent_path() / ".";
+  if (::access(Directory.c_str(), W_OK) != 0)
+    return failErrno(errno, "cannot write '" + Path + "'",
+                     "name a file in a directory that you can write to");
+  return Error::success();
+}
+
+static Error checkPaths(const OptimizeOptions &Options) {
+  if (fs::exists(Options.Profile) && !fs::is_regular_file(Options.Profile))
+    return failUsage("'" + Options.Profile + "' is not a regular file",
+                     "give --profile the name of a file");
+  std::vector<std::string> Precious{Options.Binary, Options.Profile};
+  llvm::copy_if(Options.Command, std::back_inserter(Precious),
+                [](const std::string &Word) { return fs::exists(Word); });
+  if (Error Err = checkDestination("-o", Options.Output, Precious))
+    return Err;
+  Precious.push_back(Options.Output);
+  return checkDestination("--save-profile", Options.SavedProfile, Precious);
+}
+
+static Error checkUnchanged(const std::string &Path,
+                            const fs::file_status &Before) {
+  fs::file_status Now;
+  if (!fs::status(Path, Now) && fs::equivalent(Before, Now) &&
+      Before.getLastModificationTime() == Now.getLastModificationTime())
+    return Error::success();
+  return fail("'" + Path + "' changed while it was being optimised",
+              "build it first, and give a workload that only runs it");
+}
+
+static Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
+  const std::string &Path = Work.Options.SavedProfile;
+  if (Path.empty())
+    return Error::success();
+  auto Text = llvm::MemoryBuffer::getFile(Profile.Path);
+  if (!Text)
+    return failErrno(Text.getError().value(), "cannot read the profile back");
+  if (Error Err = writeAtomically(
+          Path, [&](raw_ostream &OS) { OS << (*Text)->getBuffer(); }))
+    return Err;
+  Work.Hooks.OnStep("saved the profile as " + Path);
+  return Error::success();
+}
+
+static Error failToWrite(std::error_code Code, const std::string &Path) {
+  return failErrno(Code.value(), "cannot write '" + Path + "'",
+                   "name a file in a directory that you can write to");
+}
+
+static Expected<OptimizeResult> runSteps(const Job &Work,
+                                         const ElfFile &Binary) {
+  const OptimizeOptions &Options = Work.Options;
+  fs::file_status Input;
+  if (std::error_code Code = fs::status(Options.Binary, Input))
+    return failErrno(Code.value(), "cannot read '" + Options.Binary + "'");
+  Expected<std::string> Bolt = findBolt(Work);
+  if (!Bolt)
+    return Bolt.takeError();
+  if (Error Err = Options.Verify ? checkCanVerify(Work) : Error::success())
+    return Err;
+
+  Expected<TrainedProfile> Profile = obtainProfile(Work);
+  if (!Profile)
+    return Profile.takeError();
+  if (Error Err = checkUnchanged(Options.Binary, Input))
+    return Err;
+  // This comes first, so that a failure of llvm-bolt does not cost the run.
+  if (Error Err = saveProfile(Work, *Profile))
+    return Err;
+  if (Error Err = runBolt(Work, *Bolt, Binary, *Profile))
+    return Err;
+  // The owner may differ, so set-id bits would grant other rights.
+  if (std::error_code Code =
+          fs::setPermissions(Work.Candidate, Input.permissions() & fs::all_all))
+    return failToWrite(Code, Options.Output);
+
+  OptimizeResult Result;
+  if (Options.Verify)
+    if (Error Err = verify(Work).moveInto(Result.Verified))
+      return Err;
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (std::error_code Code = fs::rename(Work.Candidate, Options.Output))
+    return failToWrite(Code, Options.Output);
+  return Result;
+}
+
+Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
+                                  const OptimizeHooks &Hooks) {
+  RepeatedInput Input(Options.Verify || Options.Runs > 1);
+  Expected<std::unique_ptr<ElfFile>> Binary = ElfFile::open(Options.Binary);
+  if (!Binary)
+    return Binary.takeError();
+  if (Error Err = checkBinary(**Binary))
+    return Err;
+  if (Error Err = checkPaths(Options))
+    return Err;
+
+  std::error_code Code;
+  std::string Scratch = absolute(std::filesystem::temp_directory_path(Code) /
+                                     "zbrs-optimize-XXXXXX",
+                                 Code);
+  if (!::mkdtemp(Scratch.data()))
+    return failErrno(errno, "cannot make a temporary directory",
+                     "set TMPDIR to a place that you can write to");
+  Litter Directory{Scratch};
+  // Beside the output, so that a rename can put it in place.
+  std::string Candidate = Options.Output + ".tmpXXXXXX";
+  if (!FileDescriptor(::mkostemp(Candidate.data(), O_CLOEXEC)))
+    return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
+  Litter Unfinished{Candidate};
+  return runSteps({Options, Hooks, Input, Scratch, Candidate}, **Binary);
+}
+
+} // namespace zbrs

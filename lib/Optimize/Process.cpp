@@ -1,0 +1,155 @@
+//===- Process.cpp - Runs a program, without a shell ----------------------===//
+
+#include "Process.h"
+
+#include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Support/FileDescriptor.h"
+
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <chrono>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+using llvm::sys::RetryAfterSignal;
+
+namespace {
+
+/// Made before the fork, as the child of a threaded process must not allocate.
+struct IdentityMaps {
+  std::string User = formatv("{0} {0} 1", ::geteuid());
+  std::string Group = formatv("{0} {0} 1", ::getegid());
+};
+
+} // namespace
+
+static bool writeSetting(const char *Path, StringRef Text) {
+  FileDescriptor File(::open(Path, O_WRONLY | O_CLOEXEC));
+  return File && !writeAll(File.get(), asBytes(Text));
+}
+
+static bool enterOverlay(const Overlay &Mount, const IdentityMaps &Maps) {
+  if (::unshare(CLONE_NEWNS) != 0 &&
+      (::unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0 ||
+       !writeSetting("/proc/self/setgroups", "deny") ||
+       !writeSetting("/proc/self/uid_map", Maps.User) ||
+       !writeSetting("/proc/self/gid_map", Maps.Group)))
+    return false;
+  // A shared mount would carry the overlay back to the rest of the machine.
+  return ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0 &&
+         ::mount(Mount.File.c_str(), Mount.Place.c_str(), nullptr, MS_BIND,
+                 nullptr) == 0;
+}
+
+bool canMount(const Overlay &Mount) {
+  IdentityMaps Maps;
+  pid_t Pid = ::fork();
+  if (Pid == 0)
+    ::_exit(enterOverlay(Mount, Maps) ? 0 : 1);
+  int Status = 0;
+  return Pid > 0 && RetryAfterSignal(-1, ::waitpid, Pid, &Status, 0) == Pid &&
+         Status == 0;
+}
+
+static bool redirect(int Descriptor, const std::string &Path) {
+  FileDescriptor File(::open(
+      Path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
+  return File && ::dup2(File.get(), Descriptor) >= 0;
+}
+
+/// Sends 0 when it is ready, and an errno if anything fails.
+[[noreturn]] static void becomeProgram(const ProcessSetup &Setup, char **Argv,
+                                       const IdentityMaps &Maps, int Channel) {
+  int Code = 0;
+  if (redirect(STDOUT_FILENO, Setup.Stdout) &&
+      redirect(STDERR_FILENO, Setup.Stderr) &&
+      (!Setup.Mount || enterOverlay(*Setup.Mount, Maps))) {
+    ::send(Channel, &Code, sizeof(Code), MSG_NOSIGNAL);
+    if (char Go; ::read(Channel, &Go, 1) == 1)
+      ::execvp(Setup.Program.c_str(), Argv);
+  }
+  Code = errno;
+  ::send(Channel, &Code, sizeof(Code), MSG_NOSIGNAL);
+  ::_exit(1);
+}
+
+static double secondsOf(timeval Time) {
+  return double(Time.tv_sec) + double(Time.tv_usec) / 1e6;
+}
+
+Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (Setup.Program.empty())
+    Setup.Program = Setup.Command.front();
+  std::vector<char *> Argv(Setup.Command.size() + 1);
+  for (size_t I = 0; I < Setup.Command.size(); ++I)
+    Argv[I] = Setup.Command[I].data();
+  IdentityMaps Maps;
+
+  int Ends[2];
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
+    return failErrno(errno, "cannot make a socket pair", "raise 'ulimit -n'");
+  FileDescriptor Ours(Ends[0]), Theirs(Ends[1]);
+  pid_t Pid = ::fork();
+  if (Pid < 0)
+    return failErrno(errno, "cannot start a process", "raise 'ulimit -u'");
+  if (Pid == 0) {
+    Ours = {};
+    becomeProgram(Setup, Argv.data(), Maps, Theirs.get());
+  }
+  Theirs = {};
+
+  int Code = 0, Status = 0;
+  RetryAfterSignal(-1, ::read, Ours.get(), &Code, sizeof(Code));
+  if (!Code && Setup.OnHeld)
+    Setup.OnHeld(Pid);
+  auto Start = std::chrono::steady_clock::now();
+  ::send(Ours.get(), "", 1, MSG_NOSIGNAL);
+  if (!Code)
+    RetryAfterSignal(-1, ::read, Ours.get(), &Code, sizeof(Code));
+  shareInterruptsWith(Pid);
+  rusage Usage{};
+  RetryAfterSignal(-1, ::wait4, Pid, &Status, 0, &Usage);
+  shareInterruptsWith(0);
+  std::chrono::duration<double> Took = std::chrono::steady_clock::now() - Start;
+
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (Code)
+    return failErrno(Code, "cannot run '" + Setup.Command.front() + "'",
+                     "check the path, and that you may execute the file");
+  return ProcessEnd{WIFEXITED(Status) ? WEXITSTATUS(Status) : 0,
+                    WIFSIGNALED(Status) ? WTERMSIG(Status) : 0, Took.count(),
+                    secondsOf(Usage.ru_utime) + secondsOf(Usage.ru_stime)};
+}
+
+std::string ProcessEnd::describe() const {
+  if (Signal)
+    return formatv("was ended by signal {0} ({1})", Signal,
+                   ::strsignal(Signal));
+  return formatv("exited with status {0}", ExitStatus);
+}
+
+std::string quoteLastLines(StringRef Path) {
+  constexpr size_t MaxLines = 8, MaxBytes = 2000;
+  auto File = llvm::MemoryBuffer::getFile(Path);
+  if (!File)
+    return "";
+  llvm::SmallVector<StringRef> Lines;
+  (*File)->getBuffer().take_back(MaxBytes).split(Lines, '\n', -1, false);
+  std::string Text;
+  for (StringRef Line : llvm::ArrayRef(Lines).take_back(MaxLines))
+    Text += ("  " + Line + "\n").str();
+  return Text;
+}
+
+} // namespace zbrs

@@ -1,0 +1,56 @@
+//===- Process.h - Runs a program, without a shell ------------------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_PROCESS_H
+#define ZBRS_LIB_OPTIMIZE_PROCESS_H
+
+#include "zbrs/Support/Failure.h"
+
+#include <functional>
+#include <optional>
+#include <sys/types.h>
+#include <vector>
+
+namespace zbrs {
+
+/// The process and its children find File where the path Place leads. This is
+/// a bind mount in a mount namespace of their own, so nobody else sees it.
+struct Overlay {
+  std::string File;
+  std::string Place;
+};
+
+struct ProcessSetup {
+  std::vector<std::string> Command;
+  /// What to run, if not the first word of Command.
+  std::string Program{};
+  /// Files to write to. They may be one file.
+  std::string Stdout = "/dev/null";
+  std::string Stderr = "/dev/null";
+  std::optional<Overlay> Mount{};
+  /// Called while the child waits to call exec.
+  std::function<void(pid_t)> OnHeld{};
+};
+
+struct ProcessEnd {
+  int ExitStatus = 0;
+  int Signal = 0;
+  double Seconds = 0;
+  double CpuSeconds = 0; ///< With that of the children that it waited for.
+
+  bool failed() const { return ExitStatus || Signal; }
+  /// Such as "exited with status 3".
+  std::string describe() const;
+};
+
+/// Fails if the program cannot be started, or the job is interrupted.
+Expected<ProcessEnd> runProcess(ProcessSetup Setup);
+
+/// Whether the kernel lets this user have \p Mount.
+bool canMount(const Overlay &Mount);
+
+/// Returns the last few lines of the file at \p Path, each indented and ended.
+std::string quoteLastLines(StringRef Path);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_PROCESS_H

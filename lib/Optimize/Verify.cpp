@@ -1,0 +1,277 @@
+//===- Verify.cpp - Compares the new binary with the original -------------===//
+
+#include "Verify.h"
+
+#include "Counters.h"
+#include "Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/xxhash.h"
+
+#include <array>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+namespace zbrs {
+namespace {
+
+enum Variant : uint8_t { Original, Optimised };
+
+/// What the runs wrote to one of their outputs.
+struct Stream {
+  StringRef Name;
+  std::string Path;
+  std::array<std::vector<uint64_t>, 2> Hashes{}; ///< By variant, then run.
+
+  std::string firstRunPath() const { return Path + ".first"; }
+  std::string oddRunPath() const { return Path + ".odd"; }
+};
+
+class Verifier {
+public:
+  explicit Verifier(const Job &Work)
+      : Work(Work), Options(Work.Options),
+        Mounts(canMount({Work.Candidate, Options.Binary})),
+        Streams{{{"standard output", Work.scratchFile("stdout")},
+                 {"standard error", Work.scratchFile("stderr")}}} {}
+
+  Expected<Verification> run();
+
+private:
+  Expected<ProcessEnd> launch(Variant Which, ProcessCounters *Counters);
+  Expected<ProcessEnd> runOnce(Variant Which,
+                               ProcessCounters *Counters = nullptr);
+  Error warmUpAndCount();
+  Error time();
+  Error compare(const Stream &Output);
+
+  const Job &Work;
+  const OptimizeOptions &Options;
+  bool Mounts;
+  std::array<Stream, 2> Streams;
+  std::vector<CounterGroup> Events;
+  Verification Result{};
+};
+
+} // namespace
+
+constexpr StringRef NamespaceRemedy =
+    "without mount namespaces, the binary's path must be a word of the "
+    "command: pass it as an argument, or allow user namespaces";
+
+/// Puts \p File wherever the command names \p Binary. Returns whether it does.
+static bool substitute(ProcessSetup &Setup, StringRef Binary,
+                       const std::string &File) {
+  bool IsNamed = false;
+  // The program keeps its own name, which it may print or act on.
+  if (auto Program = llvm::sys::findProgramByName(Setup.Command.front());
+      Program && llvm::sys::fs::equivalent(*Program, Binary)) {
+    Setup.Program = File;
+    return true;
+  }
+  for (std::string &Word : llvm::drop_begin(Setup.Command))
+    if (llvm::sys::fs::equivalent(Word, Binary)) {
+      Word = File;
+      IsNamed = true;
+    }
+  return IsNamed;
+}
+
+Error checkCanVerify(const Job &Work) {
+  const std::string &Binary = Work.Options.Binary;
+  ProcessSetup Trial{Work.Options.Command};
+  if (substitute(Trial, Binary, Binary) || canMount({Binary, Binary}))
+    return Error::success();
+  return fail("--verify cannot make the workload use another '" + Binary + "'",
+              NamespaceRemedy);
+}
+
+Expected<ProcessEnd> Verifier::launch(Variant Which,
+                                      ProcessCounters *Counters) {
+  const std::string &File = Which == Original ? Options.Binary : Work.Candidate;
+  ProcessSetup Setup{.Command = Options.Command,
+                     .Stdout = Streams[0].Path,
+                     .Stderr = Streams[1].Path};
+  if (Mounts) { // The original too, so that both pay the same for it.
+    Setup.Mount = {File, Options.Binary};
+  } else {
+    // One name serves both, in case the workload prints it.
+    llvm::SmallString<128> Target;
+    std::string Link = Work.scratchFile("binary");
+    ::unlink(Link.c_str());
+    if (llvm::sys::fs::real_path(File, Target) ||
+        ::symlink(Target.c_str(), Link.c_str()) != 0)
+      return failErrno(errno, "cannot link to '" + File + "'",
+                       "set TMPDIR to a place that takes symbolic links");
+    substitute(Setup, Options.Binary, Link);
+  }
+  if (Counters)
+    Setup.OnHeld = [&](pid_t Pid) { Counters->attach(Events, Pid); };
+
+  FileDescriptor Watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (!Watch ||
+      ::inotify_add_watch(Watch.get(), File.c_str(), IN_OPEN | IN_ONESHOT) < 0)
+    return failErrno(errno, "cannot watch whether '" + File + "' is used",
+                     "raise the limits in /proc/sys/fs/inotify");
+  ProcessEnd End;
+  if (Error Err =
+          Work.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
+    return Err;
+  if (inotify_event Event;
+      !End.failed() && ::read(Watch.get(), &Event, sizeof(Event)) <= 0)
+    return fail(
+        formatv("the workload did not use the {0} '{1}', so --verify would "
+                "compare nothing",
+                Which == Original ? "original" : "optimised", Options.Binary),
+        Mounts ? "it must itself start or load the file by this path: not a "
+                 "copy, a hard link or a server that already runs"
+               : NamespaceRemedy);
+  return End;
+}
+
+Expected<ProcessEnd> Verifier::runOnce(Variant Which,
+                                       ProcessCounters *Counters) {
+  Expected<ProcessEnd> End = launch(Which, Counters);
+  if (!End)
+    return End;
+  if (End->failed()) {
+    std::string Said = quoteLastLines(Streams[1].Path);
+    if (!Said.empty())
+      Said = "its last words were:\n" + Said;
+    if (Which == Original)
+      return fail("with the original binary, the workload " + End->describe(),
+                  Said + "--verify needs a command that succeeds every time");
+    // A workload that cannot be repeated is not the new binary's fault.
+    if (Error Err = runOnce(Original).takeError())
+      return Err;
+    return fail("with the optimised binary, the workload " + End->describe(),
+                Said + "it succeeds with the original; try other flags with "
+                       "--bolt-arg");
+  }
+  for (Stream &Output : Streams) {
+    auto File = llvm::MemoryBuffer::getFile(Output.Path);
+    if (!File)
+      return failErrno(File.getError().value(),
+                       "cannot read the workload's " + Output.Name);
+    uint64_t Hash = llvm::xxh3_64bits((*File)->getBuffer());
+    Output.Hashes[Which].push_back(Hash);
+    if (Which == Original && Output.Hashes[Original].size() == 1)
+      ::rename(Output.Path.c_str(), Output.firstRunPath().c_str());
+    else if (Which == Optimised && Hash != Output.Hashes[Original].front())
+      ::rename(Output.Path.c_str(), Output.oddRunPath().c_str());
+  }
+  return End;
+}
+
+/// Counting can slow a virtual machine down, so these runs are not timed.
+Error Verifier::warmUpAndCount() {
+  for (Variant Which : {Original, Optimised})
+    if (Error Err = runOnce(Which).takeError())
+      return Err;
+  Expected<Machine> Host = probeMachine(Options.Sysroot);
+  if (!Host)
+    return Host.takeError();
+  Events = planFrontEndCounters(*Host);
+  if (Events.empty())
+    return Error::success();
+
+  std::array<ProcessCounters::Counts, 2> Counts;
+  int Refusal = 0;
+  for (Variant Which : {Original, Optimised}) {
+    ProcessCounters Counters;
+    if (Error Err = runOnce(Which, &Counters).takeError())
+      return Err;
+    Counts[Which] = Counters.read();
+    Refusal = Counters.refusal();
+  }
+  for (const auto &[Name, Before] : Counts[Original])
+    if (Counts[Optimised].contains(Name))
+      Result.Counters.push_back({Name, Before, Counts[Optimised][Name]});
+  if (Refusal)
+    Work.Hooks.OnWarning(
+        {"front-end counters are left out: " + llvm::sys::StrError(Refusal),
+         "'zbrs-record --check' says what this machine allows"});
+  return Error::success();
+}
+
+Error Verifier::time() {
+  std::vector<TimedPair> Elapsed, Cpu;
+  for (uint64_t Pair = 0; Pair < Options.VerifyRuns; ++Pair) {
+    // Each goes first in turn, so that a drift favours neither.
+    std::array<ProcessEnd, 2> Ends;
+    for (Variant Which : {Variant(Pair % 2), Variant(1 - Pair % 2)})
+      if (Error Err = runOnce(Which).moveInto(Ends[Which]))
+        return Err;
+    Elapsed.push_back({Ends[Original].Seconds, Ends[Optimised].Seconds});
+    Cpu.push_back({Ends[Original].CpuSeconds, Ends[Optimised].CpuSeconds});
+  }
+  Result.Elapsed = estimateSpeedup(Elapsed);
+  Result.Cpu = estimateSpeedup(Cpu);
+  // The original runs first and last, so it sees any change of the date.
+  return Options.VerifyRuns % 2 ? runOnce(Original).takeError()
+                                : Error::success();
+}
+
+static std::string quoteFirstDifference(const Stream &Output) {
+  auto First = llvm::MemoryBuffer::getFile(Output.firstRunPath());
+  auto Odd = llvm::MemoryBuffer::getFile(Output.oddRunPath());
+  if (!First || !Odd)
+    return "";
+  StringRef Was = (*First)->getBuffer(), Is = (*Odd)->getBuffer();
+  StringRef Common =
+      Was.take_front(std::ranges::mismatch(Was, Is).in1 - Was.begin());
+  size_t LineStart = Common.rfind('\n') + 1;
+  auto Quote = [&](StringRef Text) {
+    constexpr size_t Width = 100;
+    std::string Quoted;
+    llvm::raw_string_ostream(Quoted).write_escaped(
+        Text.substr(LineStart, Width).split('\n').first);
+    return Quoted;
+  };
+  return formatv("line {0} was \"{1}\", and is \"{2}\"\n",
+                 Common.count('\n') + 1, Quote(Was), Quote(Is));
+}
+
+Error Verifier::compare(const Stream &Output) {
+  const auto &[Before, After] = Output.Hashes;
+  if (!llvm::all_equal(Before)) {
+    Work.Hooks.OnWarning(
+        {formatv("the workload's {0} varies from run to run with the original "
+                 "binary too, so it was not compared",
+                 Output.Name),
+         "for a full check, leave times, pids and random values out of it"});
+    return Error::success();
+  }
+  if (size_t Odd = After.size() - llvm::count(After, Before.front()))
+    return fail(
+        formatv("the optimised binary changed the workload's {0} in "
+                "{1} of {2} runs; the original gave the same in all {3}",
+                Output.Name, Odd, After.size(), Before.size()),
+        quoteFirstDifference(Output) +
+            "unless the program prints its own addresses or size, "
+            "this is a fault; try other flags with --bolt-arg");
+  Result.Equal.push_back(Output.Name);
+  return Error::success();
+}
+
+Expected<Verification> Verifier::run() {
+  Work.Hooks.OnStep(formatv("verifying: {0} timed runs of each binary, in turn",
+                            Options.VerifyRuns));
+  Result.Equal = {"exit status"};
+  if (Error Err = warmUpAndCount())
+    return Err;
+  if (Error Err = time())
+    return Err;
+  for (const Stream &Output : Streams)
+    if (Error Err = compare(Output))
+      return Err;
+  return std::move(Result);
+}
+
+Expected<Verification> verify(const Job &Work) { return Verifier(Work).run(); }
+
+} // namespace zbrs
