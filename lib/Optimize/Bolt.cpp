@@ -13,7 +13,9 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
 
+#include <fcntl.h>
 #include <map>
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -153,6 +155,24 @@ static Error judgeFit(const Job &Work, const TrainedProfile &Profile,
   return Error::success();
 }
 
+/// llvm-bolt notes its command line in the output. With the random ends of the
+/// temporary names blanked, the same inputs give the same file.
+static Error blankTemporaryNames(const Job &Work) {
+  constexpr StringRef Blank = "XXXXXX";
+  auto File = llvm::MemoryBuffer::getFile(Work.Candidate);
+  if (!File || (*File)->getBuffer().empty())
+    return fail("llvm-bolt wrote no binary", "check each --bolt-arg");
+  FileDescriptor Out(::open(Work.Candidate.c_str(), O_WRONLY | O_CLOEXEC));
+  for (const std::string &Name : {Work.Scratch, Work.Candidate}) {
+    size_t Start = (*File)->getBuffer().rfind(Name);
+    if (Start != StringRef::npos &&
+        ::pwrite(Out.get(), Blank.begin(), Blank.size(),
+                 off_t(Start + Name.size() - Blank.size())) < 0)
+      return failErrno(errno, "cannot write '" + Work.Options.Output + "'");
+  }
+  return Error::success();
+}
+
 Error runBolt(const Job &Work, const std::string &Bolt, const ElfFile &Binary,
               const TrainedProfile &Profile) {
   const OptimizeOptions &Options = Work.Options;
@@ -186,9 +206,8 @@ Error runBolt(const Job &Work, const std::string &Bolt, const ElfFile &Binary,
     return fail("llvm-bolt " + End->describe(),
                 "its last words were:\n" + quoteLastLines(LogPath) +
                     "--bolt-arg changes its flags, and --verbose shows all");
-  if (uint64_t Size = 0;
-      llvm::sys::fs::file_size(Work.Candidate, Size) || !Size)
-    return fail("llvm-bolt wrote no binary", "check each --bolt-arg");
+  if (Error Err = blankTemporaryNames(Work))
+    return Err;
   return judgeFit(Work, Profile, Log);
 }
 
