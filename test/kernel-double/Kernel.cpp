@@ -127,7 +127,9 @@ long Kernel::read(int Fd, std::span<char> Buffer) const {
     die("reading a group is not modelled");
   constexpr uint64_t Percent = 10'000'000; // Of a second, in nanoseconds.
   bool NeedsCounter = Source.Owner != Pmu::Software;
-  std::vector<uint64_t> Values{/*Count*/ 0};
+  // An event that only counts gives a figure by which a test can know it.
+  std::vector<uint64_t> Values{Source.Attr.sample_period ? 0
+                                                         : 1000 * Source.Id};
   if (Format & PERF_FORMAT_TOTAL_TIME_ENABLED)
     Values.push_back(100 * Percent);
   // The event of a task on one CPU is enabled wherever the task runs, but runs

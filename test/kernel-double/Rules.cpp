@@ -178,6 +178,8 @@ Verdict judgeIntel(const Machine &Host, const Event &E) {
                   (A.config & 0xffff) == 0x1cd &&
                   A.sample_type & PERF_SAMPLE_DATA_SRC &&
                   (E.LeaderConfig.value_or(0) & 0xffff) != 0x8203;
+  // A top-down metric is a share of the slots event, 0x400.
+  bool IsMetric = A.type != PERF_TYPE_HARDWARE && (A.config & 0xf8ff) == 0x8000;
   return firstBroken({
       {"X1", ENOENT,
        Host.AtomType && E.Cpu >= 0 &&
@@ -186,6 +188,7 @@ Verdict judgeIntel(const Machine &Host, const Event &E) {
       {"X6", EINVAL, isUnknownGeneric(A)},
       {"I1", EOPNOTSUPP, IsBts && (!A.exclude_kernel || A.precise_ip)},
       {"I3", EINVAL, Mask & PERF_SAMPLE_BRANCH_CALL_STACK && Mask & 0x7f8},
+      {"I6", EINVAL, IsMetric && (A.sample_period || E.LeaderConfig != 0x400)},
       {"I7", ENODATA, LacksAux},
   });
 }
