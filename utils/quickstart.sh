@@ -7,7 +7,7 @@ utils/install-packages.sh build quickstart
 utils/build.sh zbrs-tools
 
 workload=$PWD/test/Inputs/sql-workload.c
-PATH=$PWD/build/bin:/usr/lib/llvm-22/bin:$PATH
+PATH=$PWD/build/bin:$PATH
 mkdir -p build/quickstart
 cd build/quickstart
 
@@ -17,13 +17,5 @@ show() {
 }
 
 show gcc -O2 "$workload" -l:libsqlite3.a -lm -Wl,--emit-relocs -o app
-show zbrs-record -o perf.data -- ./app >expected.txt
-show zbrs-convert ./app -p perf.data -o app.fdata
-show llvm-bolt ./app -data app.fdata -o app.bolt -reorder-blocks=ext-tsp \
-  -reorder-functions=cdsort -split-functions -split-all-cold \
-  -stale-threshold=0 >bolt.log
-grep 'have non-empty execution profile' bolt.log
-show ./app.bolt >actual.txt
-cmp expected.txt actual.txt
-
-printf '\nThe optimised program prints the same result: %s\n' "$PWD/app.bolt"
+show zbrs-optimize ./app -o app.bolt --runs 3 --verify --verify-runs 20 \
+  -- ./app 100000
