@@ -65,7 +65,7 @@ Error Folder::foldChunk(HeldChunk Held) {
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
-        if (!Allowed)
+        if (!Allowed || (Options.TakesHalf && !isInHalf(Sample.Time)))
           return;
         if (!Selection.wantsProcess(Sample.Pid)) {
           ++Thread.Totals.OtherSamples;

@@ -6,8 +6,18 @@
 #include "zbrs/Aggregate/Fold.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/xxhash.h"
 
 namespace zbrs {
+
+/// Deals time out to two halves in stretches of 4 ms. A tick of the soft source
+/// writes many stacks that are much alike, and these must stay together. A hash
+/// keeps the stretches from falling into step with the workload.
+inline bool isInHalf(uint64_t Nanoseconds) {
+  uint64_t Stretch = Nanoseconds >> 22;
+  // Of each two neighbours one is taken, so the halves are of like size.
+  return (llvm::xxh3_64bits(std::to_string(Stretch / 2)) ^ Stretch) & 1;
+}
 
 /// Applies the choice of processes and the limit on samples. The limit goes by
 /// the order of the stream, so it does not depend on the threads.

@@ -120,17 +120,7 @@ Error Converter::noteTotals() {
   if (Options.WantsAllLoads && Totals.Loads)
     return failUsage("--filter-mem-profile=0 is not supported",
                      "leave it out: only loads of data symbols are kept");
-  Summary.Dropped = {
-      {Sampled.HasLoadEvent ? "samples with no usable branch or load"
-                            : "samples with no usable branch",
-       Totals.UnusedSamples},
-      {"samples of other processes", Totals.OtherSamples},
-      {"kernel entries", Totals.Kernel},
-      {"zero entries", Totals.Zero},
-      {"wrong-path entries", Totals.WrongPath},
-      {"entries in no file", Totals.Unmapped},
-      {"repeated newest entries between files", Totals.Repeated}};
-  llvm::erase_if(Summary.Dropped, [](auto Item) { return Item.second == 0; });
+  Summary.Dropped = listDropped(Sampled);
   return Error::success();
 }
 

@@ -44,6 +44,23 @@ static CountSet takeCounts(FoldedRecording Recording) {
   return Counts;
 }
 
+std::vector<std::pair<StringRef, uint64_t>>
+listDropped(const CountSet &Sampled) {
+  const Stats &Totals = Sampled.Totals;
+  std::vector<std::pair<StringRef, uint64_t>> Dropped = {
+      {Sampled.HasLoadEvent ? "samples with no usable branch or load"
+                            : "samples with no usable branch",
+       Totals.UnusedSamples},
+      {"samples of other processes", Totals.OtherSamples},
+      {"kernel entries", Totals.Kernel},
+      {"zero entries", Totals.Zero},
+      {"wrong-path entries", Totals.WrongPath},
+      {"entries in no file", Totals.Unmapped},
+      {"repeated newest entries between files", Totals.Repeated}};
+  llvm::erase_if(Dropped, [](auto Item) { return Item.second == 0; });
+  return Dropped;
+}
+
 Expected<CountSet> readInputs(const InputOptions &Options,
                               std::vector<Diagnostic> &Warnings) {
   if (Error Err = checkNoneIsRepeated(Options.Paths))

@@ -24,6 +24,8 @@ public:
   Error profile(const CountSet &Sampled, const MatchOptions &Match,
                 std::vector<Diagnostic> &Warnings);
 
+  const Binary &code() const { return *Code; }
+  const Profile &result() const { return Attributed.Result; }
   Error write(const ProfileOutput &Output) const;
   BinarySummary summarize(const CountSet &Sampled,
                           std::vector<Diagnostic> &Warnings) const;

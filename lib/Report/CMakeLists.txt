@@ -1,4 +1,6 @@
-zbrs_add_module(Report PUBLIC zbrs::Aggregate)
+zbrs_add_module(Report
+  PUBLIC zbrs::Aggregate zbrs::Attribute
+  PRIVATE LLVMDemangle LLVMSymbolize)
 
 # The web page carries its own style sheet and script.
 file(READ Html/Report.css style)

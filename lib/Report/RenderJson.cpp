@@ -1,4 +1,4 @@
-//===- RenderJson.cpp - An overview as JSON -------------------------------===//
+//===- RenderJson.cpp - Reports as JSON -----------------------------------===//
 
 #include "zbrs/Report/Render.h"
 
@@ -38,6 +38,97 @@ void renderJson(const Overview &Report, raw_ostream &OS) {
                                          ? json::Value(nullptr)
                                          : json::Value(Object.Id.toHex()));
           writeCounts(Json, Object);
+        });
+    });
+  });
+  OS << '\n';
+}
+
+/// As text, because many readers of JSON round large numbers.
+static std::string spellAddress(LinkAddress Address) {
+  return formatv("{0:x}", raw(Address));
+}
+
+static json::Value placeAsJson(const SourcePlace &Place) {
+  return json::Object{{"function", asUnicode(Place.Function)},
+                      {"file", asUnicode(Place.File)},
+                      {"line", Place.Line}};
+}
+
+static void writeVerdict(json::OStream &Json, const Verdict &Judgement) {
+  Json.attribute("source", asUnicode(Judgement.Source));
+  Json.attribute("data", nameOf(Judgement.Data));
+  Json.attribute("explanation", Judgement.Explanation);
+  Json.attribute("half_overlap", Judgement.HalfOverlap);
+  Json.attribute("samples", Judgement.Samples);
+  Json.attribute("lost_records", Judgement.LostRecords);
+  Json.attribute("share_inside", Judgement.ShareInside);
+  Json.attributeObject("left_out", [&] {
+    for (const auto &[What, Count] : Judgement.Dropped)
+      Json.attribute(What, Count);
+  });
+}
+
+static void writeFunction(json::OStream &Json, const HotFunction &Hot) {
+  Json.attribute("name", asUnicode(Hot.Name));
+  Json.attribute("symbol", asUnicode(Hot.Symbol));
+  Json.attribute("address", spellAddress(Hot.Address));
+  Json.attribute("size", Hot.Size);
+  Json.attribute("weight", Hot.Weight);
+  Json.attribute("source", Hot.Source ? placeAsJson(*Hot.Source) : nullptr);
+}
+
+static void writeBranch(json::OStream &Json, const HotBranch &Hot) {
+  Json.attribute("function", asUnicode(Hot.Function));
+  Json.attribute("offset", Hot.Offset);
+  Json.attribute("address", spellAddress(Hot.Address));
+  Json.attribute("kind", nameOf(Hot.Kind));
+  Json.attribute("executions", Hot.Executions);
+  Json.attribute("taken", Hot.Taken);
+  Json.attribute("taken_ratio", Hot.TakenRatio);
+  Json.attribute("mispredicted", Hot.Mispredicted);
+  Json.attributeArray("inlining", [&] {
+    for (const SourcePlace &Frame : Hot.Inlining)
+      Json.value(placeAsJson(Frame));
+  });
+}
+
+void renderJson(const BinaryReport &Report, raw_ostream &OS) {
+  json::OStream Json(OS, /*IndentSize=*/2);
+  Json.object([&] {
+    Json.attribute("binary", asUnicode(Report.BinaryPath));
+    Json.attribute("input", asUnicode(Report.InputPath));
+    Json.attributeObject("verdict",
+                         [&] { writeVerdict(Json, Report.Judgement); });
+    Json.attribute("unit", Report.IsPlain ? "samples" : "edges");
+    Json.attribute("total_weight", Report.TotalWeight);
+    Json.attribute("sampled_functions", uint64_t(Report.SampledFunctions));
+    Json.attributeArray("functions", [&] {
+      for (const HotFunction &Hot : Report.Functions)
+        Json.object([&] { writeFunction(Json, Hot); });
+    });
+    Json.attributeArray("branches", [&] {
+      for (const HotBranch &Hot : Report.Branches)
+        Json.object([&] { writeBranch(Json, Hot); });
+    });
+  });
+  OS << '\n';
+}
+
+void renderJson(const ProfileDiff &Diff, raw_ostream &OS) {
+  json::OStream Json(OS, /*IndentSize=*/2);
+  Json.object([&] {
+    Json.attribute("first", asUnicode(Diff.FirstPath));
+    Json.attribute("second", asUnicode(Diff.SecondPath));
+    Json.attribute("unit", Diff.IsPlain ? "samples" : "edges");
+    Json.attribute("overlap", Diff.Overlap);
+    Json.attributeArray("functions", [&] {
+      for (const ProfileDiff::Movement &Moved : Diff.Functions)
+        Json.object([&] {
+          Json.attribute("name", asUnicode(Moved.Name));
+          Json.attribute("symbol", asUnicode(Moved.Symbol));
+          Json.attribute("first", Moved.First);
+          Json.attribute("second", Moved.Second);
         });
     });
   });

@@ -5,31 +5,77 @@
 
 #include "zbrs/Driver/Report.h"
 
+#include "llvm/BinaryFormat/Magic.h"
+
 #include <csignal>
 
 using namespace zbrs;
 
 constexpr const char *Usage =
-    R"(Usage: zbrs-report -p RECORDING [--json | --stacks]
+    R"(Usage: zbrs-report BINARY -p FILE [--json] [--top N]
+       zbrs-report [BINARY] --diff A B [--json] [--top N]
+       zbrs-report -p RECORDING [--json | --stacks]
 
-Shows the samples, the events and the sampled files of a recording. It needs no
-binary.
+With a binary, says whether a recording has enough data, and lists the hottest
+functions and branches. FILE, A and B are recordings or profiles (fdata or YAML).
+With no binary, shows the samples, events and sampled files of a recording.
 )";
+
+static Error takeFiles(std::vector<std::string> Operands,
+                       const std::vector<std::string> &Inputs, bool IsDiff,
+                       ReportOptions &Options) {
+  if (IsDiff) {
+    if (!Inputs.empty() || Operands.size() < 2 || Operands.size() > 3)
+      return failUsage("--diff takes two files, and no -p",
+                       "write: zbrs-report [BINARY] --diff A B");
+    Options.SecondInput = Operands.back();
+    Options.Input = Operands[Operands.size() - 2];
+    Operands.resize(Operands.size() - 2);
+  }
+  if (Inputs.size() > 1)
+    return failUsage("a report is of one recording",
+                     "give -p once, or compare two with --diff");
+  if (!Inputs.empty())
+    Options.Input = Inputs.front();
+  if (Operands.empty())
+    return Error::success();
+  llvm::file_magic Magic;
+  if (Operands.size() > 1 || (!IsDiff && Inputs.empty() &&
+                              !llvm::identify_magic(Operands.front(), Magic) &&
+                              Magic == llvm::file_magic::unknown))
+    return failUsage("unexpected '" + Operands.back() + "'",
+                     "name the recording with -p");
+  Options.Binary = Operands.front();
+  return Error::success();
+}
 
 static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
                                                          char **Argv) {
   ReportOptions Options;
   std::vector<std::string> Inputs;
-  bool Json = false, Stacks = false;
+  std::optional<uint64_t> Top;
+  bool Json = false, Stacks = false, IsDiff = false;
   CommandLine Flags("zbrs-report", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
   Flags.list("perfdata,p", "FILE", Inputs,
-             "perf.data, or the text of 'perf script'; '-' is standard input "
-             "(default: perf.data)");
+             "perf.data, the text of 'perf script', or a profile; '-' is "
+             "standard input (default: perf.data)");
+  Flags.flag("diff", IsDiff, "compare the last two files named");
   Flags.flag("salvage", Options.Salvage,
              "use what is intact of a damaged recording");
+  Flags.section("The binary");
+  Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
+             "where separate debug files are (default: /usr/lib/debug)");
+  Flags.flag("ignore-build-id", Options.Match.IgnoreBuildId,
+             "find it in the recording by its name");
+  Flags.list("recorded-as", "PATH", Options.Match.RecordedAs,
+             "the path under which it ran");
+  Flags.flag("allow-stripped", Options.AllowStripped,
+             "accept one that has no symbol table");
   Flags.section("Output");
   Flags.flag("json", Json, "print the report as JSON");
+  Flags.number("top", "N", Top, 1, UINT32_MAX,
+               "list this many functions and branches (default: 20)");
   Flags.flag("stacks", Stacks, "print each sample instead, in time order");
 
   auto Operands = Flags.parse(Argc, Argv);
@@ -37,15 +83,17 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
     return Operands.takeError();
   if (!*Operands)
     return std::nullopt;
-  if (!(*Operands)->empty())
-    return failUsage("unexpected '" + (*Operands)->front() + "'",
-                     "name the recording with -p");
-  if (Inputs.size() > 1)
-    return failUsage("a report is of one recording", "give -p once");
+  if (Error Err = takeFiles(**Operands, Inputs, IsDiff, Options))
+    return Err;
   if (Json && Stacks)
     return failUsage("--json and --stacks exclude each other", "pass only one");
-  if (!Inputs.empty())
-    Options.Input = Inputs.front();
+  if (Stacks && (IsDiff || !Options.Binary.empty()))
+    return failUsage("--stacks takes one recording, and no binary",
+                     "write: zbrs-report -p RECORDING --stacks");
+  if (Top && !IsDiff && Options.Binary.empty())
+    return failUsage("--top needs a binary, or --diff",
+                     "write: zbrs-report BINARY -p FILE --top N");
+  Options.Top = Top.value_or(Options.Top);
   if (Json || Stacks)
     Options.Format = Json ? ReportFormat::Json : ReportFormat::Stacks;
   return Options;

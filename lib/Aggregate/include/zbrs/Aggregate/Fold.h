@@ -24,6 +24,8 @@ struct FoldOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
+  /// Count only about half of the samples, and always the same ones.
+  bool TakesHalf = false;
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
   std::function<Error(uint64_t)> OnProgress;

@@ -32,6 +32,10 @@ struct InputOptions {
 /// Fails if two of \p Paths name one file.
 Error checkNoneIsRepeated(std::span<const std::string> Paths);
 
+/// What was left out before any binary was looked at, as plural phrases.
+std::vector<std::pair<StringRef, uint64_t>>
+listDropped(const CountSet &Sampled);
+
 /// Returns the sum of the inputs. Fails if none of them has anything to count.
 Expected<CountSet> readInputs(const InputOptions &Options,
                               std::vector<Diagnostic> &Warnings);

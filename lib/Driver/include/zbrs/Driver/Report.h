@@ -3,9 +3,7 @@
 #ifndef ZBRS_DRIVER_REPORT_H
 #define ZBRS_DRIVER_REPORT_H
 
-#include "zbrs/Support/Failure.h"
-
-#include <vector>
+#include "zbrs/Driver/Convert.h"
 
 namespace zbrs {
 
@@ -13,7 +11,17 @@ enum class ReportFormat { Text, Json, Stacks };
 
 struct ReportOptions {
   std::string Input = "perf.data";
+  /// If there is one, Input is compared with it.
+  std::optional<std::string> SecondInput;
+  /// Without one, a recording gets an overview.
+  std::string Binary;
+  MatchOptions Match;
+  bool AllowStripped = false;
+  /// Each has a .build-id directory; by default, /usr/lib/debug.
+  std::vector<std::string> DebugDirectories;
   bool Salvage = false;
+  /// How many functions and branches to list.
+  size_t Top = 20;
   ReportFormat Format = ReportFormat::Text;
 };
 

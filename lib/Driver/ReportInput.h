@@ -1,0 +1,68 @@
+//===- ReportInput.h - A recording or a profile, to be reported on --------===//
+
+#ifndef ZBRS_LIB_DRIVER_REPORTINPUT_H
+#define ZBRS_LIB_DRIVER_REPORTINPUT_H
+
+#include "Subject.h"
+
+#include "zbrs/Aggregate/Fold.h"
+#include "zbrs/Profile/ProfileFile.h"
+#include "zbrs/Report/BinaryReport.h"
+#include "zbrs/Report/PlacedProfile.h"
+
+namespace zbrs {
+
+/// An input that can be read more than once: a pipe is copied to a file.
+class ReportFile {
+public:
+  static Expected<ReportFile> open(StringRef Name);
+
+  /// What the user calls it.
+  const std::string &name() const { return Name; }
+  /// Nothing for a recording.
+  std::optional<ProfileSyntax> syntax() const { return Syntax; }
+
+  Expected<AnyProfile> readAsProfile() const;
+  Expected<FoldedRecording> fold(const FoldOptions &Options) const;
+
+private:
+  std::string Name;
+  std::string Path;
+  std::optional<ProfileSyntax> Syntax;
+  FileDescriptor Copy;
+};
+
+struct ReportInput {
+  PlacedProfile Placed;
+  Verdict Judgement;
+  bool HasMispredicts = false;
+};
+
+/// The binary that reports are made of.
+class ReportSubject {
+public:
+  static Expected<std::unique_ptr<ReportSubject>>
+  load(StringRef Path, const ConvertOptions &Options);
+
+  GraphCache &graphs() { return *Graphs; }
+
+  /// Judging the amount of data in a recording takes a second pass over it.
+  Expected<ReportInput> read(const ReportFile &Input, bool JudgesAmount,
+                             std::vector<Diagnostic> &Warnings);
+
+private:
+  Expected<ReportInput> readProfile(const ReportFile &Input,
+                                    std::vector<Diagnostic> &Warnings);
+  Expected<ReportInput> readRecording(const ReportFile &Input,
+                                      bool JudgesAmount,
+                                      std::vector<Diagnostic> &Warnings);
+  Expected<double> measureHalves(const ReportFile &Input, FoldOptions Folding);
+
+  ConvertOptions Options;
+  std::optional<Subject> Target;
+  std::optional<GraphCache> Graphs;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_DRIVER_REPORTINPUT_H

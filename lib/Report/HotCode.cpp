@@ -1,0 +1,202 @@
+//===- HotCode.cpp - Where a profile has its weight -----------------------===//
+
+#include "zbrs/Report/HotCode.h"
+
+#include "zbrs/Report/SourceNames.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+
+namespace zbrs {
+
+static void addTo(uint64_t &Sum, uint64_t Count) {
+  Sum = llvm::SaturatingAdd(Sum, Count);
+}
+
+static std::vector<SampleRecord> listWeights(const PlacedProfile &Placed) {
+  std::vector<SampleRecord> Weights = Placed.Samples;
+  for (const BranchRecord &Edge : Placed.Branches)
+    if (Edge.To.isKnown())
+      Weights.push_back({Edge.To, Edge.Count});
+  std::erase_if(Weights, [](const SampleRecord &Each) { return !Each.Count; });
+  return Weights;
+}
+
+/// Returns the \p Top entries of \p Table that rank highest; ties go by key.
+template <typename Key, typename Value>
+static std::vector<std::pair<Key, Value>>
+takeHottest(const std::map<Key, Value> &Table, size_t Top, auto RankOf) {
+  std::vector<std::pair<Key, Value>> Rows(Table.begin(), Table.end());
+  llvm::stable_sort(Rows, [&](const auto &A, const auto &B) {
+    return RankOf(A.second) > RankOf(B.second);
+  });
+  Rows.resize(std::min(Top, Rows.size()));
+  return Rows;
+}
+
+static void addFunctions(std::span<const SampleRecord> Weights,
+                         const Binary &Program, size_t Top,
+                         BinaryReport &Report) {
+  std::map<FunctionId, uint64_t> Sums;
+  for (const auto &[At, Count] : Weights) {
+    addTo(Sums[At.Function], Count);
+    addTo(Report.TotalWeight, Count);
+  }
+  Report.SampledFunctions = Sums.size();
+  for (auto [Id, Weight] : takeHottest(Sums, Top, std::identity())) {
+    const Function &Hot = Program.function(Id);
+    Report.Functions.push_back(
+        {readableName(Hot.name()), Hot.name(), Hot.Address, Hot.Size, Weight});
+  }
+}
+
+static std::vector<SectionHeat>
+measureHeat(std::span<const SampleRecord> Weights, const Binary &Program) {
+  std::map<LinkAddress, SectionHeat> Sections;
+  auto AddressOf = [&](Location At) {
+    return Program.function(At.Function).Address + At.Offset;
+  };
+  uint64_t Size = 0;
+  for (const SampleRecord &Each : Weights)
+    if (const Section *Home = Program.file().sectionAt(AddressOf(Each.At));
+        Home && !Sections.contains(Home->Address)) {
+      Sections[Home->Address] = {Home->Name.str(), Home->Address, Home->Size};
+      addTo(Size, Home->Size);
+    }
+  uint64_t CellSize = std::bit_ceil(
+      std::max<uint64_t>(64, llvm::divideCeil(Size, BinaryReport::MaxCells)));
+  for (SectionHeat &Heat : llvm::make_second_range(Sections)) {
+    Heat.CellSize = CellSize;
+    Heat.Cells.resize(llvm::divideCeil(Heat.Size, CellSize));
+  }
+  for (const auto &[At, Count] : Weights)
+    if (const Section *Home = Program.file().sectionAt(AddressOf(At))) {
+      SectionHeat &Heat = Sections[Home->Address];
+      if (uint64_t Offset = AddressOf(At) - Heat.Start; Offset < Heat.Size)
+        addTo(Heat.Cells[Offset / CellSize], Count);
+    }
+  std::vector<SectionHeat> All;
+  llvm::append_range(All, llvm::make_second_range(Sections));
+  return All;
+}
+
+namespace {
+
+/// Turns edges between blocks into counts of branch instructions.
+class BranchCounter {
+public:
+  struct Tally {
+    Flow Kind;
+    uint64_t Executions = 0;
+    uint64_t Taken = 0;
+    uint64_t Mispredicted = 0;
+  };
+
+  explicit BranchCounter(GraphCache &Graphs) : Graphs(Graphs) {}
+
+  void add(const BranchRecord &Edge);
+
+  std::map<Location, Tally> Tallies;
+  /// Stacks of one entry prove no run, so every branch would seem taken.
+  bool SeesNotTaken = false;
+
+private:
+  void count(const BranchRecord &Edge, const Transfer &Source, bool IsTaken,
+             bool IsBlamed);
+
+  GraphCache &Graphs;
+};
+
+} // namespace
+
+void BranchCounter::count(const BranchRecord &Edge, const Transfer &Source,
+                          bool IsTaken, bool IsBlamed) {
+  Tally &Sum = Tallies[{Edge.From.Function, Source.Offset}];
+  Sum.Kind = Source.Kind;
+  addTo(Sum.Executions, Edge.Count);
+  addTo(Sum.Taken, IsTaken ? Edge.Count : 0);
+  addTo(Sum.Mispredicted, IsBlamed ? Edge.Mispredicted : 0);
+  SeesNotTaken |= !IsTaken;
+}
+
+void BranchCounter::add(const BranchRecord &Edge) {
+  if (!Edge.From.isKnown() || !Edge.Count)
+    return;
+  const Cfg &Graph = Graphs.graphOf(Edge.From.Function);
+  if (Graph.empty())
+    return;
+  const Block &Source = Graph.Blocks[Graph.blockAt(Edge.From.Offset)];
+  bool StaysInside = Edge.From.Function == Edge.To.Function;
+  auto Here = Graph.transfersIn(Edge.From.Offset, Edge.From.Offset + 1);
+  if (!Here.empty() && isCall(Here.front().Kind) &&
+      (!StaysInside || !Edge.To.Offset))
+    return count(Edge, Here.front(), /*IsTaken=*/true, /*IsBlamed=*/true);
+
+  // A block may end in a conditional branch and then a jump.
+  const Binary &Program = Graphs.program();
+  for (const Transfer &Exit :
+       Graph.transfersIn(Source.Offset, Source.LastInstruction + 1)) {
+    if (Exit.Kind == Flow::Jump || Exit.Kind == Flow::IndirectJump)
+      return count(Edge, Exit, /*IsTaken=*/true, /*IsBlamed=*/true);
+    if (Exit.Kind != Flow::Conditional)
+      continue;
+    bool IsTaken = Program.place(Exit.Target) == Edge.To;
+    count(Edge, Exit, IsTaken,
+          IsTaken || Exit.Offset == Source.LastInstruction);
+    if (IsTaken)
+      return;
+  }
+}
+
+static HotBranch::Type typeOf(Flow Kind) {
+  switch (Kind) {
+  case Flow::Conditional:
+    return HotBranch::Type::Conditional;
+  case Flow::IndirectJump:
+    return HotBranch::Type::IndirectJump;
+  case Flow::Call:
+    return HotBranch::Type::Call;
+  case Flow::IndirectCall:
+    return HotBranch::Type::IndirectCall;
+  default:
+    return HotBranch::Type::Jump;
+  }
+}
+
+static void addHotBranches(const PlacedProfile &Placed, GraphCache &Graphs,
+                           size_t Top, BinaryReport &Report) {
+  BranchCounter Counter(Graphs);
+  for (const BranchRecord &Edge : Placed.Branches)
+    Counter.add(Edge);
+  for (const auto &[At, Sum] :
+       takeHottest(Counter.Tallies, Top, [](const BranchCounter::Tally &Each) {
+         return Each.Executions;
+       })) {
+    const Function &Owner = Graphs.program().function(At.Function);
+    HotBranch Hot{Owner.Address + At.Offset,
+                  readableName(Owner.name()),
+                  At.Offset,
+                  typeOf(Sum.Kind),
+                  Sum.Executions,
+                  Sum.Taken};
+    if (Sum.Kind == Flow::Conditional && Counter.SeesNotTaken)
+      Hot.TakenRatio = double(Sum.Taken) / double(Sum.Executions);
+    if (Report.HasMispredicts)
+      Hot.Mispredicted = Sum.Mispredicted;
+    Report.Branches.push_back(std::move(Hot));
+  }
+}
+
+void addHotCode(const PlacedProfile &Placed, GraphCache &Graphs, size_t Top,
+                BinaryReport &Report) {
+  std::vector<SampleRecord> Weights = listWeights(Placed);
+  Report.IsPlain = !Placed.Samples.empty();
+  addFunctions(Weights, Graphs.program(), Top, Report);
+  if (Graphs.program().isOptimised())
+    return;
+  Report.Heat = measureHeat(Weights, Graphs.program());
+  addHotBranches(Placed, Graphs, Top, Report);
+}
+
+} // namespace zbrs
