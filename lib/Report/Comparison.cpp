@@ -13,8 +13,8 @@
 namespace zbrs {
 
 // docs/reporting.md has the measurements behind these.
-constexpr double MarginalOverlap = 0.60;
-constexpr double EnoughOverlap = 0.80;
+constexpr double MarginalOverlap = 0.30;
+constexpr double EnoughOverlap = 0.65;
 
 namespace {
 
@@ -112,11 +112,12 @@ void judgeAmount(Verdict &Judgement, bool IsPlain) {
         "The profile is largely chance. Record ten times as much.";
   } else if (Overlap < EnoughOverlap) {
     Judgement.Data = Verdict::Amount::Marginal;
-    Judgement.Explanation +=
-        "A longer recording will probably give a faster program.";
+    Judgement.Explanation += "The profile is usable, but a longer recording "
+                             "may give a faster program.";
   } else {
     Judgement.Data = Verdict::Amount::Enough;
-    Judgement.Explanation += "More of the same workload will add little.";
+    Judgement.Explanation +=
+        "More of the same workload will probably add little.";
   }
 }
 
