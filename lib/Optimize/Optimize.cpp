@@ -46,7 +46,7 @@ static Error checkBinary(const ElfFile &File) {
     return fail("'" + File.path() + "' is stripped of its symbols",
                 "link it with -Wl,--emit-relocs and without -s, and do not "
                 "strip it");
-  if (!File.findSection(".rela.text") && !File.findSection(".crel.text"))
+  if (!File.findSection(".rela.text"))
     return fail("'" + File.path() +
                     "' has no relocations, so llvm-bolt cannot move its "
                     "functions",

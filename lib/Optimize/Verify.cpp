@@ -81,6 +81,20 @@ static bool substitute(ProcessSetup &Setup, StringRef Binary,
   return IsNamed;
 }
 
+static Expected<FileDescriptor> watchForOpening(const std::string &Path) {
+  FileDescriptor Watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (!Watch ||
+      ::inotify_add_watch(Watch.get(), Path.c_str(), IN_OPEN | IN_ONESHOT) < 0)
+    return failErrno(errno, "cannot watch whether '" + Path + "' is used",
+                     "raise the limits in /proc/sys/fs/inotify");
+  return Watch;
+}
+
+static bool sawOpening(const FileDescriptor &Watch) {
+  inotify_event Event;
+  return Watch && ::read(Watch.get(), &Event, sizeof(Event)) > 0;
+}
+
 Error checkCanVerify(const Job &Work) {
   const std::string &Binary = Work.Options.Binary;
   ProcessSetup Trial{Work.Options.Command};
@@ -112,17 +126,17 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
   if (Counters)
     Setup.OnHeld = [&](pid_t Pid) { Counters->attach(Events, Pid); };
 
-  FileDescriptor Watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  if (!Watch ||
-      ::inotify_add_watch(Watch.get(), File.c_str(), IN_OPEN | IN_ONESHOT) < 0)
-    return failErrno(errno, "cannot watch whether '" + File + "' is used",
-                     "raise the limits in /proc/sys/fs/inotify");
+  FileDescriptor Intended, Unintended;
+  if (Error Err = watchForOpening(File).moveInto(Intended))
+    return Err;
+  if (!Mounts && Which == Optimised)
+    if (Error Err = watchForOpening(Options.Binary).moveInto(Unintended))
+      return Err;
   ProcessEnd End;
   if (Error Err =
           Work.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
     return Err;
-  if (inotify_event Event;
-      !End.failed() && ::read(Watch.get(), &Event, sizeof(Event)) <= 0)
+  if (!End.failed() && !sawOpening(Intended))
     return fail(
         formatv("the workload did not use the {0} '{1}', so --verify would "
                 "compare nothing",
@@ -130,6 +144,10 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
         Mounts ? "it must itself start or load the file by this path: not a "
                  "copy, a hard link or a server that already runs"
                : NamespaceRemedy);
+  if (sawOpening(Unintended))
+    return fail("the original '" + Options.Binary +
+                    "' was opened in a run that was to use the optimised one",
+                NamespaceRemedy);
   return End;
 }
 
