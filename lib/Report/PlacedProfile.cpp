@@ -90,6 +90,10 @@ PlacedProfile placeProfile(const Profile &Source, GraphCache &Graphs) {
 
   PlacedProfile Placed;
   for (BranchRecord Edge : Source.branches()) {
+    // This is a return from another file. Other returns have no records, and
+    // YAML has none for these.
+    if (!Edge.From.isKnown() && Edge.To.Offset)
+      continue;
     bool Fits =
         Place(Edge.From) && Place(Edge.To) && settleSource(Edge, Graphs);
     tally(Placed, Fits, Edge.Count);
