@@ -6,6 +6,7 @@
 
 #include "zbrs/Report/HotCode.h"
 #include "zbrs/Report/Render.h"
+#include "zbrs/Report/RenderHtml.h"
 #include "zbrs/Report/SourceNames.h"
 #include "zbrs/Report/Stacks.h"
 #include "zbrs/Support/AtomicOutput.h"
@@ -174,12 +175,27 @@ static Error printReport(Expected<Model> Report, ReportFormat Format) {
       "-", [&](raw_ostream &OS) { renderAs(Format, *Report, OS); });
 }
 
+static Error writePage(const ReportOptions &Options,
+                       std::vector<Diagnostic> &Warnings) {
+  for (const std::string &Input : {Options.Binary, Options.Input})
+    if (llvm::sys::fs::equivalent(Input, Options.HtmlPath))
+      return failUsage("the page would overwrite '" + Input + "'",
+                       "give --html another name, such as report.html");
+  Expected<BinaryReport> Report = makeBinaryReport(Options, Warnings);
+  if (!Report)
+    return Report.takeError();
+  return writeAtomically(Options.HtmlPath,
+                         [&](raw_ostream &OS) { renderHtml(*Report, OS); });
+}
+
 Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings) {
   if (Options.SecondInput)
     return printReport(makeDiff(Options, *Options.SecondInput, Warnings),
                        Options.Format);
   if (Options.Binary.empty())
     return reportRecording(Options, Warnings);
+  if (!Options.HtmlPath.empty())
+    return writePage(Options, Warnings);
   return printReport(makeBinaryReport(Options, Warnings), Options.Format);
 }
 

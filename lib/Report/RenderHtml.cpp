@@ -56,6 +56,15 @@ std::string htmlPlace(const SourcePlace &Place) {
                  Place.Line ? ":" + std::to_string(Place.Line) : "");
 }
 
+std::string htmlInlining(const std::vector<SourcePlace> &Chain) {
+  std::string Markup = Chain.empty() ? "" : htmlPlace(Chain.front());
+  for (size_t Outer = 1; Outer < Chain.size(); ++Outer)
+    Markup +=
+        formatv("<small>{0}, inlined at {1}</small>",
+                htmlText(Chain[Outer - 1].Function), htmlPlace(Chain[Outer]));
+  return Markup;
+}
+
 /// Weights span orders of magnitude, so the scale is logarithmic.
 int heatLevel(uint64_t Weight, uint64_t Hottest) {
   if (!Weight)
@@ -77,7 +86,7 @@ private:
   void writeCell(const SectionHeat &Section, size_t Index, uint64_t Hottest);
   void writeFunctions();
   void writeBranches();
-  void writeBranch(const HotBranch &Branch);
+  void writeBranch(const HotBranch &Branch, bool HasSources);
 
   void heading(StringRef Title, StringRef Attributes = "") {
     OS << "<th" << Attributes << "><button>" << Title << "</button></th>";
@@ -139,8 +148,8 @@ void HtmlPage::writeCell(const SectionHeat &Section, size_t Index,
     return;
   }
   uint64_t Start = raw(Section.Start) + Index * Section.CellSize;
-  OS << R"(<i class="h)" << heatLevel(Weight, Hottest) << R"(" title=")"
-     << htmlHex(Start) << ": " << htmlCount(Weight) << ' ' << Unit;
+  OS << R"(<i class="h)" << heatLevel(Weight, Hottest) << R"(" title=")" << Unit
+     << " at " << htmlHex(Start) << ": " << htmlCount(Weight);
   auto Owner = std::ranges::find_if(Report.Functions, [&](const auto &Hot) {
     return raw(Hot.Address) < Start + Section.CellSize &&
            Start < raw(Hot.Address) + Hot.Size;
@@ -177,12 +186,17 @@ void HtmlPage::writeHeat() {
 void HtmlPage::writeFunctions() {
   if (Report.Functions.empty())
     return;
+  bool HasSources =
+      std::ranges::any_of(Report.Functions, [](const HotFunction &Hot) {
+        return Hot.Source.has_value();
+      });
   OS << R"(<section><h2>Hottest functions</h2><div class="scroll"><table>)"
      << "<thead><tr>";
   numberHeading("Share", /*IsSorted=*/true);
   numberHeading(Report.IsPlain ? "Samples" : "Edges");
   heading("Function");
-  heading("Source");
+  if (HasSources)
+    heading("Source");
   numberHeading("Bytes");
   numberHeading("Address");
   OS << "</tr></thead><tbody>\n";
@@ -191,8 +205,9 @@ void HtmlPage::writeFunctions() {
     shareCell(double(Hot.Weight) / std::max<uint64_t>(Report.TotalWeight, 1));
     countCell(Hot.Weight);
     OS << R"(<td class="name" title=")" << htmlText(Hot.Symbol) << "\">"
-       << htmlText(Hot.Name) << "</td><td>"
-       << (Hot.Source ? htmlPlace(*Hot.Source) : "") << "</td>";
+       << htmlText(Hot.Name) << "</td>";
+    if (HasSources)
+      OS << "<td>" << (Hot.Source ? htmlPlace(*Hot.Source) : "") << "</td>";
     countCell(Hot.Size);
     numberCell(raw(Hot.Address), htmlHex(raw(Hot.Address)));
     OS << "</tr>\n";
@@ -200,7 +215,7 @@ void HtmlPage::writeFunctions() {
   OS << "</tbody></table></div></section>\n";
 }
 
-void HtmlPage::writeBranch(const HotBranch &Branch) {
+void HtmlPage::writeBranch(const HotBranch &Branch, bool HasSources) {
   OS << "<tr>";
   countCell(Branch.Executions);
   if (Branch.TakenRatio)
@@ -212,18 +227,9 @@ void HtmlPage::writeBranch(const HotBranch &Branch) {
   else if (Report.HasMispredicts)
     emptyCell();
   OS << "<td>" << nameOf(Branch.Kind) << R"(</td><td class="name">)"
-     << htmlText(Branch.Function) << '+' << htmlHex(Branch.Offset)
-     << "</td><td>";
-  const SourcePlace *Inner = nullptr;
-  for (const SourcePlace &Place : Branch.Inlining) {
-    if (Inner)
-      OS << "<small>" << htmlText(Inner->Function) << ", inlined at "
-         << htmlPlace(Place) << "</small>";
-    else
-      OS << htmlPlace(Place);
-    Inner = &Place;
-  }
-  OS << "</td>";
+     << htmlText(Branch.Function) << '+' << htmlHex(Branch.Offset) << "</td>";
+  if (HasSources)
+    OS << "<td>" << htmlInlining(Branch.Inlining) << "</td>";
   numberCell(raw(Branch.Address), htmlHex(raw(Branch.Address)));
   OS << "</tr>\n";
 }
@@ -231,6 +237,10 @@ void HtmlPage::writeBranch(const HotBranch &Branch) {
 void HtmlPage::writeBranches() {
   if (Report.Branches.empty())
     return;
+  bool HasSources =
+      std::ranges::any_of(Report.Branches, [](const HotBranch &Hot) {
+        return !Hot.Inlining.empty();
+      });
   OS << R"(<section><h2>Hottest branches</h2><div class="scroll"><table>)"
      << "<thead><tr>";
   numberHeading("Executions", /*IsSorted=*/true);
@@ -239,11 +249,12 @@ void HtmlPage::writeBranches() {
     numberHeading("Mispredicted");
   heading("Kind");
   heading("Place");
-  heading("Source");
+  if (HasSources)
+    heading("Source");
   numberHeading("Address");
   OS << "</tr></thead><tbody>\n";
   for (const HotBranch &Branch : Report.Branches)
-    writeBranch(Branch);
+    writeBranch(Branch, HasSources);
   OS << "</tbody></table></div></section>\n";
 }
 

@@ -12,7 +12,7 @@
 using namespace zbrs;
 
 constexpr const char *Usage =
-    R"(Usage: zbrs-report BINARY -p FILE [--json] [--top N]
+    R"(Usage: zbrs-report BINARY -p FILE [--json | --html PAGE] [--top N]
        zbrs-report [BINARY] --diff A B [--json] [--top N]
        zbrs-report -p RECORDING [--json | --stacks]
 
@@ -74,8 +74,11 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
              "accept one that has no symbol table");
   Flags.section("Output");
   Flags.flag("json", Json, "print the report as JSON");
+  Flags.text("html", "PAGE", Options.HtmlPath,
+             "write it as one self-contained web page");
   Flags.number("top", "N", Top, 1, UINT32_MAX,
-               "list this many functions and branches (default: 20)");
+               "list this many functions and branches (default: 20, or 200 "
+               "with --html)");
   Flags.flag("stacks", Stacks, "print each sample instead, in time order");
 
   auto Operands = Flags.parse(Argc, Argv);
@@ -93,7 +96,12 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   if (Top && !IsDiff && Options.Binary.empty())
     return failUsage("--top needs a binary, or --diff",
                      "write: zbrs-report BINARY -p FILE --top N");
-  Options.Top = Top.value_or(Options.Top);
+  bool IsPage = !Options.HtmlPath.empty();
+  if (IsPage && (Json || IsDiff || Options.Binary.empty()))
+    return failUsage("--html needs a binary, and excludes --json and --diff",
+                     "write: zbrs-report BINARY -p FILE --html PAGE");
+  constexpr size_t RowsOnPage = 200;
+  Options.Top = Top.value_or(IsPage ? RowsOnPage : Options.Top);
   if (Json || Stacks)
     Options.Format = Json ? ReportFormat::Json : ReportFormat::Stacks;
   return Options;

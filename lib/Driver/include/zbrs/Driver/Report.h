@@ -23,9 +23,11 @@ struct ReportOptions {
   /// How many functions and branches to list.
   size_t Top = 20;
   ReportFormat Format = ReportFormat::Text;
+  /// Where to write the report of a Binary as a web page, instead of printing.
+  std::string HtmlPath;
 };
 
-/// Writes the report to standard output.
+/// Writes the report to standard output, or to HtmlPath.
 Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs
