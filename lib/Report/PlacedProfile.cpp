@@ -165,6 +165,7 @@ PlacedProfile placeProfile(const BlockProfile &Source, GraphCache &Graphs) {
   constexpr uint32_t Nowhere = 1U << 31;
   FunctionFinder Finder(Graphs.program());
   std::vector<FunctionId> Ids;
+  Ids.reserve(Source.Functions.size());
   for (const FunctionCounts &Counts : Source.Functions)
     Ids.push_back(Finder.find(Counts.Name));
   auto OffsetOf = [&](uint32_t Index, uint32_t Block) {
