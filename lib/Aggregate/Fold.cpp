@@ -158,6 +158,7 @@ FoldedRecording Folder::finish() {
       Result.SamplesOfEvent[Event] += Count;
     for (auto [Event, Count] : llvm::enumerate(Thread.EntriesOfEvent))
       Result.EntriesOfEvent[Event] += Count;
+    Result.SampleHash += Thread.SampleHash;
     Result.KernelSamples += Thread.KernelSamples;
   }
 

@@ -6,10 +6,18 @@
 
 namespace zbrs {
 
+/// Counts files keep the result, so it must never change.
+static uint64_t hashOf(const SampleView &Sample) {
+  constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
+  __uint128_t Product = __uint128_t(Sample.Time + Sample.Pid * Golden) * Golden;
+  return uint64_t(Product) ^ uint64_t(Product >> 64);
+}
+
 /// Counts the sample itself, and its load. Returns whether it had one.
 bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
                          Locator &Where) {
   ++Totals.Samples;
+  SampleHash += hashOf(Sample);
   if (Sample.Event >= SamplesOfEvent.size()) {
     SamplesOfEvent.resize(Sample.Event + 1);
     EntriesOfEvent.resize(Sample.Event + 1);

@@ -26,6 +26,7 @@ public:
   std::vector<uint64_t> SamplesOfEvent;
   std::vector<uint64_t> EntriesOfEvent;
   uint64_t KernelSamples = 0;
+  uint64_t SampleHash = 0;
 
 private:
   using SiteTable =

@@ -7,7 +7,8 @@
 namespace zbrs {
 
 static auto identityOf(const ObjectCounts &Object) {
-  return std::tie(Object.Id, Object.Path, Object.IsIdAssumed);
+  return std::tie(Object.Id, Object.Path, Object.IsIdAssumed,
+                  Object.HasBareAddresses);
 }
 
 /// The counts break ties, so that the order of the inputs cannot.
@@ -21,6 +22,8 @@ static bool comesBefore(const ObjectCounts &A, const ObjectCounts &B) {
 void CountSet::add(CountSet Other) {
   Totals += Other.Totals;
   Events.merge(Other.Events);
+  Recordings.merge(Other.Recordings);
+  IsPlain |= Other.IsPlain;
   HasLoadEvent |= Other.HasLoadEvent;
 
   std::vector<ObjectCounts> All = std::exchange(Objects, {});

@@ -6,6 +6,8 @@
 #include "PreaggregatedInput.h"
 #include "Subject.h"
 
+#include "zbrs/Counts/CountsFile.h"
+
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -36,6 +38,7 @@ private:
   Error convertNamed(std::vector<Subject> Binaries);
   Expected<Subject> seek(const SampledFile &File);
   Error convertAll();
+  Error writeCounts();
 
   const ConvertOptions &Options;
   std::vector<Diagnostic> &Warnings;
@@ -55,6 +58,8 @@ static StringRef extensionOf(ProfileFormat Format) {
     return ".yaml";
   case ProfileFormat::Preaggregated:
     return ".preagg";
+  case ProfileFormat::Counts:
+    return ".zbrs";
   }
   llvm_unreachable("every format has an extension");
 }
@@ -82,6 +87,7 @@ void Converter::endStage(StageTime &Stage) {
 Error Converter::read(std::span<Subject> Binaries) {
   std::atomic<bool> IsAbandoned = false;
   InputOptions Inputs = Options.Inputs;
+  Inputs.CountsEachOnce = Options.writesCounts();
   Inputs.OnProgress = [&](const ReadProgress &Now) -> Error {
     if (IsAbandoned)
       return fail("abandoned");
@@ -112,6 +118,7 @@ Error Converter::read(std::span<Subject> Binaries) {
 }
 
 Error Converter::noteTotals() {
+  Summary.Recordings = Sampled.Recordings.size();
   const Stats &Totals = Summary.Totals = Sampled.Totals;
   if (Options.WantsKernel && Totals.Kernel && !Options.Inputs.Plain)
     return failUsage("--ignore-interrupt-lbr=0 is not supported",
@@ -210,6 +217,13 @@ Error Converter::convertAll() {
   return Error::success();
 }
 
+Error Converter::writeCounts() {
+  if (Error Err = writeCountsFile(Sampled, Options.Outputs.front().Path))
+    return Err;
+  endStage(Summary.Writing);
+  return Error::success();
+}
+
 Expected<ConvertSummary> Converter::run() {
   // The binaries come first, so that a wrong one is refused at once.
   if (Error Err = checkOutputs(Options.Outputs))
@@ -229,8 +243,9 @@ Expected<ConvertSummary> Converter::run() {
                        "give --output-dir a place that you may write to");
   if (Error Err = read(Binaries))
     return Err;
-  if (Error Err =
-          Binaries.empty() ? convertAll() : convertNamed(std::move(Binaries)))
+  if (Error Err = Options.writesCounts() ? writeCounts()
+                  : Binaries.empty()     ? convertAll()
+                                         : convertNamed(std::move(Binaries)))
     return Err;
   return std::move(Summary);
 }

@@ -9,7 +9,6 @@
 #include "zbrs/Elf/Bat.h"
 #include "zbrs/Support/Failure.h"
 
-#include "llvm/Support/LEB128.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace zbrs {
@@ -21,17 +20,17 @@ public:
 
   /// Returns whether the tables are consistent, and fill the bytes exactly.
   bool run() {
-    for (uint64_t Left = readUnsigned(); Left && isSound(); --Left)
+    for (uint64_t Left = Cursor.readULEB(); Left && isSound(); --Left)
       readMainPart();
     size_t MainParts = Parts.size();
     uint64_t Parent = 0;
-    for (uint64_t Left = readUnsigned(); Left && isSound(); --Left) {
-      Address += readUnsigned();
-      Parent += readUnsigned();
+    for (uint64_t Left = Cursor.readULEB(); Left && isSound(); --Left) {
+      Address += Cursor.readULEB();
+      Parent += Cursor.readULEB();
       if (Parent >= MainParts)
         return false;
       Parts.push_back({.Address = LinkAddress(Address), .Parent = Parent});
-      readEntries(/*Skew=*/readUnsigned());
+      readEntries(/*Skew=*/Cursor.readULEB());
     }
     return isSound() && Cursor.empty();
   }
@@ -41,36 +40,22 @@ public:
 private:
   bool isSound() const { return !IsMalformed && !Cursor.failed(); }
 
-  template <typename Decoder> uint64_t readNumber(Decoder Decode) {
-    Bytes Rest = Cursor.rest();
-    unsigned Size = 0;
-    const char *Problem = nullptr;
-    // LLVM shifts too far on a longer number than 64 bits need.
-    size_t Limit = std::min<size_t>(Rest.size(), 10);
-    uint64_t Value = Decode(Rest.data(), &Size, Rest.data() + Limit, &Problem);
-    IsMalformed |= Problem != nullptr;
-    Cursor.skip(Size);
-    return Value;
-  }
-  uint64_t readUnsigned() { return readNumber(llvm::decodeULEB128); }
-  uint64_t readSigned() { return readNumber(llvm::decodeSLEB128); }
-
   uint32_t narrow(uint64_t Value) {
     IsMalformed |= Value > UINT32_MAX;
     return Value;
   }
 
   void readMainPart() {
-    Address += readUnsigned();
+    Address += Cursor.readULEB();
     Parts.push_back({.Address = LinkAddress(Address), .Parent = Parts.size()});
     BatPart &Part = Parts.back();
     Part.Hash = Cursor.read<uint64_t>();
-    Part.BlockCount = narrow(readUnsigned());
-    uint64_t SecondaryEntries = readUnsigned();
+    Part.BlockCount = narrow(Cursor.readULEB());
+    uint64_t SecondaryEntries = Cursor.readULEB();
     readEntries(/*Skew=*/0);
     for (uint64_t Offset = 0; SecondaryEntries && isSound();
          --SecondaryEntries) {
-      Offset += readUnsigned();
+      Offset += Cursor.readULEB();
       Part.SecondaryEntries.push_back(narrow(Offset));
     }
   }
@@ -79,22 +64,22 @@ private:
   /// left out, and a bit for each says whether it is a branch.
   void readEntries(uint64_t Skew) {
     BatPart &Part = Parts.back();
-    uint64_t Count = readUnsigned();
-    uint64_t Unmoved = narrow(readUnsigned());
+    uint64_t Count = Cursor.readULEB();
+    uint64_t Unmoved = narrow(Cursor.readULEB());
     Bytes BranchBits = Cursor.take((Unmoved + 7) / 8);
     uint64_t Tagged = 0; // Twice the input offset, plus one for a branch.
     uint64_t BlockIndex = 0;
     for (uint64_t Index = 0; Index < Count && isSound(); ++Index) {
-      Address += readUnsigned();
+      Address += Cursor.readULEB();
       uint32_t Output = narrow(Address - raw(Part.Address));
       if (Index < Unmoved)
         Tagged = (Output + Skew) * 2 + (BranchBits[Index / 8] >> Index % 8 & 1);
       else
-        Tagged += readSigned();
+        Tagged += uint64_t(Cursor.readSLEB());
       BatEntry Entry{Output, narrow(Tagged / 2), bool(Tagged % 2)};
       if (!Entry.IsBranch) {
         Entry.BlockHash = Cursor.read<uint64_t>();
-        BlockIndex += readUnsigned();
+        BlockIndex += Cursor.readULEB();
         Entry.BlockIndex = narrow(BlockIndex);
       }
       IsMalformed |= Index && Output < Part.Entries.back().Output;

@@ -4,6 +4,8 @@
 
 #include "FeatureParser.h"
 
+#include "zbrs/Counts/CountsFile.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -47,6 +49,9 @@ static Error checkMagic(Bytes Start) {
   if (Text.starts_with("PERFFILE"))
     return fail("the recording is in perf's obsolete first format",
                 "record again with a current perf, or with zbrs-record");
+  if (Text.starts_with(CountsMagic))
+    return fail("this is a counts file, not a recording",
+                "give zbrs-convert or zbrs-merge its name; it cannot be piped");
   if (Text.starts_with("\177ELF"))
     return fail("this is a program, not a recording",
                 "-p names the perf.data file");

@@ -13,6 +13,7 @@ namespace zbrs {
 constexpr const char *Usage =
     R"(Usage: zbrs-convert BINARY -p RECORDING -o PROFILE [flags]
        zbrs-convert -p RECORDING --output-dir DIR [BINARY...] [flags]
+       zbrs-convert -p RECORDING --profile-format=counts -o FILE [flags]
 
 Turns the branch stacks in a recording into a profile of BINARY, a program or a
 shared library, for 'llvm-bolt -data'. It takes perf2bolt's flags too.
@@ -31,6 +32,7 @@ public:
 private:
   Error readPids();
   Error chooseOutputs();
+  Error chooseCountsOutput();
   Error checkBinaries() const;
 
   ConvertOptions Options;
@@ -47,9 +49,10 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   constexpr uint64_t MaxThreads = 1024;
   InputOptions &Inputs = Options.Inputs;
   Flags.section("Input");
-  Flags.list("perfdata,p", "FILE", Inputs.Paths,
-             "perf.data, or the text of 'perf script'; '-' is standard input; "
-             "several give the sum (default: perf.data)");
+  Flags.list(
+      "perfdata,p", "FILE", Inputs.Paths,
+      "perf.data, the text of 'perf script', or counts; '-' is standard input; "
+      "several give the sum (default: perf.data)");
   Flags.flag("pa", Options.IsPreaggregated,
              "the input is BOLT's pre-aggregated text");
   Flags.flag("salvage", Inputs.Salvage,
@@ -59,7 +62,8 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   Flags.text("output,o", "FILE", Output,
              "the profile to write; '-' is standard output");
   Flags.text("profile-format", "NAME", Format,
-             "fdata (default), yaml or preagg");
+             "fdata (default), yaml, preagg, or counts, which needs no binary "
+             "and can be merged");
   Flags.text("yaml,w", "FILE", YamlOutput, "also write the profile as YAML");
   Flags.text("output-dir", "DIR", Options.Directory,
              "write a profile for each BINARY there; with none named, for "
@@ -108,10 +112,13 @@ Error ConvertFlags::chooseOutputs() {
                     .Case("fdata", ProfileFormat::Fdata)
                     .Case("yaml", ProfileFormat::Yaml)
                     .Case("preagg", ProfileFormat::Preaggregated)
+                    .Case("counts", ProfileFormat::Counts)
                     .Default(std::nullopt);
   if (!Chosen)
     return failUsage("there is no profile format '" + Format + "'",
-                     "use fdata, yaml or preagg");
+                     "use fdata, yaml, preagg or counts");
+  if (Chosen == ProfileFormat::Counts)
+    return chooseCountsOutput();
   if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
     return failUsage("--output-dir names the profiles itself",
                      "leave out -o and -w; --profile-format picks the format");
@@ -125,7 +132,22 @@ Error ConvertFlags::chooseOutputs() {
   return Error::success();
 }
 
+Error ConvertFlags::chooseCountsOutput() {
+  if (!Options.Binaries.empty() || !(YamlOutput + Options.Directory).empty() ||
+      Options.IsPreaggregated || Options.ImputeRuns)
+    return failUsage("counts are of every sampled file, before attribution",
+                     "leave out the binary, -w, --output-dir, --pa and "
+                     "--impute-trace-fall-through");
+  if (Output.empty() && llvm::outs().is_displayed())
+    return failUsage("name the counts file to write with -o",
+                     "for example: -o host.zbrs");
+  Options.Outputs = {{ProfileFormat::Counts, Output.empty() ? "-" : Output}};
+  return Error::success();
+}
+
 Error ConvertFlags::checkBinaries() const {
+  if (Options.writesCounts())
+    return Error::success();
   size_t Count = Options.Binaries.size();
   if (Count != 1 && Options.Directory.empty())
     return failUsage("name one binary",

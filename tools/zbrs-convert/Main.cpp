@@ -104,12 +104,23 @@ static std::string describe(const ReadProgress &Now) {
   return Text + " of " + Now.Path.str();
 }
 
+/// Ctrl-C reaches a whole pipeline. The recorder then ends its stream, which
+/// must not be lost, so only a second one ends this process.
+static void outliveRecorder() {
+  struct sigaction Once = {};
+  Once.sa_handler = [](int) {};
+  Once.sa_flags = SA_RESETHAND | SA_RESTART;
+  ::sigaction(SIGINT, &Once, nullptr);
+}
+
 static Error run(const Console &Out, int Argc, char **Argv) {
   Expected<std::optional<ConvertOptions>> Parsed =
       parseConvertFlags(Argc, Argv);
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   ConvertOptions &Options = **Parsed;
+  if (Options.writesCounts() && Options.Inputs.Paths.front() == "-")
+    outliveRecorder();
   ProgressLine Progress;
   Options.Inputs.OnProgress = [&](const ReadProgress &Now) {
     Progress.show(describe(Now));
@@ -126,6 +137,10 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (Options.ShowsTimes)
     printTimes(Out, *Summary);
   printSummary(Out, *Summary, Options.Inputs.Plain);
+  if (Options.writesCounts())
+    Out.say(formatv("wrote the counts of {0} to {1}",
+                    countOf(Summary->Recordings, "recording"),
+                    Options.Outputs.front().Path));
   Error Failures = Error::success();
   for (const auto &[Message, Note] : Summary->Failures)
     Failures = llvm::joinErrors(std::move(Failures), fail(Message, Note));

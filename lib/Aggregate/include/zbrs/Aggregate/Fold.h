@@ -43,6 +43,8 @@ struct FoldedRecording {
   std::vector<uint64_t> EntriesOfEvent;
   /// With FoldOptions::WithPlaces, the samples that were taken in the kernel.
   uint64_t KernelSamples = 0;
+  /// The sum of a hash of the time and process of each sample.
+  uint64_t SampleHash = 0;
   RecordingInfo Info;
 };
 

@@ -14,6 +14,9 @@
 
 namespace zbrs {
 
+/// A digest of the samples of a recording.
+using RecordingId = std::array<uint8_t, 16>;
+
 struct CountSet {
   /// Sorted by build id and path. Objects are added up only if a build id shows
   /// them to be the same code: a path alone may have named several builds.
@@ -23,6 +26,9 @@ struct CountSet {
   std::set<std::string> Events;
   /// Whether an event was opened in order to sample loads.
   bool HasLoadEvent = false;
+  /// Whether these are counts of plain samples, rather than of branches.
+  bool IsPlain = false;
+  std::set<RecordingId> Recordings;
 
   /// The objects of \p Other may be in any order.
   void add(CountSet Other);

@@ -22,7 +22,7 @@ struct SearchOptions {
   std::vector<std::string> BuildIdDirectories;
 };
 
-enum class ProfileFormat { Fdata, Yaml, Preaggregated };
+enum class ProfileFormat { Fdata, Yaml, Preaggregated, Counts };
 
 struct ProfileOutput {
   ProfileFormat Format;
@@ -52,6 +52,11 @@ struct ConvertOptions {
   std::optional<uint64_t> Threads;
   /// For the caller: the summary always has the times.
   bool ShowsTimes = false;
+
+  /// Counts are of no one binary, and are then the only output.
+  bool writesCounts() const {
+    return !Outputs.empty() && Outputs.front().Format == ProfileFormat::Counts;
+  }
 };
 
 struct BinarySummary {
@@ -78,6 +83,7 @@ struct StageTime {
 
 struct ConvertSummary {
   Stats Totals;
+  size_t Recordings = 0;
   /// What was left out before any binary was looked at.
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
   /// Those that got a profile.

@@ -22,6 +22,8 @@ struct InputOptions {
   /// Count where each sample was taken, and not its branches.
   bool Plain = false;
   bool IgnoreLoads = false;
+  /// Leave out a repeated recording, even if no input is a counts file.
+  bool CountsEachOnce = false;
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;

@@ -10,6 +10,7 @@
 #define ZBRS_SUPPORT_BYTECURSOR_H
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/LEB128.h"
 
 #include <bit>
 #include <cstdint>
@@ -58,6 +59,9 @@ public:
     return Value;
   }
 
+  uint64_t readULEB() { return readLEB(llvm::decodeULEB128); }
+  int64_t readSLEB() { return readLEB(llvm::decodeSLEB128); }
+
   /// Returns the text in a field of \p Size bytes that is padded with NULs.
   llvm::StringRef readPadded(uint64_t Size) {
     llvm::StringRef Field = asText(take(Size));
@@ -69,6 +73,17 @@ public:
   bool failed() const { return Failed; }
 
 private:
+  uint64_t readLEB(auto Decode) {
+    // LLVM shifts too far on a longer number than 64 bits need.
+    size_t Limit = std::min<size_t>(Rest.size(), 10);
+    unsigned Size = 0;
+    const char *Problem = nullptr;
+    uint64_t Value =
+        Limit ? Decode(Rest.data(), &Size, Rest.data() + Limit, &Problem) : 0;
+    skip(Problem || !Limit ? UINT64_MAX : Size);
+    return Value;
+  }
+
   Bytes Rest;
   bool Failed = false;
 };

@@ -1,0 +1,139 @@
+//===- CountsBody.cpp - The compressed part of a counts file --------------===//
+//
+// One function describes the layout, and both the encoder and the decoder walk
+// it, so they cannot disagree.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CountsBody.h"
+
+#include "llvm/Support/LEB128.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <algorithm>
+
+namespace zbrs {
+namespace {
+
+class Encoder {
+public:
+  template <typename T> void number(const T &Value) {
+    llvm::encodeULEB128(uint64_t(Value), OS);
+  }
+  /// The difference wraps around, so any two offsets have one.
+  void offset(const FileOffset &Value, FileOffset Base) {
+    llvm::encodeSLEB128(int64_t(raw(Value) - raw(Base)), OS);
+  }
+  void distance(const int32_t &Value) { llvm::encodeSLEB128(Value, OS); }
+  void text(llvm::StringRef Text) {
+    number(Text.size());
+    OS << Text;
+  }
+  void id(const BuildId &Id) { text(asText(Id.bytes())); }
+  void list(const auto &Items, auto Visit) {
+    number(Items.size());
+    for (const auto &Item : Items)
+      Visit(Item);
+  }
+
+  std::string Body;
+
+private:
+  llvm::raw_string_ostream OS{Body};
+};
+
+class BodyDecoder {
+public:
+  explicit BodyDecoder(Bytes Body) : Cursor(Body) {}
+
+  template <typename T> void number(T &Value) { Value = T(Cursor.readULEB()); }
+  void offset(FileOffset &Value, FileOffset Base) {
+    Value = FileOffset(raw(Base) + uint64_t(Cursor.readSLEB()));
+  }
+  void distance(int32_t &Value) { Value = int32_t(Cursor.readSLEB()); }
+  void text(std::string &Text) { Text = asText(takeField()); }
+  void id(BuildId &Id) { Id = BuildId(takeField()); }
+  template <typename List> void list(List &Items, auto Visit) {
+    for (uint64_t Left = Cursor.readULEB(); Left && !Cursor.failed(); --Left) {
+      typename List::value_type Item{};
+      Visit(Item);
+      Items.insert(Items.end(), std::move(Item));
+    }
+  }
+
+  bool isWhole() const { return !Cursor.failed() && Cursor.empty(); }
+
+private:
+  Bytes takeField() { return Cursor.take(Cursor.readULEB()); }
+
+  ByteCursor Cursor;
+};
+
+} // namespace
+
+static void walkObject(auto &Codec, auto &Object) {
+  Codec.id(Object.Id);
+  Codec.text(Object.Path);
+  Codec.number(Object.IsIdAssumed);
+  Codec.number(Object.HasBareAddresses);
+  FileOffset Last{};
+  Codec.list(Object.Traces, [&](auto &Counted) {
+    auto &[From, To, RunEnd] = Counted.Key;
+    Codec.offset(From, Last);
+    Codec.offset(To, From);
+    Codec.offset(RunEnd, To);
+    Codec.number(Counted.Count.Taken);
+    Codec.number(Counted.Count.Mispredicted);
+    Last = From;
+  });
+  for (auto *Sites : {&Object.PlainSamples, &Object.Loads}) {
+    Last = {};
+    Codec.list(*Sites, [&](auto &Counted) {
+      Codec.offset(Counted.Key.Offset, Last);
+      Codec.distance(Counted.Key.DataDistance);
+      Codec.number(Counted.Count);
+      Last = Counted.Key.Offset;
+    });
+  }
+}
+
+static void walkCounts(auto &Codec, auto &Counts) {
+  auto &Totals = Counts.Totals;
+  for (auto *Flag :
+       {&Counts.IsPlain, &Counts.HasLoadEvent, &Totals.HasPredictions})
+    Codec.number(*Flag);
+  for (auto *Total : {&Totals.Samples, &Totals.UnusedSamples, &Totals.Loads,
+                      &Totals.OtherSamples, &Totals.Entries, &Totals.Counted,
+                      &Totals.Unmapped, &Totals.Kernel, &Totals.Zero,
+                      &Totals.WrongPath, &Totals.Repeated})
+    Codec.number(*Total);
+  Codec.list(Counts.Events, [&](auto &Name) { Codec.text(Name); });
+  Codec.list(Counts.Objects, [&](auto &Object) { walkObject(Codec, Object); });
+}
+
+static bool hasRisingKeys(const auto &List) {
+  return std::ranges::adjacent_find(List, [](const auto &A, const auto &B) {
+           return A.Key >= B.Key;
+         }) == List.end();
+}
+
+std::string encodeBody(const CountSet &Counts) {
+  Encoder Out;
+  walkCounts(Out, Counts);
+  return std::move(Out.Body);
+}
+
+std::optional<CountSet> decodeBody(Bytes Body) {
+  BodyDecoder In(Body);
+  CountSet Counts;
+  walkCounts(In, Counts);
+  auto IsSorted = [](const ObjectCounts &Object) {
+    return hasRisingKeys(Object.Traces) && hasRisingKeys(Object.PlainSamples) &&
+           hasRisingKeys(Object.Loads);
+  };
+  if (!In.isWhole() || !std::ranges::all_of(Counts.Objects, IsSorted))
+    return std::nullopt;
+  return Counts;
+}
+
+} // namespace zbrs

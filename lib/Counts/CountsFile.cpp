@@ -1,0 +1,129 @@
+//===- CountsFile.cpp - Counts as users store and send them ---------------===//
+
+#include "zbrs/Counts/CountsFile.h"
+
+#include "CountsBody.h"
+
+#include "zbrs/Support/AtomicOutput.h"
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Compression.h"
+#include "llvm/Support/xxhash.h"
+
+namespace zbrs {
+
+namespace zstd = llvm::compression::zstd;
+
+constexpr uint32_t CountsVersion = 1;
+/// Over a hundred million traces.
+constexpr uint64_t MaxBodySize = 1 << 30;
+
+namespace {
+
+struct Envelope {
+  std::set<RecordingId> Recordings;
+  uint64_t BodySize;
+  Bytes PackedBody;
+};
+
+} // namespace
+
+static Error failDamagedCounts(const Twine &What) {
+  return fail("the counts file is damaged: " + What,
+              "copy it again, or make it again from its recordings");
+}
+
+static Error failTooLarge() {
+  return fail("the counts are past the limit of 1 GiB before compression",
+              "merge fewer programs into one file, and link them with "
+              "-Wl,--build-id so that their counts can be added up");
+}
+
+static uint64_t checksumOf(Bytes Data) {
+  return llvm::xxh3_64bits(asText(Data));
+}
+
+static Expected<Envelope> openEnvelope(Bytes File) {
+  ByteCursor Head(File);
+  if (asText(Head.take(CountsMagic.size())) != CountsMagic)
+    return fail("not a counts file",
+                "make one with 'zbrs-convert --profile-format=counts'");
+  auto Version = Head.read<uint32_t>();
+  if (Version > CountsVersion)
+    return fail(formatv("the counts file has format version {0}, and this zbrs "
+                        "reads up to version {1}",
+                        Version, CountsVersion),
+                "use the zbrs that wrote it, or a newer one");
+  if (Head.rest().size() < sizeof(uint64_t))
+    return failDamagedCounts("it is cut short");
+  Bytes Checked = File.first(File.size() - sizeof(uint64_t));
+  if (ByteCursor(File.subspan(Checked.size())).read<uint64_t>() !=
+      checksumOf(Checked))
+    return failDamagedCounts("its checksum does not match");
+
+  ByteCursor Cursor(Head.rest().first(Head.rest().size() - sizeof(uint64_t)));
+  Envelope Opened;
+  ByteCursor Ids(Cursor.take(Cursor.read<uint32_t>(), sizeof(RecordingId)));
+  while (!Ids.empty())
+    Opened.Recordings.insert(Ids.read<RecordingId>());
+  Opened.BodySize = Cursor.read<uint64_t>();
+  Opened.PackedBody = Cursor.rest();
+  if (!Version || Cursor.failed() || Opened.Recordings.empty())
+    return failDamagedCounts("its header is malformed");
+  if (Opened.BodySize > MaxBodySize)
+    return failTooLarge();
+  return Opened;
+}
+
+Expected<std::set<RecordingId>> listRecordings(Bytes File) {
+  Expected<Envelope> Opened = openEnvelope(File);
+  if (!Opened)
+    return Opened.takeError();
+  return std::move(Opened->Recordings);
+}
+
+Expected<CountSet> readCountsFile(Bytes File) {
+  Expected<Envelope> Opened = openEnvelope(File);
+  if (!Opened)
+    return Opened.takeError();
+  llvm::SmallVector<uint8_t, 0> Body;
+  if (Error Err = zstd::decompress(
+          llvm::arrayRefFromStringRef(asText(Opened->PackedBody)), Body,
+          Opened->BodySize))
+    return failDamagedCounts("zstd: " + llvm::toString(std::move(Err)));
+  std::optional<CountSet> Counts = decodeBody(Body);
+  if (!Counts)
+    return failDamagedCounts("its counts are malformed");
+  Counts->Recordings = std::move(Opened->Recordings);
+  return std::move(*Counts);
+}
+
+Error writeCountsFile(const CountSet &Counts, StringRef Path) {
+  std::string Body = encodeBody(Counts);
+  if (Body.size() > MaxBodySize)
+    return failTooLarge();
+  llvm::SmallVector<uint8_t, 0> Packed;
+  zstd::compress(llvm::arrayRefFromStringRef(Body), Packed);
+
+  std::string File = CountsMagic.str();
+  auto Append = [&](auto Value) {
+    File.append(reinterpret_cast<const char *>(&Value), sizeof(Value));
+  };
+  Append(CountsVersion);
+  Append(uint32_t(Counts.Recordings.size()));
+  for (const RecordingId &Id : Counts.Recordings)
+    Append(Id);
+  Append(uint64_t(Body.size()));
+  File += llvm::toStringRef(Packed);
+  Append(checksumOf(asBytes(File)));
+  return writeAtomically(Path, [&](raw_ostream &OS) { OS << File; });
+}
+
+RecordingId identifyRecording(const CountSet &Counts, uint64_t SampleHash) {
+  std::string Evidence = encodeBody(Counts) + std::to_string(SampleHash);
+  return std::bit_cast<RecordingId>(
+      llvm::xxh3_128bits(llvm::arrayRefFromStringRef(Evidence)));
+}
+
+} // namespace zbrs

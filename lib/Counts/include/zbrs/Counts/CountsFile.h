@@ -1,0 +1,30 @@
+//===- CountsFile.h - Counts as users store and send them -----------------===//
+//
+// docs/formats.md has the layout. Every later release must read every version,
+// so a change needs a new version and a file of it in test/counts/Inputs.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_COUNTS_COUNTSFILE_H
+#define ZBRS_COUNTS_COUNTSFILE_H
+
+#include "zbrs/Counts/CountSet.h"
+#include "zbrs/Support/LLVM.h"
+
+namespace zbrs {
+
+constexpr StringRef CountsMagic = "ZBRSCNTS";
+
+/// Checks the version and the checksum of \p File, but unpacks nothing.
+Expected<std::set<RecordingId>> listRecordings(Bytes File);
+
+Expected<CountSet> readCountsFile(Bytes File);
+Error writeCountsFile(const CountSet &Counts, StringRef Path);
+
+/// Names the one recording of \p Counts. \p SampleHash tells apart runs that
+/// took the same branches.
+RecordingId identifyRecording(const CountSet &Counts, uint64_t SampleHash);
+
+} // namespace zbrs
+
+#endif // ZBRS_COUNTS_COUNTSFILE_H
