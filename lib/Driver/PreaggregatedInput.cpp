@@ -111,8 +111,6 @@ Expected<CountSet> readPreaggregatedInputs(const ConvertOptions &Options,
   if (!Inputs.Pids.empty() || Inputs.MaxSamples)
     return failUsage("pre-aggregated text has no processes or order of samples",
                      "leave out --pid and --max-samples");
-  if (Error Err = checkNoneIsRepeated(Inputs.Paths))
-    return Err;
   Preaggregated Text;
   for (const std::string &Path : Inputs.Paths) {
     Expected<LineReader> Lines = LineReader::open(Path);

@@ -31,9 +31,6 @@ struct InputOptions {
   std::function<Error(const ReadProgress &)> OnProgress;
 };
 
-/// Fails if two of \p Paths name one file.
-Error checkNoneIsRepeated(std::span<const std::string> Paths);
-
 /// What was left out before any binary was looked at, as plural phrases.
 std::vector<std::pair<StringRef, uint64_t>>
 listDropped(const CountSet &Sampled);
