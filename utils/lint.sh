@@ -10,8 +10,9 @@ scripts() { git grep --untracked -lE "^#!.*\\b$1" -- "${@:2}" || true; }
 tidy() { xargs -P "$(nproc)" -I FILE clang-tidy-22 --quiet FILE "$@"; }
 
 files '*.h' '*.c' '*.cpp' | xargs clang-format-22 --dry-run -Werror
-scripts '(ba)?sh$' ':!*.test' ':!*.md' | xargs shellcheck
+{ files '*.bash' && scripts '(ba)?sh$' ':!*.test' ':!*.md'; } | xargs shellcheck
 { files '*.py' && scripts python3 ':!*.py' ':!*.test'; } | xargs /usr/bin/flake8
+files '*/lit.local.cfg' | xargs /usr/bin/flake8 --builtins=config,lit_config
 { files '*.py' ':!test' && scripts python3 ':!*.py' ':!test'; } |
   xargs /usr/bin/mypy --strict --ignore-missing-imports --scripts-are-modules
 
