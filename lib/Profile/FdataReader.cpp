@@ -18,6 +18,8 @@ constexpr StringRef PlainHeader = "no_lbr";
 constexpr StringRef TranslatedHeader = "boltedcollection";
 
 std::string unescape(StringRef Escaped) {
+  if (!Escaped.contains('\\'))
+    return Escaped.str();
   std::string Name;
   for (size_t At = 0; At < Escaped.size(); ++At) {
     At += Escaped[At] == '\\' && At + 1 < Escaped.size();
@@ -140,16 +142,21 @@ public:
         Parts.BarePlaces.push_back(Entry->first);
       return {Location::NoFunction, Entry->second};
     }
-    auto [Entry, IsNew] =
-        Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
-    if (IsNew)
-      Parts.Names.push_back(Place.name());
-    return {Entry->second, uint32_t(Place.Offset)};
+    // Most places are in the same function as the one before.
+    if (!Last || Last->first() != Place.EscapedName) {
+      auto [Entry, IsNew] =
+          Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
+      if (IsNew)
+        Parts.Names.push_back(Place.name());
+      Last = &*Entry;
+    }
+    return {Last->second, uint32_t(Place.Offset)};
   }
 
 private:
   ProfileParts &Parts;
   llvm::StringMap<uint32_t> Symbols;
+  const llvm::StringMapEntry<uint32_t> *Last = nullptr;
   std::map<BarePlace, uint32_t> Bare;
 };
 
@@ -210,25 +217,22 @@ bool startsFdata(StringRef Line) {
          FieldScanner(Line).record(/*IsPlain=*/false, Record);
 }
 
-Expected<Profile> readFdata(LineReader &Lines) {
-  Expected<FdataReader> Reader = FdataReader::open(Lines);
-  if (!Reader)
-    return Reader.takeError();
+Expected<ProfileParts> FdataReader::read(size_t Limit) {
   ProfileParts Parts;
-  Parts.Events = Reader->header().Events;
-  Parts.IsTranslated = Reader->header().IsTranslated;
+  Parts.Events = Header.Events;
+  Parts.IsTranslated = Header.IsTranslated;
   PlaceNumbering Number(Parts);
-  for (FdataRecord Record;;) {
-    Expected<bool> Found = Reader->next(Record);
+  for (FdataRecord Record; Parts.size() < Limit;) {
+    Expected<bool> Found = next(Record);
     if (!Found)
       return Found.takeError();
     if (!*Found)
-      return Profile(std::move(Parts));
+      break;
     for (const FdataPlace &Place : {Record.From, Record.To})
       if (Place.IsSymbol && Place.Offset > UINT32_MAX)
-        return Lines.failAtLine("the offset in " + excerpt(Place.EscapedName) +
-                                    " is past the limit of 4 GiB",
-                                "remove the line");
+        return Lines->failAtLine("the offset in " + excerpt(Place.EscapedName) +
+                                     " is past the limit of 4 GiB",
+                                 "remove the line");
     Location From = Number(Record.From);
     if (Record.Type == FdataRecord::Kind::Sample)
       Parts.Samples.push_back({From, Record.Count});
@@ -238,6 +242,17 @@ Expected<Profile> readFdata(LineReader &Lines) {
       Parts.Branches.push_back(
           {From, Number(Record.To), Record.Count, Record.Mispredicted});
   }
+  return Parts;
+}
+
+Expected<Profile> readFdata(LineReader &Lines) {
+  Expected<FdataReader> Reader = FdataReader::open(Lines);
+  if (!Reader)
+    return Reader.takeError();
+  Expected<ProfileParts> Parts = Reader->read(SIZE_MAX);
+  if (!Parts)
+    return Parts.takeError();
+  return Profile(std::move(*Parts));
 }
 
 } // namespace zbrs

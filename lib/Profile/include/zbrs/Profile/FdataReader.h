@@ -48,6 +48,9 @@ public:
   /// Returns false at the end. Names are valid until the next call.
   Expected<bool> next(FdataRecord &Record);
 
+  /// Reads the next \p Limit records, or fewer if the file ends.
+  Expected<ProfileParts> read(size_t Limit);
+
 private:
   explicit FdataReader(LineReader &Lines) : Lines(&Lines) {}
 

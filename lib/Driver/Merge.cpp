@@ -1,0 +1,146 @@
+//===- Merge.cpp - Add up profiles or counts files ------------------------===//
+
+#include "zbrs/Driver/Merge.h"
+
+#include "MergeText.h"
+
+#include "zbrs/Counts/CountsFile.h"
+#include "zbrs/Driver/CountsSum.h"
+#include "zbrs/Profile/Fdata.h"
+#include "zbrs/Profile/Yaml.h"
+#include "zbrs/Support/AtomicOutput.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <unistd.h>
+
+namespace zbrs {
+
+static std::vector<RankedFunction> countFunctions(const Profile &Sum,
+                                                  FunctionRanking By) {
+  std::vector<RankedFunction> Functions;
+  for (const std::string &Name : Sum.names())
+    Functions.push_back({Name, 0});
+  for (const auto &[From, To, Count, Mispredicted] : Sum.branches()) {
+    bool IsWanted = By == FunctionRanking::Executions
+                        ? To.Offset == 0
+                        : From.Function == To.Function;
+    if (To.isKnown() && IsWanted)
+      Functions[To.Function].Count =
+          llvm::SaturatingAdd(Functions[To.Function].Count, Count);
+  }
+  // Some of the names are those of data.
+  std::erase_if(Functions, [](const RankedFunction &F) { return !F.Count; });
+  return Functions;
+}
+
+static std::vector<RankedFunction> countFunctions(const BlockProfile &Sum,
+                                                  FunctionRanking By) {
+  std::vector<RankedFunction> Functions;
+  for (const FunctionCounts &Function : Sum.Functions) {
+    uint64_t Branches = 0;
+    for (const BlockCounts &Block : Function.Blocks)
+      for (const SuccessorCount &Edge : Block.Successors)
+        Branches = llvm::SaturatingAdd(Branches, Edge.Count);
+    Functions.push_back({Function.Name, By == FunctionRanking::Executions
+                                            ? Function.Executions
+                                            : Branches});
+  }
+  return Functions;
+}
+
+static Expected<std::vector<RankedFunction>>
+mergeText(std::span<const MergeInput> Files, const MergeOptions &Options,
+          std::vector<Diagnostic> &Warnings) {
+  Expected<AnyProfile> Sum = sumTextFiles(Files, Options.SkipDamaged, Warnings);
+  if (!Sum)
+    return Sum.takeError();
+  auto Write = [&](raw_ostream &OS) {
+    if (const auto *Fdata = std::get_if<Profile>(&*Sum))
+      writeFdata(*Fdata, OS);
+    else
+      writeYaml(std::get<BlockProfile>(*Sum), OS);
+  };
+  if (Options.Output)
+    if (Error Err = writeAtomically(*Options.Output, Write))
+      return Err;
+  std::vector<RankedFunction> Ranking;
+  if (Options.Ranking != FunctionRanking::None)
+    Ranking = std::visit(
+        [&](const auto &Any) { return countFunctions(Any, Options.Ranking); },
+        *Sum);
+  std::ranges::stable_sort(Ranking, std::greater(), &RankedFunction::Count);
+  return Ranking;
+}
+
+/// Refuses what cannot be added to the counts file \p Counts. A file of no kind
+/// at all passes, as it may be a damaged counts file.
+static Error checkCountsInput(const MergeInput &File, StringRef Counts) {
+  if (!isCountsFile(File.Path)) {
+    Expected<LineReader> Lines = LineReader::open(File.Path);
+    if (!Lines)
+      return locate(File.Path, Lines.takeError());
+    std::optional<ProfileSyntax> Syntax =
+        llvm::expectedToOptional(identifyProfile(*Lines))
+            .value_or(std::nullopt);
+    if (Syntax)
+      return failMixedKinds(Counts, "a counts file", File.Path,
+                            Syntax == ProfileSyntax::Yaml ? "YAML" : "fdata");
+  }
+  if (File.Weight != 1)
+    return fail(File.Path + ": a counts file takes no weight, as it holds each "
+                            "recording once",
+                "convert it to a profile, and weigh that");
+  return Error::success();
+}
+
+static Error mergeCounts(std::span<const MergeInput> Files, StringRef First,
+                         const MergeOptions &Options,
+                         std::vector<Diagnostic> &Warnings) {
+  if (Options.Ranking != FunctionRanking::None)
+    return failUsage("--print needs functions, and a counts file names none",
+                     "convert it to a profile first");
+  if (Options.Output == "-" && ::isatty(STDOUT_FILENO))
+    return failUsage("a counts file is binary, and the output is a terminal",
+                     "name a file with -o");
+  std::vector<std::string> Paths;
+  for (const MergeInput &File : Files) {
+    if (Error Err = checkCountsInput(File, First))
+      return Err;
+    Paths.push_back(File.Path);
+  }
+  Expected<CountSet> Sum = sumCountsFiles(Paths, Options.SkipDamaged, Warnings);
+  if (!Sum || !Options.Output)
+    return Sum.takeError();
+  return writeCountsFile(*Sum, *Options.Output);
+}
+
+Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
+                                            std::vector<Diagnostic> &Warnings) {
+  Expected<std::vector<MergeInput>> Files =
+      expandDirectories(Options.Inputs, Options.Output.value_or("-"));
+  if (!Files)
+    return Files.takeError();
+  if (Files->empty())
+    return fail("there are no files to merge",
+                "check the directories and lists that you named");
+  auto Counts = std::ranges::find_if(*Files, isCountsFile, &MergeInput::Path);
+  int Threads = Options.Threads.value_or(tbb::info::default_concurrency());
+  tbb::global_control Limit(tbb::global_control::max_allowed_parallelism,
+                            Threads);
+  tbb::task_arena Arena(Threads);
+  return Arena.execute([&]() -> Expected<std::vector<RankedFunction>> {
+    if (Counts == Files->end())
+      return mergeText(*Files, Options, Warnings);
+    if (Error Err = mergeCounts(*Files, Counts->Path, Options, Warnings))
+      return Err;
+    return std::vector<RankedFunction>();
+  });
+}
+
+} // namespace zbrs
