@@ -9,6 +9,7 @@ declare -A groups=(
   [quickstart]="bolt-22 libsqlite3-dev"
   [package]="dpkg-dev file"
   [test]="bolt-16 bolt-19 make groff-base
+          python3-distributed python3-cryptography iproute2 openssl parallel
           catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu"
   [llvm19]="llvm-19-dev bolt-19"
