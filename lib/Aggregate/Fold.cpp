@@ -72,6 +72,8 @@ Error Folder::foldChunk(HeldChunk Held) {
           return;
         }
         --Allowed;
+        if (Options.CountsStretches)
+          Thread.Stretches.insert(stretchOf(Sample.Time));
         Where.enter(Sample.Pid, Sample.Time);
         if (Options.Plain)
           Thread.addPlain(Sample, Roles[Sample.Event], Where);
@@ -151,6 +153,7 @@ FoldedRecording Folder::finish() {
   FoldedRecording Result{.Info = std::move(Input.Info)};
   Result.SamplesOfEvent.resize(Roles.size());
   Result.EntriesOfEvent.resize(Roles.size());
+  llvm::DenseSet<uint64_t> Stretches;
   for (const SampleFolder &Thread : Threads) {
     Result.Totals += Thread.Totals;
     Result.Totals += Thread.Stacks.Totals;
@@ -160,7 +163,9 @@ FoldedRecording Folder::finish() {
       Result.EntriesOfEvent[Event] += Count;
     Result.SampleHash += Thread.SampleHash;
     Result.KernelSamples += Thread.KernelSamples;
+    Stretches.insert(Thread.Stretches.begin(), Thread.Stretches.end());
   }
+  Result.Stretches = Stretches.size();
 
   CountsByObject Objects = gatherCounts();
   std::map<StringRef, size_t> Namesakes;

@@ -8,6 +8,8 @@
 #include "zbrs/Counts/ObjectCounts.h"
 #include "zbrs/PerfData/EventRole.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace zbrs {
 
 class SampleFolder {
@@ -27,6 +29,7 @@ public:
   std::vector<uint64_t> EntriesOfEvent;
   uint64_t KernelSamples = 0;
   uint64_t SampleHash = 0;
+  llvm::DenseSet<uint64_t> Stretches;
 
 private:
   using SiteTable =

@@ -10,11 +10,14 @@
 
 namespace zbrs {
 
-/// Deals time out to two halves in stretches of 4 ms. A tick of the soft source
-/// writes many stacks that are much alike, and these must stay together. A hash
-/// keeps the stretches from falling into step with the workload.
+/// Cuts time into stretches of 4 ms. A tick of the soft source writes many
+/// stacks that are much alike, and as they share one time they stay together.
+inline uint64_t stretchOf(uint64_t Nanoseconds) { return Nanoseconds >> 22; }
+
+/// Deals the stretches out to two halves. A hash keeps them from falling into
+/// step with the workload.
 inline bool isInHalf(uint64_t Nanoseconds) {
-  uint64_t Stretch = Nanoseconds >> 22;
+  uint64_t Stretch = stretchOf(Nanoseconds);
   // Of each two neighbours one is taken, so the halves are of like size.
   return (llvm::xxh3_64bits(std::to_string(Stretch / 2)) ^ Stretch) & 1;
 }

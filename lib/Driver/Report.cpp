@@ -119,6 +119,9 @@ static Expected<Profile> readToCompare(const ReportFile &File,
       Warnings.push_back({formatv("{0}: counts that do not fit the code, and "
                                   "are left out: {1:N}",
                                   File.name(), Count)});
+    // YAML lacks the jumps from the PLT into other files.
+    llvm::erase_if(Input->Placed.Branches,
+                   [](const BranchRecord &Edge) { return !Edge.To.isKnown(); });
     return nameProfile(std::move(Input->Placed), Target->graphs().program());
   }
   Expected<AnyProfile> Any = File.readAsProfile();
@@ -197,6 +200,27 @@ Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings) {
   if (!Options.HtmlPath.empty())
     return writePage(Options, Warnings);
   return printReport(makeBinaryReport(Options, Warnings), Options.Format);
+}
+
+Expected<std::optional<AmountVerdict>>
+judgeRecordings(StringRef Binary, std::span<const std::string> Recordings,
+                std::function<Error(uint64_t)> OnProgress) {
+  std::unique_ptr<ReportSubject> Target;
+  if (Error Err = ReportSubject::load(Binary, {}).moveInto(Target))
+    return Err;
+  std::vector<ReportFile> Files;
+  for (const std::string &Path : Recordings)
+    if (Error Err = ReportFile::open(Path).moveInto(Files.emplace_back()))
+      return Err;
+  Expected<Verdict> Judged =
+      Target->judge(Files, {.OnProgress = std::move(OnProgress)});
+  if (!Judged)
+    return Judged.takeError();
+  if (Judged->Data == Verdict::Amount::Unknown)
+    return std::nullopt;
+  return AmountVerdict{
+      Judged->Data == Verdict::Amount::TooLittle,
+      formatv("{0}. {1}", nameOf(Judged->Data), Judged->Explanation)};
 }
 
 } // namespace zbrs

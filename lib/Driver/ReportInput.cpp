@@ -146,27 +146,88 @@ static CountSet takeObjects(FoldedRecording &Recording) {
   return Sampled;
 }
 
-/// \p Folding must be what the target's present profile was made with.
-Expected<double> ReportSubject::measureHalves(const ReportFile &Input,
-                                              FoldOptions Folding) {
+void ReportSubject::Timing::add(const FoldedRecording &Recording) {
+  const auto &Events = *Recording.Info.Events;
+  Stretches += Recording.Stretches;
+  HasTimes &= Events.hasTimes();
+  // So zbrs-record marks --every-branch. No kernel gives a clock branch stacks.
+  IsTrace &= Events.size() == 1 && Events[0].type == PERF_TYPE_SOFTWARE &&
+             Events[0].config == PERF_COUNT_SW_TASK_CLOCK && !Events[0].freq &&
+             Events[0].sample_period == 1 &&
+             (Events[0].sample_type & PERF_SAMPLE_BRANCH_STACK);
+}
+
+Expected<double>
+ReportSubject::measureHalves(std::span<const ReportFile> Inputs,
+                             FoldOptions Folding) {
   Profile Whole = Target->result();
   Folding.TakesHalf = true;
-  Expected<FoldedRecording> Half = Input.fold(Folding);
-  if (!Half)
-    return Half.takeError();
+  CountSet Half;
+  for (const ReportFile &Input : Inputs) {
+    Expected<FoldedRecording> Part = Input.fold(Folding);
+    if (!Part)
+      return Part.takeError();
+    Half.add(takeObjects(*Part));
+  }
   // The whole has a profile, so a half can fail only by being too small.
   std::vector<Diagnostic> Repeated;
-  if (llvm::errorToBool(
-          Target->profile(takeObjects(*Half), Options.Match, Repeated)))
+  if (llvm::errorToBool(Target->profile(Half, Options.Match, Repeated)))
     return 0.0;
   return overlapWithRest(Target->result(), Whole);
+}
+
+/// \p Inputs and \p Folding must have made the target's present profile.
+Error ReportSubject::weigh(std::span<const ReportFile> Inputs,
+                           const FoldOptions &Folding, const Timing &Times,
+                           Verdict &Judgement) {
+  if (Times.IsTrace) {
+    Judgement.Data = Verdict::Amount::Enough;
+    Judgement.Explanation =
+        "This is a trace of every taken branch, so nothing is left to chance.";
+    return Error::success();
+  }
+  if (!Times.HasTimes) {
+    Judgement.Explanation =
+        "The samples have no times, so they cannot be split into independent "
+        "halves. Report on a perf.data that has them.";
+    return Error::success();
+  }
+  if (Error Err =
+          measureHalves(Inputs, Folding).moveInto(Judgement.HalfOverlap))
+    return Err;
+  judgeAmount(Judgement, Times.Stretches, Folding.Plain);
+  return Error::success();
+}
+
+Expected<Verdict> ReportSubject::judge(std::span<const ReportFile> Inputs,
+                                       FoldOptions Folding) {
+  Folding.CountsStretches = true;
+  CountSet Sampled;
+  Timing Times;
+  Options.Inputs.Paths.clear();
+  for (const ReportFile &Input : Inputs) {
+    Options.Inputs.Paths.push_back(Input.name());
+    Expected<FoldedRecording> Recording = Input.fold(Folding);
+    if (!Recording)
+      return Recording.takeError();
+    Times.add(*Recording);
+    Sampled.add(takeObjects(*Recording));
+  }
+  std::vector<Diagnostic> Unused;
+  if (Error Err = Target->profile(Sampled, Options.Match, Unused))
+    return Err;
+  Verdict Judgement;
+  if (Error Err = weigh(Inputs, Folding, Times, Judgement))
+    return Err;
+  return Judgement;
 }
 
 Expected<ReportInput>
 ReportSubject::readRecording(const ReportFile &Input, bool JudgesAmount,
                              std::vector<Diagnostic> &Warnings) {
   Options.Inputs.Paths = {Input.name()};
-  FoldOptions Folding{.Read = {.Salvage = Options.Inputs.Salvage}};
+  FoldOptions Folding{.Read = {.Salvage = Options.Inputs.Salvage},
+                      .CountsStretches = true};
   FoldedRecording Recording;
   if (Error Err = Input.fold(Folding).moveInto(Recording))
     return Err;
@@ -200,16 +261,11 @@ ReportSubject::readRecording(const ReportFile &Input, bool JudgesAmount,
     Judgement.Dropped.emplace_back(What, Count);
   noteUnfitting(Read);
 
-  if (!Recording.Info.Events->hasTimes()) {
-    Judgement.Explanation =
-        "The samples have no times, so they cannot be split into independent "
-        "halves. Report on a perf.data that has them.";
-  } else if (JudgesAmount) {
-    if (Error Err =
-            measureHalves(Input, Folding).moveInto(Judgement.HalfOverlap))
+  Timing Times;
+  Times.add(Recording);
+  if (JudgesAmount)
+    if (Error Err = weigh({&Input, 1}, Folding, Times, Judgement))
       return Err;
-    judgeAmount(Judgement, Folding.Plain);
-  }
   return Read;
 }
 

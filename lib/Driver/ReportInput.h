@@ -50,13 +50,29 @@ public:
   Expected<ReportInput> read(const ReportFile &Input, bool JudgesAmount,
                              std::vector<Diagnostic> &Warnings);
 
+  /// Judges the amount of data in the sum of some recordings of branches.
+  Expected<Verdict> judge(std::span<const ReportFile> Inputs,
+                          FoldOptions Folding);
+
 private:
+  /// How the samples of some recordings lie in time.
+  struct Timing {
+    void add(const FoldedRecording &Recording);
+
+    uint64_t Stretches = 0;
+    bool HasTimes = true;
+    bool IsTrace = true;
+  };
+
   Expected<ReportInput> readProfile(const ReportFile &Input,
                                     std::vector<Diagnostic> &Warnings);
   Expected<ReportInput> readRecording(const ReportFile &Input,
                                       bool JudgesAmount,
                                       std::vector<Diagnostic> &Warnings);
-  Expected<double> measureHalves(const ReportFile &Input, FoldOptions Folding);
+  Expected<double> measureHalves(std::span<const ReportFile> Inputs,
+                                 FoldOptions Folding);
+  Error weigh(std::span<const ReportFile> Inputs, const FoldOptions &Folding,
+              const Timing &Times, Verdict &Judgement);
 
   ConvertOptions Options;
   std::optional<Subject> Target;

@@ -97,8 +97,9 @@ static std::vector<std::string> chooseFlags(const ElfFile &Binary,
                                             const TrainedProfile &Profile) {
   std::vector<std::string> Flags{"--enable-bat", "--reorder-functions=cdsort"};
   // From plain samples llvm-bolt guesses the edges, and blocks that are laid
-  // out by those guesses can be slower than the compiler's.
-  if (!Profile.IsPlain)
+  // out by those guesses can be slower than the compiler's. So can those
+  // that are laid out by a few branches, which make hot code look cold.
+  if (!Profile.IsPlain && !Profile.IsWeak)
     Flags.insert(Flags.end(), {"--reorder-blocks=ext-tsp", "--split-functions",
                                "--split-all-cold"});
   if (Binary.findSection(".debug_info")) // Else llvm-bolt would drop it.
@@ -182,6 +183,13 @@ Error runBolt(const Job &Work, const std::string &Bolt, const ElfFile &Binary,
          "functions are reordered",
          "for the full gain, record branches: leave out --source and "
          "--profile"});
+  if (Profile.IsWeak)
+    Work.Hooks.OnWarning(
+        {"with so little data, moving blocks could slow the program down, so "
+         "by default only functions are reordered",
+         "for the full gain, record a longer workload, or repeat it with "
+         "--runs; to insist, pass --bolt-arg=--reorder-blocks=ext-tsp "
+         "--bolt-arg=--split-functions"});
   std::vector<std::string> Command = chooseFlags(Binary, Profile);
   llvm::append_range(Command, Options.BoltArgs); // The last value holds.
   Command.insert(Command.begin(), Bolt);

@@ -83,6 +83,9 @@ static Error checkDestination(StringRef Flag, const std::string &Path,
 }
 
 static Error checkPaths(const OptimizeOptions &Options) {
+  if (Options.Profile == "-")
+    return failUsage("--profile cannot be read from standard input",
+                     "save it as a file, and name that");
   if (fs::exists(Options.Profile) && !fs::is_regular_file(Options.Profile))
     return failUsage("'" + Options.Profile + "' is not a regular file",
                      "give --profile the name of a file");
@@ -141,9 +144,6 @@ static Expected<OptimizeResult> runSteps(const Job &Work,
     return Profile.takeError();
   if (Error Err = checkUnchanged(Options.Binary, Input))
     return Err;
-  // This comes first, so that a failure of llvm-bolt does not cost the run.
-  if (Error Err = saveProfile(Work, *Profile))
-    return Err;
   if (Error Err = runBolt(Work, *Bolt, Binary, *Profile))
     return Err;
   // The owner may differ, so set-id bits would grant other rights.
@@ -156,6 +156,8 @@ static Expected<OptimizeResult> runSteps(const Job &Work,
     if (Error Err = verify(Work).moveInto(Result.Verified))
       return Err;
   if (Error Err = checkInterrupt())
+    return Err;
+  if (Error Err = saveProfile(Work, *Profile))
     return Err;
   if (std::error_code Code = fs::rename(Work.Candidate, Options.Output))
     return failToWrite(Code, Options.Output);

@@ -6,24 +6,77 @@
 
 #include "zbrs/Driver/Convert.h"
 #include "zbrs/Driver/Record.h"
+#include "zbrs/Driver/Report.h"
 #include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Profile/ProfileFile.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/LineReader.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Regex.h"
 
 #include <csignal>
 
 namespace zbrs {
 
+/// One or two ticks of the soft source give as many.
+constexpr uint64_t FewestCounts = 10'000;
+
+static bool namesYaml(StringRef Path) {
+  return Path.ends_with(".yaml") || Path.ends_with(".yml");
+}
+
+static uint64_t sumCounts(const Profile &Source) {
+  uint64_t Sum = 0;
+  for (const BranchRecord &Edge : Source.branches())
+    Sum = llvm::SaturatingAdd(Sum, Edge.Count);
+  return Sum;
+}
+
+static uint64_t sumCounts(const BlockProfile &Source) {
+  uint64_t Sum = 0;
+  for (const FunctionCounts &Function : Source.Functions)
+    for (const BlockCounts &Block : Function.Blocks) {
+      for (const SuccessorCount &Edge : Block.Successors)
+        Sum = llvm::SaturatingAdd(Sum, Edge.Count);
+      for (const CallCount &Call : Block.Calls)
+        Sum = llvm::SaturatingAdd(Sum, Call.Count);
+    }
+  return Sum;
+}
+
+/// Sums cannot show how much is chance, so only a tiny profile is held weak.
+static bool isTiny(const Job &Work, uint64_t Counts) {
+  if (Counts >= FewestCounts)
+    return false;
+  Work.Hooks.OnStep(formatv("amount of data: too little. The profile's counts "
+                            "add up to {0:N}, and it takes {1:N}.",
+                            Counts, FewestCounts));
+  return true;
+}
+
+/// \p Paths have been converted, and gave \p Branches in the binary.
+static Expected<bool> isTooLittle(const Job &Work,
+                                  std::span<const std::string> Paths,
+                                  uint64_t Branches) {
+  // A counts file converts, but has no samples to judge by.
+  auto Judged = llvm::expectedToStdOptional(
+                    judgeRecordings(Work.Options.Binary, Paths,
+                                    [](uint64_t) { return checkInterrupt(); }))
+                    .value_or(std::nullopt);
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (!Judged)
+    return isTiny(Work, Branches);
+  Work.Hooks.OnStep("amount of data: " + Judged->Text);
+  return Judged->IsTooLittle;
+}
+
 static Expected<TrainedProfile>
 convertRecordings(const Job &Work, std::vector<std::string> Paths,
                   bool IsPlain) {
   const OptimizeOptions &Options = Work.Options;
-  StringRef Saved = Options.SavedProfile;
-  bool IsYaml = Saved.ends_with(".yaml") || Saved.ends_with(".yml");
+  bool IsYaml = namesYaml(Options.SavedProfile);
   std::string Path = Work.scratchFile("profile");
   ConvertOptions How;
   How.Inputs.Paths = std::move(Paths);
@@ -44,7 +97,12 @@ convertRecordings(const Job &Work, std::vector<std::string> Paths,
               double(Binary.EntriesInside) /
                   double(std::max<uint64_t>(Summary->Totals.Entries, 1)),
               Binary.Path));
-  return TrainedProfile{Path, IsPlain};
+  TrainedProfile Trained{Path, IsPlain};
+  if (!IsPlain)
+    if (Error Err = isTooLittle(Work, How.Inputs.Paths, Binary.EntriesInside)
+                        .moveInto(Trained.IsWeak))
+      return Err;
+  return Trained;
 }
 
 static Expected<RecordResult> recordOnce(const Job &Work, uint64_t Run,
@@ -126,32 +184,45 @@ static bool hasOnlyPlainSamples(const std::string &Path) {
   return !CanRead(false) && CanRead(true);
 }
 
-/// Copies fdata or YAML without the BOM, CRs and blank lines that llvm-bolt
-/// would trip on.
+static Error checkSavedName(const OptimizeOptions &Options, bool IsYaml) {
+  if (Options.SavedProfile.empty() || namesYaml(Options.SavedProfile) == IsYaml)
+    return Error::success();
+  return failUsage(
+      formatv("'{0}' is {1}, and cannot be saved as the {2} that '{3}' names",
+              Options.Profile, IsYaml ? "YAML" : "fdata",
+              IsYaml ? "fdata" : "YAML", Options.SavedProfile),
+      formatv("give --save-profile a name that ends in {0}, or give --profile "
+              "the recording",
+              IsYaml ? ".yaml" : ".fdata"));
+}
+
+/// Checks fdata or YAML, and copies it without the BOM, CRs, comments and blank
+/// lines that llvm-bolt would trip on.
 static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
-  TrainedProfile Profile{Work.scratchFile("profile"), false, true};
-  Error Err = writeAtomically(Profile.Path, [&](raw_ostream &OS) {
-    if (Text.starts_with("header:"))
+  Expected<AnyProfile> Read = readProfile(Work.Options.Profile);
+  if (!Read)
+    return Read.takeError();
+  bool IsYaml = std::holds_alternative<BlockProfile>(*Read);
+  if (Error Err = checkSavedName(Work.Options, IsYaml))
+    return Err;
+  TrainedProfile Copy{Work.scratchFile("profile"), false, true};
+  Error Err = writeAtomically(Copy.Path, [&](raw_ostream &OS) {
+    if (IsYaml)
       OS << "---\n"; // By this llvm-bolt knows YAML.
     for (StringRef Line : llvm::split(Text, '\n')) {
       Line = Line.rtrim();
-      Profile.IsPlain |= Line.starts_with("no_lbr") ||
-                         (Line.ltrim().starts_with("profile-flags:") &&
-                          Line.contains("sample"));
-      if (!Line.empty())
+      Copy.IsPlain |= Line.starts_with("no_lbr") ||
+                      (Line.ltrim().starts_with("profile-flags:") &&
+                       Line.contains("sample"));
+      if (!Line.empty() && Line != "---" && !Line.starts_with("#"))
         OS << Line << '\n';
     }
   });
   if (Err)
     return Err;
-  return Profile;
-}
-
-static bool isProfileText(StringRef Text) {
-  StringRef First = Text.take_front(LineReader::MaxLineSize).split('\n').first;
-  return llvm::Regex("^(---|header:|boltedcollection|no_lbr|"
-                     "[0-5] .+ [0-9a-f]+ [0-5] .+ [0-9]+$)")
-      .match(First.rtrim());
+  auto Sum = [](const auto &Source) { return sumCounts(Source); };
+  Copy.IsWeak = !Copy.IsPlain && isTiny(Work, std::visit(Sum, *Read));
+  return Copy;
 }
 
 static Expected<TrainedProfile> adoptProfile(const Job &Work) {
@@ -167,9 +238,19 @@ static Expected<TrainedProfile> adoptProfile(const Job &Work) {
   if (Text.empty())
     return fail("the profile '" + Path + "' is empty",
                 "leave out --profile, and give a workload to record");
-  if (isProfileText(Text))
+  if (identifyProfile(Text.take_front(LineReader::MaxLineSize)))
     return copyProfile(Work, Text);
-  return convertRecordings(Work, {Path}, hasOnlyPlainSamples(Path));
+  Expected<TrainedProfile> Converted =
+      convertRecordings(Work, {Path}, hasOnlyPlainSamples(Path));
+  if (Converted)
+    return Converted;
+  // The converter's advice on a file of no known kind leaves out profiles.
+  Diagnostic Cause = takeDiagnostic(Converted.takeError());
+  if (StringRef(Cause.Note).starts_with("-p takes what"))
+    return fail("'" + Path + "' is neither a profile nor a recording",
+                "--profile takes fdata, YAML, perf.data, or the text of 'perf "
+                "script'");
+  return fail(Cause.Message, Cause.Note);
 }
 
 Expected<TrainedProfile> obtainProfile(const Job &Work) {

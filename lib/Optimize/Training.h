@@ -13,6 +13,8 @@ struct TrainedProfile {
   bool IsPlain = false;
   /// It came as text, so no build id has tied it to the binary.
   bool IsUnchecked = false;
+  /// It has branches, but too few to trust.
+  bool IsWeak = false;
 };
 
 /// Records the workload, or else takes the profile that the user gave.

@@ -15,6 +15,8 @@ namespace zbrs {
 // docs/reporting.md has the measurements behind these.
 constexpr double MarginalOverlap = 0.30;
 constexpr double EnoughOverlap = 0.65;
+// A few moments of a run can agree by chance, as when all fall in one loop.
+constexpr uint64_t MinStretches = 30;
 
 namespace {
 
@@ -97,7 +99,7 @@ double overlapWithRest(const Profile &Half, const Profile &Whole) {
   return normalise(Both.Edges);
 }
 
-void judgeAmount(Verdict &Judgement, bool IsPlain) {
+void judgeAmount(Verdict &Judgement, uint64_t Stretches, bool IsPlain) {
   double Overlap = Judgement.HalfOverlap.value_or(0);
   Judgement.Explanation =
       formatv("Two halves of the samples overlap by {0:P1}{1}. ", Overlap,
@@ -106,6 +108,12 @@ void judgeAmount(Verdict &Judgement, bool IsPlain) {
     Judgement.Data = Verdict::Amount::Unknown;
     Judgement.Explanation += "Plain samples show no edges, and the thresholds "
                              "do not apply to them. Record branches.";
+  } else if (Stretches < MinStretches) {
+    Judgement.Data = Verdict::Amount::TooLittle;
+    Judgement.Explanation =
+        formatv("The samples come from only {0} moment{1} of the run, and it "
+                "takes {2} to trust a profile. Record for longer.",
+                Stretches, Stretches == 1 ? "" : "s", MinStretches);
   } else if (Overlap < MarginalOverlap) {
     Judgement.Data = Verdict::Amount::TooLittle;
     Judgement.Explanation +=

@@ -134,10 +134,13 @@ bool Forecaster::begin(Tracee Thread) {
 }
 
 void Forecaster::flush() {
+  if (!PendingCopies)
+    return;
+  perf::Stamp Tick = Log.stampTick(PendingTid);
   for (; PendingCopies; --PendingCopies) {
     for (std::span Rest = Pending; !Rest.empty();) {
       size_t Size = std::min<size_t>(Rest.size(), Options.Depth);
-      Log.addStack(PendingTid, Rest.first(Size));
+      Log.addStack(PendingTid, Tick, Rest.first(Size));
       Clock.noteOutput(Size);
       Rest = Rest.subspan(Size);
     }

@@ -110,10 +110,11 @@ const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
   return Map;
 }
 
-void Journal::addStack(pid_t Tid,
+void Journal::addStack(pid_t Tid, perf::Stamp Tick,
                        std::span<const perf::BranchEntry> OldestFirst) {
-  Tasks.at(Tid).OldestFirst.assign(OldestFirst.begin(), OldestFirst.end());
-  closeStack(Tid);
+  Task &Thread = Tasks.at(Tid);
+  Thread.OldestFirst.assign(OldestFirst.begin(), OldestFirst.end());
+  writeStack(Thread, Tick);
 }
 
 size_t Journal::addBranch(pid_t Tid, perf::BranchEntry Branch) {
@@ -124,11 +125,14 @@ size_t Journal::addBranch(pid_t Tid, perf::BranchEntry Branch) {
 
 void Journal::closeStack(pid_t Tid) {
   Task &Thread = Tasks.at(Tid);
+  if (!Thread.OldestFirst.empty())
+    writeStack(Thread, stamp(Thread));
+}
+
+void Journal::writeStack(Task &Thread, perf::Stamp When) {
   std::vector<perf::BranchEntry> &Stack = Thread.OldestFirst;
-  if (Stack.empty())
-    return;
   std::reverse(Stack.begin(), Stack.end());
-  Out.addSample(stamp(Thread), Stack.front().To, Stack);
+  Out.addSample(When, Stack.front().To, Stack);
   if (!Out.isFull()) {
     Result.Branches += Stack.size();
     BranchesByProgram[Thread.Owner->Program] += Stack.size();

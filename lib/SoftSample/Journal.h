@@ -31,7 +31,11 @@ public:
   void attach(pid_t Tid, pid_t Pid);
   const proc::MemoryMap &updateMappings(pid_t Tid);
 
-  void addStack(pid_t Tid, std::span<const perf::BranchEntry> OldestFirst);
+  /// Returns the stamp for all the stacks of one tick. They are much alike, and
+  /// their one time keeps them together where a recording is split by time.
+  perf::Stamp stampTick(pid_t Tid) { return stamp(Tasks.at(Tid)); }
+  void addStack(pid_t Tid, perf::Stamp Tick,
+                std::span<const perf::BranchEntry> OldestFirst);
   /// Returns the length that the thread's open stack then has.
   size_t addBranch(pid_t Tid, perf::BranchEntry Branch);
   /// Writes the thread's open stack, unless it is empty.
@@ -66,6 +70,7 @@ private:
   };
 
   perf::Stamp stamp(const Task &Thread);
+  void writeStack(Task &Thread, perf::Stamp When);
 
   perf::Writer &Out;
   std::map<pid_t, Task> Tasks;

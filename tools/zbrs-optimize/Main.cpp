@@ -59,8 +59,11 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   Flags.section("The profile");
   Flags.number("runs", "N", Runs, 1, 10'000,
                "record the workload N times (default: 1)");
-  Flags.text("source", "NAME", Options.Source,
-             "what to record with, as for zbrs-record (default: auto)");
+  Flags.text(
+      "source", "NAME", Options.Source,
+      "what to record with: auto (default) takes the best of brs (Zen3), "
+      "lbr (other branch hardware) and soft (any x86-64); or step, ibs "
+      "or ip, as for zbrs-record");
   Flags.text("profile,p", "FILE", Options.Profile,
              "use this fdata, YAML or recording, and record nothing");
   Flags.section("llvm-bolt");

@@ -58,12 +58,14 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
                        SoftOptions::DefaultOverhead)
                    .str()
                    .c_str());
-  Flags.number("window", "N", Options.Window, 0, 10'000'000,
-               formatv("how far a tick looks ahead, in quick instructions "
-                       "(default: {0}); 0 takes one stack",
-                       SoftOptions::DefaultWindow)
-                   .str()
-                   .c_str());
+  Flags.number(
+      "window", "N", Options.Window, 0, 10'000'000,
+      formatv("at each sample, the program is paused and the code ahead "
+              "of it is simulated: for as long as N simple instructions "
+              "take (default: {0}); 0 stops after one stack of branches",
+              SoftOptions::DefaultWindow)
+          .str()
+          .c_str());
   Flags.section("The step source");
   Flags.flag("every-branch", Source.Wanted.EveryBranch,
              "record every taken branch: exact, but thousands of times slower");
@@ -180,7 +182,8 @@ static void reportForecasts(const Console &Out, const RecordOptions &Options,
   if (Summary.Overhead)
     reportOverhead(Out, Options, 100 * *Summary.Overhead);
   if (!Summary.Ends.empty())
-    Out.say("look-aheads, by their end: " + spellTally(Summary.Ends));
+    Out.say("simulated the code ahead of each sample; outcomes: " +
+            spellTally(Summary.Ends));
   if (!Summary.Unmodelled.empty())
     Out.say(
         "commonest unmodelled instructions: " +

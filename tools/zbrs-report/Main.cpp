@@ -97,8 +97,12 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
     return failUsage("--top needs a binary, or --diff",
                      "write: zbrs-report BINARY -p FILE --top N");
   bool IsPage = !Options.HtmlPath.empty();
-  if (IsPage && (Json || IsDiff || Options.Binary.empty()))
-    return failUsage("--html needs a binary, and excludes --json and --diff",
+  if (IsPage && (Json || IsDiff))
+    return failUsage(formatv("--html and {0} exclude each other",
+                             Json ? "--json" : "--diff"),
+                     "pass only one");
+  if (IsPage && Options.Binary.empty())
+    return failUsage("--html needs a binary",
                      "write: zbrs-report BINARY -p FILE --html PAGE");
   constexpr size_t RowsOnPage = 200;
   Options.Top = Top.value_or(IsPage ? RowsOnPage : Options.Top);

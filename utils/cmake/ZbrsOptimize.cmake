@@ -111,19 +111,20 @@ function(zbrs_optimize)
   endif()
   _zbrs_make_absolute(arg_OUTPUT "${CMAKE_CURRENT_BINARY_DIR}")
   _zbrs_make_absolute(arg_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  if(NOT arg_SAVE_PROFILE STREQUAL "")
+    _zbrs_make_absolute(arg_SAVE_PROFILE "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
   set(inputs ${target} ${arg_DEPENDS})
   _zbrs_find_inputs(inputs "${arg_COMMAND}" "${arg_WORKING_DIRECTORY}")
 
   get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
   string(CONCAT step "${arg_WORKING_DIRECTORY}\n${arg_OUTPUT}\n"
+         "${arg_SAVE_PROFILE}\n"
          "${bin}/zbrs-optimize\n$<TARGET_FILE:${target}>\n-o\n${arg_OUTPUT}\n"
          "${arg_BOLT_ARGS}")
   if(NOT arg_PROFILE STREQUAL "")
     _zbrs_make_absolute(arg_PROFILE "${CMAKE_CURRENT_SOURCE_DIR}")
     list(APPEND inputs "${arg_PROFILE}")
-  endif()
-  if(NOT arg_SAVE_PROFILE STREQUAL "")
-    _zbrs_make_absolute(arg_SAVE_PROFILE "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
   foreach(name IN ITEMS PROFILE SAVE_PROFILE RUNS SOURCE BOLT)
     if(NOT arg_${name} STREQUAL "")

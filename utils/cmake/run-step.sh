@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs a step of zbrs_optimize(), and links to its output: run-step.sh STEP LINK
-# The lines of STEP are a directory, the output, and the words of the command.
+# The lines of STEP are a directory, the output, the profile to save or nothing,
+# and the words of the command.
 set -eu
 
 step=$1
@@ -11,9 +12,10 @@ while IFS= read -r word; do
 done <"$step"
 directory=$1
 output=$2
-shift 2
+profile=$3
+shift 3
 
-mkdir -p "$(dirname "$output")"
+mkdir -p "$(dirname "$output")" "$(dirname "$profile")"
 cd "$directory"
 # Make and Ninja differ in what they would give the workload to read.
 "$@" </dev/null

@@ -26,6 +26,7 @@ struct FoldOptions {
   std::optional<uint64_t> MaxSamples;
   /// Count only about half of the samples, and always the same ones.
   bool TakesHalf = false;
+  bool CountsStretches = false;
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
   std::function<Error(uint64_t)> OnProgress;
@@ -45,6 +46,9 @@ struct FoldedRecording {
   uint64_t KernelSamples = 0;
   /// The sum of a hash of the time and process of each sample.
   uint64_t SampleHash = 0;
+  /// With FoldOptions::CountsStretches, how many of the stretches of time that
+  /// the halves are made of have any samples.
+  uint64_t Stretches = 0;
   RecordingInfo Info;
 };
 

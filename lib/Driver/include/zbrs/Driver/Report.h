@@ -30,6 +30,19 @@ struct ReportOptions {
 /// Writes the report to standard output, or to HtmlPath.
 Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings);
 
+/// The part of a report's verdict that says whether there is enough data.
+struct AmountVerdict {
+  bool IsTooLittle;
+  /// The amount and the reason for it, as the report words them.
+  std::string Text;
+};
+
+/// Judges the sum of \p Recordings, which have branches. Returns nothing if
+/// their samples have no times. An error from \p OnProgress ends the work.
+Expected<std::optional<AmountVerdict>>
+judgeRecordings(StringRef Binary, std::span<const std::string> Recordings,
+                std::function<Error(uint64_t)> OnProgress);
+
 } // namespace zbrs
 
 #endif // ZBRS_DRIVER_REPORT_H

@@ -38,8 +38,9 @@ ProfileDiff compareProfiles(const Profile &First, const Profile &Second,
 /// Returns the overlap of \p Half with the rest of \p Whole.
 double overlapWithRest(const Profile &Half, const Profile &Whole);
 
-/// Sets Data and Explanation by Judgement.HalfOverlap, which must be known.
-void judgeAmount(Verdict &Judgement, bool IsPlain);
+/// Sets Data and Explanation by Judgement.HalfOverlap, which must be known,
+/// and by the number of stretches of time that have samples.
+void judgeAmount(Verdict &Judgement, uint64_t Stretches, bool IsPlain);
 
 } // namespace zbrs
 
