@@ -23,13 +23,13 @@ namespace {
 struct Term {
   const MergeInput *Input = nullptr;
   std::string Kind; ///< In words. Only files of one kind add up.
-  std::optional<ProfileParts> Fdata;
+  std::optional<ProfileSum::Term> Fdata;
   std::optional<BlockProfile> Yaml;
   std::optional<Diagnostic> Fault;
   bool IsOpened = false;
 };
 
-Error parseTerm(Term &File) {
+Error parseTerm(Term &File, ProfileSum &Fdata) {
   Expected<LineReader> Lines = LineReader::open(File.Input->Path);
   if (!Lines)
     return Lines.takeError();
@@ -52,7 +52,7 @@ Error parseTerm(Term &File) {
   File.Kind = "fdata" + Holding(Reader->header().IsPlain);
   if (Reader->header().IsTranslated)
     File.Kind += " in an optimised binary (boltedcollection)";
-  return readTerm(*Reader).moveInto(File.Fdata);
+  return Fdata.read(*Reader).moveInto(File.Fdata);
 }
 
 class TextMerger {
@@ -69,8 +69,8 @@ public:
         File.Input = std::exchange(Files, Files.subspan(1)).data();
       return File;
     };
-    auto Read = [](Term File) {
-      if (Error Err = parseTerm(File))
+    auto Read = [&](Term File) {
+      if (Error Err = parseTerm(File, Fdata))
         File.Fault = takeDiagnostic(locate(File.Input->Path, std::move(Err)));
       return File;
     };
@@ -83,9 +83,9 @@ public:
       }
       return File;
     };
-    auto Add = [&](const Term &File) {
+    auto Add = [&](Term File) {
       if (File.Fdata)
-        Fdata.add(*File.Fdata, File.Input->Weight);
+        Fdata.add(std::move(*File.Fdata), File.Input->Weight);
     };
     using enum tbb::filter_mode;
     tbb::parallel_pipeline(

@@ -18,8 +18,6 @@ constexpr StringRef PlainHeader = "no_lbr";
 constexpr StringRef TranslatedHeader = "boltedcollection";
 
 std::string unescape(StringRef Escaped) {
-  if (!Escaped.contains('\\'))
-    return Escaped.str();
   std::string Name;
   for (size_t At = 0; At < Escaped.size(); ++At) {
     At += Escaped[At] == '\\' && At + 1 < Escaped.size();
@@ -83,8 +81,17 @@ private:
   }
 
   template <int Base> bool number(uint64_t &Value) {
-    auto [Stop, Fault] = std::from_chars(At, End, Value, Base);
-    if (Fault != std::errc() || (Stop != End && !isBlank(*Stop)))
+    // from_chars() is slow, and only a long number needs its overflow check.
+    constexpr ptrdiff_t SafeDigits = 16;
+    const char *Stop = At;
+    uint64_t Sum = 0;
+    for (unsigned Digit;
+         Stop != End && (Digit = llvm::hexDigitValue(*Stop)) < Base; ++Stop)
+      Sum = Sum * Base + Digit;
+    Value = Sum;
+    if (Stop == At || (Stop != End && !isBlank(*Stop)) ||
+        (Stop - At > SafeDigits &&
+         std::from_chars(At, Stop, Value, Base).ec != std::errc()))
       return false;
     At = Stop;
     skipBlanks();
@@ -142,21 +149,16 @@ public:
         Parts.BarePlaces.push_back(Entry->first);
       return {Location::NoFunction, Entry->second};
     }
-    // Most places are in the same function as the one before.
-    if (!Last || Last->first() != Place.EscapedName) {
-      auto [Entry, IsNew] =
-          Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
-      if (IsNew)
-        Parts.Names.push_back(Place.name());
-      Last = &*Entry;
-    }
-    return {Last->second, uint32_t(Place.Offset)};
+    auto [Entry, IsNew] =
+        Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
+    if (IsNew)
+      Parts.Names.push_back(Place.name());
+    return {Entry->second, uint32_t(Place.Offset)};
   }
 
 private:
   ProfileParts &Parts;
   llvm::StringMap<uint32_t> Symbols;
-  const llvm::StringMapEntry<uint32_t> *Last = nullptr;
   std::map<BarePlace, uint32_t> Bare;
 };
 
@@ -204,9 +206,15 @@ Expected<bool> FdataReader::next(FdataRecord &Record) {
     FieldScanner Fields(**Line);
     if (Fields.atEnd())
       continue;
-    if (Fields.record(Header.IsPlain, Record))
-      return true;
-    return failInRecord(*Lines, **Line, Fields, Record.Type);
+    if (!Fields.record(Header.IsPlain, Record))
+      return failInRecord(*Lines, **Line, Fields, Record.Type);
+    for (const FdataPlace *Place : {&Record.From, &Record.To})
+      if (Place->IsSymbol && Place->Offset > UINT32_MAX)
+        return Lines->failAtLine("the offset in " +
+                                     excerpt(Place->EscapedName) +
+                                     " is past the limit of 4 GiB",
+                                 "remove the line");
+    return true;
   }
 }
 
@@ -217,22 +225,20 @@ bool startsFdata(StringRef Line) {
          FieldScanner(Line).record(/*IsPlain=*/false, Record);
 }
 
-Expected<ProfileParts> FdataReader::read(size_t Limit) {
+Expected<Profile> readFdata(LineReader &Lines) {
+  Expected<FdataReader> Reader = FdataReader::open(Lines);
+  if (!Reader)
+    return Reader.takeError();
   ProfileParts Parts;
-  Parts.Events = Header.Events;
-  Parts.IsTranslated = Header.IsTranslated;
+  Parts.Events = Reader->header().Events;
+  Parts.IsTranslated = Reader->header().IsTranslated;
   PlaceNumbering Number(Parts);
-  for (FdataRecord Record; Parts.size() < Limit;) {
-    Expected<bool> Found = next(Record);
+  for (FdataRecord Record;;) {
+    Expected<bool> Found = Reader->next(Record);
     if (!Found)
       return Found.takeError();
     if (!*Found)
-      break;
-    for (const FdataPlace &Place : {Record.From, Record.To})
-      if (Place.IsSymbol && Place.Offset > UINT32_MAX)
-        return Lines->failAtLine("the offset in " + excerpt(Place.EscapedName) +
-                                     " is past the limit of 4 GiB",
-                                 "remove the line");
+      return Profile(std::move(Parts));
     Location From = Number(Record.From);
     if (Record.Type == FdataRecord::Kind::Sample)
       Parts.Samples.push_back({From, Record.Count});
@@ -242,17 +248,6 @@ Expected<ProfileParts> FdataReader::read(size_t Limit) {
       Parts.Branches.push_back(
           {From, Number(Record.To), Record.Count, Record.Mispredicted});
   }
-  return Parts;
-}
-
-Expected<Profile> readFdata(LineReader &Lines) {
-  Expected<FdataReader> Reader = FdataReader::open(Lines);
-  if (!Reader)
-    return Reader.takeError();
-  Expected<ProfileParts> Parts = Reader->read(SIZE_MAX);
-  if (!Parts)
-    return Parts.takeError();
-  return Profile(std::move(*Parts));
 }
 
 } // namespace zbrs

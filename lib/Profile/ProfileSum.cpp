@@ -1,101 +1,174 @@
 //===- ProfileSum.cpp - Add up fdata profiles -----------------------------===//
+//
+// Files keep the records of a function together, and so does the sum, in sorted
+// lists. Adding a file therefore walks through memory, where a hash table would
+// miss the cache for every record.
+//
+//===----------------------------------------------------------------------===//
 
 #include "zbrs/Profile/ProfileSum.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
+
+#include <algorithm>
 
 namespace zbrs {
 
-static BranchRecord asBranch(const BranchRecord &Record) { return Record; }
-static BranchRecord asBranch(const SampleRecord &Record) {
-  return {Record.At, {}, Record.Count, 0};
-}
-static BranchRecord asBranch(const LoadRecord &Record) {
-  return {Record.Instruction, Record.Data, Record.Count, 0};
+static uint64_t pack(Location Place) {
+  return uint64_t(Place.Function) << 32 | Place.Offset;
 }
 
 static Location unpack(uint64_t Place) {
   return {uint32_t(Place >> 32), uint32_t(Place)};
 }
 
-uint64_t ProfileSum::Numbering::pack(Location Place) const {
-  if (Place.isKnown())
-    Place.Function = Names[Place.Function];
-  else if (Place.Offset)
-    Place.Offset = BarePlaces[Place.Offset - 1] + 1;
-  return uint64_t(Place.Function) << 32 | Place.Offset;
+static std::pair<uint64_t, uint64_t> endsOf(const ProfileSum::Entry &Record) {
+  return {Record.From, Record.To};
 }
 
-ProfileSum::Numbering ProfileSum::addNames(const ProfileParts &Term) {
-  auto Number = [](const auto &Values, auto &Known, auto &List) {
-    std::vector<uint32_t> Numbers;
-    Numbers.reserve(Values.size());
-    for (const auto &Value : Values) {
-      auto [Entry, IsNew] = Known.try_emplace(Value, List.size());
-      if (IsNew)
-        List.push_back(Value);
-      Numbers.push_back(Entry->second);
-    }
-    return Numbers;
+static void addCounts(ProfileSum::Entry &Sum, const ProfileSum::Entry &Record) {
+  Sum.Count = llvm::SaturatingAdd(Sum.Count, Record.Count);
+  Sum.Mispredicted = llvm::SaturatingAdd(Sum.Mispredicted, Record.Mispredicted);
+}
+
+/// Sorts \p List and adds up its repeats.
+static void compact(ProfileSum::EntryList &List) {
+  auto &[Entries, Sorted] = List;
+  std::ranges::sort(Entries, {}, endsOf);
+  Sorted = 0;
+  for (const ProfileSum::Entry &Next : Entries) {
+    if (Sorted && endsOf(Entries[Sorted - 1]) == endsOf(Next))
+      addCounts(Entries[Sorted - 1], Next);
+    else
+      Entries[Sorted++] = Next;
+  }
+  Entries.resize(Sorted);
+}
+
+/// Keeps \p List within twice its distinct records, and \p Slack more.
+static void append(ProfileSum::EntryList &List, const ProfileSum::Entry &Record,
+                   size_t Slack) {
+  List.Entries.push_back(Record);
+  if (List.Entries.size() > 2 * List.Sorted + Slack)
+    compact(List);
+}
+
+/// Looks first at \p Hint, and returns the hint for the next record.
+static size_t addEntry(ProfileSum::EntryList &List,
+                       const ProfileSum::Entry &Record, size_t Hint) {
+  std::span Known(List.Entries.data(), List.Sorted);
+  auto IsAt = [&](size_t Index) {
+    return Index < Known.size() && endsOf(Known[Index]) == endsOf(Record);
   };
-  std::scoped_lock Held(NamesLock);
-  Parts.IsTranslated |= Term.IsTranslated;
-  Events.insert(Term.Events.begin(), Term.Events.end());
-  return {Number(Term.Names, Names, Parts.Names),
-          Number(Term.BarePlaces, BarePlaces, Parts.BarePlaces)};
+  if (!IsAt(Hint))
+    Hint = std::ranges::lower_bound(Known, endsOf(Record), {}, endsOf) -
+           Known.begin();
+  if (!IsAt(Hint)) {
+    append(List, Record, /*Slack=*/0);
+    return Hint;
+  }
+  addCounts(Known[Hint], Record);
+  return Hint + 1;
 }
 
-void ProfileSum::add(const ProfileParts &Term, uint64_t Weight) {
-  Numbering Numbers = addNames(Term);
-  auto AddAll = [&](const auto &Records, Table Shard::*Kind) {
-    // Files keep a function's records together, so the lock seldom changes.
-    std::unique_lock<std::mutex> Held;
-    for (const auto &Any : Records) {
-      BranchRecord Record = asBranch(Any);
-      uint64_t From = Numbers.pack(Record.From);
-      Shard &Home = Shards[unpack(From).Function % Shards.size()];
-      if (Held.mutex() != &Home.Lock) {
-        Held = {}; // To hold two at once could deadlock.
-        Held = std::unique_lock(Home.Lock);
+const ProfileSum::Symbol &ProfileSum::findSymbol(const FdataPlace &Place) {
+  uint32_t Hash = llvm::StringMapImpl::hash(Place.EscapedName);
+  // The map takes the low bits.
+  SymbolShard &Home = Symbols[(Hash >> 24) % Symbols.size()];
+  std::scoped_lock HeldShard(Home.Lock);
+  auto [Found, IsNew] =
+      Home.Numbers.try_emplace_with_hash(Place.EscapedName, Hash);
+  if (IsNew) {
+    std::scoped_lock Held(Lock);
+    Found->second = Parts.Names.size();
+    Parts.Names.push_back(Place.name());
+  }
+  return *Found;
+}
+
+uint32_t ProfileSum::numberBarePlace(const FdataPlace &Place) {
+  if (!Place.Offset && Place.EscapedName == "[unknown]")
+    return 0;
+  std::scoped_lock Held(Lock);
+  auto [Found, IsNew] = BarePlaces.try_emplace({Place.name(), Place.Offset},
+                                               BarePlaces.size() + 1);
+  if (IsNew)
+    Parts.BarePlaces.push_back(Found->first);
+  return Found->second;
+}
+
+uint64_t ProfileSum::number(const FdataPlace &Place, const Symbol *&Likely) {
+  if (!Place.IsSymbol)
+    return pack({Location::NoFunction, numberBarePlace(Place)});
+  if (!Likely || Likely->first() != Place.EscapedName)
+    Likely = &findSymbol(Place);
+  return pack({Likely->second, uint32_t(Place.Offset)});
+}
+
+Expected<ProfileSum::Term> ProfileSum::read(FdataReader &Reader) {
+  Term File{Reader.header()};
+  if (std::scoped_lock Held(Lock); !Spare.empty()) {
+    File.Lists = std::move(Spare.back());
+    Spare.pop_back();
+  }
+  const Symbol *Source = nullptr;
+  for (FdataRecord Record;;) {
+    Expected<bool> Found = Reader.next(Record);
+    if (!Found)
+      return Found.takeError();
+    if (!*Found)
+      return File;
+    uint64_t From = number(Record.From, Source);
+    const Symbol *Target = Source;
+    uint64_t To = Record.Type == FdataRecord::Kind::Sample
+                      ? 0
+                      : number(Record.To, Target);
+    // Few files have this many records, so few are sorted.
+    constexpr size_t Slack = 1 << 20;
+    append(File.Lists[size_t(Record.Type)],
+           {From, To, Record.Count, Record.Mispredicted}, Slack);
+  }
+}
+
+void ProfileSum::add(Term File, uint64_t Weight) {
+  for (auto [Kind, List] : llvm::enumerate(File.Lists)) {
+    for (auto Next = List.Entries.begin(); Next != List.Entries.end();) {
+      uint32_t Function = unpack(Next->From).Function;
+      RecordShard &Home = Sums[Function % Sums.size()];
+      std::scoped_lock Held(Home.Lock);
+      for (size_t Hint = 0; Next != List.Entries.end() &&
+                            unpack(Next->From).Function == Function;
+           ++Next) {
+        if (Weight != 1) {
+          Next->Count = llvm::SaturatingMultiply(Next->Count, Weight);
+          Next->Mispredicted =
+              llvm::SaturatingMultiply(Next->Mispredicted, Weight);
+        }
+        Hint = addEntry(Home.Lists[Kind], *Next, Hint);
       }
-      Tally &Sum = (Home.*Kind)[{From, Numbers.pack(Record.To)}];
-      Sum.Count = llvm::SaturatingMultiplyAdd(Record.Count, Weight, Sum.Count);
-      Sum.Mispredicted = llvm::SaturatingMultiplyAdd(Record.Mispredicted,
-                                                     Weight, Sum.Mispredicted);
     }
-  };
-  AddAll(Term.Branches, &Shard::Branches);
-  AddAll(Term.Samples, &Shard::Samples);
-  AddAll(Term.Loads, &Shard::Loads);
+    List.Entries.clear();
+    List.Sorted = 0;
+  }
+  std::scoped_lock Held(Lock);
+  Parts.IsTranslated |= File.Header.IsTranslated;
+  llvm::append_range(Parts.Events, File.Header.Events);
+  Spare.push_back(std::move(File.Lists));
 }
 
 ProfileParts ProfileSum::take() && {
-  Parts.Events.assign(Events.begin(), Events.end());
-  for (Shard &Each : Shards) {
-    for (const auto &[Key, Sum] : std::exchange(Each.Branches, Table()))
-      Parts.Branches.push_back(
-          {unpack(Key.first), unpack(Key.second), Sum.Count, Sum.Mispredicted});
-    for (const auto &[Key, Sum] : std::exchange(Each.Samples, Table()))
-      Parts.Samples.push_back({unpack(Key.first), Sum.Count});
-    for (const auto &[Key, Sum] : std::exchange(Each.Loads, Table()))
-      Parts.Loads.push_back({unpack(Key.first), unpack(Key.second), Sum.Count});
+  Spare.clear();
+  for (RecordShard &Shard : Sums) {
+    auto [Branches, Samples, Loads] = std::move(Shard.Lists);
+    for (auto [From, To, Count, Mispredicted] : Branches.Entries)
+      Parts.Branches.push_back({unpack(From), unpack(To), Count, Mispredicted});
+    for (const Entry &Sample : Samples.Entries)
+      Parts.Samples.push_back({unpack(Sample.From), Sample.Count});
+    for (const Entry &Load : Loads.Entries)
+      Parts.Loads.push_back({unpack(Load.From), unpack(Load.To), Load.Count});
   }
   return std::move(Parts);
-}
-
-Expected<ProfileParts> readTerm(FdataReader &Reader) {
-  constexpr size_t BatchSize = 1 << 20;
-  Expected<ProfileParts> Batch = Reader.read(BatchSize);
-  if (!Batch || Batch->size() < BatchSize)
-    return Batch;
-  ProfileSum Sum;
-  while (Batch->size()) {
-    Sum.add(*Batch, 1);
-    Batch = Reader.read(BatchSize);
-    if (!Batch)
-      return Batch;
-  }
-  return std::move(Sum).take();
 }
 
 } // namespace zbrs

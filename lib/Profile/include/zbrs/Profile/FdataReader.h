@@ -22,7 +22,7 @@ struct FdataHeader {
 struct FdataPlace {
   bool IsSymbol = false;
   StringRef EscapedName; ///< As the file spells it.
-  uint64_t Offset = 0;   ///< May be an address, if this is no symbol.
+  uint64_t Offset = 0;   ///< Fits 32 bits, unless this is no symbol.
 
   std::string name() const;
 };
@@ -47,9 +47,6 @@ public:
 
   /// Returns false at the end. Names are valid until the next call.
   Expected<bool> next(FdataRecord &Record);
-
-  /// Reads the next \p Limit records, or fewer if the file ends.
-  Expected<ProfileParts> read(size_t Limit);
 
 private:
   explicit FdataReader(LineReader &Lines) : Lines(&Lines) {}

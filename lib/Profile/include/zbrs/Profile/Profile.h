@@ -74,10 +74,6 @@ struct ProfileParts {
   bool IsTranslated = false;
   std::vector<BarePlace> BarePlaces;
 
-  size_t size() const {
-    return Branches.size() + Samples.size() + Loads.size();
-  }
-
   /// Calls \p Visit on each Location that is known.
   void forEachLocation(llvm::function_ref<void(Location &)> Visit);
 };

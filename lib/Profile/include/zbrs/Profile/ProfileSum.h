@@ -1,7 +1,8 @@
 //===- ProfileSum.h - Add up fdata profiles -------------------------------===//
 //
-// The sum holds each distinct record once. Counts saturate, so it is the same
-// in whatever order its terms arrive.
+// Memory grows with the distinct records alone. Counts saturate, so the sum is
+// the same in whatever order its terms arrive. Many threads may read and add at
+// once.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,57 +11,73 @@
 
 #include "zbrs/Profile/FdataReader.h"
 
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <array>
 #include <map>
 #include <mutex>
-#include <set>
 
 namespace zbrs {
 
 class ProfileSum {
 public:
-  /// Adds \p Weight times \p Term. Many threads may call this at once.
-  void add(const ProfileParts &Term, uint64_t Weight);
+  /// A record of any kind. A sample has no target.
+  struct Entry {
+    uint64_t From, To; ///< A Location in one word, which compares faster.
+    uint64_t Count, Mispredicted;
+  };
 
-  /// Returns the sum, in no order.
+  /// Those before Sorted are in order and distinct. The rest are as they came.
+  struct EntryList {
+    std::vector<Entry> Entries;
+    size_t Sorted = 0;
+  };
+
+  /// A list for each FdataRecord::Kind.
+  using Records = std::array<EntryList, 3>;
+
+  /// A file, with its places numbered as in the sum that read it.
+  struct Term {
+    FdataHeader Header;
+    Records Lists;
+  };
+
+  /// Reads the rest of a file, and counts none of it yet.
+  Expected<Term> read(FdataReader &Reader);
+
+  void add(Term File, uint64_t Weight);
+
+  /// Returns the sum, in no order. It may have names that no record uses.
   ProfileParts take() &&;
 
 private:
-  struct Tally {
-    uint64_t Count = 0;
-    uint64_t Mispredicted = 0;
+  using Symbol = llvm::StringMapEntry<uint32_t>;
+
+  struct SymbolShard {
+    std::mutex Lock;
+    llvm::StringMap<uint32_t> Numbers; ///< By escaped name.
   };
-  /// By source and target, each packed into a word.
-  using Table = llvm::DenseMap<std::pair<uint64_t, uint64_t>, Tally>;
 
   /// The records that start in some of the functions.
-  struct Shard {
+  struct RecordShard {
     std::mutex Lock;
-    Table Branches, Samples, Loads;
+    Records Lists;
   };
 
-  /// The sum's numbers for the names and the bare places of a term.
-  struct Numbering {
-    std::vector<uint32_t> Names, BarePlaces;
+  const Symbol &findSymbol(const FdataPlace &Place);
+  uint32_t numberBarePlace(const FdataPlace &Place);
+  /// \p Likely is tried first, and becomes the symbol of \p Place.
+  uint64_t number(const FdataPlace &Place, const Symbol *&Likely);
 
-    uint64_t pack(Location Place) const;
-  };
+  std::vector<SymbolShard> Symbols{64};
+  std::vector<RecordShard> Sums{4096};
 
-  Numbering addNames(const ProfileParts &Term);
-
-  std::mutex NamesLock;
+  std::mutex Lock;    ///< Guards what follows.
   ProfileParts Parts; ///< All but the records.
-  llvm::StringMap<uint32_t> Names;
   std::map<BarePlace, uint32_t> BarePlaces;
-  std::set<std::string> Events;
-  std::array<Shard, 256> Shards;
+  /// Emptied lists, as fresh memory for each file costs many page faults.
+  std::vector<Records> Spare;
 };
-
-/// Reads the rest of a file, in memory that its repeated records do not add to.
-Expected<ProfileParts> readTerm(FdataReader &Reader);
 
 } // namespace zbrs
 
