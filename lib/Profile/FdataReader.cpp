@@ -49,13 +49,15 @@ public:
     return Word;
   }
 
-  bool record(bool IsPlain, FdataRecord &Record) {
+  bool record(bool IsPlain, FdataRecord &Record, StringRef Likely = "") {
     using enum FdataRecord::Kind;
     bool IsLoad = !atEnd() && *At >= '3' && *At <= '5';
-    Record = {};
     Record.Type = IsLoad ? Load : IsPlain ? Sample : Branch;
-    return place(IsLoad, Record.From) &&
-           (Record.Type == Sample || place(IsLoad, Record.To)) &&
+    Record.To = {};
+    Record.Mispredicted = 0;
+    return place(IsLoad, Record.From, Likely) &&
+           (Record.Type == Sample ||
+            place(IsLoad, Record.To, Record.From.EscapedName)) &&
            (Record.Type != Branch || count(Record.Mispredicted)) &&
            count(Record.Count) && (atEnd() || want("the end of the line"));
   }
@@ -66,6 +68,11 @@ private:
   void skipBlanks() {
     while (At != End && isBlank(*At))
       ++At;
+  }
+
+  /// Returns Base or more for a letter that is no digit.
+  template <int Base> static unsigned digitValue(char Letter) {
+    return Base == 10 ? unsigned(Letter - '0') : llvm::hexDigitValue(Letter);
   }
 
   bool isEscaped(const char *Letter) const {
@@ -86,7 +93,7 @@ private:
     const char *Stop = At;
     uint64_t Sum = 0;
     for (unsigned Digit;
-         Stop != End && (Digit = llvm::hexDigitValue(*Stop)) < Base; ++Stop)
+         Stop != End && (Digit = digitValue<Base>(*Stop)) < Base; ++Stop)
       Sum = Sum * Base + Digit;
     Value = Sum;
     if (Stop == At || (Stop != End && !isBlank(*Stop)) ||
@@ -100,7 +107,19 @@ private:
 
   bool count(uint64_t &Value) { return number<10>(Value) || want("a count"); }
 
-  bool place(bool IsLoad, FdataPlace &Place) {
+  /// As word(), but far quicker if the word is \p Likely, which it returns
+  /// then.
+  StringRef name(StringRef Likely) {
+    StringRef Rest(At, End - At);
+    if (Likely.empty() || Rest.size() <= Likely.size() ||
+        Rest[Likely.size()] != ' ' || !Rest.starts_with(Likely))
+      return word();
+    At += Likely.size() + 1;
+    skipBlanks();
+    return Likely;
+  }
+
+  bool place(bool IsLoad, FdataPlace &Place, StringRef Likely) {
     // The two kinds after this one mean a global and a local symbol, which
     // BOLT treats alike.
     char NoSymbol = IsLoad ? '3' : '0';
@@ -108,7 +127,7 @@ private:
       return want(IsLoad ? "3, 4 or 5" : "0, 1 or 2");
     Place.IsSymbol = *At++ != NoSymbol;
     skipBlanks();
-    Place.EscapedName = word();
+    Place.EscapedName = name(Likely);
     return number<16>(Place.Offset) || want("a hexadecimal offset");
   }
 
@@ -196,7 +215,7 @@ Expected<FdataReader> FdataReader::open(LineReader &Lines) {
   }
 }
 
-Expected<bool> FdataReader::next(FdataRecord &Record) {
+Expected<bool> FdataReader::next(FdataRecord &Record, StringRef Likely) {
   while (true) {
     Expected<std::optional<StringRef>> Line = Lines->next();
     if (!Line)
@@ -206,7 +225,7 @@ Expected<bool> FdataReader::next(FdataRecord &Record) {
     FieldScanner Fields(**Line);
     if (Fields.atEnd())
       continue;
-    if (!Fields.record(Header.IsPlain, Record))
+    if (!Fields.record(Header.IsPlain, Record, Likely))
       return failInRecord(*Lines, **Line, Fields, Record.Type);
     for (const FdataPlace *Place : {&Record.From, &Record.To})
       if (Place->IsSymbol && Place->Offset > UINT32_MAX)

@@ -101,7 +101,9 @@ uint32_t ProfileSum::numberBarePlace(const FdataPlace &Place) {
 uint64_t ProfileSum::number(const FdataPlace &Place, const Symbol *&Likely) {
   if (!Place.IsSymbol)
     return pack({Location::NoFunction, numberBarePlace(Place)});
-  if (!Likely || Likely->first() != Place.EscapedName)
+  // The reader has compared the text already, unless the name is a new one.
+  if (!Likely || (Likely->getKeyData() != Place.EscapedName.data() &&
+                  Likely->first() != Place.EscapedName))
     Likely = &findSymbol(Place);
   return pack({Likely->second, uint32_t(Place.Offset)});
 }
@@ -114,7 +116,7 @@ Expected<ProfileSum::Term> ProfileSum::read(FdataReader &Reader) {
   }
   const Symbol *Source = nullptr;
   for (FdataRecord Record;;) {
-    Expected<bool> Found = Reader.next(Record);
+    Expected<bool> Found = Reader.next(Record, Source ? Source->first() : "");
     if (!Found)
       return Found.takeError();
     if (!*Found)

@@ -29,7 +29,7 @@ Error LineReader::failAtLine(const Twine &Message, const Twine &Note) const {
 }
 
 Error LineReader::refill() {
-  constexpr size_t ReadSize = 256 << 10;
+  constexpr size_t ReadSize = 64 << 10; // Stays in the CPU's cache.
   if (Begin != 0)
     std::memmove(Buffer.data(), Buffer.data() + Begin, End - Begin);
   End -= std::exchange(Begin, 0);

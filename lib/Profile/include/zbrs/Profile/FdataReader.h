@@ -46,7 +46,9 @@ public:
   const FdataHeader &header() const { return Header; }
 
   /// Returns false at the end. Names are valid until the next call.
-  Expected<bool> next(FdataRecord &Record);
+  /// \p Likely may be the caller's copy of an earlier EscapedName. A source of
+  /// that name is read faster, and its name then points to the copy.
+  Expected<bool> next(FdataRecord &Record, StringRef Likely = "");
 
 private:
   explicit FdataReader(LineReader &Lines) : Lines(&Lines) {}
