@@ -43,6 +43,15 @@ Error LineReader::refill() {
   return Error::success();
 }
 
+static Error checkFirstLine(StringRef Line, bool HasNewline) {
+  if (Line.starts_with("\xFF\xFE") || Line.starts_with("\xFE\xFF"))
+    return fail("the text is in UTF-16", "save it as UTF-8");
+  if (!HasNewline && Line.rtrim('\r').contains('\r') && !Line.contains('\0'))
+    return fail("the lines end in a carriage return alone",
+                R"(pass the text through tr '\r' '\n')");
+  return Error::success();
+}
+
 Expected<std::optional<StringRef>> LineReader::next() {
   constexpr StringRef ByteOrderMark = "\xEF\xBB\xBF";
   constexpr size_t MaxRawSize = ByteOrderMark.size() + MaxLineSize + 1;
@@ -62,13 +71,10 @@ Expected<std::optional<StringRef>> LineReader::next() {
   LineBegin = Begin;
   Begin = std::min(Begin + Line.size() + 1, End);
   if (++LineNumber == 1) {
-    if (Line.starts_with("\xFF\xFE") || Line.starts_with("\xFE\xFF"))
-      return fail("the text is in UTF-16", "save it as UTF-8");
-    if (Newline == StringRef::npos && Line.rtrim('\r').contains('\r') &&
-        !Line.contains('\0'))
-      return fail("the lines end in a carriage return alone",
-                  R"(pass the text through tr '\r' '\n')");
-    Line.consume_front(ByteOrderMark);
+    if (Error Err = checkFirstLine(Line, Newline != StringRef::npos))
+      return Err;
+    if (Line.starts_with(ByteOrderMark))
+      Line = Line.drop_front(ByteOrderMark.size());
   }
   Line.consume_back("\r");
   if (Line.size() > MaxLineSize)
