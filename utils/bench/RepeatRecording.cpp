@@ -1,11 +1,13 @@
 //===- RepeatRecording.cpp - Makes a long recording from a short one ------===//
 //
-// repeat-recording INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd
+// repeat-recording INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd|twins
 //
 // INPUT must be of one process. Its stacks are cut to DEPTH and drawn at
 // random, as hardware would sample them, until MEGABYTES of them have been
 // written. They are shared among PROCESSES, each of which is loaded at an
 // address of its own.
+// With "twins", every other process runs files of other names and build ids,
+// which doubles the distinct triples.
 //
 //===----------------------------------------------------------------------===//
 
@@ -54,9 +56,11 @@ class Repeater {
 public:
   Repeater(const Original &Source, size_t Depth, perf::Writer &Out)
       : Source(Source), Depth(Depth), Out(Out),
-        IsDrawn(Source.Entries.size() / Depth) {}
+        NumStacks(Source.Entries.size() / Depth) {
+    IsDrawn.fill(std::vector<bool>(NumStacks));
+  }
 
-  void addProcess(uint32_t Pid, uint64_t Samples) {
+  void addProcess(uint32_t Pid, uint64_t Samples, bool IsTwin) {
     constexpr perf::TaskId Parent{1, 1};
     constexpr uint64_t SamplePeriod = 250'000; // As perf's default rate.
     auto Now = [&] { return perf::Stamp{{Pid, Pid}, Time += SamplePeriod}; };
@@ -67,12 +71,16 @@ public:
     Out.addComm(Now(), "job", /*IsExec=*/true);
     for (MapEvent Map : Source.Mappings) {
       Move(Map.Start);
+      if (IsTwin) {
+        Map.File.Name += ".twin";
+        Map.File.Id = BuildId(asBytes(Map.File.Id.toHex()));
+      }
       Out.addMapping(Now(), Map, PROT_READ | PROT_EXEC, MAP_PRIVATE);
     }
     std::vector<perf::BranchEntry> Stack;
     while (Samples--) {
-      size_t Choice = Random() % IsDrawn.size();
-      IsDrawn[Choice] = true;
+      size_t Choice = Random() % NumStacks;
+      IsDrawn[IsTwin][Choice] = true;
       auto First = Source.Entries.begin() + Choice * Depth;
       Stack.assign(First, First + Depth);
       for (perf::BranchEntry &Entry : Stack) {
@@ -87,10 +95,10 @@ public:
     Out.addExit(Now(), Parent);
   }
 
-  size_t countTriples() const {
+  size_t countTriples(bool IsTwin) const {
     std::set<std::array<RuntimeAddress, 3>> Triples;
     for (size_t I = 0; I < Source.Entries.size(); ++I)
-      if (IsDrawn[I / Depth])
+      if (IsDrawn[IsTwin][I / Depth])
         Triples.insert(
             {Source.Entries[I].From, Source.Entries[I].To,
              I % Depth ? Source.Entries[I - 1].From : RuntimeAddress()});
@@ -101,7 +109,8 @@ private:
   const Original &Source;
   size_t Depth;
   perf::Writer &Out;
-  std::vector<bool> IsDrawn;
+  size_t NumStacks;
+  std::array<std::vector<bool>, 2> IsDrawn;
   uint64_t Time = 0;
   std::mt19937_64 Random;
 };
@@ -110,7 +119,8 @@ private:
 
 int main(int Argc, char **Argv) {
   if (Argc != 7)
-    Check(fail("give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd"));
+    Check(fail(
+        "give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd|twins"));
   uint64_t Size = std::stoull(Argv[3]) * 1'000'000;
   size_t Depth = std::stoul(Argv[4]);
   uint32_t Processes = std::stoul(Argv[5]);
@@ -126,8 +136,10 @@ int main(int Argc, char **Argv) {
       Size / (SampleHeadSize + Depth * sizeof(perf::BranchEntry));
   Repeater Maker(Source, Depth, Out);
   for (uint32_t Index = 0; Index < Processes; ++Index)
-    Maker.addProcess(2 + Index, (Samples + Index) / Processes);
+    Maker.addProcess(2 + Index, (Samples + Index) / Processes,
+                     Index % 2 && StringRef(Argv[6]) == "twins");
   Check(Out.finish());
 
-  llvm::outs() << Maker.countTriples() << " distinct triples\n";
+  llvm::outs() << Maker.countTriples(false) + Maker.countTriples(true)
+               << " distinct triples\n";
 }

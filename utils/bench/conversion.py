@@ -66,7 +66,8 @@ RACES = {
     "large-1GB-yaml": (LARGE, "yaml"),
     "large-1GB-depth32": (Recording("large", 1000, depth=32), "fdata"),
     "large-1GB-zstd": (Recording("large", 1000, packing="zstd"), "fdata"),
-    "wide-1GB": (Recording("wide", 1000), "fdata"),
+    "wide-1GB": (Recording("wide", 1000, processes=100, packing="twins"),
+                 "fdata"),
     "small-1GB": (Recording("small", 1000), "fdata"),
     "processes": (CROWDED, "fdata"),
 }
