@@ -54,6 +54,13 @@ static void append(ProfileSum::EntryList &List, const ProfileSum::Entry &Record,
     compact(List);
 }
 
+/// Has the start of \p List fetched all at once, rather than miss by miss.
+static void prefetch(const ProfileSum::EntryList &List) {
+  constexpr size_t Depth = 64, PerCacheLine = 2;
+  for (size_t At = 0; At < std::min(List.Sorted, Depth); At += PerCacheLine)
+    __builtin_prefetch(&List.Entries[At]);
+}
+
 /// Looks first at \p Hint, and returns the hint for the next record.
 static size_t addEntry(ProfileSum::EntryList &List,
                        const ProfileSum::Entry &Record, size_t Hint) {
@@ -61,6 +68,11 @@ static size_t addEntry(ProfileSum::EntryList &List,
   auto IsAt = [&](size_t Index) {
     return Index < Known.size() && endsOf(Known[Index]) == endsOf(Record);
   };
+  // A file that lacks some of the sum's records skips only a few at a time.
+  constexpr size_t Reach = 8;
+  for (size_t Last = std::min(Hint + Reach, Known.size());
+       Hint < Last && Known[Hint].From <= Record.From && !IsAt(Hint);)
+    ++Hint;
   if (!IsAt(Hint))
     Hint = std::ranges::lower_bound(Known, endsOf(Record), {}, endsOf) -
            Known.begin();
@@ -139,6 +151,7 @@ void ProfileSum::add(Term File, uint64_t Weight) {
       uint32_t Function = unpack(Next->From).Function;
       RecordShard &Home = Sums[Function % Sums.size()];
       std::scoped_lock Held(Home.Lock);
+      prefetch(Home.Lists[Kind]);
       for (size_t Hint = 0; Next != List.Entries.end() &&
                             unpack(Next->From).Function == Function;
            ++Next) {
