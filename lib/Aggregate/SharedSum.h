@@ -1,7 +1,7 @@
 //===- SharedSum.h - Add up counts from many threads ----------------------===//
 
-#ifndef ZBRS_SHAREDSUM_H
-#define ZBRS_SHAREDSUM_H
+#ifndef ZBRS_LIB_AGGREGATE_SHAREDSUM_H
+#define ZBRS_LIB_AGGREGATE_SHAREDSUM_H
 
 #include "TraceTable.h"
 
@@ -24,4 +24,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_SHAREDSUM_H
+#endif // ZBRS_LIB_AGGREGATE_SHAREDSUM_H

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_TRACETABLE_H
-#define ZBRS_TRACETABLE_H
+#ifndef ZBRS_LIB_AGGREGATE_TRACETABLE_H
+#define ZBRS_LIB_AGGREGATE_TRACETABLE_H
 
 #include "AddressSpace.h"
 
@@ -58,7 +58,7 @@ private:
   static std::optional<PackedTrace> pack(ObjectIndex Object, const Trace &Key,
                                          bool IsMispredicted) {
     uint64_t From = raw(Key.From), To = raw(Key.To), Run = raw(Key.RunEnd);
-    bool Fits = llvm::isInt<32>(From) & llvm::isInt<32>(To) &
+    bool Fits = llvm::isInt<32>(From) && llvm::isInt<32>(To) &&
                 llvm::isUInt<32 - ObjectShift>(uint32_t(Object));
     Run -= isInFile(Key.RunEnd) ? To : 0;
     Fits &= Run <= INT16_MAX || !isInFile(Key.RunEnd);
@@ -95,4 +95,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_TRACETABLE_H
+#endif // ZBRS_LIB_AGGREGATE_TRACETABLE_H

@@ -46,8 +46,8 @@ void markNeighbours(std::span<const Function> All, FunctionId Id,
     return All[High].Address - All[Low].Address <
            All[Low].Size + Decoder::NearReach;
   };
-  for (FunctionId Low = Id; Low-- && AreNear(Low, Id);)
-    IsNear.set(Low);
+  for (FunctionId Low = Id; Low && AreNear(Low - 1, Id); --Low)
+    IsNear.set(Low - 1);
   for (FunctionId High = Id + 1; High < All.size() && AreNear(Id, High); ++High)
     IsNear.set(High);
 }

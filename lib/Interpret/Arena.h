@@ -1,7 +1,7 @@
 //===- Arena.h - Memory for decoded code ----------------------------------===//
 
-#ifndef ZBRS____INTERPRET_ARENA_H
-#define ZBRS____INTERPRET_ARENA_H
+#ifndef ZBRS_LIB_INTERPRET_ARENA_H
+#define ZBRS_LIB_INTERPRET_ARENA_H
 
 #include "zbrs/Support/HugePages.h"
 
@@ -22,4 +22,4 @@ using CodeArena = llvm::BumpPtrAllocatorImpl<HugeSlabAllocator, HugePageSize>;
 
 } // namespace zbrs::x86
 
-#endif // ZBRS____INTERPRET_ARENA_H
+#endif // ZBRS_LIB_INTERPRET_ARENA_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_BLOCK_H
-#define ZBRS_BLOCK_H
+#ifndef ZBRS_LIB_INTERPRET_BLOCK_H
+#define ZBRS_LIB_INTERPRET_BLOCK_H
 
 #include "Arena.h"
 #include "Operation.h"
@@ -57,4 +57,4 @@ Block *decodeBlock(std::span<const uint8_t> Code, bool OneInstruction,
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_BLOCK_H
+#endif // ZBRS_LIB_INTERPRET_BLOCK_H

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_EVIDENCE_H
-#define ZBRS_EVIDENCE_H
+#ifndef ZBRS_LIB_INTERPRET_EVIDENCE_H
+#define ZBRS_LIB_INTERPRET_EVIDENCE_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -53,4 +53,4 @@ private:
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_EVIDENCE_H
+#endif // ZBRS_LIB_INTERPRET_EVIDENCE_H

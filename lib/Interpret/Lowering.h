@@ -1,7 +1,7 @@
 //===- Lowering.h - From an instruction to an operation -------------------===//
 
-#ifndef ZBRS_LOWERING_H
-#define ZBRS_LOWERING_H
+#ifndef ZBRS_LIB_INTERPRET_LOWERING_H
+#define ZBRS_LIB_INTERPRET_LOWERING_H
 
 #include "Operation.h"
 
@@ -35,4 +35,4 @@ std::optional<Operation> copyFirstOperand(const Instruction &Inst, Slot To,
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_LOWERING_H
+#endif // ZBRS_LIB_INTERPRET_LOWERING_H

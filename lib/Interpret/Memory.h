@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_MEMORY_H
-#define ZBRS_MEMORY_H
+#ifndef ZBRS_LIB_INTERPRET_MEMORY_H
+#define ZBRS_LIB_INTERPRET_MEMORY_H
 
 #include "Evidence.h"
 
@@ -114,4 +114,4 @@ private:
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_MEMORY_H
+#endif // ZBRS_LIB_INTERPRET_MEMORY_H

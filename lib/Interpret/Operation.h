@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_OPERATION_H
-#define ZBRS_OPERATION_H
+#ifndef ZBRS_LIB_INTERPRET_OPERATION_H
+#define ZBRS_LIB_INTERPRET_OPERATION_H
 
 #include "zbrs/Interpret/CpuState.h"
 
@@ -139,4 +139,4 @@ template <typename T> constexpr Parts resultFlags(T Result) {
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_OPERATION_H
+#endif // ZBRS_LIB_INTERPRET_OPERATION_H

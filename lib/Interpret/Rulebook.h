@@ -1,7 +1,7 @@
 //===- Rulebook.h - Finds the semantics of an instruction -----------------===//
 
-#ifndef ZBRS_RULEBOOK_H
-#define ZBRS_RULEBOOK_H
+#ifndef ZBRS_LIB_INTERPRET_RULEBOOK_H
+#define ZBRS_LIB_INTERPRET_RULEBOOK_H
 
 #include "Semantics.h"
 
@@ -31,4 +31,4 @@ bool needsAlignment(const ZydisDecodedInstruction &Info, unsigned AccessSize);
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_RULEBOOK_H
+#endif // ZBRS_LIB_INTERPRET_RULEBOOK_H

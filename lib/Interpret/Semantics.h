@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_SEMANTICS_H
-#define ZBRS_SEMANTICS_H
+#ifndef ZBRS_LIB_INTERPRET_SEMANTICS_H
+#define ZBRS_LIB_INTERPRET_SEMANTICS_H
 
 #include "Operation.h"
 
@@ -63,4 +63,4 @@ std::span<const VectorRule> vectorMoveRules();
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_SEMANTICS_H
+#endif // ZBRS_LIB_INTERPRET_SEMANTICS_H

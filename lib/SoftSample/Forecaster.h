@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_FORECASTER_H
-#define ZBRS_FORECASTER_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_FORECASTER_H
+#define ZBRS_LIB_SOFTSAMPLE_FORECASTER_H
 
 #include "Journal.h"
 #include "Sampler.h"
@@ -55,4 +55,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_FORECASTER_H
+#endif // ZBRS_LIB_SOFTSAMPLE_FORECASTER_H

@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_RESTARTEDWAIT_H
-#define ZBRS_RESTARTEDWAIT_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_RESTARTEDWAIT_H
+#define ZBRS_LIB_SOFTSAMPLE_RESTARTEDWAIT_H
 
 #include "Tracee.h"
 
@@ -41,4 +41,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_RESTARTEDWAIT_H
+#endif // ZBRS_LIB_SOFTSAMPLE_RESTARTEDWAIT_H

@@ -1,7 +1,7 @@
 //===- Sampler.h - Gets the branches of a thread that is due --------------===//
 
-#ifndef ZBRS_SAMPLER_H
-#define ZBRS_SAMPLER_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_SAMPLER_H
+#define ZBRS_LIB_SOFTSAMPLE_SAMPLER_H
 
 #include "Tracee.h"
 
@@ -37,4 +37,4 @@ public:
 
 } // namespace zbrs
 
-#endif // ZBRS_SAMPLER_H
+#endif // ZBRS_LIB_SOFTSAMPLE_SAMPLER_H

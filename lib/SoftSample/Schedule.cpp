@@ -95,10 +95,12 @@ void Schedule::adaptPeriod() {
   Time Total = cost();
   Time NewCost = Total - std::exchange(SettledCost, Total);
   auto NewTicks = double(Ticks - std::exchange(SettledTicks, Ticks));
+  // On a busy machine, a tick's stacks can come long after it was asked for.
+  bool HasSampled = NewTicks > 0 || OutputPrice > 0ns;
   Time Shortfall = std::max(std::exchange(OutputPrice, 0ns) - NewCost, 0ns);
   NewCost += Shortfall;
   Surcharge += Shortfall;
-  if (NewTicks == 0 && Now - LastActive > ReadingLag + 2 * Period) {
+  if (!HasSampled && Now - LastActive > ReadingLag + 2 * Period) {
     IdleCost += NewCost; // A long sleep must not thin out the work after it.
     return;
   }

@@ -12,8 +12,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_SCHEDULE_H
-#define ZBRS_SCHEDULE_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_SCHEDULE_H
+#define ZBRS_LIB_SOFTSAMPLE_SCHEDULE_H
 
 #include "zbrs/SoftSample/SoftSample.h"
 
@@ -105,4 +105,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_SCHEDULE_H
+#endif // ZBRS_LIB_SOFTSAMPLE_SCHEDULE_H

@@ -1,7 +1,7 @@
 //===- StepSampler.h - Takes stacks by following a thread -----------------===//
 
-#ifndef ZBRS_STEPSAMPLER_H
-#define ZBRS_STEPSAMPLER_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_STEPSAMPLER_H
+#define ZBRS_LIB_SOFTSAMPLE_STEPSAMPLER_H
 
 #include "Journal.h"
 #include "Sampler.h"
@@ -40,4 +40,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_STEPSAMPLER_H
+#endif // ZBRS_LIB_SOFTSAMPLE_STEPSAMPLER_H

@@ -1,7 +1,7 @@
 //===- Harness.h - What the fuzzers share ---------------------------------===//
 
-#ifndef ZBRS_HARNESS_H
-#define ZBRS_HARNESS_H
+#ifndef ZBRS_TEST_FUZZ_HARNESS_H
+#define ZBRS_TEST_FUZZ_HARNESS_H
 
 #include "zbrs/Aggregate/Fold.h"
 
@@ -40,4 +40,4 @@ inline void foldAndCheck(StringRef Path, size_t Size) {
 
 } // namespace zbrs
 
-#endif // ZBRS_HARNESS_H
+#endif // ZBRS_TEST_FUZZ_HARNESS_H

@@ -1,7 +1,7 @@
 //===- SessionFlags.h - The flags for the target and the output -----------===//
 
-#ifndef ZBRS_SESSIONFLAGS_H
-#define ZBRS_SESSIONFLAGS_H
+#ifndef ZBRS_TOOLS_ZBRS_RECORD_SESSIONFLAGS_H
+#define ZBRS_TOOLS_ZBRS_RECORD_SESSIONFLAGS_H
 
 #include "CommandLine.h"
 
@@ -34,4 +34,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_SESSIONFLAGS_H
+#endif // ZBRS_TOOLS_ZBRS_RECORD_SESSIONFLAGS_H

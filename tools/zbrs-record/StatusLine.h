@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_STATUSLINE_H
-#define ZBRS_STATUSLINE_H
+#ifndef ZBRS_TOOLS_ZBRS_RECORD_STATUSLINE_H
+#define ZBRS_TOOLS_ZBRS_RECORD_STATUSLINE_H
 
 #include "zbrs/Record/Monitor.h"
 
@@ -26,4 +26,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_STATUSLINE_H
+#endif // ZBRS_TOOLS_ZBRS_RECORD_STATUSLINE_H

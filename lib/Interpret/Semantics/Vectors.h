@@ -1,7 +1,7 @@
 //===- Vectors.h - Vector operands as arrays of lanes ---------------------===//
 
-#ifndef ZBRS_INTERPRET_SEMANTICS_VECTORS_H
-#define ZBRS_INTERPRET_SEMANTICS_VECTORS_H
+#ifndef ZBRS_LIB_INTERPRET_SEMANTICS_VECTORS_H
+#define ZBRS_LIB_INTERPRET_SEMANTICS_VECTORS_H
 
 #include "../Semantics.h"
 
@@ -47,4 +47,4 @@ inline bool writesGpr(const Operation &Op) {
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_INTERPRET_SEMANTICS_VECTORS_H
+#endif // ZBRS_LIB_INTERPRET_SEMANTICS_VECTORS_H

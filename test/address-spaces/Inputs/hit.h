@@ -1,7 +1,7 @@
 // The function whose calls the tests count.
 
-#ifndef ZBRS_TEST_HIT_H
-#define ZBRS_TEST_HIT_H
+#ifndef ZBRS_TEST_ADDRESS_SPACES_INPUTS_HIT_H
+#define ZBRS_TEST_ADDRESS_SPACES_INPUTS_HIT_H
 
 static volatile int Hits;
 
@@ -12,4 +12,4 @@ static void hitTimes(int Times) {
     hit();
 }
 
-#endif // ZBRS_TEST_HIT_H
+#endif // ZBRS_TEST_ADDRESS_SPACES_INPUTS_HIT_H

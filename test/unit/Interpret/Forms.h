@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_FORMS_H
-#define ZBRS_FORMS_H
+#ifndef ZBRS_TEST_UNIT_INTERPRET_FORMS_H
+#define ZBRS_TEST_UNIT_INTERPRET_FORMS_H
 
 #include "Lowering.h"
 #include "Sandbox.h"
@@ -42,4 +42,4 @@ std::string disassemble(const Instruction &Inst);
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_FORMS_H
+#endif // ZBRS_TEST_UNIT_INTERPRET_FORMS_H

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_SANDBOX_H
-#define ZBRS_SANDBOX_H
+#ifndef ZBRS_TEST_UNIT_INTERPRET_SANDBOX_H
+#define ZBRS_TEST_UNIT_INTERPRET_SANDBOX_H
 
 #include "zbrs/Interpret/Interpreter.h"
 
@@ -75,4 +75,4 @@ inline bool ranToEnd(const Run &Result) {
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_SANDBOX_H
+#endif // ZBRS_TEST_UNIT_INTERPRET_SANDBOX_H

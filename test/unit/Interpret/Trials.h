@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_TRIALS_H
-#define ZBRS_TRIALS_H
+#ifndef ZBRS_TEST_UNIT_INTERPRET_TRIALS_H
+#define ZBRS_TEST_UNIT_INTERPRET_TRIALS_H
 
 #include "Forms.h"
 #include "Semantics.h"
@@ -40,4 +40,4 @@ std::string checkRules(std::span<const Rule> Rules, FormFilter Gaps = noGaps) {
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_TRIALS_H
+#endif // ZBRS_TEST_UNIT_INTERPRET_TRIALS_H
