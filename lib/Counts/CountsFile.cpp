@@ -44,17 +44,28 @@ static uint64_t checksumOf(Bytes Data) {
   return llvm::xxh3_64bits(asText(Data));
 }
 
-static Expected<Envelope> openEnvelope(Bytes File) {
+Expected<uint32_t> readCountsVersion(Bytes File) {
   ByteCursor Head(File);
   if (asText(Head.take(CountsMagic.size())) != CountsMagic)
-    return fail("not a counts file",
-                "make one with 'zbrs-convert --profile-format=counts'");
+    return 0;
   auto Version = Head.read<uint32_t>();
   if (Version > CountsVersion)
     return fail(formatv("the counts file has format version {0}, and this zbrs "
                         "reads up to version {1}",
                         Version, CountsVersion),
                 "use the zbrs that wrote it, or a newer one");
+  return Version;
+}
+
+static Expected<Envelope> openEnvelope(Bytes File) {
+  Expected<uint32_t> Version = readCountsVersion(File);
+  if (!Version)
+    return Version.takeError();
+  if (!*Version)
+    return fail("not a counts file",
+                "make one with 'zbrs-convert --profile-format=counts'");
+  ByteCursor Head(File);
+  Head.skip(CountsMagic.size() + sizeof(uint32_t));
   if (Head.rest().size() < sizeof(uint64_t))
     return failDamagedCounts("it is cut short");
   Bytes Checked = File.first(File.size() - sizeof(uint64_t));
@@ -69,7 +80,7 @@ static Expected<Envelope> openEnvelope(Bytes File) {
     Opened.Recordings.insert(Ids.read<RecordingId>());
   Opened.BodySize = Cursor.read<uint64_t>();
   Opened.PackedBody = Cursor.rest();
-  if (!Version || Cursor.failed() || Opened.Recordings.empty())
+  if (Cursor.failed() || Opened.Recordings.empty())
     return failDamagedCounts("its header is malformed");
   if (Opened.BodySize > MaxBodySize)
     return failTooLarge();

@@ -102,6 +102,9 @@ Expected<CountSet> sumCountsFiles(std::span<const std::string> Paths,
                                   std::vector<Diagnostic> &Warnings) {
   std::vector<ListedFile> Files;
   for (const std::string &Path : Paths) {
+    // A file that is missing, or is of a later release, is not damaged.
+    if (Error Err = parseFile(Path, readCountsVersion).takeError())
+      return Err;
     Expected<std::set<RecordingId>> Listed = parseFile(Path, listRecordings);
     if (Listed)
       Files.push_back({Path, std::move(*Listed)});

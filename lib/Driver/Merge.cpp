@@ -10,6 +10,7 @@
 #include "zbrs/Profile/Yaml.h"
 #include "zbrs/Support/AtomicOutput.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <tbb/global_control.h>
@@ -120,6 +121,21 @@ static Error mergeCounts(std::span<const MergeInput> Files, StringRef First,
   return writeCountsFile(*Sum, *Options.Output);
 }
 
+/// To skip the input that the sum is to replace would lose what is left of it.
+static Error checkReplacedInput(std::span<const MergeInput> Files,
+                                StringRef Output) {
+  std::vector<Diagnostic> Unused;
+  for (const MergeInput &File : Files)
+    if (llvm::sys::fs::equivalent(File.Path, Output))
+      return isCountsFile(File.Path)
+                 ? sumCountsFiles({&File.Path, 1}, /*SkipDamaged=*/false,
+                                  Unused)
+                       .takeError()
+                 : sumTextFiles({&File, 1}, /*SkipDamaged=*/false, Unused)
+                       .takeError();
+  return Error::success();
+}
+
 Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
                                             std::vector<Diagnostic> &Warnings) {
   Expected<std::vector<MergeInput>> Files =
@@ -135,6 +151,9 @@ Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
                             Threads);
   tbb::task_arena Arena(Threads);
   return Arena.execute([&]() -> Expected<std::vector<RankedFunction>> {
+    if (Options.SkipDamaged && Options.Output)
+      if (Error Err = checkReplacedInput(*Files, *Options.Output))
+        return Err;
     if (Counts == Files->end())
       return mergeText(*Files, Options, Warnings);
     if (Error Err = mergeCounts(*Files, Counts->Path, Options, Warnings))

@@ -30,13 +30,13 @@ public:
     if (std::error_code Code = status(Path, Status))
       return failErrno(Code.value(), Path + ": cannot open",
                        "mend it, or move it out of the directory");
-    if (Excluded.contains(Status.getUniqueID()))
+    if (!Excluded.insert(Status.getUniqueID())
+             .second) // Links may lead here again.
       return Error::success();
     if (is_regular_file(Status))
       Files.push_back({Path, Weight});
     if (!is_directory(Status))
       return Error::success();
-    Excluded.insert(Status.getUniqueID()); // A link may lead here again.
 
     std::set<std::string> Entries;
     std::error_code Code;

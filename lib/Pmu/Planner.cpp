@@ -67,8 +67,9 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
                 "use '-j any,u', which is what BOLT needs");
   for (const std::string &Event : Wanted.Events)
     if (!countsTime(Event))
-      return fail("the " + Source + " source cannot sample on '" + Event + "'",
-                  "leave out -e, or use --source=ip for plain samples");
+      return fail(
+          formatv("the {0} source cannot sample on '{1}'", Source, Event),
+          "leave out -e, or use --source=ip for plain samples");
   if (Wanted.Memory)
     return fail("the " + Source + " source cannot sample loads",
                 "leave out --mem, or record the loads in another run with "

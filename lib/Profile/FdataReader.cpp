@@ -197,6 +197,13 @@ Expected<FdataReader> FdataReader::open(LineReader &Lines) {
         return Reader;
       return fail("the profile is empty", "make it again");
     }
+    if ((*Line)->starts_with("PERFILE2"))
+      return fail("this is a recording, not a profile",
+                  "convert it with zbrs-convert first");
+    if ((*Line)->starts_with("ZBRSCNTS"))
+      return fail(
+          "this is a counts file, not a profile",
+          "give zbrs-convert or zbrs-merge its name; it cannot be piped");
     FieldScanner Fields((*Line)->rtrim());
     StringRef First = Fields.word();
     if (First == PlainHeader) {

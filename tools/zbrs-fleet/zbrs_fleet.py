@@ -64,29 +64,41 @@ def complain(message: str, *notes: str) -> None:
         say(f"note: {note}")
 
 
-# These four run on the workers. Dask sends their code along with each task.
+# These five run on the workers. Dask sends their code along with each task.
 
 
-def run_tool(tool: str, *arguments: str) -> Counts:
+def has_tools() -> bool:
+    return all(map(shutil.which, ["zbrs-convert", "zbrs-merge"]))
+
+
+def run_tool(tool: str, *arguments: str, limit: int | None = None) -> Counts:
     if not shutil.which(tool):
         raise RuntimeError(f"{tool} is not on the worker's PATH")
     with tempfile.TemporaryDirectory(prefix="zbrs-fleet-") as directory:
         output = Path(directory, "out.zbrs")
-        done = subprocess.run(
-            [tool, *arguments, "-o", output], stdin=subprocess.DEVNULL,
-            capture_output=True, text=True, errors="replace")
+        try:
+            done = subprocess.run(
+                [tool, *arguments, "-o", output], stdin=subprocess.DEVNULL,
+                capture_output=True, text=True, errors="replace",
+                timeout=limit)
+        except subprocess.TimeoutExpired:
+            raise RuntimeError(f"{tool} was still running after {limit} s",
+                               "check its storage, or raise --time-limit")
         if done.returncode:
-            lines = re.findall(r"(?m)^\S+ (?:error|note): (.*)", done.stderr)
+            lines = re.findall(r"(?m)^\S+ error: (.*)", done.stderr)
+            lines += [f"for {tool}: {note}" for note in
+                      re.findall(r"(?m)^\S+ note: (.*)", done.stderr)]
             raise RuntimeError(
                 *lines or [f"{tool} ended with status {done.returncode}"])
         warnings = re.findall(r"(?m)^\S+ warning: (.*)", done.stderr)
         return output.read_bytes(), warnings
 
 
-def count(path: str, is_plain: bool) -> Counts:
+def count(path: str, is_plain: bool, limit: int) -> Counts:
     # The worker's --nthreads is what limits the load on its host.
     return run_tool("zbrs-convert", "-p", os.path.abspath(path), "--jobs=1",
-                    "--profile-format=counts", *["--ba"] * is_plain)
+                    "--profile-format=counts", *["--ba"] * is_plain,
+                    limit=limit)
 
 
 def identify(counts: Counts) -> tuple[set[bytes], list[str]]:
@@ -161,6 +173,7 @@ class Job:
 
     async def run(self) -> bytes:
         await self.find_workers()
+        await self.check_workers()
         tasks = [asyncio.create_task(self.watch()),
                  asyncio.create_task(self.add_up())]
         done, rest = await asyncio.wait(tasks, return_when="FIRST_COMPLETED")
@@ -172,6 +185,15 @@ class Job:
         workers = (await self.client.scheduler.identity())["workers"]
         self.workers = {str(worker["name"]): address
                         for address, worker in workers.items()}
+
+    async def check_workers(self) -> None:
+        """Dask would keep giving work to one that fails it at once."""
+        ready = await self.client.run(has_tools, on_error="ignore")
+        if unfit := sorted(name for name, address in self.workers.items()
+                           if ready.get(address) is False):
+            raise Failure(
+                f"zbrs is not on the PATH of these workers: {' '.join(unfit)}",
+                "install it there, or stop them")
 
     async def watch(self) -> bytes:
         """Follows the workers and shows progress; it ends only by an error."""
@@ -243,8 +265,8 @@ class Job:
             if each.attempts > 1:
                 say(f"trying '{each.name}' again")
             each.counts = self.client.submit(
-                count, each.path, self.options.ba, workers=each.bound_to,
-                pure=False)
+                count, each.path, self.options.ba, self.options.time_limit,
+                workers=each.bound_to, pure=False)
             try:
                 each.digests, warnings = await self.result(
                     self.client.submit(identify, each.counts, pure=False),
@@ -417,6 +439,9 @@ def make_parser() -> Parser:
          "cluster can run code on it and here")
     flag("--retries", metavar="N", type=number, default=2,
          help="further attempts at a step that fails (default: 2)")
+    flag("--time-limit", metavar="N", type=number, default=1800,
+         help="seconds that one attempt at a recording may take "
+         "(default: 1800)")
     flag("--wait", metavar="N", type=number, default=30,
          help="seconds to wait for an absent scheduler or worker "
          "(default: 30)")
@@ -502,9 +527,38 @@ def list_recordings(options: argparse.Namespace) -> list[Recording]:
     for name in dict.fromkeys(names):
         # As for scp, a slash before the first colon makes it a plain path.
         held = options.scheduler and re.fullmatch("(?s)([^/:]+):(.+)", name)
-        recordings.append(Recording(name, held[2], held[1]) if held
-                          else Recording(name, os.path.abspath(name)))
+        if not held:
+            recordings.append(Recording(name, os.path.abspath(name)))
+            continue
+        # Dask takes a name of digits for a number.
+        worker = str(int(held[1])) if held[1].isdecimal() else held[1]
+        recordings.append(Recording(name, held[2], worker))
     return recordings
+
+
+def check_not_overwritten(recordings: list[Recording],
+                          options: argparse.Namespace) -> None:
+    if not options.output or not os.path.isfile(options.output):
+        return
+    with open(options.output, "rb") as file:
+        if file.read(8) == b"ZBRSCNTS" and options.profile_format == "counts":
+            return
+    output = os.path.realpath(options.output)
+    if any(not each.worker and os.path.realpath(each.path) == output
+           for each in recordings):
+        raise Failure(f"the output would overwrite '{options.output}'",
+                      "give -o another name")
+
+
+def check_output(recordings: list[Recording], output: str | None) -> None:
+    """A running sum may be replaced, but only by one that holds it."""
+    if not output or not os.path.isfile(output):
+        return
+    for each in recordings:
+        # A worker's path cannot be resolved here, so names must do.
+        if each.failure and Path(each.path).name == Path(output).name:
+            raise Failure(f"'{output}' is kept, as '{each.name}' failed",
+                          "mend that input, or give -o another name")
 
 
 def main() -> int:
@@ -514,6 +568,7 @@ def main() -> int:
         check_scheduler(options)
         recordings = list_recordings(options)
         check_files(options)
+        check_not_overwritten(recordings, options)
     except Failure as error:
         parser.error("\n".join(error.args))
     # The tools that were installed with this one come first.
@@ -522,7 +577,9 @@ def main() -> int:
 
     total, fatal = None, None
     try:
-        total = asyncio.run(sum_on_cluster(recordings, options))
+        summed = asyncio.run(sum_on_cluster(recordings, options))
+        check_output(recordings, options.output)
+        total = summed
         write_profiles(total, options)
     except (Failure, OSError) as error:
         fatal = explain(error)

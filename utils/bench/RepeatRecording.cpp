@@ -22,7 +22,9 @@ using namespace zbrs;
 
 namespace {
 
-llvm::ExitOnError Check("repeat-recording: ");
+auto check(auto Result) {
+  return llvm::ExitOnError("repeat-recording: ")(std::move(Result));
+}
 
 struct Original {
   perf_event_attr Attr;
@@ -33,9 +35,9 @@ struct Original {
 
 Original readOriginal(StringRef Path, size_t Depth) {
   Original Result;
-  std::unique_ptr<Reader> Input = Check(Reader::open(Path, {}));
+  std::unique_ptr<Reader> Input = check(Reader::open(Path, {}));
   for (bool IsLast = false; !IsLast;) {
-    Window Next = Check(Input->next());
+    Window Next = check(Input->next());
     IsLast = Next.IsLast;
     for (const TaskEvent &Task : Next.Tasks)
       if (const auto *Map = std::get_if<MapEvent>(&Task.Change))
@@ -47,13 +49,14 @@ Original readOriginal(StringRef Path, size_t Depth) {
       });
   }
   if (Result.Entries.empty())
-    Check(fail("no stack is that deep"));
+    check(fail("no stack is that deep"));
   Result.Attr = (*Input->Info.Events)[0];
   return Result;
 }
 
 class Repeater {
 public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every run draws the same.
   Repeater(const Original &Source, size_t Depth, perf::Writer &Out)
       : Source(Source), Depth(Depth), Out(Out),
         NumStacks(Source.Entries.size() / Depth) {
@@ -90,7 +93,7 @@ public:
       Out.addSample(Now(), Stack.front().To, Stack);
       constexpr uint64_t RoundSize = 512 << 10; // As perf's default ring.
       if (Out.heldSize() > RoundSize)
-        Check(Out.finishRound());
+        check(Out.finishRound());
     }
     Out.addExit(Now(), Parent);
   }
@@ -119,7 +122,7 @@ private:
 
 int main(int Argc, char **Argv) {
   if (Argc != 7)
-    Check(fail(
+    check(fail(
         "give INPUT OUTPUT MEGABYTES DEPTH PROCESSES plain|pipe|zstd|twins"));
   uint64_t Size = std::stoull(Argv[3]) * 1'000'000;
   size_t Depth = std::stoul(Argv[4]);
@@ -138,7 +141,7 @@ int main(int Argc, char **Argv) {
   for (uint32_t Index = 0; Index < Processes; ++Index)
     Maker.addProcess(2 + Index, (Samples + Index) / Processes,
                      Index % 2 && StringRef(Argv[6]) == "twins");
-  Check(Out.finish());
+  check(Out.finish());
 
   llvm::outs() << Maker.countTriples(false) + Maker.countTriples(true)
                << " distinct triples\n";

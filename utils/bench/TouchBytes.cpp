@@ -13,9 +13,8 @@ int main(int Argc, char **Argv) {
         Path, /*IsText=*/false, /*RequiresNullTerminator=*/false)));
     const auto *Words =
         reinterpret_cast<const uint64_t *>(File->getBufferStart());
-    llvm::outs() << std::accumulate(
-                        Words, Words + File->getBufferSize() / sizeof(*Words),
-                        uint64_t(0))
+    llvm::ArrayRef All(Words, File->getBufferSize() / sizeof(*Words));
+    llvm::outs() << std::accumulate(All.begin(), All.end(), uint64_t(0))
                  << "\n";
   }
 }

@@ -17,7 +17,9 @@
 
 using namespace llvm;
 
-static ExitOnError Check("compiler: ");
+static auto check(auto Result) {
+  return ExitOnError("compiler: ")(std::move(Result));
+}
 
 static void optimize(Module &Unit, TargetMachine &Machine) {
   LoopAnalysisManager Loops;
@@ -39,12 +41,12 @@ static uint64_t compile(const char *Path) {
   SMDiagnostic Problem;
   std::unique_ptr<Module> Unit = parseIRFile(Path, Problem, Context);
   if (!Unit)
-    Check(createStringError(Problem.getMessage()));
+    check(createStringError(Problem.getMessage()));
   std::string Message;
   const Triple &Host = Unit->getTargetTriple();
   const Target *X86 = TargetRegistry::lookupTarget(Host, Message);
   if (!X86)
-    Check(createStringError(Message));
+    check(createStringError(Message));
   std::unique_ptr<TargetMachine> Machine(
       X86->createTargetMachine(Host, "x86-64", "", {}, Reloc::PIC_));
   optimize(*Unit, *Machine);

@@ -15,6 +15,9 @@ namespace zbrs {
 
 constexpr StringRef CountsMagic = "ZBRSCNTS";
 
+/// Returns 0 for what is no counts file, and fails for a newer version.
+Expected<uint32_t> readCountsVersion(Bytes File);
+
 /// Checks the version and the checksum of \p File, but unpacks nothing.
 Expected<std::set<RecordingId>> listRecordings(Bytes File);
 
