@@ -94,13 +94,14 @@ void Schedule::adaptPeriod() {
     return;
   Time Total = cost();
   Time NewCost = Total - std::exchange(SettledCost, Total);
-  auto NewTicks = double(Ticks - std::exchange(SettledTicks, Ticks));
-  // On a busy machine, a tick's stacks can come long after it was asked for.
-  bool HasSampled = NewTicks > 0 || OutputPrice > 0ns;
+  // A tick that took nothing is made again, so it is part of the next one's
+  // cost.
+  auto NewTicks =
+      double(FruitfulTicks - std::exchange(SettledTicks, FruitfulTicks));
   Time Shortfall = std::max(std::exchange(OutputPrice, 0ns) - NewCost, 0ns);
   NewCost += Shortfall;
   Surcharge += Shortfall;
-  if (!HasSampled && Now - LastActive > ReadingLag + 2 * Period) {
+  if (NewTicks == 0 && Now - LastActive > ReadingLag + 2 * Period) {
     IdleCost += NewCost; // A long sleep must not thin out the work after it.
     return;
   }
