@@ -24,7 +24,9 @@ lit_config.maxIndividualTestTime = 300
 
 config.environment["LC_ALL"] = "C"
 # A sanitizer's exit status would otherwise pass for an expected failure.
-config.environment["ASAN_OPTIONS"] = "abort_on_error=1"
+# LLVM's libraries are not instrumented, so they would trip over what the
+# allocators in its headers poison.
+config.environment["ASAN_OPTIONS"] = "abort_on_error=1:allow_user_poisoning=0"
 config.environment["UBSAN_OPTIONS"] = "abort_on_error=1"
 config.environment["PATH"] = os.pathsep.join(
     [
