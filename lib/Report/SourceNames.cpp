@@ -18,7 +18,7 @@ using llvm::symbolize::LLVMSymbolizer;
 static Error findFrames(LLVMSymbolizer &Symbolizer, StringRef Path,
                         LinkAddress Address, std::vector<SourcePlace> &Frames) {
   Expected<llvm::DIInliningInfo> Found = Symbolizer.symbolizeInlinedCode(
-      Path, {raw(Address), llvm::object::SectionedAddress::UndefSection});
+      Path.str(), {raw(Address), llvm::object::SectionedAddress::UndefSection});
   if (!Found)
     return Found.takeError();
   for (uint32_t Index = 0; Index < Found->getNumberOfFrames(); ++Index)
