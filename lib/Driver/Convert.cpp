@@ -5,6 +5,7 @@
 #include "BinarySearch.h"
 #include "PreaggregatedInput.h"
 #include "Subject.h"
+#include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
 
@@ -13,9 +14,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Timer.h"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
 namespace zbrs {
@@ -252,11 +250,8 @@ Expected<ConvertSummary> Converter::run() {
 
 Expected<ConvertSummary> convert(const ConvertOptions &Options,
                                  std::vector<Diagnostic> &Warnings) {
-  int Threads = Options.Threads.value_or(tbb::info::default_concurrency());
-  tbb::global_control Limit(tbb::global_control::max_allowed_parallelism,
-                            Threads);
-  return tbb::task_arena(Threads).execute(
-      [&] { return Converter(Options, Warnings).run(); });
+  return runOnThreads(Options.Threads,
+                      [&] { return Converter(Options, Warnings).run(); });
 }
 
 } // namespace zbrs

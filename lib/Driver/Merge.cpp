@@ -3,6 +3,7 @@
 #include "zbrs/Driver/Merge.h"
 
 #include "MergeText.h"
+#include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
 #include "zbrs/Driver/CountsSum.h"
@@ -12,10 +13,6 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <unistd.h>
@@ -146,20 +143,17 @@ Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
     return fail("there are no files to merge",
                 "check the directories and lists that you named");
   auto Counts = std::ranges::find_if(*Files, isCountsFile, &MergeInput::Path);
-  int Threads = Options.Threads.value_or(tbb::info::default_concurrency());
-  tbb::global_control Limit(tbb::global_control::max_allowed_parallelism,
-                            Threads);
-  tbb::task_arena Arena(Threads);
-  return Arena.execute([&]() -> Expected<std::vector<RankedFunction>> {
-    if (Options.SkipDamaged && Options.Output)
-      if (Error Err = checkReplacedInput(*Files, *Options.Output))
-        return Err;
-    if (Counts == Files->end())
-      return mergeText(*Files, Options, Warnings);
-    if (Error Err = mergeCounts(*Files, Counts->Path, Options, Warnings))
-      return Err;
-    return std::vector<RankedFunction>();
-  });
+  return runOnThreads(
+      Options.Threads, [&]() -> Expected<std::vector<RankedFunction>> {
+        if (Options.SkipDamaged && Options.Output)
+          if (Error Err = checkReplacedInput(*Files, *Options.Output))
+            return Err;
+        if (Counts == Files->end())
+          return mergeText(*Files, Options, Warnings);
+        if (Error Err = mergeCounts(*Files, Counts->Path, Options, Warnings))
+          return Err;
+        return std::vector<RankedFunction>();
+      });
 }
 
 } // namespace zbrs
