@@ -8,7 +8,7 @@
 #ifndef ZBRS_LIB_ATTRIBUTE_JUMPTABLES_H
 #define ZBRS_LIB_ATTRIBUTE_JUMPTABLES_H
 
-#include "Listing.h"
+#include "zbrs/Attribute/Listing.h"
 
 #include <map>
 

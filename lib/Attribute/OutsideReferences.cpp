@@ -1,7 +1,7 @@
 //===- OutsideReferences.cpp - Ways into the middle of a function ---------===//
 
 #include "OutsideReferences.h"
-#include "Listing.h"
+#include "zbrs/Attribute/Listing.h"
 
 #include "llvm/ADT/BitVector.h"
 

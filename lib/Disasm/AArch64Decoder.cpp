@@ -2,6 +2,7 @@
 
 #include "Machine.h"
 #include "Mnemonics.h"
+#include "Operands.h"
 
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCContext.h"
@@ -117,6 +118,10 @@ public:
     return {};
   }
 
+  DataFlow dataFlowOf(const MCInst &Full,
+                      const Instruction &Inst) const override;
+  CallRole callRoleOf(Storage Place) const override;
+
 private:
   const AArch64Tables &Tables = AArch64Tables::get();
   MCContext Context{aarch64Triple(), Tables.Syntax.get(),
@@ -171,6 +176,45 @@ Spelling AArch64Machine::spell(MCInst &Full, const Instruction &Inst,
     Result.Specifier = Result.Opcode == "ADRP" ? Page : Low12;
   }
   return Result;
+}
+
+DataFlow AArch64Machine::dataFlowOf(const MCInst &Full,
+                                    const Instruction &Inst) const {
+  using enum DataFlow::Operation;
+  const MCInstrDesc &Desc = Tables.Instructions->get(Full.getOpcode());
+  StringRef Name = Tables.Instructions->getName(Full.getOpcode());
+  DataFlow Effect = readOperands(Full, Desc, *Tables.Registers);
+  if (Desc.mayLoad() && !Desc.mayStore()) {
+    Effect.Kind = Copy;
+    Effect.Address = std::exchange(Effect.Inputs, {Storage::Loaded});
+    Effect.Address.push_back(Storage::Displacement);
+  } else if (Name == "ADR") {
+    Effect.Kind = Copy;
+    Effect.Inputs = {Storage::Displacement};
+  } else if (Name == "ORRXrs" || Name == "CSELXr" || Name == "ADDXri") {
+    Effect.Kind = Copy;
+  } else if (Name.starts_with("ADDXr")) {
+    Effect.Kind = Add;
+  } else if (Name.starts_with("SUBXr")) {
+    Effect.Kind = Subtract;
+  } else if (Name.starts_with("SUBSXr") || Name == "CCMPXr") {
+    Effect.Kind = Compare;
+  }
+  // The codes of "eq" and "ne" are 0 and 1.
+  if (Name == "Bcc" || Name.starts_with("CS") || Name.starts_with("CCM"))
+    Effect.TestsOrder =
+        Full.getOperand(Inst.Kind == Flow::Next ? 3 : 0).getImm() > 1;
+  return Effect;
+}
+
+CallRole AArch64Machine::callRoleOf(Storage Place) const {
+  StringRef Name = registerName(Place, *Tables.Registers);
+  unsigned Number;
+  if (!Name.consume_front("X") || Name.getAsInteger(10, Number))
+    return CallRole::Clobbered;
+  if (Number < 8)
+    return Number < 2 ? CallRole::LeadingArgument : CallRole::LaterArgument;
+  return Number >= 19 ? CallRole::Preserved : CallRole::Clobbered;
 }
 
 /// Returns the distance in a branch or an adr, else zero. The encodings are

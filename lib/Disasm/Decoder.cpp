@@ -53,4 +53,13 @@ JumpSource Decoder::traceJump(Bytes Code,
   return Target->traceJump(Code, Leading);
 }
 
+DataFlow Decoder::dataFlowOf(const llvm::MCInst &Full,
+                             const Instruction &Inst) const {
+  return Target->dataFlowOf(Full, Inst);
+}
+
+CallRole Decoder::callRoleOf(Storage Place) const {
+  return Target->callRoleOf(Place);
+}
+
 } // namespace zbrs

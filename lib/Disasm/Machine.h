@@ -33,6 +33,9 @@ public:
                                std::vector<uint64_t> &Targets) const = 0;
   virtual JumpSource traceJump(Bytes Code,
                                std::span<const Instruction> Leading) const = 0;
+  virtual DataFlow dataFlowOf(const llvm::MCInst &Full,
+                              const Instruction &Inst) const = 0;
+  virtual CallRole callRoleOf(Storage Place) const = 0;
 };
 
 std::unique_ptr<Decoder::Machine> makeX86Machine();

@@ -95,6 +95,9 @@ struct X86Machine final : Decoder::Machine {
                        std::vector<uint64_t> &Targets) const override;
   JumpSource traceJump(Bytes Code,
                        std::span<const Instruction> Leading) const override;
+  DataFlow dataFlowOf(const llvm::MCInst &Full,
+                      const Instruction &Inst) const override;
+  CallRole callRoleOf(Storage Place) const override;
 
   /// Fails unless LLVM agrees that \p Code starts with that shape.
   bool learn(const X86Shape &Shape, Bytes Code, X86Pattern &Pattern,

@@ -1,1 +1,1 @@
-zbrs_add_module(Elf PUBLIC zbrs::Counts PRIVATE LLVMObject)
+zbrs_add_module(Elf PUBLIC zbrs::Counts LLVMObject)

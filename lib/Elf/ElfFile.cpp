@@ -1,54 +1,13 @@
 //===- ElfFile.cpp - A linked ELF file ------------------------------------===//
 
 #include "zbrs/Elf/ElfFile.h"
+#include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Support/Failure.h"
-
-#include "llvm/Object/ELF.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm::ELF;
 
 namespace zbrs {
-
-using Elf64 = llvm::object::ELF64LE;
-using ParsedElf = llvm::object::ELFFile<Elf64>;
-
-struct ElfFile::Reader {
-  std::unique_ptr<llvm::MemoryBuffer> Mapping;
-  ParsedElf Elf;
-  Elf64::ShdrRange Headers;
-};
-
 namespace {
-
-struct SymbolTable {
-  Elf64::SymRange Rows;
-  StringRef Names;
-
-  static Expected<SymbolTable> read(const ParsedElf &Elf,
-                                    const Elf64::Shdr &Header) {
-    SymbolTable Table;
-    if (Error Err = Elf.symbols(&Header).moveInto(Table.Rows))
-      return Err;
-    if (Error Err = Elf.getStringTableForSymtab(Header).moveInto(Table.Names))
-      return Err;
-    return Table;
-  }
-
-  /// Returns .symtab, or an empty table if the file is stripped.
-  static Expected<SymbolTable> find(const ParsedElf &Elf,
-                                    Elf64::ShdrRange Headers) {
-    for (const Elf64::Shdr &Header : Headers)
-      if (Header.sh_type == SHT_SYMTAB)
-        return read(Elf, Header);
-    return SymbolTable();
-  }
-
-  /// LLVM has checked that the string table ends in a NUL.
-  StringRef nameOf(const Elf64::Sym &Row) const {
-    return Row.st_name < Names.size() ? Names.data() + Row.st_name : "";
-  }
-};
 
 Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
   if (Header.getFileClass() != ELFCLASS64 ||
@@ -68,6 +27,8 @@ Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
 Symbol::Kind kindOf(const Elf64::Sym &Row) {
   if (Row.getType() == STT_FUNC)
     return Symbol::Kind::Function;
+  if (Row.getType() == STT_GNU_IFUNC)
+    return Symbol::Kind::Ifunc;
   return Row.getType() == STT_NOTYPE ? Symbol::Kind::Untyped
                                      : Symbol::Kind::Other;
 }
@@ -111,13 +72,8 @@ Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
   if (Error Err = Elf.relas(Header).moveInto(Rows))
     return Err;
   SymbolTable Symbols;
-  if (Header.sh_link) {
-    Expected<const Elf64::Shdr *> Linked = Elf.getSection(Header.sh_link);
-    if (!Linked)
-      return Linked.takeError();
-    if (Error Err = SymbolTable::read(Elf, **Linked).moveInto(Symbols))
-      return Err;
-  }
+  if (Error Err = SymbolTable::linkedTo(Elf, Header).moveInto(Symbols))
+    return Err;
   auto *KindOf = Elf.getHeader().e_machine == EM_AARCH64
                      ? kindOfAArch64Relocation
                      : kindOfX86Relocation;
@@ -150,7 +106,14 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
   if (!Mapping)
     return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
                      "give the path of the program or library to optimise");
-  StringRef Contents = (*Mapping)->getBuffer();
+  Expected<std::unique_ptr<ElfFile>> Result = open(**Mapping);
+  if (Result)
+    (*Result)->File->Mapping = std::move(*Mapping);
+  return Result;
+}
+
+Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
+  StringRef Path = Image.getBufferIdentifier(), Contents = Image.getBuffer();
   if (!Contents.starts_with(ElfMagic))
     return fail("'" + Path + "' is not an ELF file",
                 Contents.starts_with("#!")
@@ -163,13 +126,16 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
     return Result->damaged(Elf.takeError());
   if (Error Err = checkHeader(Path, Elf->getHeader()))
     return Err;
-  Result->File =
-      std::make_unique<Reader>(Reader{std::move(*Mapping), std::move(*Elf)});
+  Result->File = std::make_unique<ElfTables>(ElfTables{std::move(*Elf)});
   if (Error Err = Result->readSections())
     return Result->damaged(std::move(Err));
   if (Error Err = Result->readSegments())
     return Result->damaged(std::move(Err));
   return Result;
+}
+
+llvm::MemoryBufferRef ElfFile::image() const {
+  return {asText({File->Elf.base(), File->Elf.getBufSize()}), Path};
 }
 
 Architecture ElfFile::architecture() const {
@@ -183,10 +149,9 @@ Error ElfFile::damaged(Error Cause) const {
 }
 
 Error ElfFile::readSegments() {
-  Elf64::PhdrRange Headers;
-  if (Error Err = File->Elf.program_headers().moveInto(Headers))
+  if (Error Err = File->Elf.program_headers().moveInto(File->Segments))
     return Err;
-  for (const Elf64::Phdr &Header : Headers)
+  for (const Elf64::Phdr &Header : File->Segments)
     if (Header.p_type == PT_LOAD && (Header.p_flags & PF_X))
       Segments.push_back({Header.p_offset, Header.p_filesz,
                           LinkAddress(uint64_t(Header.p_vaddr))});
@@ -255,7 +220,7 @@ Bytes ElfFile::bytesFrom(LinkAddress Address) const {
 
 Error ElfFile::forEachSymbol(
     llvm::function_ref<void(const Symbol &)> Visit) const {
-  Expected<SymbolTable> Table = SymbolTable::find(File->Elf, File->Headers);
+  Expected<SymbolTable> Table = SymbolTable::find(*File, SHT_SYMTAB);
   if (!Table)
     return damaged(Table.takeError());
 
@@ -276,7 +241,7 @@ Error ElfFile::forEachSymbol(
 }
 
 Expected<std::vector<StringRef>> ElfFile::readUnitNames() const {
-  Expected<SymbolTable> Table = SymbolTable::find(File->Elf, File->Headers);
+  Expected<SymbolTable> Table = SymbolTable::find(*File, SHT_SYMTAB);
   if (!Table)
     return damaged(Table.takeError());
   std::vector<StringRef> Names(1); // For symbols that come before any file.

@@ -8,6 +8,7 @@
 #ifndef ZBRS_DISASM_DECODER_H
 #define ZBRS_DISASM_DECODER_H
 
+#include "zbrs/Disasm/DataFlow.h"
 #include "zbrs/Support/Architecture.h"
 #include "zbrs/Support/ByteCursor.h"
 
@@ -122,6 +123,10 @@ public:
   /// Looks back from the indirect jump that ends \p Leading for the idioms that
   /// BOLT knows. \p Code starts with the first of these instructions.
   JumpSource traceJump(Bytes Code, std::span<const Instruction> Leading) const;
+
+  DataFlow dataFlowOf(const llvm::MCInst &Full, const Instruction &Inst) const;
+  /// What a call does to \p Place, by the architecture's calling convention.
+  CallRole callRoleOf(Storage Place) const;
 
 private:
   std::unique_ptr<Machine> Target;

@@ -14,6 +14,7 @@
 #include "zbrs/Support/LLVM.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 #include <memory>
 #include <optional>
@@ -44,7 +45,7 @@ struct Section {
 
 /// A named symbol that is absolute or lies in a loaded section.
 struct Symbol {
-  enum class Kind : uint8_t { Function, Untyped, Other };
+  enum class Kind : uint8_t { Function, Ifunc, Untyped, Other };
 
   StringRef Name;
   LinkAddress Address;
@@ -71,13 +72,19 @@ struct DataRelocation {
   StringRef Name;
 };
 
+struct ElfTables;
+
 class ElfFile {
 public:
   /// Opens an executable or a shared library.
   static Expected<std::unique_ptr<ElfFile>> open(StringRef Path);
+  /// The same for a file in memory, which must outlive the result.
+  static Expected<std::unique_ptr<ElfFile>> open(llvm::MemoryBufferRef Image);
   ~ElfFile();
 
   StringRef path() const { return Path; }
+  llvm::MemoryBufferRef image() const;
+  const ElfTables &tables() const { return *File; }
   Architecture architecture() const;
   /// Empty if the file has none.
   BuildId buildId() const { return Id; }
@@ -94,6 +101,8 @@ public:
   /// Whether it is neither a PIE nor a shared library.
   bool hasFixedAddress() const;
 
+  /// By section index.
+  std::span<const Section> sections() const { return Sections; }
   const Section *findSection(StringRef Name) const;
   const Section *sectionAt(LinkAddress Address) const;
   /// The bytes from \p Address to the end of its section.
@@ -106,8 +115,10 @@ public:
   Error forEachDataRelocation(
       llvm::function_ref<void(const DataRelocation &)> Visit) const;
 
+  /// Words an error of LLVM's about this file for the user.
+  Error damaged(Error Cause) const;
+
 private:
-  struct Reader;
   struct CodeSegment {
     uint64_t Offset;
     uint64_t Size;
@@ -117,13 +128,12 @@ private:
   explicit ElfFile(StringRef Path);
   Error readSegments();
   Error readSections();
-  Error damaged(Error Cause) const;
 
   std::string Path;
-  std::unique_ptr<Reader> File;
+  std::unique_ptr<ElfTables> File;
   BuildId Id;
   std::vector<CodeSegment> Segments;
-  std::vector<Section> Sections; ///< By section index.
+  std::vector<Section> Sections;
 };
 
 } // namespace zbrs

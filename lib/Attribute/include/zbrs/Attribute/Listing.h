@@ -1,7 +1,7 @@
 //===- Listing.h - The decoded instructions of a function -----------------===//
 
-#ifndef ZBRS_LIB_ATTRIBUTE_LISTING_H
-#define ZBRS_LIB_ATTRIBUTE_LISTING_H
+#ifndef ZBRS_ATTRIBUTE_LISTING_H
+#define ZBRS_ATTRIBUTE_LISTING_H
 
 #include "zbrs/Attribute/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
@@ -65,4 +65,4 @@ struct Listing {
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_ATTRIBUTE_LISTING_H
+#endif // ZBRS_ATTRIBUTE_LISTING_H

@@ -1,0 +1,46 @@
+//===- Operands.cpp - The registers that an instruction names -------------===//
+
+#include "Operands.h"
+
+namespace zbrs {
+
+Storage wholeRegister(unsigned Number, const llvm::MCRegisterInfo &Registers) {
+  if (!Number)
+    return Storage::None;
+  unsigned Widest = Number;
+  // AArch64's tuples, such as X0_X1, are no registers of their own.
+  for (unsigned Wider : Registers.superregs(Number))
+    if (!llvm::StringRef(Registers.getName(Wider)).contains('_') &&
+        Registers.isSuperRegister(Widest, Wider))
+      Widest = Wider;
+  return Storage(Widest);
+}
+
+llvm::StringRef registerName(Storage Place,
+                             const llvm::MCRegisterInfo &Registers) {
+  return uint64_t(Place) < Registers.getNumRegs()
+             ? Registers.getName(unsigned(Place))
+             : "";
+}
+
+DataFlow readOperands(const llvm::MCInst &Full, const llvm::MCInstrDesc &Desc,
+                      const llvm::MCRegisterInfo &Registers) {
+  DataFlow Effect;
+  for (auto [Operand, Info] : llvm::zip(Full, Desc.operands())) {
+    if (Info.OperandType == llvm::MCOI::OPERAND_MEMORY)
+      continue;
+    if (Operand.isImm())
+      Effect.Inputs.push_back(Storage::Immediate);
+    else if (Operand.isReg() && Operand.getReg())
+      (&Operand < Full.begin() + Desc.getNumDefs() ? Effect.Overwritten
+                                                   : Effect.Inputs)
+          .push_back(wholeRegister(Operand.getReg(), Registers));
+  }
+  if (!Effect.Overwritten.empty())
+    Effect.Result = Effect.Overwritten.front();
+  for (unsigned Number : Desc.implicit_defs())
+    Effect.Overwritten.push_back(wholeRegister(Number, Registers));
+  return Effect;
+}
+
+} // namespace zbrs
