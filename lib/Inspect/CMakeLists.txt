@@ -1,0 +1,1 @@
+zbrs_add_module(Inspect PUBLIC zbrs::Attribute)
