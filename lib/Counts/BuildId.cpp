@@ -16,4 +16,11 @@ std::string BuildId::toHex() const {
   return llvm::toHex(asText(bytes()), /*LowerCase=*/true);
 }
 
+bool BuildId::isTwinOf(const BuildId &Other) const {
+  size_t Kept = inheritedSize(Size);
+  return Kept && Padded[Size - 1] == (Other.Padded[Size - 1] ^ 1) &&
+         std::equal(&Padded[Size - Kept], &Padded[Size - 1],
+                    &Other.Padded[Size - Kept]);
+}
+
 } // namespace zbrs

@@ -39,15 +39,6 @@ static std::string listShares(const CountSet &Recording) {
   return Text;
 }
 
-/// BOLT gives its output the id of its input, with the last bit flipped.
-static BuildId twinOf(const BuildId &Id) {
-  llvm::SmallVector<uint8_t, BuildId::MaxSize> Twin(Id.bytes().begin(),
-                                                    Id.bytes().end());
-  if (!Twin.empty())
-    Twin.back() ^= 1;
-  return BuildId(Twin);
-}
-
 namespace {
 
 class Matcher {
@@ -143,10 +134,9 @@ private:
   }
 
   const ObjectCounts *findTwin() const {
-    BuildId Id = twinOf(Binary.Id);
     auto Twin =
         llvm::find_if(Recording.Objects, [&](const ObjectCounts &Object) {
-          return Object.hasCertainId() && Object.Id == Id;
+          return Object.hasCertainId() && Binary.Id.isTwinOf(Object.Id);
         });
     return Twin == Recording.Objects.end() ? nullptr : &*Twin;
   }

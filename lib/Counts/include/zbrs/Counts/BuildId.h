@@ -24,6 +24,12 @@ public:
   Bytes bytes() const { return {Padded.data(), Size}; }
   std::string toHex() const;
 
+  /// How many bytes at the end of its id an optimised file has from its input.
+  /// llvm-bolt flips their last bit, and zbrs-optimize replaces all the others.
+  static size_t inheritedSize(size_t Size) { return Size / 4; }
+  /// Whether one file is probably the other, optimised.
+  bool isTwinOf(const BuildId &Other) const;
+
   bool operator==(const BuildId &Other) const { return Padded == Other.Padded; }
   auto operator<=>(const BuildId &Other) const {
     return Padded <=> Other.Padded;

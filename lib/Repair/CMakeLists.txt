@@ -1,0 +1,1 @@
+zbrs_add_module(Repair PUBLIC zbrs::Elf PRIVATE LLVMDebugInfoDWARF LLVMObjCopy)

@@ -1,0 +1,111 @@
+//===- HeaderRoom.cpp - Room for more program headers ---------------------===//
+
+#include "HeaderRoom.h"
+
+#include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Elf/Relocations.h"
+#include "zbrs/Support/Failure.h"
+
+#include <set>
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+
+/// Returns the addresses of the notes, or the like, that the program refers to
+/// or that hold a reference.
+static Expected<std::set<LinkAddress>> findTiedSections(const ElfFile &Input) {
+  llvm::SmallVector<const Section *> Candidates;
+  for (auto [Each, Header] :
+       llvm::zip(Input.sections(), Input.tables().Headers))
+    if (Each.IsLoaded && (Header.sh_type == SHT_NOTE || Each.Name == ".interp"))
+      Candidates.push_back(&Each);
+  std::set<LinkAddress> Tied;
+  Error Err = forEachRelocation(Input, [&](const Relocation &Entry) {
+    for (const Section *Each : Candidates)
+      if (Each->contains(Entry.Place) ||
+          (Each->contains(Entry.SymbolAddress) &&
+           Entry.Form != Relocation::Kind::Other))
+        Tied.insert(Each->Address);
+  });
+  if (Err)
+    return Err;
+  return Tied;
+}
+
+static bool isFoundByLoader(const Section &Each, const Elf64::Shdr &Header) {
+  return Each.Name == ".interp" ||
+         llvm::is_contained<uint32_t>(
+             {SHT_HASH, SHT_GNU_HASH, SHT_DYNSYM, SHT_STRTAB, SHT_GNU_versym,
+              SHT_GNU_verneed, SHT_GNU_verdef, SHT_RELA, SHT_RELR},
+             Header.sh_type);
+}
+
+static void placeNote(HeaderRoom &Room, size_t Index,
+                      const Elf64::Shdr &Header) {
+  Room.End =
+      llvm::alignTo(Room.End, std::max<uint64_t>(Header.sh_addralign, 1));
+  Room.Notes[Index] = Room.End;
+  Room.End += Header.sh_size;
+}
+
+Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
+                                    size_t Count) {
+  const ElfTables &Tables = File.tables();
+  const Elf64::Phdr *First = Tables.findSegment(PT_LOAD);
+  if (!First || First->p_offset)
+    return fail("'" + Input.path() + "' does not load its ELF header",
+                "link it with the linker's own script");
+  std::set<LinkAddress> Tied;
+  if (Error Err = findTiedSections(Input).moveInto(Tied))
+    return Err;
+  std::map<LinkAddress, size_t> ByAddress;
+  for (auto [Index, Each] : llvm::enumerate(File.sections()))
+    if (Each.IsLoaded && Each.Size)
+      ByAddress.emplace(Each.Address, Index);
+  uint64_t Size = sizeof(Elf64::Ehdr) + Count * sizeof(Elf64::Phdr);
+
+  HeaderRoom Room{.End = First->p_vaddr + Size};
+  const Section *Obstacle = nullptr;
+  for (auto [Address, Index] : ByAddress) {
+    const Section &Each = File.sections()[Index];
+    const Elf64::Shdr &Header = Tables.Headers[Index];
+    if (raw(Address) >= Room.End)
+      return Room;
+    bool IsNote = Header.sh_type == SHT_NOTE;
+    if (Tied.contains(Address) || !Tables.findSegment(PT_DYNAMIC) ||
+        !(IsNote || isFoundByLoader(Each, Header))) {
+      Obstacle = &Each;
+      break;
+    }
+    if (IsNote)
+      placeNote(Room, Index, Header);
+    else
+      Room.Evicted.push_back(Index);
+  }
+
+  // Linux maps nothing below this, by default.
+  constexpr uint64_t LowestAddress = 0x10000;
+  constexpr uint64_t PageSize = 0x1000;
+  uint64_t Growth = File.architecture() == Architecture::X86 &&
+                            First->p_align <= LowestAddress
+                        ? PageSize
+                        : std::max<uint64_t>(First->p_align, PageSize);
+  if (!File.hasFixedAddress() || First->p_vaddr < Growth + LowestAddress)
+    return fail(formatv("'{0}' has no room for more program headers: the "
+                        "section '{1}', which follows them, cannot move",
+                        Input.path(), Obstacle ? Obstacle->Name : ""),
+                "link with -no-pie, or place that section after .dynsym");
+  Room = {.Growth = Growth, .End = First->p_vaddr - Growth + Size};
+  if (Tied.empty())
+    for (auto [Address, Index] : ByAddress) {
+      if (Tables.Headers[Index].sh_type != SHT_NOTE)
+        break;
+      placeNote(Room, Index, Tables.Headers[Index]);
+    }
+  if (Room.End > First->p_vaddr)
+    Room.Notes.clear();
+  return Room;
+}
+
+} // namespace zbrs

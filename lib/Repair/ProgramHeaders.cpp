@@ -1,0 +1,263 @@
+//===- ProgramHeaders.cpp - Puts the program headers back in front --------===//
+
+#include "ProgramHeaders.h"
+
+#include "HeaderRoom.h"
+
+#include "zbrs/Elf/ElfTables.h"
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+namespace {
+
+/// Changes addresses first, and then writes a file whose offsets follow them.
+class LayoutWriter {
+public:
+  LayoutWriter(const ElfFile &Input, const ElfFile &Output)
+      : Input(Input), Output(Output), Old(Output.tables()),
+        Segments(Old.Segments.begin(), Old.Segments.end()),
+        Sections(Old.Headers.begin(), Old.Headers.end()) {}
+
+  Expected<ElfImage> run();
+
+private:
+  auto loads() {
+    return llvm::make_filter_range(Segments, [](const Elf64::Phdr &Each) {
+      return Each.p_type == PT_LOAD;
+    });
+  }
+  void addMissingSegments();
+  void trimNewSegment();
+  void move(size_t Index, uint64_t Address);
+  void makeRoom(const HeaderRoom &Room);
+  uint64_t offsetOf(uint64_t Address);
+  void writeLoaded(const HeaderRoom &Room);
+  void writeRest(const HeaderRoom &Room);
+  template <typename T> std::span<T> rowsOf(const Elf64::Shdr &Header) {
+    return {reinterpret_cast<T *>(&Result[Header.sh_offset]),
+            Header.sh_size / sizeof(T)};
+  }
+  void updateReferences();
+  void put(uint64_t Offset, Bytes Data) {
+    std::ranges::copy(Data, Result.begin() + Offset);
+  }
+
+  const ElfFile &Input;
+  const ElfFile &Output;
+  const ElfTables &Old;
+  std::vector<Elf64::Phdr> Segments;
+  std::vector<Elf64::Shdr> Sections;
+  std::vector<size_t> Moved; ///< Indices of sections.
+  std::string AddedNames;
+  ByteBuffer Result;
+};
+
+} // namespace
+
+template <typename T> static Bytes bytesOf(std::span<const T> Rows) {
+  return {reinterpret_cast<const uint8_t *>(Rows.data()), Rows.size_bytes()};
+}
+
+static void setExtent(Elf64::Phdr &Segment, uint64_t Start, uint64_t End) {
+  Segment.p_memsz = Segment.p_memsz - Segment.p_filesz + (End - Start);
+  Segment.p_filesz = End - Start;
+  Segment.p_vaddr = Start;
+  Segment.p_paddr = Start;
+}
+
+static uint64_t endInFile(const Elf64::Phdr &Segment) {
+  return Segment.p_vaddr + Segment.p_filesz;
+}
+
+void LayoutWriter::addMissingSegments() {
+  const Section *Index = Output.findSection(".eh_frame_hdr");
+  if (Index && !Old.findSegment(PT_GNU_EH_FRAME)) {
+    Elf64::Phdr &Added = Segments.emplace_back();
+    Added.p_type = PT_GNU_EH_FRAME;
+    Added.p_flags = PF_R;
+    Added.p_align = 4;
+    setExtent(Added, raw(Index->Address), raw(Index->end()));
+  }
+  // --use-gnu-stack takes this one.
+  if (const Elf64::Phdr *Stack = Input.tables().findSegment(PT_GNU_STACK);
+      Stack && !Old.findSegment(PT_GNU_STACK))
+    Segments.push_back(*Stack);
+}
+
+/// It starts with llvm-bolt's table, and then padding of up to a huge page.
+void LayoutWriter::trimNewSegment() {
+  for (Elf64::Phdr &Load : loads()) {
+    if (!Load.p_offset || Load.p_offset != Old.Elf.getHeader().e_phoff)
+      continue;
+    uint64_t Start = endInFile(Load);
+    for (const Section &Each : Output.sections())
+      if (Each.IsLoaded && raw(Each.Address) >= Load.p_vaddr)
+        Start = std::min(Start, raw(Each.Address));
+    Load.p_offset += Start - Load.p_vaddr;
+    setExtent(Load, Start, endInFile(Load));
+  }
+}
+
+void LayoutWriter::move(size_t Index, uint64_t Address) {
+  for (auto [Segment, Before] : llvm::zip(Segments, Old.Segments))
+    if (Before.p_type != PT_LOAD && Before.p_filesz &&
+        Before.p_vaddr == Old.Headers[Index].sh_addr)
+      setExtent(Segment, Address, Address + Segment.p_filesz);
+  Sections[Index].sh_addr = Address;
+  Moved.push_back(Index);
+}
+
+void LayoutWriter::makeRoom(const HeaderRoom &Room) {
+  Elf64::Phdr &First = *loads().begin();
+  uint64_t OldStart = First.p_vaddr;
+  setExtent(First, OldStart - Room.Growth,
+            std::max(endInFile(First), Room.End));
+  for (auto [Index, Address] : Room.Notes)
+    move(Index, Address);
+
+  Elf64::Phdr *Last = &First;
+  for (Elf64::Phdr &Load : loads())
+    Last = &Load;
+  for (size_t Index : Room.Evicted) {
+    Last->p_filesz = Last->p_memsz;
+    move(Index,
+         llvm::alignTo(endInFile(*Last),
+                       std::max<uint64_t>(Sections[Index].sh_addralign, 1)));
+    setExtent(*Last, Last->p_vaddr,
+              Sections[Index].sh_addr + Sections[Index].sh_size);
+  }
+  for (Elf64::Phdr &Segment : Segments)
+    if (uint64_t Start = First.p_vaddr + sizeof(Elf64::Ehdr);
+        Segment.p_type == PT_PHDR)
+      setExtent(Segment, Start, Start + Segments.size() * sizeof(Segment));
+  if (!Room.Growth)
+    return;
+
+  // strip keeps only the bytes that a section holds.
+  uint64_t End = endInFile(First);
+  for (const Elf64::Shdr &Each : Sections)
+    if ((Each.sh_flags & SHF_ALLOC) && Each.sh_addr >= OldStart)
+      End = std::min<uint64_t>(End, Each.sh_addr);
+  Elf64::Shdr Added{};
+  Added.sh_name = Sections[Old.Elf.getHeader().e_shstrndx].sh_size;
+  Added.sh_type = SHT_PROGBITS;
+  Added.sh_flags = SHF_ALLOC;
+  Added.sh_addr = OldStart;
+  Added.sh_size = End - OldStart;
+  Added.sh_addralign = 8;
+  Sections.push_back(Added);
+  AddedNames = OldHeadersSectionName.str() + '\0';
+}
+
+uint64_t LayoutWriter::offsetOf(uint64_t Address) {
+  uint64_t Offset = 0;
+  for (const Elf64::Phdr &Load : loads())
+    if (Load.p_vaddr <= Address)
+      Offset =
+          Load.p_offset + std::min(Address, endInFile(Load)) - Load.p_vaddr;
+  return Offset;
+}
+
+void LayoutWriter::writeLoaded(const HeaderRoom &Room) {
+  Bytes Source = asBytes(Output.image().getBuffer());
+  for (auto [Load, Before] : llvm::zip(Segments, Old.Segments)) {
+    if (Load.p_type != PT_LOAD)
+      continue;
+    Load.p_offset =
+        llvm::alignTo(Result.size(), std::max<uint64_t>(Load.p_align, 1),
+                      uint64_t(Load.p_vaddr));
+    Result.resize(Load.p_offset + Load.p_filesz);
+    uint64_t Start = std::max<uint64_t>(Load.p_vaddr, Before.p_vaddr);
+    put(Load.p_offset + (Start - Load.p_vaddr),
+        Source.subspan(Before.p_offset + (Start - Before.p_vaddr),
+                       endInFile(Before) - Start));
+  }
+  for (Elf64::Phdr &Segment : Segments)
+    if (Segment.p_type != PT_LOAD)
+      Segment.p_offset = Segment.p_memsz ? offsetOf(Segment.p_vaddr) : 0;
+  for (Elf64::Shdr &Each : Sections)
+    if (Each.sh_flags & SHF_ALLOC)
+      Each.sh_offset = offsetOf(Each.sh_addr);
+
+  if (!Room.Growth)
+    for (size_t Index : Moved)
+      std::fill_n(&Result[offsetOf(Old.Headers[Index].sh_addr)],
+                  Sections[Index].sh_size, 0);
+  for (size_t Index : Moved)
+    put(Sections[Index].sh_offset, Output.sections()[Index].Contents);
+}
+
+void LayoutWriter::writeRest(const HeaderRoom &Room) {
+  Elf64::Ehdr Header = Old.Elf.getHeader();
+  auto Append = [&](Bytes Data) {
+    Result.resize(llvm::alignTo(Result.size(), 8));
+    Result += asText(Data);
+    return Result.size() - Data.size();
+  };
+  for (auto [Index, Each] : llvm::enumerate(Output.sections())) {
+    if (!Index || Each.IsLoaded)
+      continue;
+    Sections[Index].sh_offset = Append(Each.Contents);
+    if (Index == Header.e_shstrndx) {
+      Result += AddedNames;
+      Sections[Index].sh_size += AddedNames.size();
+    }
+  }
+  // In a static program llvm-bolt leaves this with the old index of .symtab.
+  if (!Old.findSection(SHT_DYNSYM))
+    for (Elf64::Shdr &Each : Sections)
+      if (Each.sh_type == SHT_RELA && (Each.sh_flags & SHF_ALLOC))
+        Each.sh_link = 0;
+  Header.e_shoff = Append(bytesOf<Elf64::Shdr>(Sections));
+  Header.e_shnum = Sections.size();
+  Header.e_phoff = sizeof(Header);
+  Header.e_phnum = Segments.size();
+  put(0, bytesOf<Elf64::Ehdr>({&Header, 1}));
+  // __ehdr_start still names the old header, which must lead to the new table.
+  Header.e_phoff = sizeof(Header) - Room.Growth;
+  put(Room.Growth, bytesOf<Elf64::Ehdr>({&Header, 1}));
+  put(sizeof(Header), bytesOf<Elf64::Phdr>(Segments));
+}
+
+void LayoutWriter::updateReferences() {
+  auto Translate = [&](uint64_t Address) {
+    for (size_t Index : Moved)
+      if (Output.sections()[Index].contains(LinkAddress(Address)))
+        return Address - Old.Headers[Index].sh_addr + Sections[Index].sh_addr;
+    return Address;
+  };
+  for (const Elf64::Shdr &Each : Sections) {
+    if (Each.sh_type == SHT_DYNAMIC)
+      for (Elf64::Dyn &Row : rowsOf<Elf64::Dyn>(Each))
+        if (llvm::is_contained<int64_t>(
+                {DT_HASH, DT_GNU_HASH, DT_SYMTAB, DT_STRTAB, DT_VERSYM,
+                 DT_VERNEED, DT_VERDEF, DT_RELA, DT_RELR, DT_JMPREL},
+                Row.d_tag))
+          Row.d_un.d_ptr = Translate(Row.d_un.d_ptr);
+    if (Each.sh_type == SHT_SYMTAB)
+      for (Elf64::Sym &Row : rowsOf<Elf64::Sym>(Each))
+        if (llvm::is_contained(Moved, Row.st_shndx))
+          Row.st_value = Translate(Row.st_value);
+  }
+}
+
+Expected<ElfImage> LayoutWriter::run() {
+  addMissingSegments();
+  trimNewSegment();
+  Expected<HeaderRoom> Room = planHeaderRoom(Input, Output, Segments.size());
+  if (!Room)
+    return Room.takeError();
+  makeRoom(*Room);
+  writeLoaded(*Room);
+  writeRest(*Room);
+  updateReferences();
+  return ElfImage::adopt(std::move(Result), Output.path());
+}
+
+Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
+                                         const ElfFile &Output) {
+  return LayoutWriter(Input, Output).run();
+}
+
+} // namespace zbrs

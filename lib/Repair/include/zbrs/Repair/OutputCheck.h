@@ -1,0 +1,17 @@
+//===- OutputCheck.h - Holds the output against the input -----------------===//
+
+#ifndef ZBRS_REPAIR_OUTPUTCHECK_H
+#define ZBRS_REPAIR_OUTPUTCHECK_H
+
+#include "zbrs/Repair/MovedFunctions.h"
+
+namespace zbrs {
+
+/// Fails if the loader or the unwinder would treat \p Output otherwise than
+/// \p Input, but for the addresses of what has moved.
+Error checkOutput(const ElfFile &Input, const ElfFile &Output,
+                  const MovedFunctions &Moved);
+
+} // namespace zbrs
+
+#endif // ZBRS_REPAIR_OUTPUTCHECK_H
