@@ -11,7 +11,8 @@ declare -A groups=(
   [test]="bolt-16 bolt-19 make groff-base
           python3-distributed python3-cryptography iproute2 openssl parallel
           catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
-          python3-psutil linux-perf time zstd g++-aarch64-linux-gnu"
+          python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
+          elfutils gdb golang-go mold qemu-user"
   [llvm19]="llvm-19-dev bolt-19"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"

@@ -19,3 +19,5 @@ show() {
 show gcc -O2 "$workload" -l:libsqlite3.a -lm -Wl,--emit-relocs -o app
 show zbrs-optimize ./app -o app.bolt --runs 3 --verify --verify-runs 20 \
   -- ./app 100000
+show install -s app.bolt app.stripped
+show ./app.stripped 100000

@@ -1,20 +1,38 @@
-//===- Bolt.h - Finds and runs llvm-bolt ----------------------------------===//
+//===- Bolt.h - Runs llvm-bolt once ---------------------------------------===//
 
 #ifndef ZBRS_LIB_OPTIMIZE_BOLT_H
 #define ZBRS_LIB_OPTIMIZE_BOLT_H
 
+#include "BoltLog.h"
+#include "BoltSearch.h"
 #include "Training.h"
-
-#include "zbrs/Elf/ElfFile.h"
 
 namespace zbrs {
 
-/// Returns the path of an llvm-bolt that is new enough.
-Expected<std::string> findBolt(const Job &Work);
+struct BoltRequest {
+  std::string Input;
+  std::string Output;
+  /// The names of the functions that must stay where they are.
+  std::vector<std::string> Skipped;
+  bool UpdatesDebugInfo = false;
+  bool AlignsForHugePages = false;
+  bool KeepsNops = false;
+  /// Rewrite all functions, and not only those that have a profile.
+  bool RewritesAll = false;
+};
 
-/// Writes the job's candidate. Fails if the profile is stale or empty.
-Error runBolt(const Job &Work, const std::string &Bolt, const ElfFile &Binary,
-              const TrainedProfile &Profile);
+/// Returns the value of the last --bolt-arg that sets \p Flag; "" if it has
+/// none.
+std::optional<StringRef> findBoltArg(const OptimizeOptions &Options,
+                                     StringRef Flag);
+/// Returns whether the user has turned \p Flag on or off, if either.
+std::optional<bool> findBoltSwitch(const OptimizeOptions &Options,
+                                   StringRef Flag);
+
+/// Sets \p Log whether it succeeds or not.
+Error runBolt(const Job &Work, const BoltProgram &Bolt,
+              const TrainedProfile &Profile, const BoltRequest &Request,
+              BoltLog &Log);
 
 } // namespace zbrs
 

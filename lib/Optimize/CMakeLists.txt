@@ -1,4 +1,4 @@
 find_package(Threads REQUIRED)
 zbrs_add_module(Optimize
   PUBLIC zbrs::Driver
-  PRIVATE zbrs::Elf zbrs::Profile Threads::Threads)
+  PRIVATE zbrs::Inspect zbrs::Repair zbrs::Report Threads::Threads)

@@ -13,6 +13,7 @@ struct Job {
   const OptimizeOptions &Options;
   const OptimizeHooks &Hooks;
   RepeatedInput &Input;
+  StringRef BinaryContents;
   /// A private directory, which goes when the job ends.
   std::string Scratch;
   /// Where the output is until it has passed every check.

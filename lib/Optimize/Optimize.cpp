@@ -2,15 +2,12 @@
 
 #include "zbrs/Optimize/Optimize.h"
 
-#include "Bolt.h"
+#include "Rewrite.h"
 #include "Verify.h"
 
-#include "zbrs/Elf/Bat.h"
 #include "zbrs/Optimize/Interrupts.h"
-#include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <fcntl.h>
 #include <filesystem>
@@ -33,26 +30,6 @@ struct Litter {
 };
 
 } // namespace
-
-static Error checkBinary(const ElfFile &File) {
-  for (StringRef Mark : {StringRef(".note.bolt_info"),
-                         StringRef(".bolt.org.text"), BatSectionName})
-    if (File.findSection(Mark))
-      return fail("llvm-bolt has already optimised '" + File.path() + "'",
-                  "give the file that the linker wrote; to use a recording of "
-                  "this one, make a profile of it with zbrs-convert, and pass "
-                  "that as --profile");
-  if (!File.findSection(".symtab"))
-    return fail("'" + File.path() + "' is stripped of its symbols",
-                "link it with -Wl,--emit-relocs and without -s, and do not "
-                "strip it");
-  if (!File.findSection(".rela.text"))
-    return fail("'" + File.path() +
-                    "' has no relocations, so llvm-bolt cannot move its "
-                    "functions",
-                "link it with -Wl,--emit-relocs");
-  return Error::success();
-}
 
 /// Also for files that do not exist yet.
 static bool isSameFile(const std::string &Left, const std::string &Right) {
@@ -108,18 +85,20 @@ static Error checkUnchanged(const std::string &Path,
               "build it first, and give a workload that only runs it");
 }
 
-static Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
-  const std::string &Path = Work.Options.SavedProfile;
-  if (Path.empty())
-    return Error::success();
-  auto Text = llvm::MemoryBuffer::getFile(Profile.Path);
-  if (!Text)
-    return failErrno(Text.getError().value(), "cannot read the profile back");
-  if (Error Err = writeAtomically(
-          Path, [&](raw_ostream &OS) { OS << (*Text)->getBuffer(); }))
-    return Err;
-  Work.Hooks.OnStep("saved the profile as " + Path);
-  return Error::success();
+static void warnOfThinProfile(const Job &Work, const TrainedProfile &Profile) {
+  if (Profile.IsPlain)
+    Work.Hooks.OnWarning(
+        {"the profile has plain samples and no branches, so by default only "
+         "functions are reordered",
+         "for the full gain, record branches: leave out --source and "
+         "--profile"});
+  if (Profile.IsWeak)
+    Work.Hooks.OnWarning(
+        {"with so little data, moving blocks could slow the program down, so "
+         "by default only functions are reordered",
+         "for the full gain, record a longer workload, or repeat it with "
+         "--runs; to insist, pass --bolt-arg=--reorder-blocks=ext-tsp "
+         "--bolt-arg=--split-functions"});
 }
 
 static Error failToWrite(std::error_code Code, const std::string &Path) {
@@ -128,12 +107,12 @@ static Error failToWrite(std::error_code Code, const std::string &Path) {
 }
 
 static Expected<OptimizeResult> runSteps(const Job &Work,
-                                         const ElfFile &Binary) {
+                                         const InspectedBinary &Binary) {
   const OptimizeOptions &Options = Work.Options;
   fs::file_status Input;
   if (std::error_code Code = fs::status(Options.Binary, Input))
     return failErrno(Code.value(), "cannot read '" + Options.Binary + "'");
-  Expected<std::string> Bolt = findBolt(Work);
+  Expected<BoltProgram> Bolt = findBolt(Work);
   if (!Bolt)
     return Bolt.takeError();
   if (Error Err = Options.Verify ? checkCanVerify(Work) : Error::success())
@@ -144,14 +123,16 @@ static Expected<OptimizeResult> runSteps(const Job &Work,
     return Profile.takeError();
   if (Error Err = checkUnchanged(Options.Binary, Input))
     return Err;
-  if (Error Err = runBolt(Work, *Bolt, Binary, *Profile))
+  warnOfThinProfile(Work, *Profile);
+  OptimizeResult Result;
+  if (Error Err =
+          rewrite(Work, *Bolt, Binary, *Profile).moveInto(Result.Layout))
     return Err;
   // The owner may differ, so set-id bits would grant other rights.
   if (std::error_code Code =
           fs::setPermissions(Work.Candidate, Input.permissions() & fs::all_all))
     return failToWrite(Code, Options.Output);
 
-  OptimizeResult Result;
   if (Options.Verify)
     if (Error Err = verify(Work).moveInto(Result.Verified))
       return Err;
@@ -170,8 +151,9 @@ Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
   Expected<std::unique_ptr<ElfFile>> Binary = ElfFile::open(Options.Binary);
   if (!Binary)
     return Binary.takeError();
-  if (Error Err = checkBinary(**Binary))
-    return Err;
+  Expected<InspectedBinary> Inspected = inspectBinary(**Binary);
+  if (!Inspected)
+    return Inspected.takeError();
   if (Error Err = checkPaths(Options))
     return Err;
 
@@ -188,7 +170,9 @@ Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
   if (!FileDescriptor(::mkostemp(Candidate.data(), O_CLOEXEC)))
     return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
   Litter Unfinished{Candidate};
-  return runSteps({Options, Hooks, Input, Scratch, Candidate}, **Binary);
+  return runSteps({Options, Hooks, Input, (*Binary)->image().getBuffer(),
+                   Scratch, Candidate},
+                  *Inspected);
 }
 
 } // namespace zbrs

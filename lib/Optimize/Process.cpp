@@ -3,6 +3,7 @@
 #include "Process.h"
 
 #include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Record/ProcFs.h"
 #include "zbrs/Support/FileDescriptor.h"
 
 #include "llvm/Support/Errno.h"
@@ -10,8 +11,10 @@
 
 #include <chrono>
 #include <fcntl.h>
+#include <future>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -72,6 +75,7 @@ static bool redirect(int Descriptor, const std::string &Path) {
   if (redirect(STDOUT_FILENO, Setup.Stdout) &&
       redirect(STDERR_FILENO, Setup.Stderr) &&
       (!Setup.Mount || enterOverlay(*Setup.Mount, Maps))) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::send(Channel, &Code, sizeof(Code), MSG_NOSIGNAL);
     if (char Go; ::read(Channel, &Go, 1) == 1)
       ::execvp(Setup.Program.c_str(), Argv);
@@ -83,6 +87,32 @@ static bool redirect(int Descriptor, const std::string &Path) {
 
 static double secondsOf(timeval Time) {
   return double(Time.tv_sec) + double(Time.tv_usec) / 1e6;
+}
+
+/// Stops each process before it looks for the children, so that none escapes.
+static void killTree(pid_t Root) {
+  ::kill(Root, SIGSTOP);
+  for (pid_t Other : proc::listProcesses())
+    if (proc::readStatus(Other).ParentPid == Root)
+      killTree(Other);
+  ::kill(Root, SIGKILL);
+}
+
+/// Waits until \p Pid ends, and leaves it to be reaped. Returns whether it had
+/// to be killed.
+static bool watch(pid_t Pid, const std::function<bool(double)> &IsOverdue) {
+  using namespace std::chrono;
+  auto Start = steady_clock::now();
+  std::future<void> End = std::async(std::launch::async, [Pid] {
+    siginfo_t Info;
+    RetryAfterSignal(-1, ::waitid, P_PID, Pid, &Info, WEXITED | WNOWAIT);
+  });
+  while (End.wait_for(50ms) == std::future_status::timeout)
+    if (IsOverdue(duration<double>(steady_clock::now() - Start).count())) {
+      killTree(Pid);
+      return true;
+    }
+  return false;
 }
 
 Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
@@ -117,6 +147,7 @@ Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
   if (!Code)
     RetryAfterSignal(-1, ::read, Ours.get(), &Code, sizeof(Code));
   shareInterruptsWith(Pid);
+  bool WasStopped = Setup.IsOverdue && watch(Pid, Setup.IsOverdue);
   rusage Usage{};
   RetryAfterSignal(-1, ::wait4, Pid, &Status, 0, &Usage);
   shareInterruptsWith(0);
@@ -129,10 +160,13 @@ Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
                      "check the path, and that you may execute the file");
   return ProcessEnd{WIFEXITED(Status) ? WEXITSTATUS(Status) : 0,
                     WIFSIGNALED(Status) ? WTERMSIG(Status) : 0, Took.count(),
-                    secondsOf(Usage.ru_utime) + secondsOf(Usage.ru_stime)};
+                    secondsOf(Usage.ru_utime) + secondsOf(Usage.ru_stime),
+                    WasStopped};
 }
 
 std::string ProcessEnd::describe() const {
+  if (WasStopped)
+    return formatv("had not ended after {0:F0} s, and was stopped", Seconds);
   if (Signal)
     return formatv("was ended by signal {0} ({1})", Signal,
                    ::strsignal(Signal));

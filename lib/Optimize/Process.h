@@ -29,20 +29,25 @@ struct ProcessSetup {
   std::optional<Overlay> Mount{};
   /// Called while the child waits to call exec.
   std::function<void(pid_t)> OnHeld{};
+  /// Asked often, with the seconds that have passed. If it
+  /// agrees, the process and its descendants are killed.
+  std::function<bool(double)> IsOverdue{};
 };
 
 struct ProcessEnd {
   int ExitStatus = 0;
   int Signal = 0;
   double Seconds = 0;
-  double CpuSeconds = 0; ///< With that of the children that it waited for.
+  double CpuSeconds = 0;   ///< With that of the children that it waited for.
+  bool WasStopped = false; ///< For being overdue.
 
   bool failed() const { return ExitStatus || Signal; }
   /// Such as "exited with status 3".
   std::string describe() const;
 };
 
-/// Fails if the program cannot be started, or the job is interrupted.
+/// Fails if the program cannot be started, or the job is interrupted. The
+/// program does not outlive this process.
 Expected<ProcessEnd> runProcess(ProcessSetup Setup);
 
 /// Whether the kernel lets this user have \p Mount.

@@ -3,6 +3,7 @@
 #include "Training.h"
 
 #include "Process.h"
+#include "SavedProfile.h"
 
 #include "zbrs/Driver/Convert.h"
 #include "zbrs/Driver/Record.h"
@@ -26,22 +27,55 @@ static bool namesYaml(StringRef Path) {
   return Path.ends_with(".yaml") || Path.ends_with(".yml");
 }
 
-static uint64_t sumCounts(const Profile &Source) {
-  uint64_t Sum = 0;
-  for (const BranchRecord &Edge : Source.branches())
-    Sum = llvm::SaturatingAdd(Sum, Edge.Count);
-  return Sum;
+using NamedCounts = std::map<std::string, uint64_t>;
+
+/// A call counts for both functions, or a leaf would seem never to run.
+static NamedCounts countByName(const Profile &Source) {
+  std::vector<uint64_t> Sums(Source.names().size());
+  auto Add = [&](Location Place, uint64_t Count) {
+    if (Place.isKnown())
+      Sums[Place.Function] = llvm::SaturatingAdd(Sums[Place.Function], Count);
+  };
+  for (const BranchRecord &Edge : Source.branches()) {
+    Add(Edge.From, Edge.Count);
+    if (Edge.To.Function != Edge.From.Function)
+      Add(Edge.To, Edge.Count);
+  }
+  for (const SampleRecord &Sample : Source.samples())
+    Add(Sample.At, Sample.Count);
+  NamedCounts Counts;
+  for (auto [Name, Sum] : llvm::zip(Source.names(), Sums))
+    Counts.emplace_hint(Counts.end(), Name, Sum);
+  return Counts;
 }
 
-static uint64_t sumCounts(const BlockProfile &Source) {
-  uint64_t Sum = 0;
-  for (const FunctionCounts &Function : Source.Functions)
+static NamedCounts countByName(const BlockProfile &Source) {
+  NamedCounts Counts;
+  for (const FunctionCounts &Function : Source.Functions) {
+    uint64_t &Sum = Counts[Function.Name];
+    Sum = llvm::SaturatingAdd(Sum, Function.Executions);
     for (const BlockCounts &Block : Function.Blocks) {
+      Sum = llvm::SaturatingAdd(Sum, Block.Samples);
       for (const SuccessorCount &Edge : Block.Successors)
         Sum = llvm::SaturatingAdd(Sum, Edge.Count);
       for (const CallCount &Call : Block.Calls)
         Sum = llvm::SaturatingAdd(Sum, Call.Count);
     }
+  }
+  return Counts;
+}
+
+static Expected<NamedCounts> readCountsByName(StringRef Path) {
+  Expected<AnyProfile> Read = readProfile(Path);
+  if (!Read)
+    return Read.takeError();
+  return std::visit([](const auto &Each) { return countByName(Each); }, *Read);
+}
+
+static uint64_t sumOf(const NamedCounts &Counts) {
+  uint64_t Sum = 0;
+  for (const auto &[Name, Count] : Counts)
+    Sum = llvm::SaturatingAdd(Sum, Count);
   return Sum;
 }
 
@@ -76,14 +110,18 @@ static Expected<TrainedProfile>
 convertRecordings(const Job &Work, std::vector<std::string> Paths,
                   bool IsPlain) {
   const OptimizeOptions &Options = Work.Options;
-  bool IsYaml = namesYaml(Options.SavedProfile);
-  std::string Path = Work.scratchFile("profile");
+  TrainedProfile Trained{Work.scratchFile("profile"), IsPlain};
   ConvertOptions How;
   How.Inputs.Paths = std::move(Paths);
   How.Inputs.Plain = IsPlain;
   How.Inputs.OnProgress = [](const ReadProgress &) { return checkInterrupt(); };
   How.Binaries = {Options.Binary};
-  How.Outputs = {{IsYaml ? ProfileFormat::Yaml : ProfileFormat::Fdata, Path}};
+  // YAML fits only one version of llvm-bolt, so that is always fed fdata.
+  How.Outputs = {{ProfileFormat::Fdata, Trained.Path}};
+  if (namesYaml(Options.SavedProfile)) {
+    Trained.YamlPath = Work.scratchFile("profile.yaml");
+    How.Outputs.push_back({ProfileFormat::Yaml, Trained.YamlPath});
+  }
 
   std::vector<Diagnostic> Warnings;
   Expected<ConvertSummary> Summary = convert(How, Warnings);
@@ -97,7 +135,8 @@ convertRecordings(const Job &Work, std::vector<std::string> Paths,
               double(Binary.EntriesInside) /
                   double(std::max<uint64_t>(Summary->Totals.Entries, 1)),
               Binary.Path));
-  TrainedProfile Trained{Path, IsPlain};
+  if (Error Err = readCountsByName(Trained.Path).moveInto(Trained.CountsByName))
+    return Err;
   if (!IsPlain)
     if (Error Err = isTooLittle(Work, How.Inputs.Paths, Binary.EntriesInside)
                         .moveInto(Trained.IsWeak))
@@ -199,29 +238,43 @@ static Error checkSavedName(const OptimizeOptions &Options, bool IsYaml) {
 /// Checks fdata or YAML, and copies it without the BOM, CRs, comments and blank
 /// lines that llvm-bolt would trip on.
 static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
-  Expected<AnyProfile> Read = readProfile(Work.Options.Profile);
-  if (!Read)
-    return Read.takeError();
-  bool IsYaml = std::holds_alternative<BlockProfile>(*Read);
+  TrainedProfile Copy{Work.scratchFile("profile"), false, true};
+  if (Error Err =
+          readCountsByName(Work.Options.Profile).moveInto(Copy.CountsByName))
+    return Err;
+  bool IsYaml = identifyProfile(Text) == ProfileSyntax::Yaml;
   if (Error Err = checkSavedName(Work.Options, IsYaml))
     return Err;
-  TrainedProfile Copy{Work.scratchFile("profile"), false, true};
-  Error Err = writeAtomically(Copy.Path, [&](raw_ostream &OS) {
-    if (IsYaml)
-      OS << "---\n"; // By this llvm-bolt knows YAML.
-    for (StringRef Line : llvm::split(Text, '\n')) {
-      Line = Line.rtrim();
-      Copy.IsPlain |= Line.starts_with("no_lbr") ||
-                      (Line.ltrim().starts_with("profile-flags:") &&
-                       Line.contains("sample"));
-      if (!Line.empty() && Line != "---" && !Line.starts_with("#"))
-        OS << Line << '\n';
-    }
-  });
+  std::optional<std::string> Fdata = extractFdata(Text, Work.BinaryContents);
+  if (Fdata)
+    Copy.YamlPath = Work.scratchFile("profile.yaml");
+  Error Err =
+      writeAtomically(Fdata ? Copy.YamlPath : Copy.Path, [&](raw_ostream &OS) {
+        if (IsYaml)
+          OS << "---\n"; // By this llvm-bolt knows YAML.
+        for (StringRef Line : llvm::split(Text, '\n')) {
+          Line = Line.rtrim();
+          Copy.IsPlain |= Line.starts_with("no_lbr") ||
+                          (Line.ltrim().starts_with("profile-flags:") &&
+                           Line.contains("sample"));
+          if (!Line.empty() && Line != "---" && !Line.starts_with("#"))
+            OS << Line << '\n';
+        }
+      });
   if (Err)
     return Err;
-  auto Sum = [](const auto &Source) { return sumCounts(Source); };
-  Copy.IsWeak = !Copy.IsPlain && isTiny(Work, std::visit(Sum, *Read));
+  if (Fdata) {
+    Text = *Fdata;
+    if (Error Err = writeAtomically(Copy.Path, [&](auto &OS) { OS << Text; }))
+      return Err;
+    if (Error Err = readCountsByName(Copy.Path).moveInto(Copy.CountsByName))
+      return Err;
+  }
+  uint64_t Sum = sumOf(Copy.CountsByName);
+  std::optional<bool> Saved = readVerdict(Text, Sum);
+  if (Saved.value_or(false))
+    Work.Hooks.OnStep("amount of data: too little, as when it was saved.");
+  Copy.IsWeak = !Copy.IsPlain && (Saved ? *Saved : isTiny(Work, Sum));
   return Copy;
 }
 
@@ -255,6 +308,36 @@ static Expected<TrainedProfile> adoptProfile(const Job &Work) {
 
 Expected<TrainedProfile> obtainProfile(const Job &Work) {
   return Work.Options.Profile.empty() ? train(Work) : adoptProfile(Work);
+}
+
+static Expected<std::string> readBack(StringRef Path) {
+  auto File = llvm::MemoryBuffer::getFile(Path);
+  if (!File)
+    return failErrno(File.getError().value(), "cannot read the profile back");
+  return (*File)->getBuffer().str();
+}
+
+Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
+  const std::string &Path = Work.Options.SavedProfile;
+  if (Path.empty())
+    return Error::success();
+  std::string Text;
+  if (Error Err = readBack(Profile.Path).moveInto(Text))
+    return Err;
+  uint64_t Sum = sumOf(Profile.CountsByName);
+  if (!Profile.IsPlain &&
+      Profile.IsWeak != readVerdict(Text, Sum).value_or(Sum < FewestCounts))
+    Text = addVerdict(Text, Sum, Profile.IsWeak);
+  if (!Profile.YamlPath.empty()) {
+    Expected<std::string> Yaml = readBack(Profile.YamlPath);
+    if (!Yaml)
+      return Yaml.takeError();
+    Text = *Yaml + embedFdata(Text, *Yaml, Work.BinaryContents);
+  }
+  if (Error Err = writeAtomically(Path, [&](raw_ostream &OS) { OS << Text; }))
+    return Err;
+  Work.Hooks.OnStep("saved the profile as " + Path);
+  return Error::success();
 }
 
 } // namespace zbrs

@@ -5,20 +5,29 @@
 
 #include "Job.h"
 
+#include <map>
+
 namespace zbrs {
 
 struct TrainedProfile {
-  std::string Path;
+  std::string Path; ///< What llvm-bolt is fed.
   /// It says where samples fell, and nothing of branches.
   bool IsPlain = false;
   /// It came as text, so no build id has tied it to the binary.
   bool IsUnchecked = false;
   /// It has branches, but too few to trust.
   bool IsWeak = false;
+  /// How much ran in each function that it names.
+  std::map<std::string, uint64_t> CountsByName;
+  /// The same as YAML, if Path is fdata and that is to be saved.
+  std::string YamlPath;
 };
 
 /// Records the workload, or else takes the profile that the user gave.
 Expected<TrainedProfile> obtainProfile(const Job &Work);
+
+/// Does nothing unless the user has asked for it.
+Error saveProfile(const Job &Work, const TrainedProfile &Profile);
 
 } // namespace zbrs
 

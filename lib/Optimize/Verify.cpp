@@ -54,6 +54,7 @@ private:
   bool Mounts;
   std::array<Stream, 2> Streams;
   std::vector<CounterGroup> Events;
+  double SlowestOriginal = 0; ///< In seconds.
   Verification Result{};
 };
 
@@ -123,6 +124,10 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
                        "set TMPDIR to a place that takes symbolic links");
     substitute(Setup, Options.Binary, Link);
   }
+  if (SlowestOriginal > 0)
+    Setup.IsOverdue = [&](double Seconds) {
+      return Seconds > 10 * SlowestOriginal + 5;
+    };
   if (Counters)
     Setup.OnHeld = [&](pid_t Pid) { Counters->attach(Events, Pid); };
 
@@ -136,6 +141,8 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
   if (Error Err =
           Work.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
     return Err;
+  if (Which == Original)
+    SlowestOriginal = std::max(SlowestOriginal, End.Seconds);
   if (!End.failed() && !sawOpening(Intended))
     return fail(
         formatv("the workload did not use the {0} '{1}', so --verify would "

@@ -24,7 +24,10 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
   if (Usable == Binary.Outputs.end())
     return;
   bool IsText = Usable->Format == ProfileFormat::Preaggregated;
-  if (Binary.IsOptimised && IsText) // Its addresses are not the original's.
+  bool IsForOptimize = Binary.HasRelocations && !Binary.IsStripped;
+  // zbrs-optimize takes no such text, whose addresses may not be the
+  // original's.
+  if (IsText && (Binary.IsOptimised || IsForOptimize))
     return Out.say(formatv("next: zbrs-convert {0} {1}--pa -p {2} -o {3}",
                            shellQuote(Binary.Path), IsPlain ? "-ba " : "",
                            shellQuote(Usable->Path),
@@ -34,8 +37,11 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
     Out.say(formatv(
         "the profile is for ORIGINAL, the file from which llvm-bolt made {0}",
         Binary.Path));
-  Out.say(formatv("next: llvm-bolt {0} {1} {2} -o {3}{4}{5}{6}",
-                  shellQuote(Input),
+  if (IsForOptimize)
+    return Out.say(formatv("next: zbrs-optimize {0} --profile {1}",
+                           shellQuote(Input), shellQuote(Usable->Path)));
+  // Only llvm-bolt itself takes such a file. It moves no function then.
+  Out.say(formatv("next: llvm-bolt {0} {1} {2} -o {3}{4}{5}", shellQuote(Input),
                   !IsText   ? "-data"
                   : IsPlain ? "--ba --pa -p"
                             : "--pa -p",
@@ -43,7 +49,6 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                   Binary.IsOptimised  ? " --enable-bat"
                   : Binary.IsStripped ? " --allow-stripped"
                                       : "",
-                  Binary.HasRelocations ? " -reorder-functions=cdsort" : "",
                   // Blocks laid out by plain samples can slow a program down.
                   IsPlain ? ""
                           : " -reorder-blocks=ext-tsp -split-functions "

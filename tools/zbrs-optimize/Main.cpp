@@ -120,6 +120,19 @@ static std::string describe(const Speedup &Change) {
                  Change.High);
 }
 
+static void report(const Console &Out, const Coverage &Layout) {
+  Out.say(formatv("moved {0:N} function{1}, with {2:P1} of the profile",
+                  Layout.MovedFunctions, Layout.MovedFunctions == 1 ? "" : "s",
+                  Layout.MovedShare));
+  for (const auto &[Name, Share, Reason] : Layout.Unmoved)
+    Out.say(formatv("not moved: {0}, with {1:P1}: {2}", Name, Share, Reason));
+  if (!Layout.MovedFunctions)
+    Out.warn({"no function was moved, so the output is no faster",
+              "keep the original"});
+  Out.say(formatv("size: {0:N} bytes before, {1:N} after", Layout.SizeBefore,
+                  Layout.SizeAfter));
+}
+
 static void report(const Console &Out, const Verification &Result) {
   Out.say("the same with both binaries: " + llvm::join(Result.Equal, ", "));
   for (const auto &[Name, Before, After] : Result.Counters)
@@ -148,9 +161,12 @@ static Error run(const Console &Out, int Argc, char **Argv) {
        .OnWarning = [&](const Diagnostic &Warning) { Out.warn(Warning); }});
   if (!Result)
     return Result.takeError();
+  report(Out, Result->Layout);
   Out.say("wrote " + Options.Output);
   if (Result->Verified)
     report(Out, *Result->Verified);
+  else
+    Out.say("the output has not been run; --verify checks it and times it");
   return Error::success();
 }
 

@@ -104,6 +104,9 @@ function(zbrs_optimize)
                         "executable or shared library that links it")
   elseif(NOT imported)
     target_link_options(${target} PRIVATE LINKER:--emit-relocs)
+    # llvm-bolt splits by the profile, where GCC can only guess.
+    target_compile_options(${target} PRIVATE
+      $<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fno-reorder-blocks-and-partition>)
   endif()
 
   if(arg_OUTPUT STREQUAL "")

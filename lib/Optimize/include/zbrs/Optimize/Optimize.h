@@ -52,7 +52,23 @@ struct Verification {
   std::vector<CounterChange> Counters;
 };
 
+struct UnmovedFunction {
+  std::string Name;
+  double Share; ///< Of the profile.
+  std::string Reason;
+};
+
+/// What llvm-bolt has in fact done with the profile.
+struct Coverage {
+  size_t MovedFunctions = 0;
+  double MovedShare = 0;
+  std::vector<UnmovedFunction> Unmoved; ///< The hottest few.
+  uint64_t SizeBefore = 0;
+  uint64_t SizeAfter = 0;
+};
+
 struct OptimizeResult {
+  Coverage Layout;
   std::optional<Verification> Verified;
 };
 

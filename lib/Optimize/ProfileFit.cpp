@@ -1,0 +1,85 @@
+//===- ProfileFit.cpp - How a profile falls on the functions --------------===//
+
+#include "ProfileFit.h"
+
+#include "Bolt.h"
+
+namespace zbrs {
+
+/// The share of the samples that llvm-bolt may discard as stale.
+constexpr double MaxStalePercent = 5;
+
+Expected<FunctionWeights> weighFunctions(const Binary &Program,
+                                         const TrainedProfile &Profile) {
+  llvm::StringMap<FunctionId> Ids;
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    Ids.try_emplace(Each.name(), Id);
+  // Another tool may use an alias, or name a local by its source file.
+  Error Err = Program.file().forEachSymbol([&](const Symbol &Sym) {
+    if (std::optional<FunctionId> Id = Program.functionAt(Sym.Address))
+      Ids.try_emplace(Sym.Name, *Id);
+  });
+  if (Err)
+    return Err;
+
+  FunctionWeights Weights;
+  for (const auto &[Name, Count] : Profile.CountsByName) {
+    auto Found = Ids.find(Name);
+    if (Found == Ids.end())
+      Found = Ids.find(Name.substr(0, Name.find_first_of("/(")));
+    if (Found == Ids.end()) {
+      ++Weights.UnknownNames;
+    } else if (!Program.function(Found->second).isPlt()) {
+      uint64_t &Sum = Weights.Counts[Found->second];
+      Sum = llvm::SaturatingAdd(Sum, Count);
+      Weights.Total = llvm::SaturatingAdd(Weights.Total, Count);
+    }
+  }
+  return Weights;
+}
+
+Error judgeFit(const Job &Work, const TrainedProfile &Profile,
+               const FunctionWeights &Weights, const BoltLog &Log) {
+  const OptimizeOptions &Options = Work.Options;
+  // llvm-bolt also matches names that differ in a suffix of LTO's, but does not
+  // count the functions whose blocks it cannot move.
+  size_t Fitted = std::max<size_t>(
+      Weights.Counts.size(),
+      Log.findFigure("BOLT-INFO: ([0-9]+) out of [0-9]+ functions in the"));
+  size_t Unknown = std::min<size_t>(
+      Weights.UnknownNames,
+      Log.findFigure("profile for ([0-9]+) objects was ignored"));
+  double Stale =
+      Log.findFigure("\\(([0-9.]+)%\\) belong to functions with invalid");
+  StringRef Remedy = Options.Profile.empty()
+                         ? "record for longer, or try another --source"
+                         : "make a profile of this build: leave out --profile, "
+                           "and give a workload to record";
+  std::string Misfit;
+  bool IsSevere = true;
+  if (Profile.IsUnchecked && Unknown > Fitted) {
+    Misfit = formatv("the profile is stale: '{0}' lacks {1:N} of its "
+                     "functions, and has {2:N}",
+                     Options.Binary, Unknown, Fitted);
+  } else if (Stale > 0) {
+    IsSevere = Stale > MaxStalePercent;
+    Misfit = formatv("the profile is stale: {0:F1}% of its samples do not fit "
+                     "the code of '{1}'",
+                     Stale, Options.Binary);
+  }
+  bool HasOwnPolicy =
+      findBoltArg(Options, "stale-threshold") ||
+      findBoltSwitch(Options, "infer-stale-profile").value_or(false);
+  if (!Misfit.empty() && IsSevere && !HasOwnPolicy)
+    return fail(Misfit, Remedy);
+  if (!Fitted)
+    return fail(formatv("the profile is empty: it has nothing on any function "
+                        "of '{0}'",
+                        Options.Binary),
+                Remedy);
+  if (!Misfit.empty())
+    Work.Hooks.OnWarning({Misfit, Remedy.str()});
+  return Error::success();
+}
+
+} // namespace zbrs

@@ -1,0 +1,339 @@
+//===- Rewrite.cpp - From a profile to a checked output -------------------===//
+
+#include "Rewrite.h"
+
+#include "Bolt.h"
+#include "ProfileFit.h"
+
+#include "zbrs/Inspect/Rewritable.h"
+#include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Repair/OutputCheck.h"
+#include "zbrs/Repair/Repair.h"
+#include "zbrs/Report/SourceNames.h"
+#include "zbrs/Support/AtomicOutput.h"
+#include "zbrs/Support/HugePages.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace zbrs {
+namespace {
+
+struct Attempt {
+  ElfImage Output;
+  MovedFunctions Moved;
+  BoltLog Log;
+};
+
+class Rewriter {
+public:
+  Rewriter(const Job &Work, const BoltProgram &Bolt, const Binary &Program,
+           const TrainedProfile &Profile, FunctionWeights Weights, Pins Pinned)
+      : Work(Work), Bolt(Bolt), Program(Program), Profile(Profile),
+        Weights(std::move(Weights)), Pinned(std::move(Pinned)) {}
+
+  Expected<Coverage> run();
+
+private:
+  std::optional<ElfImage> maskDebugInfo();
+  Error prepareInput();
+  void dropDebugInfo(Error Cause);
+  bool canUseHugePages() const;
+  std::vector<std::string> listSkipped() const;
+  bool skipFailedFunction(const BoltLog &Log);
+  std::optional<FunctionId> findBrokenPin(const Attempt &Made) const;
+  Expected<Attempt> attemptOnce(BoltLog &Log);
+  Expected<Attempt> attempt();
+  Coverage measure(const Attempt &Made) const;
+
+  const Job &Work;
+  const BoltProgram &Bolt;
+  const Binary &Program;
+  const ElfFile &Input = Program.file();
+  const TrainedProfile &Profile;
+  FunctionWeights Weights;
+  Pins Pinned;
+  /// The functions on which llvm-bolt has failed, with its words.
+  std::map<FunctionId, std::string> Refused;
+  BoltRequest Request;
+  std::optional<DebugInfoMask> Mask;
+  std::optional<Diagnostic> DebugInfoLoss;
+  /// llvm-bolt tries each name on each function, so it gets few if it can.
+  bool SkipsAllPins = Input.architecture() != Architecture::X86;
+};
+
+} // namespace
+
+Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
+  if (Error Err = checkRewritable(File))
+    return Err;
+  if (Error Err = checkRepairable(File))
+    return Err;
+  InspectedBinary Result;
+  if (Error Err = Binary::load(File).moveInto(Result.Program))
+    return Err;
+  const Binary &Program = *Result.Program;
+  if (Error Err = findCodeReferences(Program).moveInto(Result.References))
+    return Err;
+  Expected<Pins> Pinned = findPins(Program, Result.References, {});
+  if (!Pinned)
+    return Pinned.takeError();
+  const Section *Text = File.findSection(".text");
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Text && Text->contains(Each.Address) && !Pinned->contains(Id))
+      return Result;
+  if (Pinned->empty())
+    return Result;
+  auto [Id, Reason] = *std::next(Pinned->begin(), Pinned->size() / 2);
+  return fail(formatv("no function of '{0}' can move; as for '{1}', {2}",
+                      File.path(), readableName(Program.function(Id).name()),
+                      describe(Reason)),
+              "a program that needs to know where its code lies can ask "
+              "dl_iterate_phdr(), rather than symbols such as etext");
+}
+
+void Rewriter::dropDebugInfo(Error Cause) {
+  DebugInfoLoss = takeDiagnostic(std::move(Cause));
+  Mask.reset();
+}
+
+/// Returns nothing if there is no debug information to keep.
+std::optional<ElfImage> Rewriter::maskDebugInfo() {
+  std::optional<ElfImage> Masked;
+  auto Has = [&](StringRef Name) { return Input.findSection(Name); };
+  if (!findBoltSwitch(Work.Options, "update-debug-sections").value_or(true))
+    return Masked;
+  if (Has(".debug_info") || Has(".zdebug_info")) {
+    if (Error Err = DebugInfoMask::apply(Input, Masked).moveInto(Mask))
+      dropDebugInfo(std::move(Err));
+  } else if (llvm::any_of(SeparateDebugSections, Has)) {
+    dropDebugInfo(fail("it is in a separate file, which fits only the input",
+                       "optimise the file that has it, and split the output"));
+  }
+  return Masked;
+}
+
+Error Rewriter::prepareInput() {
+  std::optional<ElfImage> Copy = maskDebugInfo();
+  if (!Copy)
+    if (Error Err = ElfImage::adopt(Input.image().getBuffer(), Input.path())
+                        .moveInto(Copy))
+      return Err;
+  detachEndMarkers(*Copy);
+  Request.Input = Work.scratchFile("input");
+  if (Error Err = writeAtomically(
+          Request.Input, [&](raw_ostream &OS) { OS << Copy->contents(); }))
+    return Err;
+  // llvm-bolt takes only a file that can be executed.
+  if (auto Code = llvm::sys::fs::setPermissions(Request.Input,
+                                                llvm::sys::fs::owner_all))
+    return failErrno(Code.value(), "cannot write '" + Request.Input + "'");
+  return Error::success();
+}
+
+/// The kernel maps a huge page only where the code fills one. A program can
+/// also copy its hot code to one, which needs the same alignment.
+bool Rewriter::canUseHugePages() const {
+  uint64_t HotSize = 0;
+  for (auto [Id, Count] : Weights.Counts)
+    HotSize += Program.function(Id).Size;
+  bool Remaps = findBoltSwitch(Work.Options, "hugify").value_or(false);
+  llvm::cantFail(Input.forEachSymbol(
+      [&](const Symbol &Sym) { Remaps |= Sym.Name == "__hot_start"; }));
+  return Remaps || HotSize >= HugePageSize;
+}
+
+std::vector<std::string> Rewriter::listSkipped() const {
+  std::vector<std::string> Names;
+  for (auto [Id, Reason] : Pinned)
+    if (SkipsAllPins || Weights.Counts.contains(Id))
+      Names.push_back(Program.function(Id).name());
+  for (const auto &[Id, Complaint] : Refused)
+    Names.push_back(Program.function(Id).name());
+  return Names;
+}
+
+/// Returns whether an error in \p Log names a function that is not yet skipped.
+bool Rewriter::skipFailedFunction(const BoltLog &Log) {
+  std::vector<StringRef> Words = Log.listWordsOfErrors();
+  llvm::sort(Words);
+  size_t Before = Refused.size();
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (std::string Name = Each.name();
+        !Each.isPlt() && std::ranges::binary_search(Words, StringRef(Name)))
+      Refused.emplace(Id, Log.findComplaint(Name));
+  return Refused.size() > Before;
+}
+
+std::optional<FunctionId> Rewriter::findBrokenPin(const Attempt &Made) const {
+  for (auto [Id, Reason] : Pinned) {
+    const Function &Each = Program.function(Id);
+    Bytes Was = Program.codeOf(Each),
+          Is = Made.Output.file().bytesFrom(Each.Address);
+    if (Made.Moved.contains(Each.Address) ||
+        (Reason == PinReason::ReadAsData &&
+         !asText(Is).starts_with(asText(Was))))
+      return Id;
+  }
+  return std::nullopt;
+}
+
+Expected<Attempt> Rewriter::attemptOnce(BoltLog &Log) {
+  Request.Skipped = listSkipped();
+  Request.UpdatesDebugInfo = Mask.has_value();
+  if (Error Err = runBolt(Work, Bolt, Profile, Request, Log))
+    return Err;
+  Expected<std::unique_ptr<ElfFile>> Raw = ElfFile::open(Request.Output);
+  if (!Raw)
+    return Raw.takeError();
+  Expected<MovedFunctions> Moved = findMovedFunctions(Input, **Raw);
+  if (!Moved)
+    return Moved.takeError();
+  Expected<ElfImage> Output = repairOutput(
+      Input, **Raw, *Moved, {Mask ? &*Mask : nullptr, Work.Scratch});
+  if (!Output)
+    return Output.takeError();
+  bool MayInline = llvm::any_of(Work.Options.BoltArgs, [](StringRef Word) {
+    return Word.contains("inline");
+  });
+  if (Mask)
+    if (Error Err = Mask->check(Output->file(), *Moved, MayInline))
+      return Err;
+  return Attempt{std::move(*Output), std::move(*Moved), Log};
+}
+
+Expected<Attempt> Rewriter::attempt() {
+  constexpr unsigned MaxRuns = 10;
+  for (unsigned Run = 1;; ++Run) {
+    BoltLog Log;
+    Expected<Attempt> Made = attemptOnce(Log);
+    if (!Made) {
+      if (Run == MaxRuns || pendingInterrupt())
+        return Made;
+      if (skipFailedFunction(Log))
+        llvm::consumeError(Made.takeError());
+      else if (Mask)
+        dropDebugInfo(fail(takeDiagnostic(Made.takeError()).Message,
+                           "llvm-bolt does best with -gdwarf-4"));
+      else
+        return Made;
+      continue;
+    }
+    std::optional<FunctionId> Broken = findBrokenPin(*Made);
+    if (Broken && !std::exchange(SkipsAllPins, true))
+      continue;
+    Error Err = Broken
+                    ? fail(formatv("it has moved or changed '{0}', though {1}",
+                                   Program.function(*Broken).name(),
+                                   describe(Pinned.at(*Broken))))
+                    : checkOutput(Input, Made->Output.file(), Made->Moved);
+    if (!Err)
+      return Made;
+    return fail("llvm-bolt's output is not safe to run: " +
+                    takeDiagnostic(std::move(Err)).Message,
+                Work.Options.BoltArgs.empty()
+                    ? "try another version of llvm-bolt, with --bolt, or "
+                      "another linker"
+                    : "leave out each --bolt-arg in turn");
+  }
+}
+
+Coverage Rewriter::measure(const Attempt &Made) const {
+  Coverage Result;
+  std::vector<std::pair<uint64_t, FunctionId>> Left;
+  auto ShareOf = [&](uint64_t Count) {
+    return double(Count) / double(std::max<uint64_t>(Weights.Total, 1));
+  };
+  for (auto [Id, Count] : Weights.Counts) {
+    if (Made.Moved.contains(Program.function(Id).Address)) {
+      ++Result.MovedFunctions;
+      Result.MovedShare += ShareOf(Count);
+    } else {
+      Left.emplace_back(Count, Id);
+    }
+  }
+  constexpr size_t MaxListed = 5;
+  constexpr double LeastListed = 0.001;
+  std::ranges::sort(Left, std::greater());
+  for (auto [Count, Id] : llvm::ArrayRef(Left).take_front(MaxListed)) {
+    if (ShareOf(Count) < LeastListed)
+      break;
+    std::string Name = Program.function(Id).name();
+    StringRef Complaint =
+        Refused.contains(Id) ? Refused.at(Id) : Made.Log.findComplaint(Name);
+    Result.Unmoved.push_back(
+        {readableName(Name), ShareOf(Count),
+         Pinned.contains(Id) ? describe(Pinned.at(Id)).str()
+         : Complaint.empty()
+             ? "llvm-bolt passed over it; --bolt-arg=-v=1 --verbose says why"
+             : ("llvm-bolt says: " + Complaint).str()});
+  }
+  return Result;
+}
+
+Expected<Coverage> Rewriter::run() {
+  if (Error Err = prepareInput())
+    return Err;
+  Request.Output = Work.scratchFile("output");
+  Request.AlignsForHugePages = canUseHugePages();
+  // The program writes over these nops as it runs.
+  Request.KeepsNops = Input.findSection("__patchable_function_entries") ||
+                      Input.findSection("__mcount_loc");
+  Expected<Attempt> Made = attempt();
+  if (!Made)
+    return Made.takeError();
+  if (Error Err = judgeFit(Work, Profile, Weights, Made->Log))
+    return Err;
+
+  // A function that moves needs a jump at each old entry, for the code that is
+  // not rewritten. The labels of an interpreter can lie too close for that.
+  uint64_t Unpatched = 0;
+  for (auto [Id, Count] : Weights.Counts)
+    if (const Function &Each = Program.function(Id);
+        Count > Weights.Total / 1000 && !Made->Moved.contains(Each.Address) &&
+        Made->Log.findComplaint(Each.name()).contains("patch"))
+      Unpatched += Count;
+  if (Unpatched > Weights.Total / 100 && !findBoltArg(Work.Options, "lite")) {
+    Request.RewritesAll = SkipsAllPins = true;
+    std::optional<Diagnostic> EarlierLoss = DebugInfoLoss;
+    std::optional<Attempt> Second = llvm::expectedToStdOptional(attempt());
+    if (Second && measure(*Second).MovedShare > measure(*Made).MovedShare)
+      *Made = std::move(*Second);
+    else
+      DebugInfoLoss = EarlierLoss;
+  }
+
+  if (DebugInfoLoss)
+    Work.Hooks.OnWarning(
+        {"the output has no debug information: " + DebugInfoLoss->Message,
+         DebugInfoLoss->Note.empty() ? "llvm-bolt does best with -gdwarf-4"
+                                     : DebugInfoLoss->Note});
+  if (Error Err = writeAtomically(Work.Candidate, [&](raw_ostream &OS) {
+        OS << Made->Output.contents();
+      }))
+    return Err;
+  Coverage Result = measure(*Made);
+  Result.SizeBefore = Input.image().getBufferSize();
+  Result.SizeAfter = Made->Output.contents().size();
+  return Result;
+}
+
+Expected<Coverage> rewrite(const Job &Work, const BoltProgram &Bolt,
+                           const InspectedBinary &Input,
+                           const TrainedProfile &Profile) {
+  const Binary &Program = *Input.Program;
+  Expected<FunctionWeights> Weights = weighFunctions(Program, Profile);
+  if (!Weights)
+    return Weights.takeError();
+  PinOptions Options{.UpdatesDynamicLabels = Bolt.Version >= 21};
+  Options.Executed.resize(Program.functions().size());
+  for (auto [Id, Count] : Weights->Counts)
+    Options.Executed.set(Id);
+  Expected<Pins> Pinned = findPins(Program, Input.References, Options);
+  if (!Pinned)
+    return Pinned.takeError();
+  return Rewriter(Work, Bolt, Program, Profile, std::move(*Weights),
+                  std::move(*Pinned))
+      .run();
+}
+
+} // namespace zbrs

@@ -1,0 +1,35 @@
+//===- Rewrite.h - From a profile to a checked output ---------------------===//
+//
+// llvm-bolt may have to run more than once: without a function that it fails
+// on, without debug information that it cannot keep, or on all functions, if
+// only so it can move a hot one.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_REWRITE_H
+#define ZBRS_LIB_OPTIMIZE_REWRITE_H
+
+#include "BoltSearch.h"
+#include "Training.h"
+
+#include "zbrs/Inspect/Pins.h"
+
+namespace zbrs {
+
+/// What is known of the input before the workload runs.
+struct InspectedBinary {
+  std::unique_ptr<Binary> Program;
+  CodeReferences References;
+};
+
+/// Fails if no profile could give a safe output of \p File.
+Expected<InspectedBinary> inspectBinary(const ElfFile &File);
+
+/// Writes the job's candidate. Fails if the profile is stale or empty.
+Expected<Coverage> rewrite(const Job &Work, const BoltProgram &Bolt,
+                           const InspectedBinary &Input,
+                           const TrainedProfile &Profile);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_REWRITE_H

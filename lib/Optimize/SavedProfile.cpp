@@ -1,0 +1,72 @@
+//===- SavedProfile.cpp - What makes a saved profile repeatable -----------===//
+
+#include "SavedProfile.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Base64.h"
+#include "llvm/Support/Compression.h"
+#include "llvm/Support/xxhash.h"
+
+namespace zbrs {
+
+namespace zlib = llvm::compression::zlib;
+
+static std::string spellVerdict(uint64_t Sum, bool IsWeak) {
+  return formatv("0 [zbrs:{0}] {1:x-} ", IsWeak ? "too-little" : "enough", Sum);
+}
+
+std::string addVerdict(StringRef Fdata, uint64_t Sum, bool IsWeak) {
+  StringRef Header = "boltedcollection\n";
+  // fdata has no comments, but a branch between two unknown places is ignored.
+  return (Fdata.consume_front(Header) ? Header.str() : "") +
+         spellVerdict(Sum, IsWeak) + "0 [unknown] 0 0 0\n" + Fdata.str();
+}
+
+std::optional<bool> readVerdict(StringRef Fdata, uint64_t Sum) {
+  for (bool IsWeak : {true, false})
+    if (Fdata.contains(spellVerdict(Sum, IsWeak)))
+      return IsWeak;
+  return std::nullopt;
+}
+
+constexpr StringRef Opening = "# zbrs-fdata ";
+
+/// Line ends do not count, as an editor or git may change them.
+static std::string spellKey(StringRef Yaml, StringRef Binary) {
+  std::string Plain = llvm::join(llvm::split(Yaml.trim(), '\r'), "");
+  return formatv("{0:x-}-{1:x-}", llvm::xxh3_64bits(StringRef(Plain)),
+                 llvm::xxh3_64bits(Binary));
+}
+
+std::string embedFdata(StringRef Fdata, StringRef Yaml, StringRef Binary) {
+  constexpr size_t Width = 76;
+  llvm::SmallVector<uint8_t> Packed;
+  zlib::compress(llvm::arrayRefFromStringRef(Fdata), Packed);
+  std::string Text =
+      formatv("{0}{1} {2}\n", Opening, spellKey(Yaml, Binary), Fdata.size());
+  std::string Encoded = llvm::encodeBase64(Packed);
+  for (size_t At = 0; At < Encoded.size(); At += Width)
+    Text += "# " + Encoded.substr(At, Width) + '\n';
+  return Text;
+}
+
+std::optional<std::string> extractFdata(StringRef Text, StringRef Binary) {
+  constexpr size_t BestRatio = 1032; // Of deflate.
+  auto [Yaml, Trailer] = Text.split(Opening);
+  size_t Size;
+  if (Trailer.empty() || !Trailer.consume_front(spellKey(Yaml, Binary) + ' ') ||
+      Trailer.consumeInteger(10, Size) || Size > Trailer.size() * BestRatio)
+    return std::nullopt;
+  std::string Encoded = Trailer.str();
+  std::erase_if(Encoded, [](char C) { return C == '#' || llvm::isSpace(C); });
+  std::vector<char> Packed;
+  llvm::SmallVector<uint8_t> Fdata;
+  if (llvm::errorToBool(llvm::decodeBase64(Encoded, Packed)) ||
+      llvm::errorToBool(zlib::decompress(
+          llvm::arrayRefFromStringRef({Packed.data(), Packed.size()}), Fdata,
+          Size)))
+    return std::nullopt;
+  return llvm::toStringRef(Fdata).str();
+}
+
+} // namespace zbrs

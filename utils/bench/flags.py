@@ -1,0 +1,52 @@
+#!/usr/bin/python3
+"""Measures the flags that llvm-bolt's own advice has, beyond the usual four."""
+
+import argparse
+from pathlib import Path
+
+import slices
+import workshop
+from workshop import Command, run
+
+NO_PARTITION = "-fno-reorder-blocks-and-partition"
+
+
+def build(compiler: str, *flags: str) -> Path:
+    return workshop.make("-".join(["logs", compiler, *flags]), lambda out: run(
+        compiler, "-O2", *flags, workshop.INPUTS / "logs.cpp", "-static",
+        "-Wl,--emit-relocs", "-o", out))
+
+
+def optimise(program: Path, splits_handlers: int) -> Path:
+    """Both settings get the same profile."""
+    profile = workshop.make(f"{program.name}.data", lambda out: run(
+        "zbrs-record", "-F", "1000", "-o", out, "--", program, "60000"))
+    output = Path(f"{program}.{splits_handlers}")
+    run("zbrs-optimize", program, "-p", profile, "-o", output,
+        f"--bolt-arg=--split-eh={splits_handlers}")
+    return output
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    workshop.enter()
+    for compiler in ["g++", "clang++"]:
+        plain = build(compiler)
+        programs = {"no BOLT (control)": plain,
+                    "without --split-eh": optimise(plain, 0),
+                    "with --split-eh": optimise(plain, 1)}
+        if compiler == "g++":
+            programs[f"and {NO_PARTITION}"] = optimise(
+                build(compiler, NO_PARTITION), 1)
+        commands: dict[str, Command] = {
+            name: [path, "40000"] for name, path in programs.items()}
+        ratios = slices.ratios(commands, [plain, "40000"], options.rounds)
+        workshop.print_table(
+            [compiler, "Speed-up"],
+            [[name, f"{1 / ratio - 1:.1%}"] for name, ratio in ratios.items()])
+
+
+if __name__ == "__main__":
+    main()
