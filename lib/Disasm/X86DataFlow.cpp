@@ -54,6 +54,8 @@ DataFlow X86Machine::dataFlowOf(const MCInst &Full,
   StringRef Name = Tables.Opcodes[Full.getOpcode()].Name;
   DataFlow Effect = readOperands(Full, Desc, *Tables.Registers);
   Effect.Kind = operationOf(Name, Full);
+  Effect.AddsConstant = Name.starts_with("INC64r") || Name.starts_with("LEA") ||
+                        Name.starts_with("ADD64ri");
   // The short forms for the accumulator do not name it.
   if (Name.ends_with("64i32"))
     Effect.Inputs.push_back(Effect.Result = Effect.Overwritten.front());

@@ -106,10 +106,17 @@ void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
       (Effect.Kind == Operation::Subtract ||
        (Effect.Kind == Operation::Compare && isOrderTestedAfter(At))))
     Found.insert(AddressUse::Kind::Bound);
-  Known.HasOffset |=
-      Effect.Kind == Operation::Add && hasOtherVariable(Effect, Known.Holder);
+  Known.HasOffset |= IsReturnAddress
+                         ? Effect.AddsConstant
+                         : Effect.Kind == Operation::Add &&
+                               hasOtherVariable(Effect, Known.Holder);
+  const auto &All = At.Code->Instructions;
+  bool GoesThere =
+      Inst.Kind != Flow::Next ||
+      (IsReturnAddress && Effect.Kind == Operation::Other &&
+       At.Index + 1 < All.size() && All[At.Index + 1].Kind == Flow::Return);
   // A callee that only computes with a pointer is most likely hashing it.
-  if (Known.HasOffset && (!Known.CallDepth || Inst.Kind != Flow::Next))
+  if (Known.HasOffset && (GoesThere || !(Known.CallDepth || IsReturnAddress)))
     Found.insert(AddressUse::Kind::Base);
   if (Effect.Kind == Operation::Copy || Effect.Kind == Operation::Add) {
     Known.Holder = Effect.Result;
@@ -144,8 +151,24 @@ AddressTracer::Kinds AddressTracer::trace(LinkAddress Start, Storage Operand,
         !llvm::is_contained(Effect.Inputs, Operand))
       Operand = Storage::Displacement;
   }
+  IsReturnAddress = false;
+  return explore({Start, Operand});
+}
+
+bool AddressTracer::skipsAfterCall(LinkAddress Load) {
+  std::optional<Position> At = locate(Load);
+  if (!At)
+    return false;
+  IsReturnAddress = true;
+  Kinds Uses = explore({Load + At->Code->Instructions[At->Index].Length,
+                        dataFlowAt(*At->Code, At->Index).Result});
+  return Uses.contains(AddressUse::Kind::Read) ||
+         Uses.contains(AddressUse::Kind::Base);
+}
+
+AddressTracer::Kinds AddressTracer::explore(Fact First) {
   Found.clear();
-  Pending = {{Start, Operand}};
+  Pending = {First};
   std::set<Fact> Seen;
   for (size_t Next = 0; Next < Pending.size() && Seen.size() < MaxFacts;
        ++Next) {

@@ -29,6 +29,10 @@ public:
   /// Storage::Immediate, the displacement is tried too, if it equals \p Value.
   Kinds trace(LinkAddress Start, Storage Operand, LinkAddress Value);
 
+  /// The instruction at \p Load puts a return address in a register. Returns
+  /// whether the code there is read, or is gone back to at an offset.
+  bool skipsAfterCall(LinkAddress Load);
+
 private:
   /// Says that Holder has the address as the instruction at Place begins.
   struct Fact {
@@ -47,6 +51,7 @@ private:
   std::optional<Position> locate(LinkAddress Place);
   DataFlow dataFlowAt(const Listing &Code, size_t Index) const;
   bool isOrderTestedAfter(Position At) const;
+  Kinds explore(Fact First);
   bool step(const Fact &Known, Position At);
   void noteUse(Fact Known, Position At, const DataFlow &Effect);
   void followCall(const Fact &Known, LinkAddress Callee);
@@ -57,6 +62,7 @@ private:
   std::map<FunctionId, Listing> Listings;
   std::vector<Fact> Pending;
   Kinds Found;
+  bool IsReturnAddress = false;
 };
 
 } // namespace zbrs

@@ -5,6 +5,7 @@
 #include "AddressTracer.h"
 
 #include "zbrs/Disasm/Padding.h"
+#include "zbrs/Disasm/ReturnAddress.h"
 #include "zbrs/Elf/ElfTables.h"
 
 namespace zbrs {
@@ -71,6 +72,9 @@ Error Scanner::readRelocations() {
     LinkAddress Anchor =
         Entry.HasDefinedSymbol ? Entry.SymbolAddress : Entry.target();
     bool IsImport = !Entry.HasDefinedSymbol && !Entry.SymbolName.empty();
+    if (Entry.Type == llvm::ELF::R_X86_64_GOTPC64)
+      if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
+        Result.Traits[*Id].MeasuresToGot = true;
     if (Entry.Form == Form::Other || IsImport)
       return;
     if (!Home || !Home->contains(Entry.Place))
@@ -174,6 +178,14 @@ void Scanner::scan(FunctionId Id) {
       Code.Owner.NextInFamily == Id && fallsOffEnd(Code);
   auto Own = placedIn(InCode, Code.Owner.Address, Code.Owner.Size);
   AddressTracer Tracer(Program, Decode);
+  auto [Loads, IsAdvanced] =
+      findReturnAddressUses(Code.Code, Code.Instructions, File.architecture());
+  Result.Traits[Id].SkipsAfterCall =
+      !Code.Owner.isFragment() &&
+      (IsAdvanced || llvm::any_of(Loads, [&](size_t Index) {
+         return Tracer.skipsAfterCall(
+             LinkAddress(Code.Instructions[Index].Address));
+       }));
   for (const Instruction &Inst : Code.Instructions) {
     auto Place = LinkAddress(Inst.Address), Operand = LinkAddress(Inst.Operand);
     auto Applied = placedIn(Own, Place, Inst.Length);

@@ -2,6 +2,8 @@
 
 #include "CodeSymbols.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace zbrs {
 
 Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
@@ -10,6 +12,7 @@ Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
   if (Error Err = File.readUnitNames().moveInto(UnitNames))
     return Err;
   CodeSymbols Result(File);
+  llvm::DenseMap<StringRef, LinkAddress> Globals;
   Error Err = File.forEachSymbol([&](const Symbol &Sym) {
     // AArch64's $x and $d only tell code from data.
     if (!Sym.Home || !Sym.Home->IsCode || Sym.Name.starts_with("$"))
@@ -18,6 +21,11 @@ Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
       Result.Markers.insert(Sym.Address);
     else if (Sym.Size)
       Result.FunctionStarts.push_back(Sym.Address);
+    if (!Sym.IsLocal)
+      if (auto [First, IsNew] = Globals.try_emplace(Sym.Name, Sym.Address);
+          !IsNew)
+        Result.Namesakes.insert(Result.Namesakes.end(),
+                                {First->second, Sym.Address});
     // GNU ld lists the globals that it has hidden under a file with no name.
     if (Sym.IsLocal && !UnitNames[Sym.Unit].empty())
       Result.Locals.emplace_back(Sym.Address, Sym.Unit);
@@ -36,7 +44,7 @@ CodeSymbols::objectAround(LinkAddress Address) const {
     return {Address, Address};
   // The nearest local on either side may be of the same file as the address.
   auto Next = std::ranges::lower_bound(Locals, std::pair(Address, 0U));
-  auto SkipUnit = [](auto From, auto To) {
+  auto SkipUnit = [](const auto &From, const auto &To) {
     return std::find_if(From, To, [&](const auto &Local) {
       return Local.second != From->second;
     });

@@ -52,6 +52,7 @@ private:
   void applyMarkers();
   void applyNeighbours();
   void applyUnreferenced();
+  void applyReturnAddresses();
 
   const Binary &Program;
   const CodeReferences &References;
@@ -94,6 +95,15 @@ StringRef describe(PinReason Reason) {
            "version 21, and not with packed relocations";
   case PinReason::RuntimeTable:
     return "a stack map gives offsets in it";
+  case PinReason::SkippedAfterCall:
+    return "a function that it calls reads or skips what follows the call, as "
+           "with -fsplit-stack";
+  case PinReason::LargeCodeModel:
+    return "it is built with -mcmodel=large, whose distances to the GOT "
+           "llvm-bolt does not update";
+  case PinReason::SharedName:
+    return "another version of the symbol has the same name in .symtab; GNU ld "
+           "keeps them apart";
   case PinReason::CalledFromRange:
     return "it is called from code whose bytes must not change";
   }
@@ -251,6 +261,10 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
   std::optional<LinkAddress> Start;
   for (auto [User, Address, Kind] : OfOneFunction) {
     std::optional<FunctionId> Around = functionAround(Address);
+    if (References.Traits[User].MeasuresToGot) {
+      pinAt(Address, PinReason::LargeCodeModel);
+      continue;
+    }
     // AArch64 compilers make every switch so, and llvm-bolt keeps their
     // distances.
     if (Program.file().architecture() == Architecture::AArch64 && Around &&
@@ -340,8 +354,39 @@ void PinFinder::applyUnreferenced() {
   }
 }
 
+void PinFinder::applyReturnAddresses() {
+  auto Skips = [&](LinkAddress Callee) {
+    std::optional<FunctionId> Id = Program.functionAt(Callee);
+    return Id && References.Traits[*Id].SkipsAfterCall;
+  };
+  if (llvm::none_of(References.Traits,
+                    std::mem_fn(&FunctionTraits::SkipsAfterCall)))
+    return;
+  // A function that jumps to such a one hands it its own return address.
+  std::set<LinkAddress> Forwarders;
+  for (bool IsCall : {false, true})
+    for (FunctionId Id = 0; Id < All.size(); ++Id)
+      for (Listing Code(Program, Id, Decode);
+           const Instruction &Inst : Code.Instructions) {
+        auto Target = LinkAddress(Inst.Operand);
+        if (!Inst.Operand || All[Id].contains(Target) ||
+            !(Skips(Target) || Forwarders.contains(Target)))
+          continue;
+        if (IsCall)
+          pin(Id, PinReason::SkippedAfterCall);
+        else if (isDirect(Inst.Kind) && !isCall(Inst.Kind))
+          Forwarders.insert(All[Id].Address);
+      }
+}
+
 Pins PinFinder::run() {
   noteReferences();
+  for (FunctionId Id = 0; Id < All.size(); ++Id)
+    if (References.Traits[Id].MeasuresToGot)
+      pin(Id, PinReason::LargeCodeModel);
+  for (LinkAddress Address : Symbols.namesakes())
+    pinAt(Address, PinReason::SharedName);
+  applyReturnAddresses();
   applyDistances();
   applyInnerPointers();
   for (std::span Rest = References.Uses; !Rest.empty();) {

@@ -10,6 +10,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <unistd.h>
+
 namespace zbrs {
 
 std::optional<StringRef> findBoltArg(const OptimizeOptions &Options,
@@ -54,7 +56,7 @@ static Error writeSkipList(StringRef Path, std::span<const std::string> Names) {
       OS << "--skip-funcs=";
       for (char Letter : Name)
         OS << (llvm::isAlnum(Letter) || Letter == '_' ? Letter : '.');
-      OS << '\n';
+      OS << "(/[0-9]+)?\n"; // It may have been made local.
     }
   });
 }
@@ -90,7 +92,7 @@ Error runBolt(const Job &Work, const BoltProgram &Bolt,
   uint64_t MaxLogSize = (8 << 20) + Size / 4;
   double MaxSeconds = 600 + double(Size) * 20e-6;
   std::string LogPath = Work.scratchFile("bolt.log");
-  llvm::sys::fs::remove(Request.Output);
+  ::unlink(Request.Output.c_str()); // That of an earlier run.
   Expected<ProcessEnd> End =
       runProcess({.Command = Command,
                   .Stdout = LogPath,

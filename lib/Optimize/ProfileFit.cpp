@@ -9,6 +9,13 @@ namespace zbrs {
 /// The share of the samples that llvm-bolt may discard as stale.
 constexpr double MaxStalePercent = 5;
 
+/// mold gives its slots symbols, which makes them look like functions.
+static bool isInPlt(const Binary &Program, FunctionId Id) {
+  const Function &Each = Program.function(Id);
+  return Each.isPlt() ||
+         Program.file().sectionAt(Each.Address)->Name.starts_with(".plt");
+}
+
 Expected<FunctionWeights> weighFunctions(const Binary &Program,
                                          const TrainedProfile &Profile) {
   llvm::StringMap<FunctionId> Ids;
@@ -29,7 +36,7 @@ Expected<FunctionWeights> weighFunctions(const Binary &Program,
       Found = Ids.find(Name.substr(0, Name.find_first_of("/(")));
     if (Found == Ids.end()) {
       ++Weights.UnknownNames;
-    } else if (!Program.function(Found->second).isPlt()) {
+    } else if (!isInPlt(Program, Found->second)) {
       uint64_t &Sum = Weights.Counts[Found->second];
       Sum = llvm::SaturatingAdd(Sum, Count);
       Weights.Total = llvm::SaturatingAdd(Weights.Total, Count);

@@ -118,7 +118,7 @@ Error Rewriter::prepareInput() {
     if (Error Err = ElfImage::adopt(Input.image().getBuffer(), Input.path())
                         .moveInto(Copy))
       return Err;
-  detachEndMarkers(*Copy);
+  adjustSymbols(*Copy);
   Request.Input = Work.scratchFile("input");
   if (Error Err = writeAtomically(
           Request.Input, [&](raw_ostream &OS) { OS << Copy->contents(); }))
@@ -203,19 +203,22 @@ Expected<Attempt> Rewriter::attemptOnce(BoltLog &Log) {
 
 Expected<Attempt> Rewriter::attempt() {
   constexpr unsigned MaxRuns = 10;
+  std::optional<Diagnostic> WithDebugInfo;
   for (unsigned Run = 1;; ++Run) {
     BoltLog Log;
     Expected<Attempt> Made = attemptOnce(Log);
     if (!Made) {
-      if (Run == MaxRuns || pendingInterrupt())
-        return Made;
-      if (skipFailedFunction(Log))
-        llvm::consumeError(Made.takeError());
-      else if (Mask)
-        dropDebugInfo(fail(takeDiagnostic(Made.takeError()).Message,
-                           "llvm-bolt does best with -gdwarf-4"));
-      else
-        return Made;
+      Diagnostic Cause = takeDiagnostic(Made.takeError());
+      bool MayRetry = Run < MaxRuns && !pendingInterrupt();
+      if (MayRetry && skipFailedFunction(Log))
+        continue;
+      if (!MayRetry || !Mask) {
+        // If it fails without debug information too, that was not the cause.
+        Cause = WithDebugInfo.value_or(Cause);
+        return fail(Cause.Message, Cause.Note);
+      }
+      WithDebugInfo = Cause;
+      dropDebugInfo(fail(Cause.Message));
       continue;
     }
     std::optional<FunctionId> Broken = findBrokenPin(*Made);

@@ -120,8 +120,8 @@ static std::set<std::string> listLines(const Dwarf &Info, LinkAddress Start,
     return Lines;
   // LLVM starts at the last of the rows that share the first address.
   for (uint32_t Row = Rows.front();
-       Row-- && Table->Rows[Row].Address.Address == raw(Start);)
-    Rows.push_back(Row);
+       Row && Table->Rows[Row - 1].Address.Address == raw(Start); --Row)
+    Rows.push_back(Row - 1);
   for (uint32_t Index : Rows)
     if (const auto &Row = Table->Rows[Index];
         Row.Line && !Row.EndSequence && Table->hasFileAtIndex(Row.File))

@@ -5,6 +5,9 @@
 // assignAbbrev). So each pair of attribute and value becomes an attribute of
 // its own. With DW_FORM_flag_present it takes no room in a DIE either.
 //
+// It also gives the empty range 0..0 to a scope that has no addresses, and a
+// debugger then passes over all that is in it. Such a scope gets another tag.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dwarf.h"
@@ -22,41 +25,61 @@ struct AttributeSpec {
   int64_t Value;
 };
 
+struct Abbreviation {
+  uint64_t Tag;
+  uint64_t HasChildren;
+  /// With the empty one that ends them.
+  llvm::SmallVector<AttributeSpec, 16> Specs;
+};
+
 } // namespace
 
 /// DWARF's attributes end just below, and LLVM keeps 16 bits of one.
 constexpr uint64_t FirstStandIn = DW_AT_hi_user + 1, LastStandIn = UINT16_MAX;
 
+/// Added to a tag, it gives one in the range that is left to vendors.
+constexpr uint64_t MaskedTags = 0xf000;
+
+static Abbreviation readAbbreviation(ByteCursor &In) {
+  Abbreviation Entry{In.readULEB(), In.readULEB(), {}};
+  do {
+    AttributeSpec Spec{In.readULEB(), In.readULEB(), 0};
+    if (Spec.Form == DW_FORM_implicit_const)
+      Spec.Value = In.readSLEB();
+    Entry.Specs.push_back(Spec);
+  } while (Entry.Specs.back().Attribute);
+  return Entry;
+}
+
+static void writeAbbreviation(const Abbreviation &Entry,
+                              llvm::raw_ostream &OS) {
+  llvm::encodeULEB128(Entry.Tag, OS);
+  llvm::encodeULEB128(Entry.HasChildren, OS);
+  for (const AttributeSpec &Spec : Entry.Specs) {
+    llvm::encodeULEB128(Spec.Attribute, OS);
+    llvm::encodeULEB128(Spec.Form, OS);
+    if (Spec.Form == DW_FORM_implicit_const)
+      llvm::encodeSLEB128(Spec.Value, OS);
+  }
+}
+
 static Expected<ByteBuffer>
 rewriteAbbreviations(Dwarf &Info,
-                     llvm::function_ref<void(AttributeSpec &)> Change) {
+                     llvm::function_ref<void(Abbreviation &)> Change) {
   Bytes Section = Info.section(".debug_abbrev");
   ByteCursor In(Section);
   ByteBuffer Result;
   llvm::raw_svector_ostream OS(Result);
-  auto CopyNumber = [&] {
-    uint64_t Value = In.readULEB();
-    llvm::encodeULEB128(Value, OS);
-    return Value;
-  };
   llvm::DenseMap<uint64_t, uint64_t> NewOffsets;
   while (!In.empty()) {
     NewOffsets[Section.size() - In.rest().size()] = Result.size();
-    while (CopyNumber()) {
-      CopyNumber(); // The tag.
-      CopyNumber(); // Whether there are children.
-      AttributeSpec Spec;
-      do {
-        Spec = {In.readULEB(), In.readULEB()};
-        if (Spec.Form == DW_FORM_implicit_const)
-          Spec.Value = In.readSLEB();
-        Change(Spec);
-        llvm::encodeULEB128(Spec.Attribute, OS);
-        llvm::encodeULEB128(Spec.Form, OS);
-        if (Spec.Form == DW_FORM_implicit_const)
-          llvm::encodeSLEB128(Spec.Value, OS);
-      } while (Spec.Attribute);
+    while (uint64_t Code = In.readULEB()) {
+      Abbreviation Entry = readAbbreviation(In);
+      Change(Entry);
+      llvm::encodeULEB128(Code, OS);
+      writeAbbreviation(Entry, OS);
     }
+    OS << '\0';
   }
   for (const auto &Unit : Info.context().normal_units()) {
     auto Moved = NewOffsets.find(Unit->getAbbreviationsOffset());
@@ -74,7 +97,7 @@ rewriteAbbreviations(Dwarf &Info,
 Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
                                        ImplicitConstants &Constants) {
   std::map<ImplicitConstants::value_type, uint64_t> StandIns;
-  auto Result = rewriteAbbreviations(Info, [&](AttributeSpec &Spec) {
+  auto MaskSpec = [&](AttributeSpec &Spec) {
     // llvm-bolt leaves these stale. Debuggers pass over what they do not know.
     if (Spec.Attribute == DW_AT_GNU_locviews ||
         Spec.Attribute == DW_AT_entry_pc)
@@ -86,6 +109,16 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
     if (IsNew)
       Constants.push_back(Known->first);
     Spec = {Known->second, DW_FORM_flag_present};
+  };
+  auto Result = rewriteAbbreviations(Info, [&](Abbreviation &Entry) {
+    if (Entry.Tag == DW_TAG_lexical_block ||
+        Entry.Tag == DW_TAG_inlined_subroutine)
+      if (llvm::none_of(Entry.Specs, [](const AttributeSpec &Spec) {
+            return Spec.Attribute == DW_AT_low_pc ||
+                   Spec.Attribute == DW_AT_ranges;
+          }))
+        Entry.Tag += MaskedTags;
+    llvm::for_each(Entry.Specs, MaskSpec);
   });
   if (Result && FirstStandIn + Constants.size() > LastStandIn)
     return fail("it has too many implicit constants");
@@ -94,11 +127,14 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
 
 Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
                                          const ImplicitConstants &Constants) {
-  return rewriteAbbreviations(Info, [&](AttributeSpec &Spec) {
-    if (uint64_t Index = Spec.Attribute - FirstStandIn;
-        Index < Constants.size())
-      Spec = {Constants[Index].first, DW_FORM_implicit_const,
-              Constants[Index].second};
+  return rewriteAbbreviations(Info, [&](Abbreviation &Entry) {
+    if (Entry.Tag > MaskedTags)
+      Entry.Tag -= MaskedTags;
+    for (AttributeSpec &Spec : Entry.Specs)
+      if (uint64_t Index = Spec.Attribute - FirstStandIn;
+          Index < Constants.size())
+        Spec = {Constants[Index].first, DW_FORM_implicit_const,
+                Constants[Index].second};
   });
 }
 

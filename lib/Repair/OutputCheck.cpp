@@ -138,13 +138,15 @@ Error OutputChecker::checkRelocations() const {
     return fail("it has another number of dynamic relocations");
   // A static program applies its own, and the resolvers' old code still works.
   bool IsStatic = !Input.tables().findSegment(PT_DYNAMIC);
+  auto HasSameTarget = [&](const Relocation &Old, const Relocation &New) {
+    if (!Old.SymbolName.empty() || Old.Form != Relocation::Kind::Address)
+      return Old.Addend == New.Addend;
+    return isSamePlace(Old.target(), New.target()) ||
+           (IsStatic && Old.Addend == New.Addend);
+  };
   for (auto [Old, New] : llvm::zip(Before, After))
     if (Old.Type != New.Type || Old.Place != New.Place ||
-        Old.SymbolName != New.SymbolName ||
-        !(Old.SymbolName.empty() && Old.Form == Relocation::Kind::Address &&
-                  !IsStatic
-              ? isSamePlace(Old.target(), New.target())
-              : Old.Addend == New.Addend))
+        Old.SymbolName != New.SymbolName || !HasSameTarget(Old, New))
       return fail(formatv(
           "it binds the slot at {0:x}{1} to something else", raw(Old.Place),
           Old.SymbolName.empty() ? ""

@@ -26,7 +26,7 @@ Error checkRepairable(const ElfFile &Input) {
 /// llvm-bolt takes an absolute address just past the last function for that
 /// function's start (RewriteInstance::handleRelocation). No section moves, so
 /// the relocation is not needed.
-void detachEndMarkers(ElfImage &Copy) {
+static void detachEndMarkers(ElfImage &Copy) {
   const ElfFile &File = Copy.file();
   if (File.architecture() != Architecture::X86)
     return;
@@ -49,6 +49,27 @@ void detachEndMarkers(ElfImage &Copy) {
             Index < Table->Rows.size() && EndsCode(Table->Rows[Index]))
           Copy.edit(&Row)->setType(R_X86_64_NONE, /*IsMips64EL=*/false);
   }
+}
+
+/// lld and mold give all versions of a symbol one name in .symtab, and
+/// llvm-bolt refuses that of globals (RewriteInstance::discoverFileObjects).
+static void localiseNamesakes(ElfImage &Copy) {
+  auto Table = llvm::expectedToStdOptional(
+      SymbolTable::find(Copy.file().tables(), SHT_SYMTAB));
+  if (!Table)
+    return;
+  llvm::DenseMap<StringRef, const Elf64::Sym *> Globals;
+  for (const Elf64::Sym &Row : Table->Rows)
+    if (Row.getBinding() != STB_LOCAL && Row.isDefined())
+      if (auto [First, IsNew] = Globals.try_emplace(Table->nameOf(Row), &Row);
+          !IsNew)
+        for (const Elf64::Sym *Each : {First->second, &Row})
+          Copy.edit(Each)->setBinding(STB_LOCAL);
+}
+
+void adjustSymbols(ElfImage &Copy) {
+  detachEndMarkers(Copy);
+  localiseNamesakes(Copy);
 }
 
 static ByteBuffer withoutDirectory(Bytes Note, StringRef Directory) {

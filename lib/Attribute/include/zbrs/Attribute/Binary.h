@@ -35,6 +35,8 @@ struct Function {
 
   bool contains(LinkAddress Place) const { return Place - Address < Size; }
   bool isPlt() const { return Source >= Origin::PltSlot; }
+  /// A fragment is entered by a jump, with its parent's frame on the stack.
+  bool isFragment() const { return Stem.contains(".cold"); }
   /// The name in a profile.
   std::string name() const;
 };

@@ -50,6 +50,7 @@ struct DataFlow {
   llvm::SmallVector<Storage, 4> Address;
   llvm::SmallVector<Storage, 4> Overwritten;
   int64_t Displacement = 0;
+  bool AddsConstant = false; ///< Known only on x86-64.
   /// It asks whether the last comparison was less or greater, not just equal.
   bool TestsOrder = false;
 

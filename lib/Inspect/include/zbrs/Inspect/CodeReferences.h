@@ -34,6 +34,10 @@ struct FunctionTraits {
   bool IsBranchTarget = false; ///< Of another function's code.
   bool HasIndirectJump = false;
   bool FallsOffEnd = false; ///< Its last instruction goes on to the next.
+  /// It reads what follows a call to it, or returns past that.
+  bool SkipsAfterCall = false;
+  /// It finds the GOT from its own address, as in the large code model.
+  bool MeasuresToGot = false;
 };
 
 struct CodeReferences {

@@ -32,6 +32,9 @@ enum class PinReason : uint8_t {
   PrefixData,
   ComputedGoto,
   RuntimeTable,
+  SkippedAfterCall,
+  LargeCodeModel,
+  SharedName,
   CalledFromRange,
 };
 

@@ -6,6 +6,7 @@
 // - It keeps one line of the several that an address can have, and drops a file
 //   that is listed twice without renumbering the rest.
 // - It turns every DW_FORM_implicit_const into zero, the size of a pointer too.
+// - It hides the contents of a scope that has no addresses.
 // - It does not update the offsets of DIEs in expressions.
 // - It cannot read compressed sections.
 //

@@ -10,9 +10,8 @@ namespace zbrs {
 /// Fails if repairOutput() would, whatever llvm-bolt makes of \p Input.
 Error checkRepairable(const ElfFile &Input);
 
-/// Changes a copy of the input so that llvm-bolt keeps the address of a marker
-/// at the end of a section of code.
-void detachEndMarkers(ElfImage &Copy);
+/// Changes, in a copy of the input, the symbols that llvm-bolt would trip on.
+void adjustSymbols(ElfImage &Copy);
 
 struct RepairOptions {
   /// Null if llvm-bolt was to drop the debug information.
