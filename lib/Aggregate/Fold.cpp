@@ -23,6 +23,14 @@ namespace zbrs {
 
 namespace {
 
+/// The counts of one half of the samples, or of all if they are not split.
+struct Partition {
+  CountsByObject gatherCounts();
+
+  tbb::enumerable_thread_specific<SampleFolder> Threads;
+  SharedSum Shared;
+};
+
 class Folder {
 public:
   Folder(Reader &Input, const FoldOptions &Options)
@@ -36,7 +44,6 @@ private:
   void foldReady();
   Error admit(Window Scanned);
   Error takeDamage();
-  CountsByObject gatherCounts();
   FoldedRecording finish();
 
   Reader &Input;
@@ -45,9 +52,8 @@ private:
   Timeline History;
   Backlog Waiting;
   std::vector<HeldChunk> Ready;
-  tbb::enumerable_thread_specific<SampleFolder> Threads;
   std::vector<EventRole> Roles;
-  SharedSum Shared;
+  std::array<Partition, 2> Halves;
 
   std::mutex DamageLock;
   /// The earliest in the stream, so that every run reports the same.
@@ -60,30 +66,36 @@ Error Folder::foldChunk(HeldChunk Held) {
   Expected<Chunk> Samples = std::move(Held).load();
   if (!Samples)
     return Samples.takeError();
-  SampleFolder &Thread = Threads.local();
+  SampleFolder *Thread = &Halves[0].Threads.local();
+  std::optional<uint64_t> Stretch;
   Locator Where(History);
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
-        if (!Allowed || (Options.TakesHalf && !isInHalf(Sample.Time)))
+        if (!Allowed)
           return;
         if (!Selection.wantsProcess(Sample.Pid)) {
-          ++Thread.Totals.OtherSamples;
+          ++Thread->Totals.OtherSamples;
           return;
         }
         --Allowed;
-        if (Options.CountsStretches)
-          Thread.Stretches.insert(stretchOf(Sample.Time));
+        if (Options.SplitsHalves && Stretch != stretchOf(Sample.Time)) {
+          Stretch = stretchOf(Sample.Time);
+          Thread = &Halves[isInHalf(*Stretch)].Threads.local();
+          Thread->Stretches.insert(*Stretch);
+        }
         Where.enter(Sample.Pid, Sample.Time);
-        if (Options.Plain)
-          Thread.addPlain(Sample, Roles[Sample.Event], Where);
+        if (Options.CountsIps)
+          Thread->addIp(Sample, Roles[Sample.Event], Where);
         else
-          Thread.addBranches(Sample, Roles[Sample.Event], Where);
+          Thread->addBranches(Sample, Roles[Sample.Event], Where);
         if (Options.WithPlaces)
-          Thread.addPlace(Sample, Where);
+          Thread->addPlace(Sample, Where);
       });
-  if (Thread.Stacks.Traces.isFull())
-    Shared.add(Thread.Stacks.Traces.take());
+  for (Partition &Half : std::span(Halves).first(Options.SplitsHalves ? 2 : 1))
+    if (TraceTable &Traces = Half.Threads.local().Stacks.Traces;
+        Traces.isFull())
+      Half.Shared.add(Traces.take());
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -118,7 +130,7 @@ Error Folder::admit(Window Scanned) {
 Error Folder::takeDamage() {
   if (!Damage || Options.Read.Salvage)
     return Error::success();
-  return fail(Damage->second.Message, Damage->second.Note);
+  return fail(Damage->second);
 }
 
 /// Gives \p Object the name of \p File, and its build id if that is known.
@@ -139,7 +151,7 @@ static void identify(const MappedFile &File, size_t Namesakes,
   Object.IsIdAssumed = Namesakes > 1;
 }
 
-CountsByObject Folder::gatherCounts() {
+CountsByObject Partition::gatherCounts() {
   tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
     Shared.add(std::exchange(Thread.Stacks.Traces, {}).take());
   });
@@ -154,7 +166,7 @@ FoldedRecording Folder::finish() {
   Result.SamplesOfEvent.resize(Roles.size());
   Result.EntriesOfEvent.resize(Roles.size());
   llvm::DenseSet<uint64_t> Stretches;
-  for (const SampleFolder &Thread : Threads) {
+  auto AddTotals = [&](const SampleFolder &Thread) {
     Result.Totals += Thread.Totals;
     Result.Totals += Thread.Stacks.Totals;
     for (auto [Event, Count] : llvm::enumerate(Thread.SamplesOfEvent))
@@ -164,10 +176,15 @@ FoldedRecording Folder::finish() {
     Result.SampleHash += Thread.SampleHash;
     Result.KernelSamples += Thread.KernelSamples;
     Stretches.insert(Thread.Stretches.begin(), Thread.Stretches.end());
-  }
+  };
+  for (const Partition &Half : Halves)
+    llvm::for_each(Half.Threads, AddTotals);
   Result.Stretches = Stretches.size();
 
-  CountsByObject Objects = gatherCounts();
+  CountsByObject Objects = Halves[0].gatherCounts(),
+                 Half = Halves[1].gatherCounts();
+  for (const auto &[Index, Object] : Half)
+    Objects[Index].add(Object);
   std::map<StringRef, size_t> Namesakes;
   for (const auto &[Index, Object] : Objects)
     ++Namesakes[History.file(Index).Name];
@@ -182,6 +199,9 @@ FoldedRecording Folder::finish() {
     }
     identify(File, Namesakes[File.Name], Result.Info, Object);
     Result.Objects.push_back(std::move(Object));
+    if (auto Part = Half.extract(Index))
+      identify(File, Namesakes[File.Name], Result.Info,
+               Result.HalfObjects.emplace_back(std::move(Part.mapped())));
   }
 
   if (Damage)

@@ -39,6 +39,7 @@ bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
 void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
                                Locator &Where) {
   bool IsLoad = begin(Sample, Role, Where);
+  Stacks.Traces.setWeight(Role.weightOf(Sample));
   if (Role.Branches == BranchData::AllTaken)
     return Stacks.add(Sample.Branches, Where);
   if (Role.Branches == BranchData::Single)
@@ -47,8 +48,8 @@ void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
   Totals.UnusedSamples += !IsLoad;
 }
 
-void SampleFolder::addPlain(const SampleView &Sample, EventRole Role,
-                            Locator &Where) {
+void SampleFolder::addIp(const SampleView &Sample, EventRole Role,
+                         Locator &Where) {
   begin(Sample, Role, Where);
   ++Totals.Entries;
   Place At = Where.locate(Sample.Ip);
@@ -58,21 +59,20 @@ void SampleFolder::addPlain(const SampleView &Sample, EventRole Role,
     ++Totals.Unmapped;
   } else {
     ++Totals.Counted;
-    ++PlainSamples[{At.Object, At.Offset, 0}];
+    ++IpSamples[{At.Object, At.Offset, 0}];
   }
 }
 
 void SampleFolder::addPlace(const SampleView &Sample, Locator &Where) {
   KernelSamples += isKernel(Sample.Ip);
   if (Place At = Where.locate(Sample.Ip); At.isInFile())
-    ++PlainSamples[{At.Object, At.Offset, 0}];
+    ++IpSamples[{At.Object, At.Offset, 0}];
 }
 
 void SampleFolder::addSitesTo(CountsByObject &Objects) const {
   CountsByObject Own;
-  for (auto [Table, List] :
-       {std::pair(&PlainSamples, &ObjectCounts::PlainSamples),
-        std::pair(&Loads, &ObjectCounts::Loads)}) {
+  for (auto [Table, List] : {std::pair(&IpSamples, &ObjectCounts::IpSamples),
+                             std::pair(&Loads, &ObjectCounts::Loads)}) {
     for (const auto &[Key, Count] : *Table) {
       auto [Object, Offset, Distance] = Key;
       (Own[Object].*List).push_back({{Offset, Distance}, Count});

@@ -16,7 +16,7 @@ class SampleFolder {
 public:
   // \p Where must have entered the sample's process. Both count loads too.
   void addBranches(const SampleView &Sample, EventRole Role, Locator &Where);
-  void addPlain(const SampleView &Sample, EventRole Role, Locator &Where);
+  void addIp(const SampleView &Sample, EventRole Role, Locator &Where);
   /// Counts where a sample was taken, and leaves Totals alone.
   void addPlace(const SampleView &Sample, Locator &Where);
 
@@ -38,7 +38,7 @@ private:
 
   bool begin(const SampleView &Sample, EventRole Role, Locator &Where);
 
-  SiteTable PlainSamples;
+  SiteTable IpSamples;
   SiteTable Loads;
 };
 

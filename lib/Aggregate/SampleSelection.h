@@ -6,6 +6,7 @@
 #include "zbrs/Aggregate/Fold.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
 namespace zbrs {
@@ -16,10 +17,10 @@ inline uint64_t stretchOf(uint64_t Nanoseconds) { return Nanoseconds >> 22; }
 
 /// Deals the stretches out to two halves. A hash keeps them from falling into
 /// step with the workload.
-inline bool isInHalf(uint64_t Nanoseconds) {
-  uint64_t Stretch = stretchOf(Nanoseconds);
+inline bool isInHalf(uint64_t Stretch) {
   // Of each two neighbours one is taken, so the halves are of like size.
-  return (llvm::xxh3_64bits(std::to_string(Stretch / 2)) ^ Stretch) & 1;
+  return (llvm::xxh3_64bits(StringRef(llvm::utostr(Stretch / 2))) ^ Stretch) &
+         1;
 }
 
 /// Applies the choice of processes and the limit on samples. The limit goes by

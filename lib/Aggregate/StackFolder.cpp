@@ -12,11 +12,11 @@ constexpr Place NoPlace{ObjectIndex::Anonymous, FileOffset::Unknown};
 /// goes on after it, unless \p RunEnd is cleared.
 inline bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
   if (isKernel(Entry.From) || isKernel(Entry.To)) {
-    ++Totals.Kernel;
+    tally(Totals.Kernel);
   } else if (Entry.isWrongPath()) {
-    ++Totals.WrongPath;
+    tally(Totals.WrongPath);
   } else if (!raw(Entry.From) || !raw(Entry.To)) {
-    ++Totals.Zero;
+    tally(Totals.Zero);
     RunEnd = NoPlace;
   } else {
     return false;
@@ -38,7 +38,7 @@ inline bool StackFolder::isDropped(const BranchEntry &Entry, Place &RunEnd) {
     Add(From.Object,
         {From.Offset, FileOffset::Outside,
          RunEnd == FileOffset::Alone ? RunEnd : FileOffset::Unknown});
-  ++(From.isInFile() || To.isInFile() ? Totals.Counted : Totals.Unmapped);
+  tally(From.isInFile() || To.isInFile() ? Totals.Counted : Totals.Unmapped);
 }
 
 /// Handles a newest entry that equals the one before it (see Trace.h), and
@@ -55,12 +55,12 @@ size_t StackFolder::addRepeatedNewest(const BranchStackView &Stack,
   if (From.Object == To.Object)
     count(Stack[0], From, To, FileOffset::Repeated);
   else
-    ++Totals.Repeated;
+    tally(Totals.Repeated);
   return 1;
 }
 
 void StackFolder::addAlone(const SingleBranch &Branch, Locator &Where) {
-  ++Totals.Entries;
+  tally(Totals.Entries);
   Totals.HasPredictions = true;
   BranchEntry Entry{Branch.From, Branch.To.value_or(Branch.From),
                     Branch.IsMispredicted ? BranchEntry::MispredictedBit : 0};
@@ -100,7 +100,7 @@ inline size_t StackFolder::addLocal(const BranchStackView &Stack, size_t First,
   if (I != First)
     RunEnd = {Home.Object, End};
   Flags |= Seen;
-  Totals.Counted += I - First;
+  tally(Totals.Counted, I - First);
   return I;
 }
 
@@ -108,13 +108,13 @@ void StackFolder::add(const BranchStackView &Stack, Locator &Where) {
   // Arm SPE gives one branch, taken or not, and perhaps an older target.
   if (Stack.size() && Stack[0].isNotTaken() &&
       (Stack.size() == 1 || (Stack.size() == 2 && !raw(Stack[1].From)))) {
-    Totals.Entries += Stack.size() - 1;
-    Totals.Zero += Stack.size() - 1;
+    tally(Totals.Entries, Stack.size() - 1);
+    tally(Totals.Zero, Stack.size() - 1);
     return addAlone({Stack[0].From, std::nullopt,
                      bool(Stack[0].Flags & BranchEntry::MispredictedBit)},
                     Where);
   }
-  Totals.Entries += Stack.size();
+  tally(Totals.Entries, Stack.size());
 
   // The sample's own address is no end for the newest run: on BRS and
   // LbrExtV2 other branches lie between the two.

@@ -21,6 +21,10 @@ struct StackFolder {
   Stats Totals;
 
 private:
+  /// Counts entries as their traces are counted.
+  void tally(uint64_t &Sum, uint64_t Entries = 1) const {
+    Sum += Entries * Traces.weight();
+  }
   bool isDropped(const perf::BranchEntry &Entry, Place &RunEnd);
   void count(const perf::BranchEntry &Entry, Place From, Place To,
              FileOffset RunEnd);

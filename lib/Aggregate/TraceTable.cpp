@@ -16,7 +16,8 @@ CountedTrace TraceTable::unpack(const PackedTrace &Packed) {
 
 void TraceTable::addUnpacked(ObjectIndex Object, const Trace &Key,
                              bool IsMispredicted) {
-  Unpacked[{Object, Key.From, Key.To, Key.RunEnd}] += {1, IsMispredicted};
+  Unpacked[{Object, Key.From, Key.To, Key.RunEnd}] +=
+      {Weight, IsMispredicted ? Weight : 0};
 }
 
 inline TraceTable::PackedTrace &TraceTable::findSlot(const PackedTrace &Packed,
@@ -34,9 +35,10 @@ inline TraceTable::PackedTrace &TraceTable::findSlot(const PackedTrace &Packed,
 }
 
 void TraceTable::countBatch() {
+  uint32_t Step = Weight;
   for (const PackedTrace &Packed : std::span(Batch).first(BatchSize))
-    ++findSlot(Packed, Packed.Count).Count;
-  Added += std::exchange(BatchSize, 0);
+    findSlot(Packed, Packed.Count).Count += Step;
+  Added += std::exchange(BatchSize, 0) * Step;
   if (Used > Slots.size() / 2)
     grow();
 }

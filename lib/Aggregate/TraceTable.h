@@ -36,6 +36,15 @@ public:
       countBatch();
   }
 
+  /// Each trace that is added from now on counts this many times.
+  void setWeight(uint16_t NewWeight) {
+    if (NewWeight != Weight) [[unlikely]] {
+      countBatch();
+      Weight = NewWeight;
+    }
+  }
+  uint64_t weight() const { return Weight; }
+
   /// Whether it is time to take the counts, which bounds a thread's memory.
   bool isFull() const;
   /// Empties the table.
@@ -85,6 +94,7 @@ private:
   unsigned Shift = 64 - FirstBits;
   size_t Used = 0;
   uint64_t Added = 0;
+  uint32_t Weight = 1;
   std::array<PackedTrace, 64> Batch;
   size_t BatchSize = 0;
 

@@ -15,15 +15,15 @@ static auto identityOf(const ObjectCounts &Object) {
 static bool comesBefore(const ObjectCounts &A, const ObjectCounts &B) {
   if (identityOf(A) != identityOf(B))
     return identityOf(A) < identityOf(B);
-  return std::tie(A.Traces, A.PlainSamples, A.Loads) <
-         std::tie(B.Traces, B.PlainSamples, B.Loads);
+  return std::tie(A.Traces, A.IpSamples, A.Loads) <
+         std::tie(B.Traces, B.IpSamples, B.Loads);
 }
 
 void CountSet::add(CountSet Other) {
   Totals += Other.Totals;
   Events.merge(Other.Events);
   Recordings.merge(Other.Recordings);
-  IsPlain |= Other.IsPlain;
+  HasIpSamples |= Other.HasIpSamples;
   HasLoadEvent |= Other.HasLoadEvent;
 
   std::vector<ObjectCounts> All = std::exchange(Objects, {});

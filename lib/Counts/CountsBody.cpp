@@ -86,7 +86,7 @@ static void walkObject(auto &Codec, auto &Object) {
     Codec.number(Counted.Count.Mispredicted);
     Last = From;
   });
-  for (auto *Sites : {&Object.PlainSamples, &Object.Loads}) {
+  for (auto *Sites : {&Object.IpSamples, &Object.Loads}) {
     Last = {};
     Codec.list(*Sites, [&](auto &Counted) {
       Codec.offset(Counted.Key.Offset, Last);
@@ -100,7 +100,7 @@ static void walkObject(auto &Codec, auto &Object) {
 static void walkCounts(auto &Codec, auto &Counts) {
   auto &Totals = Counts.Totals;
   for (auto *Flag :
-       {&Counts.IsPlain, &Counts.HasLoadEvent, &Totals.HasPredictions})
+       {&Counts.HasIpSamples, &Counts.HasLoadEvent, &Totals.HasPredictions})
     Codec.number(*Flag);
   for (auto *Total : {&Totals.Samples, &Totals.UnusedSamples, &Totals.Loads,
                       &Totals.OtherSamples, &Totals.Entries, &Totals.Counted,
@@ -128,7 +128,7 @@ std::optional<CountSet> decodeBody(Bytes Body) {
   CountSet Counts;
   walkCounts(In, Counts);
   auto IsSorted = [](const ObjectCounts &Object) {
-    return hasRisingKeys(Object.Traces) && hasRisingKeys(Object.PlainSamples) &&
+    return hasRisingKeys(Object.Traces) && hasRisingKeys(Object.IpSamples) &&
            hasRisingKeys(Object.Loads);
   };
   if (!In.isWhole() || !std::ranges::all_of(Counts.Objects, IsSorted))

@@ -128,13 +128,13 @@ Error writeCountsFile(const CountSet &Counts, StringRef Path) {
   Append(uint64_t(Body.size()));
   File += llvm::toStringRef(Packed);
   Append(checksumOf(asBytes(File)));
-  return writeAtomically(Path, [&](raw_ostream &OS) { OS << File; });
+  return writeAtomically(Path, File, Durability::Synced);
 }
 
 RecordingId identifyRecording(const CountSet &Counts, uint64_t SampleHash) {
-  std::string Evidence = encodeBody(Counts) + std::to_string(SampleHash);
+  std::string Text = encodeBody(Counts) + std::to_string(SampleHash);
   return std::bit_cast<RecordingId>(
-      llvm::xxh3_128bits(llvm::arrayRefFromStringRef(Evidence)));
+      llvm::xxh3_128bits(llvm::arrayRefFromStringRef(Text)));
 }
 
 } // namespace zbrs

@@ -31,7 +31,7 @@ static std::vector<Counted> sum(const std::vector<Counted> &Left,
 
 void ObjectCounts::add(const ObjectCounts &Other) {
   Traces = sum(Traces, Other.Traces);
-  PlainSamples = sum(PlainSamples, Other.PlainSamples);
+  IpSamples = sum(IpSamples, Other.IpSamples);
   Loads = sum(Loads, Other.Loads);
 }
 
@@ -40,7 +40,7 @@ uint64_t ObjectCounts::arrivals() const {
   for (const auto &[Key, Count] : Traces)
     if (Key.To != FileOffset::Outside && !Key.isRunOnly())
       addTo(Total, Count.Taken);
-  for (const CountedSite &Sampled : PlainSamples)
+  for (const CountedSite &Sampled : IpSamples)
     addTo(Total, Sampled.Count);
   return Total;
 }

@@ -55,18 +55,18 @@ struct AArch64Opcode {
       Scale = 1;
     }
     if (Desc.isReturn())
-      Kind = Flow::Return;
+      Kind = TransferKind::Return;
     else if (Desc.isCall())
-      Kind = Relative ? Flow::Call : Flow::IndirectCall;
+      Kind = Relative ? TransferKind::Call : TransferKind::IndirectCall;
     else if (Desc.isIndirectBranch())
-      Kind = Flow::IndirectJump;
+      Kind = TransferKind::IndirectJump;
     else if (Desc.isBranch() && Relative)
-      Kind = Desc.isBarrier() ? Flow::Jump : Flow::Conditional;
+      Kind = Desc.isBarrier() ? TransferKind::Jump : TransferKind::Conditional;
     else if (Desc.isTrap())
-      Kind = Flow::Trap;
+      Kind = TransferKind::Trap;
   }
 
-  Flow Kind = Flow::Next;
+  TransferKind Kind = TransferKind::Next;
   std::optional<uint8_t> Relative; ///< The index of the PC-relative operand.
   uint8_t Scale = 4;               ///< Its unit, in bytes.
 };
@@ -153,7 +153,7 @@ Spelling AArch64Machine::spell(MCInst &Full, const Instruction &Inst,
     static constexpr uint8_t Nop[] = {0x1f, 0x20, 0x03, 0xd5};
     Full.clear();
     decodeInFull(Nop, Inst.Address, Full);
-  } else if (Inst.Kind == Flow::Jump && Role != JumpRole::TailCall) {
+  } else if (Inst.Kind == TransferKind::Jump && Role != JumpRole::TailCall) {
     return {};
   }
 
@@ -164,7 +164,7 @@ Spelling AArch64Machine::spell(MCInst &Full, const Instruction &Inst,
       (Result.Opcode == "HINT" && !Full.getOperand(0).getImm()))
     return Result;
   Result.Mnemonic =
-      Inst.Kind == Flow::Conditional ? "JMP" : Spellings.of(Number);
+      Inst.Kind == TransferKind::Conditional ? "JMP" : Spellings.of(Number);
   // LLVM's numbers for the whole of an address, its page, and its low 12 bits.
   constexpr unsigned Whole = 0x1, Page = 0x11, Low12 = 0x121;
   Result.AddressOperand = Tables.Opcodes[Number].Relative;
@@ -203,7 +203,7 @@ DataFlow AArch64Machine::dataFlowOf(const MCInst &Full,
   // The codes of "eq" and "ne" are 0 and 1.
   if (Name == "Bcc" || Name.starts_with("CS") || Name.starts_with("CCM"))
     Effect.TestsOrder =
-        Full.getOperand(Inst.Kind == Flow::Next ? 3 : 0).getImm() > 1;
+        Full.getOperand(Inst.Kind == TransferKind::Next ? 3 : 0).getImm() > 1;
   return Effect;
 }
 

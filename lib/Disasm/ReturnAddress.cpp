@@ -33,7 +33,7 @@ findReturnAddressUses(Bytes Code, std::span<const Instruction> Instructions,
     Bytes Encoding =
         Code.subspan(Inst.Address - Instructions.front().Address, Inst.Length);
     StringRef Text = asText(Encoding);
-    if (Inst.Kind != Flow::Next)
+    if (Inst.Kind != TransferKind::Next)
       Depth.reset();
     if (!Depth && !FrameDepth)
       break;

@@ -47,7 +47,7 @@ struct X86Memory {
 struct X86Tables {
   struct Opcode {
     llvm::StringRef Name;
-    Flow Kind;
+    TransferKind Kind;
     bool IsEpilogue;
   };
 
@@ -73,7 +73,7 @@ struct X86Pattern {
 
   uint64_t Key = UINT64_MAX; ///< A shape's Head or Stem; none has this one.
   uint32_t Immediate;
-  Flow Kind;
+  TransferKind Kind;
   bool IsEpilogue;
   bool IsRelative; ///< The displacement counts from the next instruction.
   uint8_t DisplacementOperand;

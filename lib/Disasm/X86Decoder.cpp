@@ -30,20 +30,20 @@ const Target &x86Target() {
   return *Found;
 }
 
-Flow flowOf(const MCInstrDesc &Desc, StringRef Name) {
+TransferKind flowOf(const MCInstrDesc &Desc, StringRef Name) {
   bool HasTarget = Desc.getNumOperands() &&
                    Desc.operands()[0].OperandType == MCOI::OPERAND_PCREL;
   if (Desc.isReturn())
-    return Flow::Return;
+    return TransferKind::Return;
   if (Desc.isCall())
-    return HasTarget ? Flow::Call : Flow::IndirectCall;
+    return HasTarget ? TransferKind::Call : TransferKind::IndirectCall;
   if (Desc.isIndirectBranch())
-    return Flow::IndirectJump;
+    return TransferKind::IndirectJump;
   if (Desc.isBranch() && HasTarget)
-    return Desc.isBarrier() ? Flow::Jump : Flow::Conditional;
+    return Desc.isBarrier() ? TransferKind::Jump : TransferKind::Conditional;
   if (Name == "TRAP" || Name == "HLT" || Name.starts_with("UD1"))
-    return Flow::Trap;
-  return Flow::Next;
+    return TransferKind::Trap;
+  return TransferKind::Next;
 }
 
 bool isEpilogue(StringRef Name) {

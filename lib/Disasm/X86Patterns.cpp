@@ -28,7 +28,8 @@ size_t slotOf(uint64_t Key) {
   return Key * 0x9e3779b97f4a7c15 >> (64 - SlotBits);
 }
 
-std::optional<unsigned> findDisplacement(const MCInst &Full, Flow Kind) {
+std::optional<unsigned> findDisplacement(const MCInst &Full,
+                                         TransferKind Kind) {
   if (isDirect(Kind))
     return 0;
   // Only a scale is an immediate between two registers.

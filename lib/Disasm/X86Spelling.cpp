@@ -13,11 +13,11 @@ Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
     return {"NOOP"};
   }
   bool Leaves = Role == JumpRole::TailCall;
-  if (Inst.Kind == Flow::Jump)
+  if (Inst.Kind == TransferKind::Jump)
     return Leaves ? Spelling{"JMP_4", "jmp", 0} : Spelling();
 
   StringRef Name = Tables.Opcodes[Full.getOpcode()].Name;
-  if (Inst.Kind == Flow::Conditional)
+  if (Inst.Kind == TransferKind::Conditional)
     return {Name.starts_with("JCC_") ? "JCC_1" : Name, "JMP", 0};
   StringRef Mnemonic =
       Name.starts_with("NOOP") ? StringRef() : Spellings.of(Full.getOpcode());
@@ -27,7 +27,7 @@ Spelling X86Machine::spell(MCInst &Full, const Instruction &Inst,
     Mnemonic = "jmpl*";
   }
 
-  if (Inst.Kind == Flow::Call)
+  if (Inst.Kind == TransferKind::Call)
     return {Name, Mnemonic, 0};
   if (std::optional<unsigned> First =
           Inst.Operand ? findRelativeMemory(Full) : std::nullopt)

@@ -26,24 +26,12 @@ public:
     return {take(Size), Start};
   }
 
-  uint64_t readLeb(bool IsSigned = false) {
-    uint64_t Value = 0;
-    for (unsigned Shift = 0; Shift < 64; Shift += 7) {
-      auto Byte = read<uint8_t>();
-      Value |= uint64_t(Byte & 0x7f) << Shift;
-      if (!(Byte & 0x80))
-        return IsSigned && Shift < 57 ? llvm::SignExtend64(Value, Shift + 7)
-                                      : Value;
-    }
-    return Value;
-  }
-
   uint64_t readNumber(uint8_t Encoding) {
     switch (Encoding & 0x0f) {
     case DW_EH_PE_uleb128:
-      return readLeb();
+      return readULEB();
     case DW_EH_PE_sleb128:
-      return readLeb(/*IsSigned=*/true);
+      return readSLEB();
     case DW_EH_PE_udata2:
       return read<uint16_t>();
     case DW_EH_PE_sdata2:
@@ -83,10 +71,10 @@ FrameEncoding readCie(UnwindCursor Cie) {
   FrameEncoding Encoding;
   if (!Augmentation.consume_front("z"))
     return Encoding;
-  Cie.readLeb();                                      // Code alignment.
-  Cie.readLeb();                                      // Data alignment.
-  Version == 1 ? Cie.read<uint8_t>() : Cie.readLeb(); // Return address column.
-  Cie.readLeb();                                      // Augmentation size.
+  Cie.readULEB();                                      // Code alignment.
+  Cie.readSLEB();                                      // Data alignment.
+  Version == 1 ? Cie.read<uint8_t>() : Cie.readULEB(); // Return address column.
+  Cie.readULEB();                                      // Augmentation size.
   for (char Letter : Augmentation) {
     if (Letter == 'R')
       Encoding.Start = Cie.read<uint8_t>();
@@ -101,7 +89,7 @@ FrameEncoding readCie(UnwindCursor Cie) {
 FrameRange readFde(UnwindCursor &Fde, FrameEncoding Encoding) {
   FrameRange Range{Fde.readPointer(Encoding.Start),
                    Fde.readNumber(Encoding.Start)};
-  if (Encoding.Lsda != DW_EH_PE_omit && Fde.readLeb())
+  if (Encoding.Lsda != DW_EH_PE_omit && Fde.readULEB())
     Range.Lsda = Fde.readPointer(Encoding.Lsda);
   return Range;
 }
@@ -137,17 +125,17 @@ std::vector<LinkAddress> readLandingPads(const ElfFile &File, LinkAddress Lsda,
   if (auto Encoding = Header.read<uint8_t>(); Encoding != DW_EH_PE_omit)
     Start = Header.readPointer(Encoding);
   if (Header.read<uint8_t>() != DW_EH_PE_omit)
-    Header.readLeb(); // The distance to the type table.
+    Header.readULEB(); // The distance to the type table.
   auto Encoding = Header.read<uint8_t>();
 
   std::vector<LinkAddress> Pads;
-  for (UnwindCursor Sites = Header.takeCursor(Header.readLeb());
+  for (UnwindCursor Sites = Header.takeCursor(Header.readULEB());
        !Sites.empty();) {
     Sites.readNumber(Encoding); // The start of the calls covered.
     Sites.readNumber(Encoding); // Their length.
     if (uint64_t Pad = Sites.readNumber(Encoding))
       Pads.push_back(Start + Pad);
-    Sites.readLeb(); // The action.
+    Sites.readULEB(); // The action.
   }
   return Pads;
 }

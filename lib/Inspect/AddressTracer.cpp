@@ -55,7 +55,7 @@ bool AddressTracer::isOrderTestedAfter(Position At) const {
     DataFlow Effect = dataFlowAt(*At.Code, Index);
     if (Effect.TestsOrder)
       return true;
-    if (Instructions[Index].Kind != Flow::Next ||
+    if (Instructions[Index].Kind != TransferKind::Next ||
         (Effect.Kind != Operation::Copy && Effect.Kind != Operation::Other))
       break;
   }
@@ -111,10 +111,10 @@ void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
                          : Effect.Kind == Operation::Add &&
                                hasOtherVariable(Effect, Known.Holder);
   const auto &All = At.Code->Instructions;
-  bool GoesThere =
-      Inst.Kind != Flow::Next ||
-      (IsReturnAddress && Effect.Kind == Operation::Other &&
-       At.Index + 1 < All.size() && All[At.Index + 1].Kind == Flow::Return);
+  bool GoesThere = Inst.Kind != TransferKind::Next ||
+                   (IsReturnAddress && Effect.Kind == Operation::Other &&
+                    At.Index + 1 < All.size() &&
+                    All[At.Index + 1].Kind == TransferKind::Return);
   // A callee that only computes with a pointer is most likely hashing it.
   if (Known.HasOffset && (GoesThere || !(Known.CallDepth || IsReturnAddress)))
     Found.insert(AddressUse::Kind::Base);

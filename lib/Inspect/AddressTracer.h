@@ -10,7 +10,7 @@
 #ifndef ZBRS_LIB_INSPECT_ADDRESSTRACER_H
 #define ZBRS_LIB_INSPECT_ADDRESSTRACER_H
 
-#include "zbrs/Attribute/Listing.h"
+#include "zbrs/Binary/Listing.h"
 #include "zbrs/Inspect/CodeReferences.h"
 
 #include <map>

@@ -1,1 +1,1 @@
-zbrs_add_module(Inspect PUBLIC zbrs::Attribute)
+zbrs_add_module(Inspect PUBLIC zbrs::Binary)

@@ -175,7 +175,7 @@ void Scanner::scan(FunctionId Id) {
     return scanUndecodable(Id);
   // A compiler may leave out what cannot be reached from a fragment's end.
   Result.Traits[Id].FallsOffEnd =
-      Code.Owner.NextInFamily == Id && fallsOffEnd(Code);
+      Code.Owner.NextFragment == Id && fallsOffEnd(Code);
   auto Own = placedIn(InCode, Code.Owner.Address, Code.Owner.Size);
   AddressTracer Tracer(Program, Decode);
   auto [Loads, IsAdvanced] =
@@ -189,7 +189,8 @@ void Scanner::scan(FunctionId Id) {
   for (const Instruction &Inst : Code.Instructions) {
     auto Place = LinkAddress(Inst.Address), Operand = LinkAddress(Inst.Operand);
     auto Applied = placedIn(Own, Place, Inst.Length);
-    Result.Traits[Id].HasIndirectJump |= Inst.Kind == Flow::IndirectJump;
+    Result.Traits[Id].HasIndirectJump |=
+        Inst.Kind == TransferKind::IndirectJump;
     for (const Relocation &Entry : Applied) {
       bool HasAddend = Entry.target() + (Place + Inst.Length - Entry.Place) !=
                            Entry.SymbolAddress &&

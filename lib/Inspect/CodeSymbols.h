@@ -3,7 +3,7 @@
 #ifndef ZBRS_LIB_INSPECT_CODESYMBOLS_H
 #define ZBRS_LIB_INSPECT_CODESYMBOLS_H
 
-#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Binary/Binary.h"
 
 #include <set>
 

@@ -4,7 +4,7 @@
 
 #include "CodeSymbols.h"
 
-#include "zbrs/Attribute/Listing.h"
+#include "zbrs/Binary/Listing.h"
 #include "zbrs/Disasm/Padding.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -120,13 +120,13 @@ std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
 
 /// A case that cannot happen may point just past the function.
 bool PinFinder::isInFamily(FunctionId Member, LinkAddress Address) const {
-  return llvm::any_of(Program.familyOf(Member), [&](FunctionId Id) {
+  return llvm::any_of(Program.fragmentsOf(Member), [&](FunctionId Id) {
     return Address - All[Id].Address <= All[Id].Size;
   });
 }
 
 bool PinFinder::isReferenced(FunctionId Id) const {
-  return All[Id].isPlt() || All[Id].NextInFamily != Id || IsAddressTaken[Id] ||
+  return All[Id].isPlt() || All[Id].NextFragment != Id || IsAddressTaken[Id] ||
          References.Traits[Id].IsBranchTarget;
 }
 
@@ -134,8 +134,8 @@ bool PinFinder::isReferenced(FunctionId Id) const {
 bool PinFinder::isJumpStub(FunctionId Id) const {
   constexpr size_t MaxSize = 16;
   Listing Code(Program, Id, Decode);
-  auto Jump =
-      std::ranges::find(Code.Instructions, Flow::Jump, &Instruction::Kind);
+  auto Jump = std::ranges::find(Code.Instructions, TransferKind::Jump,
+                                &Instruction::Kind);
   // The instruction before it can be a landing pad for indirect calls.
   return Code.Owner.Size <= MaxSize && Jump != Code.Instructions.end() &&
          Jump - Code.Instructions.begin() <= 1;
@@ -143,7 +143,7 @@ bool PinFinder::isJumpStub(FunctionId Id) const {
 
 void PinFinder::pin(FunctionId Id, PinReason Reason) {
   if (!All[Id].isPlt())
-    for (FunctionId Member : Program.familyOf(Id))
+    for (FunctionId Member : Program.fragmentsOf(Id))
       Result.emplace(Member, Reason);
 }
 
@@ -242,7 +242,7 @@ void PinFinder::applyInnerPointers() {
       return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
              isInFamily(*Id, Pointers[Other].target());
     };
-    bool Jumps = llvm::any_of(Program.familyOf(*Id), [&](FunctionId Member) {
+    bool Jumps = llvm::any_of(Program.fragmentsOf(*Id), [&](FunctionId Member) {
       return References.Traits[Member].HasIndirectJump;
     });
     if (!Jumps ||

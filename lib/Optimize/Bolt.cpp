@@ -36,7 +36,7 @@ static std::vector<std::string> chooseFlags(const TrainedProfile &Profile,
   // From plain samples llvm-bolt guesses the edges, and blocks that are laid
   // out by those guesses can be slower than the compiler's. So can those
   // that are laid out by a few branches, which make hot code look cold.
-  if (!Profile.IsPlain && !Profile.IsWeak)
+  if (!Profile.HasIpSamples && !Profile.IsWeak)
     Flags.insert(Flags.end(), {"--reorder-blocks=ext-tsp", "--split-functions",
                                "--split-all-cold", "--split-eh"});
   if (!Request.AlignsForHugePages)
@@ -58,6 +58,7 @@ static Error writeSkipList(StringRef Path, std::span<const std::string> Names) {
         OS << (llvm::isAlnum(Letter) || Letter == '_' ? Letter : '.');
       OS << "(/[0-9]+)?\n"; // It may have been made local.
     }
+    return Error::success();
   });
 }
 

@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
 zbrs_add_module(Optimize
-  PUBLIC zbrs::Driver
-  PRIVATE zbrs::Inspect zbrs::Repair zbrs::Report Threads::Threads)
+  PUBLIC zbrs::Pmu
+  PRIVATE zbrs::Input zbrs::Inspect zbrs::Record zbrs::Repair
+          zbrs::Report Threads::Threads)

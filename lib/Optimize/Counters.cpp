@@ -2,7 +2,7 @@
 
 #include "Counters.h"
 
-#include <sys/syscall.h>
+#include "zbrs/Pmu/OpenEvent.h"
 #include <unistd.h>
 
 namespace zbrs {
@@ -12,14 +12,11 @@ void ProcessCounters::attach(std::span<const CounterGroup> Groups, pid_t Pid) {
     int Leader = -1;
     for (const PlannedEvent &Event : Group) {
       perf_event_attr Attr = Event.Attr;
-      Attr.size = sizeof(Attr);
       Attr.inherit = Attr.exclude_kernel = Attr.exclude_hv = true;
       Attr.disabled = Attr.enable_on_exec = Leader < 0;
       Attr.read_format =
           PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-      FileDescriptor File(
-          int(::syscall(SYS_perf_event_open, &Attr, Pid,
-                        /*Cpu*/ -1, Leader, PERF_FLAG_FD_CLOEXEC)));
+      FileDescriptor File = openEvent(Attr, Pid, /*Cpu=*/-1, Leader);
       if (!File) {
         Refusal = errno;
         break;

@@ -5,7 +5,8 @@
 #include "Rewrite.h"
 #include "Verify.h"
 
-#include "zbrs/Optimize/Interrupts.h"
+#include "zbrs/Support/AtomicOutput.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -86,7 +87,7 @@ static Error checkUnchanged(const std::string &Path,
 }
 
 static void warnOfThinProfile(const Job &Work, const TrainedProfile &Profile) {
-  if (Profile.IsPlain)
+  if (Profile.HasIpSamples)
     Work.Hooks.OnWarning(
         {"the profile has plain samples and no branches, so by default only "
          "functions are reordered",
@@ -118,7 +119,7 @@ static Expected<OptimizeResult> runSteps(const Job &Work,
   if (Error Err = Options.Verify ? checkCanVerify(Work) : Error::success())
     return Err;
 
-  Expected<TrainedProfile> Profile = obtainProfile(Work);
+  Expected<TrainedProfile> Profile = obtainProfile(Work, *Binary.Program);
   if (!Profile)
     return Profile.takeError();
   if (Error Err = checkUnchanged(Options.Binary, Input))
@@ -166,8 +167,9 @@ Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
                      "set TMPDIR to a place that you can write to");
   Litter Directory{Scratch};
   // Beside the output, so that a rename can put it in place.
-  std::string Candidate = Options.Output + ".tmpXXXXXX";
-  if (!FileDescriptor(::mkostemp(Candidate.data(), O_CLOEXEC)))
+  std::string Candidate = makeTemporaryName(Options.Output);
+  if (!FileDescriptor(::open(Candidate.c_str(),
+                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
   Litter Unfinished{Candidate};
   return runSteps({Options, Hooks, Input, (*Binary)->image().getBuffer(),

@@ -2,9 +2,9 @@
 
 #include "Process.h"
 
-#include "zbrs/Optimize/Interrupts.h"
-#include "zbrs/Record/ProcFs.h"
-#include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Collect/ProcFs.h"
+#include "zbrs/Support/SignalRelay.h"
+#include "zbrs/Support/Subprocess.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -16,7 +16,6 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,23 +67,6 @@ static bool redirect(int Descriptor, const std::string &Path) {
   return File && ::dup2(File.get(), Descriptor) >= 0;
 }
 
-/// Sends 0 when it is ready, and an errno if anything fails.
-[[noreturn]] static void becomeProgram(const ProcessSetup &Setup, char **Argv,
-                                       const IdentityMaps &Maps, int Channel) {
-  int Code = 0;
-  if (redirect(STDOUT_FILENO, Setup.Stdout) &&
-      redirect(STDERR_FILENO, Setup.Stderr) &&
-      (!Setup.Mount || enterOverlay(*Setup.Mount, Maps))) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::send(Channel, &Code, sizeof(Code), MSG_NOSIGNAL);
-    if (char Go; ::read(Channel, &Go, 1) == 1)
-      ::execvp(Setup.Program.c_str(), Argv);
-  }
-  Code = errno;
-  ::send(Channel, &Code, sizeof(Code), MSG_NOSIGNAL);
-  ::_exit(1);
-}
-
 static double secondsOf(timeval Time) {
   return double(Time.tv_sec) + double(Time.tv_usec) / 1e6;
 }
@@ -118,46 +100,36 @@ static bool watch(pid_t Pid, const std::function<bool(double)> &IsOverdue) {
 Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
   if (Error Err = checkInterrupt())
     return Err;
-  if (Setup.Program.empty())
-    Setup.Program = Setup.Command.front();
-  std::vector<char *> Argv(Setup.Command.size() + 1);
-  for (size_t I = 0; I < Setup.Command.size(); ++I)
-    Argv[I] = Setup.Command[I].data();
   IdentityMaps Maps;
-
-  int Ends[2];
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends) != 0)
-    return failErrno(errno, "cannot make a socket pair", "raise 'ulimit -n'");
-  FileDescriptor Ours(Ends[0]), Theirs(Ends[1]);
-  pid_t Pid = ::fork();
-  if (Pid < 0)
-    return failErrno(errno, "cannot start a process", "raise 'ulimit -u'");
-  if (Pid == 0) {
-    Ours = {};
-    becomeProgram(Setup, Argv.data(), Maps, Theirs.get());
-  }
-  Theirs = {};
-
-  int Code = 0, Status = 0;
-  RetryAfterSignal(-1, ::read, Ours.get(), &Code, sizeof(Code));
-  if (!Code && Setup.OnHeld)
+  auto Prepare = [&] {
+    return redirect(STDOUT_FILENO, Setup.Stdout) &&
+           redirect(STDERR_FILENO, Setup.Stderr) &&
+           (!Setup.Mount || enterOverlay(*Setup.Mount, Maps)) &&
+           ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+  };
+  Expected<Subprocess> Child =
+      Subprocess::hold(std::move(Setup.Command), Prepare, Setup.Program);
+  if (!Child)
+    return Child.takeError();
+  pid_t Pid = Child->pid();
+  if (Setup.OnHeld)
     Setup.OnHeld(Pid);
   auto Start = std::chrono::steady_clock::now();
-  ::send(Ours.get(), "", 1, MSG_NOSIGNAL);
-  if (!Code)
-    RetryAfterSignal(-1, ::read, Ours.get(), &Code, sizeof(Code));
-  shareInterruptsWith(Pid);
+  Child->release();
+  Error Unlaunched = Child->checkLaunch();
+
+  int Status = 0;
+  SignalRelay::setChild(Pid);
   bool WasStopped = Setup.IsOverdue && watch(Pid, Setup.IsOverdue);
   rusage Usage{};
   RetryAfterSignal(-1, ::wait4, Pid, &Status, 0, &Usage);
-  shareInterruptsWith(0);
+  SignalRelay::setChild(0);
   std::chrono::duration<double> Took = std::chrono::steady_clock::now() - Start;
 
+  if (Unlaunched)
+    return Unlaunched;
   if (Error Err = checkInterrupt())
     return Err;
-  if (Code)
-    return failErrno(Code, "cannot run '" + Setup.Command.front() + "'",
-                     "check the path, and that you may execute the file");
   return ProcessEnd{WIFEXITED(Status) ? WEXITSTATUS(Status) : 0,
                     WIFSIGNALED(Status) ? WTERMSIG(Status) : 0, Took.count(),
                     secondsOf(Usage.ru_utime) + secondsOf(Usage.ru_stime),

@@ -4,6 +4,8 @@
 
 #include "Bolt.h"
 
+#include "zbrs/Formats/Bolt/Conversion.h"
+
 namespace zbrs {
 
 /// The share of the samples that llvm-bolt may discard as stale.
@@ -18,26 +20,16 @@ static bool isInPlt(const Binary &Program, FunctionId Id) {
 
 Expected<FunctionWeights> weighFunctions(const Binary &Program,
                                          const TrainedProfile &Profile) {
-  llvm::StringMap<FunctionId> Ids;
-  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
-    Ids.try_emplace(Each.name(), Id);
-  // Another tool may use an alias, or name a local by its source file.
-  Error Err = Program.file().forEachSymbol([&](const Symbol &Sym) {
-    if (std::optional<FunctionId> Id = Program.functionAt(Sym.Address))
-      Ids.try_emplace(Sym.Name, *Id);
-  });
-  if (Err)
-    return Err;
+  Expected<FunctionFinder> Finder = FunctionFinder::create(Program);
+  if (!Finder)
+    return Finder.takeError();
 
   FunctionWeights Weights;
   for (const auto &[Name, Count] : Profile.CountsByName) {
-    auto Found = Ids.find(Name);
-    if (Found == Ids.end())
-      Found = Ids.find(Name.substr(0, Name.find_first_of("/(")));
-    if (Found == Ids.end()) {
+    if (FunctionId Id = Finder->find(Name); Id == NoFunction) {
       ++Weights.UnknownNames;
-    } else if (!isInPlt(Program, Found->second)) {
-      uint64_t &Sum = Weights.Counts[Found->second];
+    } else if (!isInPlt(Program, Id)) {
+      uint64_t &Sum = Weights.Counts[Id];
       Sum = llvm::SaturatingAdd(Sum, Count);
       Weights.Total = llvm::SaturatingAdd(Weights.Total, Count);
     }

@@ -6,7 +6,7 @@
 #include "BoltLog.h"
 #include "Training.h"
 
-#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Binary/Binary.h"
 
 #include <map>
 

@@ -6,12 +6,12 @@
 #include "ProfileFit.h"
 
 #include "zbrs/Inspect/Rewritable.h"
-#include "zbrs/Optimize/Interrupts.h"
 #include "zbrs/Repair/OutputCheck.h"
 #include "zbrs/Repair/Repair.h"
 #include "zbrs/Report/SourceNames.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -120,8 +120,7 @@ Error Rewriter::prepareInput() {
       return Err;
   adjustSymbols(*Copy);
   Request.Input = Work.scratchFile("input");
-  if (Error Err = writeAtomically(
-          Request.Input, [&](raw_ostream &OS) { OS << Copy->contents(); }))
+  if (Error Err = writeAtomically(Request.Input, Copy->contents()))
     return Err;
   // llvm-bolt takes only a file that can be executed.
   if (auto Code = llvm::sys::fs::setPermissions(Request.Input,
@@ -310,9 +309,7 @@ Expected<Coverage> Rewriter::run() {
         {"the output has no debug information: " + DebugInfoLoss->Message,
          DebugInfoLoss->Note.empty() ? "llvm-bolt does best with -gdwarf-4"
                                      : DebugInfoLoss->Note});
-  if (Error Err = writeAtomically(Work.Candidate, [&](raw_ostream &OS) {
-        OS << Made->Output.contents();
-      }))
+  if (Error Err = writeAtomically(Work.Candidate, Made->Output.contents()))
     return Err;
   Coverage Result = measure(*Made);
   Result.SizeBefore = Input.image().getBufferSize();

@@ -5,13 +5,13 @@
 #include "Process.h"
 #include "SavedProfile.h"
 
-#include "zbrs/Driver/Convert.h"
-#include "zbrs/Driver/Record.h"
-#include "zbrs/Driver/Report.h"
-#include "zbrs/Optimize/Interrupts.h"
-#include "zbrs/Profile/ProfileFile.h"
+#include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Formats/Bolt/FdataWriter.h"
+#include "zbrs/Formats/OutputFormat.h"
+#include "zbrs/Input/BinaryProfile.h"
+#include "zbrs/Record/Record.h"
 #include "zbrs/Support/AtomicOutput.h"
-#include "zbrs/Support/LineReader.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -20,7 +20,7 @@
 
 namespace zbrs {
 
-/// One or two ticks of the soft source give as many.
+/// A profile whose counts add up to less is taken for too little data.
 constexpr uint64_t FewestCounts = 10'000;
 
 static bool namesYaml(StringRef Path) {
@@ -30,15 +30,15 @@ static bool namesYaml(StringRef Path) {
 using NamedCounts = std::map<std::string, uint64_t>;
 
 /// A call counts for both functions, or a leaf would seem never to run.
-static NamedCounts countByName(const Profile &Source) {
+static NamedCounts countByName(const FdataProfile &Source) {
   std::vector<uint64_t> Sums(Source.names().size());
-  auto Add = [&](Location Place, uint64_t Count) {
+  auto Add = [&](FdataLocation Place, uint64_t Count) {
     if (Place.isKnown())
-      Sums[Place.Function] = llvm::SaturatingAdd(Sums[Place.Function], Count);
+      Sums[Place.Name] = llvm::SaturatingAdd(Sums[Place.Name], Count);
   };
   for (const BranchRecord &Edge : Source.branches()) {
     Add(Edge.From, Edge.Count);
-    if (Edge.To.Function != Edge.From.Function)
+    if (Edge.To.Name != Edge.From.Name)
       Add(Edge.To, Edge.Count);
   }
   for (const SampleRecord &Sample : Source.samples())
@@ -49,24 +49,24 @@ static NamedCounts countByName(const Profile &Source) {
   return Counts;
 }
 
-static NamedCounts countByName(const BlockProfile &Source) {
+static NamedCounts countByName(const YamlProfile &Source) {
   NamedCounts Counts;
-  for (const FunctionCounts &Function : Source.Functions) {
+  for (const YamlFunction &Function : Source.Functions) {
     uint64_t &Sum = Counts[Function.Name];
     Sum = llvm::SaturatingAdd(Sum, Function.Executions);
-    for (const BlockCounts &Block : Function.Blocks) {
+    for (const YamlBlock &Block : Function.Blocks) {
       Sum = llvm::SaturatingAdd(Sum, Block.Samples);
-      for (const SuccessorCount &Edge : Block.Successors)
+      for (const YamlSuccessor &Edge : Block.Successors)
         Sum = llvm::SaturatingAdd(Sum, Edge.Count);
-      for (const CallCount &Call : Block.Calls)
+      for (const YamlCall &Call : Block.Calls)
         Sum = llvm::SaturatingAdd(Sum, Call.Count);
     }
   }
   return Counts;
 }
 
-static Expected<NamedCounts> readCountsByName(StringRef Path) {
-  Expected<AnyProfile> Read = readProfile(Path);
+static Expected<NamedCounts> readCountsByName(const std::string &Path) {
+  Expected<AnyProfile> Read = InputFile(Path).readProfile();
   if (!Read)
     return Read.takeError();
   return std::visit([](const auto &Each) { return countByName(Each); }, *Read);
@@ -89,58 +89,64 @@ static bool isTiny(const Job &Work, uint64_t Counts) {
   return true;
 }
 
-/// \p Paths have been converted, and gave \p Branches in the binary.
-static Expected<bool> isTooLittle(const Job &Work,
-                                  std::span<const std::string> Paths,
-                                  uint64_t Branches) {
-  // A counts file converts, but has no samples to judge by.
-  auto Judged = llvm::expectedToStdOptional(
-                    judgeRecordings(Work.Options.Binary, Paths,
-                                    [](uint64_t) { return checkInterrupt(); }))
-                    .value_or(std::nullopt);
-  if (Error Err = checkInterrupt())
-    return Err;
-  if (!Judged)
-    return isTiny(Work, Branches);
-  Work.Hooks.OnStep("amount of data: " + Judged->Text);
-  return Judged->IsTooLittle;
+static Expected<InputCounts> readRecordings(const Job &Work,
+                                            std::span<const InputFile> Files,
+                                            SampleUse Use) {
+  std::vector<Diagnostic> Warnings;
+  Expected<InputCounts> Counts = readCounts(
+      Files,
+      {.Use = Use,
+       .SplitsHalves = true,
+       .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
+      Warnings);
+  llvm::for_each(Warnings, Work.Hooks.OnWarning);
+  return Counts;
 }
 
+static bool isTooLittle(const Job &Work, const BinaryProfile &Profile,
+                        const InputCounts &Counts) {
+  Completeness Verdict = assessCompleteness(Profile, Counts, {});
+  if (Verdict.Data == Completeness::Amount::Unknown)
+    return isTiny(Work, Profile.EntriesInside);
+  Work.Hooks.OnStep(formatv("amount of data: {0}. {1}", nameOf(Verdict.Data),
+                            Verdict.Explanation));
+  return Verdict.Data == Completeness::Amount::TooLittle;
+}
+
+/// \p Explain words the error for counts that give no profile of \p Program.
 static Expected<TrainedProfile>
-convertRecordings(const Job &Work, std::vector<std::string> Paths,
-                  bool IsPlain) {
-  const OptimizeOptions &Options = Work.Options;
-  TrainedProfile Trained{Work.scratchFile("profile"), IsPlain};
-  ConvertOptions How;
-  How.Inputs.Paths = std::move(Paths);
-  How.Inputs.Plain = IsPlain;
-  How.Inputs.OnProgress = [](const ReadProgress &) { return checkInterrupt(); };
-  How.Binaries = {Options.Binary};
+convertCounts(const Job &Work, const Binary &Program, const InputCounts &Counts,
+              llvm::function_ref<Error(Error)> Explain) {
+  GraphSet Graphs(Program);
+  std::vector<Diagnostic> Warnings;
+  Expected<BinaryProfile> Profile = profileBinary(Graphs, Counts, {}, Warnings);
+  llvm::for_each(Warnings, Work.Hooks.OnWarning);
+  if (!Profile)
+    return Explain(Profile.takeError());
+
   // YAML fits only one version of llvm-bolt, so that is always fed fdata.
-  How.Outputs = {{ProfileFormat::Fdata, Trained.Path}};
-  if (namesYaml(Options.SavedProfile)) {
+  TrainedProfile Trained{Work.scratchFile("profile"), Counts.Sum.HasIpSamples};
+  FdataProfile Fdata = toFdata(Profile->Flow);
+  Trained.CountsByName = countByName(Fdata);
+  if (Error Err = writeAtomically(Trained.Path, [&](raw_ostream &OS) {
+        writeFdata(Fdata, OS);
+        return Error::success();
+      }))
+    return Err;
+  if (namesYaml(Work.Options.SavedProfile)) {
     Trained.YamlPath = Work.scratchFile("profile.yaml");
-    How.Outputs.push_back({ProfileFormat::Yaml, Trained.YamlPath});
+    if (Error Err =
+            findOutputFormat("yaml")->save(Profile->Flow, Trained.YamlPath))
+      return Err;
   }
 
-  std::vector<Diagnostic> Warnings;
-  Expected<ConvertSummary> Summary = convert(How, Warnings);
-  llvm::for_each(Warnings, Work.Hooks.OnWarning);
-  if (!Summary)
-    return Summary.takeError();
-  const BinarySummary &Binary = Summary->Binaries.front();
-  Work.Hooks.OnStep(
-      formatv("profile: {0:N} {1}, of which {2:P1} are in {3}",
-              Summary->Totals.Entries, IsPlain ? "plain samples" : "branches",
-              double(Binary.EntriesInside) /
-                  double(std::max<uint64_t>(Summary->Totals.Entries, 1)),
-              Binary.Path));
-  if (Error Err = readCountsByName(Trained.Path).moveInto(Trained.CountsByName))
-    return Err;
-  if (!IsPlain)
-    if (Error Err = isTooLittle(Work, How.Inputs.Paths, Binary.EntriesInside)
-                        .moveInto(Trained.IsWeak))
-      return Err;
+  uint64_t Entries = Counts.Sum.Totals.Entries;
+  Work.Hooks.OnStep(formatv(
+      "profile: {0:N} {1}, of which {2:P1} are in {3}", Entries,
+      Trained.HasIpSamples ? "plain samples" : "branches",
+      double(Profile->EntriesInside) / double(std::max<uint64_t>(Entries, 1)),
+      Work.Options.Binary));
+  Trained.IsWeak = !Trained.HasIpSamples && isTooLittle(Work, *Profile, Counts);
   return Trained;
 }
 
@@ -148,16 +154,14 @@ static Expected<RecordResult> recordOnce(const Job &Work, uint64_t Run,
                                          const std::string &Path) {
   const OptimizeOptions &Options = Work.Options;
   RecordOptions How;
-  if (!Options.Source.empty())
-    How.Wanted.Source = Options.Source;
+  How.Wanted.Source = Options.Source;
   How.Sysroot = Options.Sysroot;
   How.Command = Options.Command;
   How.Output = Path;
   RecordHooks Hooks;
   Hooks.OnStart = [&](const Plan &Planned) {
     if (Run == 1) {
-      Work.Hooks.OnStep("source: " + Planned.Source + " (" + Planned.Reason +
-                        ")");
+      Work.Hooks.OnStep("source: " + Planned.describe());
       llvm::for_each(Planned.Warnings, Work.Hooks.OnWarning);
     }
     Work.Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
@@ -180,47 +184,34 @@ static Expected<RecordResult> recordOnce(const Job &Work, uint64_t Run,
   return Result;
 }
 
-static Expected<TrainedProfile> train(const Job &Work) {
-  std::vector<std::string> Paths;
-  bool IsPlain = false;
+static Expected<TrainedProfile> train(const Job &Work, const Binary &Program) {
+  std::vector<InputFile> Files;
+  SampleUse Use = SampleUse::Branches;
   for (uint64_t Run = 1; Run <= Work.Options.Runs; ++Run) {
     std::string Path = Work.scratchFile("run-" + Twine(Run) + ".data");
     Expected<RecordResult> Result = recordOnce(Work, Run, Path);
     if (!Result)
       return Result.takeError();
-    IsPlain = Result->Source == "ip";
+    if (traitsOf(Result->Source).Yields == SourceTraits::Sample::Ip)
+      Use = SampleUse::Ips;
     if (Result->Samples)
-      Paths.push_back(Path);
+      Files.emplace_back(Path);
   }
-  if (Paths.empty())
+  if (Files.empty())
     return fail("the profile is empty: the workload ended before any sample "
                 "was taken",
                 "give it more work; a second of CPU time is a good start");
-  Expected<TrainedProfile> Profile = convertRecordings(Work, Paths, IsPlain);
-  if (Profile)
-    return Profile;
-  // The converter's remedies name its own flags, and files that are soon gone.
-  Diagnostic Cause = takeDiagnostic(Profile.takeError());
-  StringRef Detail = Cause.Message;
-  if (Detail.consume_front(Paths.front()))
-    Detail = Detail.split(": ").second;
-  return fail(
-      formatv("the workload gave no profile of '{0}': {1}", Work.Options.Binary,
-              Detail),
-      "the workload must run or load this very file, and keep it busy; a "
-      "second of CPU time is a good start");
-}
-
-static bool hasOnlyPlainSamples(const std::string &Path) {
-  auto CanRead = [&](bool Plain) {
-    InputOptions Trial;
-    Trial.Paths = {Path};
-    Trial.Plain = Plain;
-    Trial.MaxSamples = 10'000;
-    std::vector<Diagnostic> Unused;
-    return !llvm::errorToBool(readInputs(Trial, Unused).takeError());
+  auto Explain = [&](Error Err) {
+    return fail(
+        formatv("the workload gave no profile of '{0}': {1}",
+                Work.Options.Binary, takeDiagnostic(std::move(Err)).Message),
+        "the workload must run or load this very file, and keep it busy; a "
+        "second of CPU time is a good start");
   };
-  return !CanRead(false) && CanRead(true);
+  Expected<InputCounts> Counts = readRecordings(Work, Files, Use);
+  if (!Counts)
+    return Explain(Counts.takeError());
+  return convertCounts(Work, Program, *Counts, Explain);
 }
 
 static Error checkSavedName(const OptimizeOptions &Options, bool IsYaml) {
@@ -242,7 +233,7 @@ static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
   if (Error Err =
           readCountsByName(Work.Options.Profile).moveInto(Copy.CountsByName))
     return Err;
-  bool IsYaml = identifyProfile(Text) == ProfileSyntax::Yaml;
+  bool IsYaml = identifyInput(Text) == InputKind::Yaml;
   if (Error Err = checkSavedName(Work.Options, IsYaml))
     return Err;
   std::optional<std::string> Fdata = extractFdata(Text, Work.BinaryContents);
@@ -254,18 +245,19 @@ static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
           OS << "---\n"; // By this llvm-bolt knows YAML.
         for (StringRef Line : llvm::split(Text, '\n')) {
           Line = Line.rtrim();
-          Copy.IsPlain |= Line.starts_with("no_lbr") ||
-                          (Line.ltrim().starts_with("profile-flags:") &&
-                           Line.contains("sample"));
+          Copy.HasIpSamples |= Line.starts_with("no_lbr") ||
+                               (Line.ltrim().starts_with("profile-flags:") &&
+                                Line.contains("sample"));
           if (!Line.empty() && Line != "---" && !Line.starts_with("#"))
             OS << Line << '\n';
         }
+        return Error::success();
       });
   if (Err)
     return Err;
   if (Fdata) {
     Text = *Fdata;
-    if (Error Err = writeAtomically(Copy.Path, [&](auto &OS) { OS << Text; }))
+    if (Error Err = writeAtomically(Copy.Path, Text))
       return Err;
     if (Error Err = readCountsByName(Copy.Path).moveInto(Copy.CountsByName))
       return Err;
@@ -274,11 +266,12 @@ static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
   std::optional<bool> Saved = readVerdict(Text, Sum);
   if (Saved.value_or(false))
     Work.Hooks.OnStep("amount of data: too little, as when it was saved.");
-  Copy.IsWeak = !Copy.IsPlain && (Saved ? *Saved : isTiny(Work, Sum));
+  Copy.IsWeak = !Copy.HasIpSamples && (Saved ? *Saved : isTiny(Work, Sum));
   return Copy;
 }
 
-static Expected<TrainedProfile> adoptProfile(const Job &Work) {
+static Expected<TrainedProfile> adoptProfile(const Job &Work,
+                                             const Binary &Program) {
   const std::string &Path = Work.Options.Profile;
   auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
@@ -291,23 +284,27 @@ static Expected<TrainedProfile> adoptProfile(const Job &Work) {
   if (Text.empty())
     return fail("the profile '" + Path + "' is empty",
                 "leave out --profile, and give a workload to record");
-  if (identifyProfile(Text.take_front(LineReader::MaxLineSize)))
+  InputFile Input(Path);
+  if (isTextProfile(Input.kind()))
     return copyProfile(Work, Text);
-  Expected<TrainedProfile> Converted =
-      convertRecordings(Work, {Path}, hasOnlyPlainSamples(Path));
-  if (Converted)
-    return Converted;
-  // The converter's advice on a file of no known kind leaves out profiles.
-  Diagnostic Cause = takeDiagnostic(Converted.takeError());
-  if (StringRef(Cause.Note).starts_with("-p takes what"))
+
+  Expected<InputCounts> Counts =
+      readRecordings(Work, {&Input, 1}, SampleUse::Either);
+  if (Counts)
+    return convertCounts(Work, Program, *Counts, [&](Error Err) {
+      return locate(Path, std::move(Err));
+    });
+  Diagnostic Cause = takeDiagnostic(Counts.takeError());
+  if (Cause.Kind == FailureKind::UnknownFormat)
     return fail("'" + Path + "' is neither a profile nor a recording",
                 "--profile takes fdata, YAML, perf.data, or the text of 'perf "
                 "script'");
-  return fail(Cause.Message, Cause.Note);
+  return fail(Cause);
 }
 
-Expected<TrainedProfile> obtainProfile(const Job &Work) {
-  return Work.Options.Profile.empty() ? train(Work) : adoptProfile(Work);
+Expected<TrainedProfile> obtainProfile(const Job &Work, const Binary &Program) {
+  return Work.Options.Profile.empty() ? train(Work, Program)
+                                      : adoptProfile(Work, Program);
 }
 
 static Expected<std::string> readBack(StringRef Path) {
@@ -325,7 +322,7 @@ Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
   if (Error Err = readBack(Profile.Path).moveInto(Text))
     return Err;
   uint64_t Sum = sumOf(Profile.CountsByName);
-  if (!Profile.IsPlain &&
+  if (!Profile.HasIpSamples &&
       Profile.IsWeak != readVerdict(Text, Sum).value_or(Sum < FewestCounts))
     Text = addVerdict(Text, Sum, Profile.IsWeak);
   if (!Profile.YamlPath.empty()) {
@@ -334,7 +331,7 @@ Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
       return Yaml.takeError();
     Text = *Yaml + embedFdata(Text, *Yaml, Work.BinaryContents);
   }
-  if (Error Err = writeAtomically(Path, [&](raw_ostream &OS) { OS << Text; }))
+  if (Error Err = writeAtomically(Path, Text))
     return Err;
   Work.Hooks.OnStep("saved the profile as " + Path);
   return Error::success();

@@ -5,6 +5,8 @@
 
 #include "Job.h"
 
+#include "zbrs/Binary/Binary.h"
+
 #include <map>
 
 namespace zbrs {
@@ -12,7 +14,7 @@ namespace zbrs {
 struct TrainedProfile {
   std::string Path; ///< What llvm-bolt is fed.
   /// It says where samples fell, and nothing of branches.
-  bool IsPlain = false;
+  bool HasIpSamples = false;
   /// It came as text, so no build id has tied it to the binary.
   bool IsUnchecked = false;
   /// It has branches, but too few to trust.
@@ -24,7 +26,7 @@ struct TrainedProfile {
 };
 
 /// Records the workload, or else takes the profile that the user gave.
-Expected<TrainedProfile> obtainProfile(const Job &Work);
+Expected<TrainedProfile> obtainProfile(const Job &Work, const Binary &Program);
 
 /// Does nothing unless the user has asked for it.
 Error saveProfile(const Job &Work, const TrainedProfile &Profile);

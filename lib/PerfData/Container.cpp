@@ -4,8 +4,6 @@
 
 #include "FeatureParser.h"
 
-#include "zbrs/Counts/CountsFile.h"
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -21,43 +19,35 @@ static Error failHeader(const Twine &What) {
   return fail(What, "copy or record the file again");
 }
 
-bool isText(Bytes Data) {
-  return llvm::none_of(Data, [](uint8_t Byte) {
-    return Byte < ' ' && !llvm::isSpace(char(Byte));
-  });
-}
-
 static bool startsAsText(Bytes Start) {
-  StringRef Text = asText(Start).take_front(sizeof(perf::FileHeader));
-  // LineReader has the error for UTF-16.
-  if (Text.starts_with("\xFF\xFE") || Text.starts_with("\xFE\xFF"))
-    return true;
-  return !Text.empty() && !Text.starts_with("PERFILE2") &&
-         isText(asBytes(Text));
+  InputKind Kind = identifyInput(asText(Start));
+  return Kind == InputKind::OtherText || isTextProfile(Kind);
 }
 
 static Error checkMagic(Bytes Start) {
-  StringRef Text = asText(Start);
-  if (Text.starts_with("PERFILE2"))
+  switch (StringRef Text = asText(Start); identifyInput(Text)) {
+  case InputKind::PerfData:
+    if (Text.starts_with("2ELIFREP"))
+      return fail("the recording is from a big-endian machine",
+                  "record on x86-64 or little-endian AArch64");
+    if (Text.starts_with("PERFFILE"))
+      return fail("the recording is in perf's obsolete first format",
+                  "record again with a current perf, or with zbrs-record");
     return Error::success();
-  if (Text.empty())
-    return fail("the recording is empty", "record again, and check that the "
-                                          "recorder reports no error");
-  if (Text.starts_with("2ELIFREP"))
-    return fail("the recording is from a big-endian machine",
-                "record on x86-64 or little-endian AArch64");
-  if (Text.starts_with("PERFFILE"))
-    return fail("the recording is in perf's obsolete first format",
-                "record again with a current perf, or with zbrs-record");
-  if (Text.starts_with(CountsMagic))
+  case InputKind::Empty:
+    return fail("the recording is empty",
+                "record again, and check that the recorder reports no error");
+  case InputKind::Counts:
     return fail("this is a counts file, not a recording",
                 "give zbrs-convert or zbrs-merge its name; it cannot be piped");
-  if (Text.starts_with("\177ELF"))
+  case InputKind::Elf:
     return fail("this is a program, not a recording",
                 "-p names the perf.data file");
-  return fail("not a perf.data file",
-              "-p takes what zbrs-record or 'perf record' wrote; unpack it "
-              "first if it is in an archive");
+  default:
+    return fail(FailureKind::UnknownFormat, "not a perf.data file",
+                "-p takes what zbrs-record or 'perf record' wrote; unpack it "
+                "first if it is in an archive");
+  }
 }
 
 namespace {

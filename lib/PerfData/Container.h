@@ -12,7 +12,7 @@
 #include "ByteSource.h"
 
 #include "zbrs/PerfData/RecordingInfo.h"
-#include "zbrs/Support/LineReader.h"
+#include "zbrs/Support/InputKind.h"
 
 namespace zbrs {
 
@@ -33,9 +33,6 @@ struct Container {
   std::vector<RecordStream> Streams;
   std::optional<LineReader> Text; ///< In place of Streams.
 };
-
-/// Whether \p Data has none of the control characters that text never has.
-bool isText(Bytes Data);
 
 /// Opens the recording at \p Path, where "-" is standard input, and puts what
 /// its header says into \p Info.

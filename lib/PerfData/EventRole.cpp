@@ -35,7 +35,9 @@ EventRole roleOf(const RecordingInfo &Info, size_t Event) {
   bool IsIbs = isIbsOp(Info, Attr);
   return {IsIbs ? BranchData::Single : kindOfStack(Attr),
           !(Attr.sample_type & PERF_SAMPLE_DATA_SRC) &&
-              StringRef(Info.eventName(Event)).contains("mem-loads")};
+              StringRef(Info.eventName(Event)).contains("mem-loads"),
+          Attr.type == PERF_TYPE_SOFTWARE &&
+              (Attr.sample_type & PERF_SAMPLE_WEIGHT)};
 }
 
 } // namespace zbrs

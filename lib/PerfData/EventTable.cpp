@@ -105,9 +105,9 @@ static BranchStackView readBranches(ByteCursor &Cursor, uint64_t BranchType) {
   return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
 }
 
-/// Skips what lies between the branch stack and the data source.
-static void skipToDataSource(ByteCursor &Cursor, const perf_event_attr &Attr,
-                             size_t Branches) {
+/// Skips what lies between the branch stack and the weight.
+static void skipToWeight(ByteCursor &Cursor, const perf_event_attr &Attr,
+                         size_t Branches) {
   constexpr uint64_t BranchCounters = 1
                                       << 19; // Newer than Debian 12's headers.
   uint64_t Type = Attr.sample_type;
@@ -120,8 +120,6 @@ static void skipToDataSource(ByteCursor &Cursor, const perf_event_attr &Attr,
       Cursor.skip(Size);
       Cursor.skip(Word);
     }
-  if (Type & PERF_SAMPLE_WEIGHT_TYPE)
-    Cursor.skip(Word);
 }
 
 bool EventTable::parseSample(const RecordView &Record,
@@ -154,8 +152,9 @@ bool EventTable::parseSample(const RecordView &Record,
   Sample.Branches = Type & PERF_SAMPLE_BRANCH_STACK
                         ? readBranches(Cursor, Attr.branch_sample_type)
                         : BranchStackView();
-  if (Type & PERF_SAMPLE_DATA_SRC)
-    skipToDataSource(Cursor, Attr, Sample.Branches.size());
+  if (Type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC))
+    skipToWeight(Cursor, Attr, Sample.Branches.size());
+  Sample.Weight = ReadIf(PERF_SAMPLE_WEIGHT_TYPE);
   Sample.DataSource = ReadIf(PERF_SAMPLE_DATA_SRC);
   return !Cursor.failed();
 }

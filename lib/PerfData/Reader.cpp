@@ -60,7 +60,7 @@ Expected<bool> PerfDataReader::takeTrailingText(Error Damage) {
   if (IsInflating || Streams[Current].End != RecordStream::Ending::MayBeTorn)
     return Damage;
   Expected<bool> IsLong = Source.require(MaxTextSize);
-  if (!IsLong || *IsLong || !isText(Source.unread())) {
+  if (!IsLong || *IsLong || !isText(asText(Source.unread()))) {
     llvm::consumeError(IsLong.takeError());
     return Damage;
   }

@@ -119,12 +119,14 @@ Error parseBranches(StringRef Text, std::vector<SpelledBranch> &Branches) {
     std::optional<SpelledBranch> Branch = consumeBranch(Text);
     constexpr size_t MaxShown = 80;
     if (!Branch)
-      return fail("the branch '" + Start.take_front(MaxShown).split(' ').first +
-                  "' is cut short or malformed");
+      return fail(FailureKind::Malformed,
+                  "the branch '" + Start.take_front(MaxShown).split(' ').first +
+                      "' is cut short or malformed");
     Branches.push_back(*Branch);
   }
   if (!splitAtBranches(Text).second.empty())
-    return fail("there is other text between the branches");
+    return fail(FailureKind::Malformed,
+                "there is other text between the branches");
   return Error::success();
 }
 

@@ -117,9 +117,11 @@ Error ScriptReader::closeSample() {
     return Error::success();
   if (Branches.size() > MaxBranches)
     return fail(
+        FailureKind::Malformed,
         formatv("the stack is past the limit of {0} branches", MaxBranches));
   if (Promised && *Promised != Branches.size())
-    return fail(formatv("a stack of {0} branches ends after {1}", *Promised,
+    return fail(FailureKind::Malformed,
+                formatv("a stack of {0} branches ends after {1}", *Promised,
                         Branches.size()));
   Expected<uint32_t> Pid = Tasks.place(*Head, Branches, position());
   if (!Pid)
@@ -167,7 +169,8 @@ Error ScriptReader::takeRecord(StringRef Text) {
     return Error::success();
   }
   if (!Task)
-    return fail("PERF_RECORD_" + Kind + " is cut short or malformed");
+    return fail(FailureKind::Malformed,
+                "PERF_RECORD_" + Kind + " is cut short or malformed");
   if (Kind == "MMAP")
     Tasks.addMapping(std::move(*Task), position());
   else
@@ -186,7 +189,7 @@ Error ScriptReader::takeDumpLine(StringRef Line) {
     return Error::success();
   std::optional<perf::BranchEntry> Entry = parseDumpedBranch(Line);
   if (!Entry)
-    return fail("the branch is cut short or malformed");
+    return fail(FailureKind::Malformed, "the branch is cut short or malformed");
   Branches.push_back({*Entry});
   return Branches.size() > MaxBranches ? closeSample() : Error::success();
 }
@@ -207,7 +210,8 @@ Error ScriptReader::takeSampleLine(StringRef Line) {
       return Err;
     SampleHead Head = parseSampleHead(HeadText);
     if (Head.empty() && BranchText.empty())
-      return fail("this is neither a sample nor a record");
+      return fail(FailureKind::Malformed,
+                  "this is neither a sample nor a record");
     if (Error Err = openSample(Head))
       return Err;
   }
@@ -240,14 +244,16 @@ Error ScriptReader::takeLine(StringRef Line) {
 Error ScriptReader::takeDamage(Error Err) {
   Open.reset();
   Branches.clear();
-  auto [Message, Note] = takeDiagnostic(std::move(Err));
-  // What has a remedy of its own is no damage.
-  if (!Note.empty())
+  auto [Message, Note, Kind] = takeDiagnostic(std::move(Err));
+  if (Kind != FailureKind::Malformed)
     return Lines.failAtLine(Message, Note);
   if (!Options.Salvage && !IsRecognised)
-    return Lines.failAtLine(
-        "not a perf.data file, and not the text of 'perf script'",
-        "-p takes what zbrs-record, 'perf record' or 'perf script' wrote");
+    return locate(
+        "line " + Twine(Lines.lineNumber()),
+        fail(
+            FailureKind::UnknownFormat,
+            "not a perf.data file, and not the text of 'perf script'",
+            "-p takes what zbrs-record, 'perf record' or 'perf script' wrote"));
   if (!Options.Salvage)
     return Lines.failAtLine(Message,
                             "save the text again, without perf's standard "

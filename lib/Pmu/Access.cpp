@@ -4,7 +4,7 @@
 
 #include "KernelFile.h"
 
-#include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Pmu/OpenEvent.h"
 
 #include "llvm/Support/Errno.h"
 
@@ -12,7 +12,6 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,15 +20,12 @@ namespace zbrs {
 /// Returns the errno, or 0 if the event opens.
 static int tryOpen(perf_event_attr Attr, pid_t Pid, int Cpu) {
   Attr.disabled = true;
-  FileDescriptor Event(static_cast<int>(::syscall(
-      SYS_perf_event_open, &Attr, Pid, Cpu, -1, PERF_FLAG_FD_CLOEXEC)));
-  return Event ? 0 : errno;
+  return openEvent(Attr, Pid, Cpu) ? 0 : errno;
 }
 
 /// Tries an event that counts nothing.
 static int tryOpen(Reach Wanted) {
   perf_event_attr Attr{};
-  Attr.size = sizeof(Attr);
   Attr.type = PERF_TYPE_SOFTWARE;
   Attr.config = PERF_COUNT_SW_DUMMY;
   Attr.exclude_kernel = Wanted != Reach::Kernel;

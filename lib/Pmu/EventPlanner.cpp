@@ -26,7 +26,7 @@ public:
 
 private:
   bool hasStacks() const {
-    return Result.Source == "brs" || Result.Source == "lbr";
+    return traitsOf(Result.Source).Yields == SourceTraits::Sample::Stack;
   }
   std::string defaultEvent() const;
   std::string ibsEvent() const;
@@ -55,13 +55,13 @@ std::string EventPlanner::ibsEvent() const {
 }
 
 std::string EventPlanner::defaultEvent() const {
-  if (Result.Source == "brs")
+  if (Result.Source == SourceKind::Brs)
     return "cpu/branch-brs/u";
-  if (Result.Source == "ibs")
+  if (Result.Source == SourceKind::Ibs)
     return ibsEvent();
   // Taken branches weigh all branches alike, but only AMD has one code for them
   // on every model.
-  if (Result.Source == "lbr" && Host.Cpu.isAmd())
+  if (Result.Source == SourceKind::Lbr && Host.Cpu.isAmd())
     return "cpu/event=0xc4/u";
   return Host.corePmus().empty() ? "cpu-clock:u" : "cycles:u";
 }
@@ -70,7 +70,7 @@ void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   perf_event_attr &Attr = Event.Planned.Attr;
   if (Event.Head == "ibs_op") {
     Attr.sample_period = IbsPeriod;
-  } else if (Result.Source == "brs" ||
+  } else if (Result.Source == SourceKind::Brs ||
              (hasStacks() && Host.Cpu.isAmd() && Wanted.Events.empty())) {
     Attr.sample_period = TakenBranchPeriod;
   } else {
@@ -84,13 +84,13 @@ Error EventPlanner::addSourceEvents() {
       Wanted.Events.empty() ? defaultEvent() : llvm::join(Wanted.Events, ",");
   if (Error Err = parseEvents(List, Host).moveInto(Events))
     return Err;
-  if (Events.size() > 1 && (Result.Source == "brs" || Result.Source == "ibs"))
-    return fail("AMD " + StringRef(Result.Source).upper() +
+  if (Events.size() > 1 && traitsOf(Result.Source).TakesOneEvent)
+    return fail("AMD " + traitsOf(Result.Source).Name.upper() +
                     " serves one event at a time",
                 "give one event, or leave out -e");
   for (ParsedEvent &Event : Events) {
     perf_event_attr &Attr = Event.Planned.Attr;
-    if (Result.Source == "ibs") {
+    if (Result.Source == SourceKind::Ibs) {
       if (Event.Head != "ibs_op")
         return fail("AMD IBS cannot sample on '" + Event.Planned.Name + "'",
                     "use '-e " + ibsEvent() + "', or leave out -e");
@@ -120,7 +120,8 @@ Error EventPlanner::addStack(ParsedEvent &Event, uint64_t Filter) const {
   }
   Attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
   Attr.branch_sample_type = Filter;
-  return Result.Source == "brs" ? checkBrs(Event) : checkLbr(Event, Host);
+  return Result.Source == SourceKind::Brs ? checkBrs(Event)
+                                          : checkLbr(Event, Host);
 }
 
 Error EventPlanner::checkStacks(uint64_t Filter) {
@@ -156,7 +157,7 @@ Error EventPlanner::addIbsLoads(const PmuDevice &Ibs) {
   if (Error Err = checkIbsLatency(Ibs, Latency))
     return Err;
   // A second IBS event would only take turns with the first.
-  if (Result.Source != "ibs") {
+  if (Result.Source != SourceKind::Ibs) {
     Expected<std::vector<ParsedEvent>> Loads = parseEvents(ibsEvent(), Host);
     if (!Loads)
       return Loads.takeError();
@@ -264,7 +265,7 @@ std::vector<std::string> EventPlanner::perfFlags() const {
     Flags.insert(Flags.end(),
                  {"-j", spellBranchFilter(First.branch_sample_type &
                                           ~(ShareLevels ? 0 : BranchLevels))});
-  if (Result.Source == "ibs")
+  if (Result.Source == SourceKind::Ibs)
     Flags.emplace_back("-R");
   if (Wanted.Memory)
     Flags.emplace_back("-d");
@@ -284,7 +285,8 @@ Error EventPlanner::plan() {
     return Filter.takeError();
   if (!hasStacks() &&
       (Wanted.AnyBranch || !Wanted.Filters.empty() || Wanted.Depth))
-    return failUsage("the " + Result.Source + " source has no branch stacks",
+    return failUsage("the " + nameOf(Result.Source) +
+                         " source has no branch stacks",
                      "leave out -b, -j and --depth, or choose another source");
   if (Error Err = addSourceEvents())
     return Err;

@@ -4,7 +4,7 @@
 
 #include "BranchFilter.h"
 #include "EventPlanner.h"
-#include "Sources.h"
+#include "Hardware.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,18 +12,14 @@
 namespace zbrs {
 
 static Error checkUsage(const Request &Wanted) {
-  if (!llvm::is_contained<StringRef>(
-          {"auto", "brs", "lbr", "ibs", "ip", "soft", "step"}, Wanted.Source))
-    return failUsage("unknown source '" + Wanted.Source + "'",
-                     "--source takes auto, brs, lbr, ibs, ip, soft or step");
   if (Wanted.Period && (Wanted.Frequency || Wanted.MaxFrequency))
     return failUsage("-c and -F both say how often to sample",
                      "leave out one of the two");
   if (Wanted.LoadLatency && !Wanted.Memory)
     return failUsage("--ldlat has no meaning without --mem",
                      "add --mem, or leave it out");
-  if (Wanted.EveryBranch && Wanted.Source != "auto" && Wanted.Source != "step")
-    return failUsage("the " + Wanted.Source +
+  if (Wanted.EveryBranch && Wanted.Source && Wanted.Source != SourceKind::Step)
+    return failUsage("the " + nameOf(*Wanted.Source) +
                          " source cannot record every branch",
                      "leave out --source or --every-branch");
   return Error::success();
@@ -79,15 +75,16 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
 
 static Expected<Plan> planSoftware(const Request &Wanted, const Machine &Host,
                                    std::string Reason) {
-  std::string Source =
-      Wanted.EveryBranch || Wanted.Source == "step" ? "step" : "soft";
+  SourceKind Kind = Wanted.EveryBranch || Wanted.Source == SourceKind::Step
+                        ? SourceKind::Step
+                        : SourceKind::Soft;
+  std::string Source = nameOf(Kind);
   Expected<uint64_t> Filter = parseBranchFilter(Wanted);
   if (!Filter)
     return Filter.takeError();
   if (Error Err = checkSoftware(Wanted, Source, Host, *Filter))
-    return Wanted.Source == "auto" ? locate(Reason, std::move(Err))
-                                   : std::move(Err);
-  Plan Result{Source, std::move(Reason), {}, {}};
+    return Wanted.Source ? std::move(Err) : locate(Reason, std::move(Err));
+  Plan Result{Kind, std::move(Reason), {}, {}};
   if (Wanted.Period)
     Result.Warnings.push_back(
         {"the " + Source + " source samples by CPU time, and ignores -c",
@@ -97,29 +94,29 @@ static Expected<Plan> planSoftware(const Request &Wanted, const Machine &Host,
 
 /// The source that "auto" tries. No machine has both kinds of stack, so if this
 /// one is missing, its reason is the one worth telling.
-static StringRef likeliestSource(const Machine &Host) {
+static SourceKind likeliestSource(const Machine &Host) {
   const PmuDevice *Core = Host.findPmu("cpu");
-  if (Core && Core->depth())
-    return Core->Events.contains("branch-brs") ? "brs" : "lbr";
-  return Host.Cpu.isZen3() ? "brs" : "lbr";
+  bool IsBrs = Core && Core->depth() ? Core->Events.contains("branch-brs")
+                                     : Host.Cpu.isZen3();
+  return IsBrs ? SourceKind::Brs : SourceKind::Lbr;
 }
 
 /// An event that belongs to one source asks for that source by name.
-static StringRef namedSource(const Request &Wanted) {
-  if (Wanted.Source != "auto")
+static std::optional<SourceKind> namedSource(const Request &Wanted) {
+  if (Wanted.Source)
     return Wanted.Source;
   for (StringRef Event : Wanted.Events) {
     if (Event.contains("branch-brs"))
-      return "brs";
+      return SourceKind::Brs;
     if (Event.starts_with("ibs_op/"))
-      return "ibs";
+      return SourceKind::Ibs;
   }
-  return "";
+  return std::nullopt;
 }
 
 static Expected<Plan> planHardware(const Request &Wanted, const Machine &Host,
-                                   StringRef Source, std::string Reason) {
-  Plan Result{Source.str(), std::move(Reason), {}, {}};
+                                   SourceKind Source, std::string Reason) {
+  Plan Result{Source, std::move(Reason), {}, {}};
   if (Error Err = planEvents(Wanted, Host, Result))
     return Err;
   return Result;
@@ -128,7 +125,7 @@ static Expected<Plan> planHardware(const Request &Wanted, const Machine &Host,
 /// What "auto" takes when \p Obstacle keeps it from a branch stack.
 static Expected<Plan> planFallback(const Request &Wanted, const Machine &Host,
                                    Error Obstacle) {
-  auto [Reason, Remedy] = takeDiagnostic(std::move(Obstacle));
+  auto [Reason, Remedy, Kind] = takeDiagnostic(std::move(Obstacle));
   Expected<Plan> Planned = planSoftware(Wanted, Host, Reason);
   if (!Planned && hasStack(Host)) {
     // Only the hardware can do what was asked, so its remedy is the one.
@@ -150,7 +147,7 @@ static Expected<Plan> planWithoutStack(const Request &Wanted,
   bool WantsStacks = Wanted.AnyBranch || !Wanted.Filters.empty() ||
                      Wanted.Depth || !Wanted.Events.empty();
   if (Wanted.Memory && !WantsStacks && Host.findPmu("ibs_op"))
-    return planHardware(Wanted, Host, "ibs",
+    return planHardware(Wanted, Host, SourceKind::Ibs,
                         "only IBS sees both loads and branches: " +
                             takeDiagnostic(std::move(Obstacle)).Message);
   return planFallback(Wanted, Host, std::move(Obstacle));
@@ -159,7 +156,7 @@ static Expected<Plan> planWithoutStack(const Request &Wanted,
 /// For a process that may sample nothing: names the widest right that the
 /// request takes, so that one remedy is enough.
 static Error explainMissingRights(const Request &Wanted, const Machine &Host,
-                                  StringRef Source) {
+                                  SourceKind Source) {
   if (Wanted.WholeCpus)
     return Host.Rights.require(Reach::AllTasks);
   if (Error Err = planHardware(Wanted, Host, Source, "").takeError())
@@ -168,7 +165,8 @@ static Error explainMissingRights(const Request &Wanted, const Machine &Host,
 }
 
 static Expected<Plan> planWithoutRights(const Request &Wanted,
-                                        const Machine &Host, StringRef Source) {
+                                        const Machine &Host,
+                                        SourceKind Source) {
   Expected<Plan> Planned =
       planFallback(Wanted, Host, Host.Rights.require(Reach::OwnTasks));
   if (Planned)
@@ -182,23 +180,23 @@ Expected<Plan> planRecording(const Request &Wanted, const Machine &Host) {
     return Err;
   if (Wanted.EveryBranch)
     return planSoftware(Wanted, Host, "only stepping sees every branch");
-  StringRef Named = namedSource(Wanted);
-  if (Named == "soft")
+  std::optional<SourceKind> Named = namedSource(Wanted);
+  if (Named == SourceKind::Soft)
     return planSoftware(Wanted, Host, "interpreting ahead, as asked");
-  if (Named == "step")
+  if (Named == SourceKind::Step)
     return planSoftware(Wanted, Host, "software stepping, as asked");
 
-  StringRef Source = Named.empty() ? likeliestSource(Host) : Named;
+  SourceKind Source = Named.value_or(likeliestSource(Host));
   Expected<std::string> Description = findHardware(Source, Host);
   if (Description && !Host.Rights.OwnTasksError)
     return planHardware(Wanted, Host, Source,
                         *Description +
-                            (Named.empty() ? ", the best here" : ", as asked"));
-  if (Named.empty())
+                            (Named ? ", as asked" : ", the best here"));
+  if (!Named)
     return Description
                ? planWithoutRights(Wanted, Host, Source)
                : planWithoutStack(Wanted, Host, Description.takeError());
-  return locate("cannot use the " + Source + " source",
+  return locate("cannot use the " + nameOf(Source) + " source",
                 Description ? explainMissingRights(Wanted, Host, Source)
                             : Description.takeError());
 }
@@ -224,12 +222,12 @@ Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host) {
   if (!Err)
     return Planned;
   // If the flags are at fault, software would only hide the mistake.
-  if (!namedSource(Wanted).empty() || opensByDefault(Host))
+  if (namedSource(Wanted) || opensByDefault(Host))
     return Err;
   return planFallback(Wanted, Host, std::move(Err));
 }
 
-Expected<std::string> trySource(StringRef Source, const Machine &Host) {
+Expected<std::string> trySource(SourceKind Source, const Machine &Host) {
   Expected<std::string> Description = findHardware(Source, Host);
   if (!Description)
     return Description;
@@ -244,7 +242,7 @@ Expected<std::string> trySource(StringRef Source, const Machine &Host) {
 Expected<std::string> tryLoads(const Machine &Host) {
   Request Loads;
   Loads.Memory = true;
-  Expected<Plan> Planned = planHardware(Loads, Host, "ip", "");
+  Expected<Plan> Planned = planHardware(Loads, Host, SourceKind::Ip, "");
   if (!Planned)
     return Planned.takeError();
   if (Error Err = Host.Rights.require(Reach::OwnTasks))

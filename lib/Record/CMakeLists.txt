@@ -1,1 +1,1 @@
-zbrs_add_module(Record PUBLIC zbrs::PerfData zbrs::Pmu PRIVATE LLVMObject)
+zbrs_add_module(Record PUBLIC zbrs::Collect zbrs::Pmu zbrs::SoftSample)

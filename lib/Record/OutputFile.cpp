@@ -2,6 +2,7 @@
 
 #include "zbrs/Record/OutputFile.h"
 
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/Failure.h"
 
 #include <fcntl.h>
@@ -47,7 +48,7 @@ Error OutputFile::moveEarlierFiles() {
   std::string Target =
       fs::is_symlink(Path, Code) ? fs::canonical(Path, Code).string() : Path;
   std::string Name = Target + ".old";
-  std::string Aside = formatv("{0}.{1}", Name, ::getpid());
+  std::string Aside = makeTemporaryName(Name);
   if (fs::is_regular_file(Name, Code) &&
       ::rename(Name.c_str(), Aside.c_str()) == 0)
     Older = Aside;

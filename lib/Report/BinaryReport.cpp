@@ -6,20 +6,6 @@
 
 namespace zbrs {
 
-const char *nameOf(Verdict::Amount Data) {
-  switch (Data) {
-  case Verdict::Amount::Unknown:
-    return "unknown";
-  case Verdict::Amount::TooLittle:
-    return "too little";
-  case Verdict::Amount::Marginal:
-    return "marginal";
-  case Verdict::Amount::Enough:
-    return "enough";
-  }
-  llvm_unreachable("every amount has a name");
-}
-
 const char *nameOf(HotBranch::Type Kind) {
   switch (Kind) {
   case HotBranch::Type::Conditional:

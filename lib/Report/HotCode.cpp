@@ -7,6 +7,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
+#include <map>
 
 namespace zbrs {
 
@@ -14,12 +15,13 @@ static void addTo(uint64_t &Sum, uint64_t Count) {
   Sum = llvm::SaturatingAdd(Sum, Count);
 }
 
-static std::vector<SampleRecord> listWeights(const PlacedProfile &Placed) {
-  std::vector<SampleRecord> Weights = Placed.Samples;
-  for (const BranchRecord &Edge : Placed.Branches)
+static std::vector<SampleCount> listWeights(const FlowProfile &Profile,
+                                            std::span<const EdgeCount> Edges) {
+  std::vector<SampleCount> Weights = Profile.IpSamples;
+  for (const EdgeCount &Edge : Edges)
     if (Edge.To.isKnown())
       Weights.push_back({Edge.To, Edge.Count});
-  std::erase_if(Weights, [](const SampleRecord &Each) { return !Each.Count; });
+  std::erase_if(Weights, [](const SampleCount &Each) { return !Each.Count; });
   return Weights;
 }
 
@@ -35,7 +37,7 @@ takeHottest(const std::map<Key, Value> &Table, size_t Top, auto RankOf) {
   return Rows;
 }
 
-static void addFunctions(std::span<const SampleRecord> Weights,
+static void addFunctions(std::span<const SampleCount> Weights,
                          const Binary &Program, size_t Top,
                          BinaryReport &Report) {
   std::map<FunctionId, uint64_t> Sums;
@@ -52,14 +54,13 @@ static void addFunctions(std::span<const SampleRecord> Weights,
 }
 
 static std::vector<SectionHeat>
-measureHeat(std::span<const SampleRecord> Weights, const Binary &Program) {
+measureHeat(std::span<const SampleCount> Weights, const Binary &Program) {
   std::map<LinkAddress, SectionHeat> Sections;
-  auto AddressOf = [&](Location At) {
-    return Program.function(At.Function).Address + At.Offset;
-  };
+
   uint64_t Size = 0;
-  for (const SampleRecord &Each : Weights)
-    if (const Section *Home = Program.file().sectionAt(AddressOf(Each.At));
+  for (const SampleCount &Each : Weights)
+    if (const Section *Home =
+            Program.file().sectionAt(Program.addressOf(Each.At));
         Home && !Sections.contains(Home->Address)) {
       Sections[Home->Address] = {Home->Name.str(), Home->Address, Home->Size};
       addTo(Size, Home->Size);
@@ -71,9 +72,10 @@ measureHeat(std::span<const SampleRecord> Weights, const Binary &Program) {
     Heat.Cells.resize(llvm::divideCeil(Heat.Size, CellSize));
   }
   for (const auto &[At, Count] : Weights)
-    if (const Section *Home = Program.file().sectionAt(AddressOf(At))) {
+    if (const Section *Home = Program.file().sectionAt(Program.addressOf(At))) {
       SectionHeat &Heat = Sections[Home->Address];
-      if (uint64_t Offset = AddressOf(At) - Heat.Start; Offset < Heat.Size)
+      if (uint64_t Offset = Program.addressOf(At) - Heat.Start;
+          Offset < Heat.Size)
         addTo(Heat.Cells[Offset / CellSize], Count);
     }
   std::vector<SectionHeat> All;
@@ -87,30 +89,30 @@ namespace {
 class BranchCounter {
 public:
   struct Tally {
-    Flow Kind;
+    TransferKind Kind;
     uint64_t Executions = 0;
     uint64_t Taken = 0;
     uint64_t Mispredicted = 0;
   };
 
-  explicit BranchCounter(GraphCache &Graphs) : Graphs(Graphs) {}
+  explicit BranchCounter(const GraphSet &Graphs) : Graphs(Graphs) {}
 
-  void add(const BranchRecord &Edge);
+  void add(const EdgeCount &Edge);
 
-  std::map<Location, Tally> Tallies;
+  std::map<CodeLocation, Tally> Tallies;
   /// Stacks of one entry prove no run, so every branch would seem taken.
   bool SeesNotTaken = false;
 
 private:
-  void count(const BranchRecord &Edge, const Transfer &Source, bool IsTaken,
+  void count(const EdgeCount &Edge, const Transfer &Source, bool IsTaken,
              bool IsBlamed);
 
-  GraphCache &Graphs;
+  const GraphSet &Graphs;
 };
 
 } // namespace
 
-void BranchCounter::count(const BranchRecord &Edge, const Transfer &Source,
+void BranchCounter::count(const EdgeCount &Edge, const Transfer &Source,
                           bool IsTaken, bool IsBlamed) {
   Tally &Sum = Tallies[{Edge.From.Function, Source.Offset}];
   Sum.Kind = Source.Kind;
@@ -120,13 +122,13 @@ void BranchCounter::count(const BranchRecord &Edge, const Transfer &Source,
   SeesNotTaken |= !IsTaken;
 }
 
-void BranchCounter::add(const BranchRecord &Edge) {
+void BranchCounter::add(const EdgeCount &Edge) {
   if (!Edge.From.isKnown() || !Edge.Count)
     return;
-  const Cfg &Graph = Graphs.graphOf(Edge.From.Function);
+  const Cfg &Graph = Graphs[Edge.From.Function];
   if (Graph.empty())
     return;
-  const Block &Source = Graph.Blocks[Graph.blockAt(Edge.From.Offset)];
+  const BasicBlock &Source = Graph.Blocks[Graph.blockAt(Edge.From.Offset)];
   bool StaysInside = Edge.From.Function == Edge.To.Function;
   auto Here = Graph.transfersIn(Edge.From.Offset, Edge.From.Offset + 1);
   if (!Here.empty() && isCall(Here.front().Kind) &&
@@ -137,9 +139,10 @@ void BranchCounter::add(const BranchRecord &Edge) {
   const Binary &Program = Graphs.program();
   for (const Transfer &Exit :
        Graph.transfersIn(Source.Offset, Source.LastInstruction + 1)) {
-    if (Exit.Kind == Flow::Jump || Exit.Kind == Flow::IndirectJump)
+    if (Exit.Kind == TransferKind::Jump ||
+        Exit.Kind == TransferKind::IndirectJump)
       return count(Edge, Exit, /*IsTaken=*/true, /*IsBlamed=*/true);
-    if (Exit.Kind != Flow::Conditional)
+    if (Exit.Kind != TransferKind::Conditional)
       continue;
     bool IsTaken = Program.place(Exit.Target) == Edge.To;
     count(Edge, Exit, IsTaken,
@@ -149,25 +152,26 @@ void BranchCounter::add(const BranchRecord &Edge) {
   }
 }
 
-static HotBranch::Type typeOf(Flow Kind) {
+static HotBranch::Type typeOf(TransferKind Kind) {
   switch (Kind) {
-  case Flow::Conditional:
+  case TransferKind::Conditional:
     return HotBranch::Type::Conditional;
-  case Flow::IndirectJump:
+  case TransferKind::IndirectJump:
     return HotBranch::Type::IndirectJump;
-  case Flow::Call:
+  case TransferKind::Call:
     return HotBranch::Type::Call;
-  case Flow::IndirectCall:
+  case TransferKind::IndirectCall:
     return HotBranch::Type::IndirectCall;
   default:
     return HotBranch::Type::Jump;
   }
 }
 
-static void addHotBranches(const PlacedProfile &Placed, GraphCache &Graphs,
-                           size_t Top, BinaryReport &Report) {
+static void addHotBranches(std::span<const EdgeCount> Edges,
+                           const GraphSet &Graphs, size_t Top,
+                           BinaryReport &Report) {
   BranchCounter Counter(Graphs);
-  for (const BranchRecord &Edge : Placed.Branches)
+  for (const EdgeCount &Edge : Edges)
     Counter.add(Edge);
   for (const auto &[At, Sum] :
        takeHottest(Counter.Tallies, Top, [](const BranchCounter::Tally &Each) {
@@ -180,7 +184,7 @@ static void addHotBranches(const PlacedProfile &Placed, GraphCache &Graphs,
                   typeOf(Sum.Kind),
                   Sum.Executions,
                   Sum.Taken};
-    if (Sum.Kind == Flow::Conditional && Counter.SeesNotTaken)
+    if (Sum.Kind == TransferKind::Conditional && Counter.SeesNotTaken)
       Hot.TakenRatio = double(Sum.Taken) / double(Sum.Executions);
     if (Report.HasMispredicts)
       Hot.Mispredicted = Sum.Mispredicted;
@@ -188,15 +192,16 @@ static void addHotBranches(const PlacedProfile &Placed, GraphCache &Graphs,
   }
 }
 
-void addHotCode(const PlacedProfile &Placed, GraphCache &Graphs, size_t Top,
-                BinaryReport &Report) {
-  std::vector<SampleRecord> Weights = listWeights(Placed);
-  Report.IsPlain = !Placed.Samples.empty();
+void addHotCode(const FlowProfile &Profile, size_t Top, BinaryReport &Report) {
+  const GraphSet &Graphs = *Profile.Graphs;
+  std::vector<EdgeCount> Edges = Profile.listBlockEdges();
+  std::vector<SampleCount> Weights = listWeights(Profile, Edges);
+  Report.HasIpSamples = Profile.hasIpSamples();
   addFunctions(Weights, Graphs.program(), Top, Report);
   if (Graphs.program().isOptimised())
     return;
   Report.Heat = measureHeat(Weights, Graphs.program());
-  addHotBranches(Placed, Graphs, Top, Report);
+  addHotBranches(Edges, Graphs, Top, Report);
 }
 
 } // namespace zbrs

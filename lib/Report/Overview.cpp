@@ -17,7 +17,7 @@ listObjects(std::span<const ObjectCounts> Sampled) {
                          Overview::Object{Counts.Path, Counts.Id})
             .first->second;
     uint64_t Samples = 0;
-    for (const CountedSite &Site : Counts.PlainSamples)
+    for (const CountedSite &Site : Counts.IpSamples)
       Samples += Site.Count;
     Sum.Samples += Samples;
     Sum.BranchEntries += Counts.arrivals() - Samples;

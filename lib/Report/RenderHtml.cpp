@@ -76,7 +76,8 @@ int heatLevel(uint64_t Weight, uint64_t Hottest) {
 class HtmlPage {
 public:
   HtmlPage(const BinaryReport &Report, raw_ostream &OS)
-      : Report(Report), OS(OS), Unit(Report.IsPlain ? "samples" : "edges") {}
+      : Report(Report), OS(OS),
+        Unit(Report.HasIpSamples ? "samples" : "edges") {}
 
   void write();
 
@@ -193,7 +194,7 @@ void HtmlPage::writeFunctions() {
   OS << R"(<section><h2>Hottest functions</h2><div class="scroll"><table>)"
      << "<thead><tr>";
   numberHeading("Share", /*IsSorted=*/true);
-  numberHeading(Report.IsPlain ? "Samples" : "Edges");
+  numberHeading(Report.HasIpSamples ? "Samples" : "Edges");
   heading("Function");
   if (HasSources)
     heading("Source");

@@ -100,7 +100,7 @@ void renderJson(const BinaryReport &Report, raw_ostream &OS) {
     Json.attribute("input", asUnicode(Report.InputPath));
     Json.attributeObject("verdict",
                          [&] { writeVerdict(Json, Report.Judgement); });
-    Json.attribute("unit", Report.IsPlain ? "samples" : "edges");
+    Json.attribute("unit", Report.HasIpSamples ? "samples" : "edges");
     Json.attribute("total_weight", Report.TotalWeight);
     Json.attribute("sampled_functions", uint64_t(Report.SampledFunctions));
     Json.attributeArray("functions", [&] {
@@ -120,7 +120,7 @@ void renderJson(const ProfileDiff &Diff, raw_ostream &OS) {
   Json.object([&] {
     Json.attribute("first", asUnicode(Diff.FirstPath));
     Json.attribute("second", asUnicode(Diff.SecondPath));
-    Json.attribute("unit", Diff.IsPlain ? "samples" : "edges");
+    Json.attribute("unit", Diff.HasIpSamples ? "samples" : "edges");
     Json.attribute("overlap", Diff.Overlap);
     Json.attributeArray("functions", [&] {
       for (const ProfileDiff::Movement &Moved : Diff.Functions)

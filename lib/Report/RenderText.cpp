@@ -68,7 +68,7 @@ static void printVerdict(const Verdict &Judgement, raw_ostream &OS) {
 
 static void printFunctions(const BinaryReport &Report, raw_ostream &OS) {
   OS << formatv("\n{0,7} {1,14} {2,9}  function ({3:N} of {4:N})\n", "share",
-                Report.IsPlain ? "samples" : "edges", "bytes",
+                Report.HasIpSamples ? "samples" : "edges", "bytes",
                 Report.Functions.size(), Report.SampledFunctions);
   for (const HotFunction &Hot : Report.Functions) {
     OS << formatv("{0,7:P1} {1,14:N} {2,9:N}  {3}",
@@ -116,7 +116,7 @@ void renderText(const BinaryReport &Report, raw_ostream &OS) {
 void renderText(const ProfileDiff &Diff, raw_ostream &OS) {
   OS << formatv("first:    {0}\nsecond:   {1}\noverlap:  {2:P1} by {3}\n",
                 printable(Diff.FirstPath), printable(Diff.SecondPath),
-                Diff.Overlap, Diff.IsPlain ? "function" : "edge");
+                Diff.Overlap, Diff.HasIpSamples ? "function" : "edge");
   if (!Diff.Functions.empty())
     OS << formatv("\n{0,8} {1,8} {2,8}  function\n", "first", "second",
                   "change");

@@ -3,10 +3,10 @@ if(NOT ZBRS_HOST_IS_X86)
   add_library(zbrsSoftSample INTERFACE)
   add_library(zbrs::SoftSample ALIAS zbrsSoftSample)
   target_include_directories(zbrsSoftSample INTERFACE include)
-  target_link_libraries(zbrsSoftSample INTERFACE zbrs::Record)
+  target_link_libraries(zbrsSoftSample INTERFACE zbrs::Collect)
   return()
 endif()
 
 find_package(zydis 4 REQUIRED CONFIG)
-zbrs_add_module(SoftSample PUBLIC zbrs::Record
+zbrs_add_module(SoftSample PUBLIC zbrs::Collect
                 PRIVATE zbrs::Interpret Zydis::Zydis)

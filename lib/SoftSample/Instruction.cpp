@@ -6,7 +6,7 @@
 
 namespace zbrs {
 
-using Flow = SteppedInstruction::Flow;
+using Transfer = SteppedInstruction::Transfer;
 
 /// \p Code is the low four bits of the opcode of a Jcc.
 static bool conditionHolds(unsigned Code, uint64_t Flags) {
@@ -22,9 +22,9 @@ static bool conditionHolds(unsigned Code, uint64_t Flags) {
 }
 
 bool SteppedInstruction::isTaken(const Registers &Regs) const {
-  if (Kind != Flow::Conditional)
-    return Kind == Flow::Direct || Kind == Flow::Return ||
-           Kind == Flow::Indirect;
+  if (Kind != Transfer::Conditional)
+    return Kind == Transfer::Direct || Kind == Transfer::Return ||
+           Kind == Transfer::Indirect;
   enum { Loopne = 0xe0, Loope, Loop, Jrcxz };
   uint64_t Count = CountsInEcx ? uint32_t(Regs.rcx) : Regs.rcx;
   bool Zero = Regs.eflags & ZYDIS_CPUFLAG_ZF;
@@ -42,19 +42,20 @@ bool SteppedInstruction::isTaken(const Registers &Regs) const {
   }
 }
 
-static Flow classify(const ZydisDecodedInstruction &Decoded) {
+static Transfer classify(const ZydisDecodedInstruction &Decoded) {
   switch (Decoded.mnemonic) {
   case ZYDIS_MNEMONIC_PUSHF:
   case ZYDIS_MNEMONIC_PUSHFQ:
-    return Flow::PushFlags;
+    return Transfer::PushFlags;
   case ZYDIS_MNEMONIC_SYSCALL:
-    return Flow::SystemCall;
+    return Transfer::SystemCall;
   case ZYDIS_MNEMONIC_INT:
-    return Decoded.raw.imm[0].value.u == 0x80 ? Flow::SystemCall : Flow::Opaque;
+    return Decoded.raw.imm[0].value.u == 0x80 ? Transfer::SystemCall
+                                              : Transfer::Opaque;
   case ZYDIS_MNEMONIC_XBEGIN:
   case ZYDIS_MNEMONIC_XEND:
   case ZYDIS_MNEMONIC_XABORT:
-    return Flow::Opaque;
+    return Transfer::Opaque;
   default:
     break;
   }
@@ -62,20 +63,21 @@ static Flow classify(const ZydisDecodedInstruction &Decoded) {
                 Decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_NEAR;
   switch (Decoded.meta.category) {
   case ZYDIS_CATEGORY_COND_BR:
-    return Flow::Conditional;
+    return Transfer::Conditional;
   case ZYDIS_CATEGORY_UNCOND_BR:
   case ZYDIS_CATEGORY_CALL:
     if (!IsNear)
-      return Flow::Opaque;
-    return Decoded.raw.imm[0].is_relative ? Flow::Direct : Flow::Indirect;
+      return Transfer::Opaque;
+    return Decoded.raw.imm[0].is_relative ? Transfer::Direct
+                                          : Transfer::Indirect;
   case ZYDIS_CATEGORY_RET:
-    return IsNear ? Flow::Return : Flow::Opaque;
+    return IsNear ? Transfer::Return : Transfer::Opaque;
   case ZYDIS_CATEGORY_INTERRUPT:
   case ZYDIS_CATEGORY_SYSCALL:
   case ZYDIS_CATEGORY_SYSRET:
-    return Flow::Opaque;
+    return Transfer::Opaque;
   default:
-    return Flow::Plain;
+    return Transfer::Plain;
   }
 }
 

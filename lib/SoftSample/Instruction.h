@@ -10,7 +10,7 @@
 namespace zbrs {
 
 struct SteppedInstruction {
-  enum class Flow : uint8_t {
+  enum class Transfer : uint8_t {
     Plain,
     PushFlags, ///< Plain, but it would store the trap flag of a step.
     Direct,    ///< A jump or call to Target.
@@ -26,10 +26,10 @@ struct SteppedInstruction {
   uint8_t Length = 0;
   uint8_t Opcode = 0;
   bool CountsInEcx = false;
-  Flow Kind = Flow::Opaque;
+  Transfer Kind = Transfer::Opaque;
 
   uint64_t next() const { return Address + Length; }
-  bool isPlain() const { return Kind <= Flow::PushFlags; }
+  bool hasIpSamples() const { return Kind <= Transfer::PushFlags; }
   /// Whether this is a branch and is taken when run on \p Regs. The address
   /// reached cannot tell, since a branch may lead to the next instruction.
   bool isTaken(const Registers &Regs) const;

@@ -11,7 +11,7 @@
 
 #include "Tracee.h"
 
-#include "zbrs/Record/KnownMappings.h"
+#include "zbrs/Collect/KnownMappings.h"
 #include "zbrs/SoftSample/SoftSample.h"
 
 #include <map>

@@ -4,7 +4,7 @@
 
 #include "Tracee.h"
 
-#include "zbrs/Record/ProcFs.h"
+#include "zbrs/Collect/ProcFs.h"
 
 #include "llvm/Support/Errno.h"
 

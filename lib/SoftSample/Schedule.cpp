@@ -2,7 +2,7 @@
 
 #include "Schedule.h"
 
-#include "zbrs/Record/ProcFs.h"
+#include "zbrs/Collect/ProcFs.h"
 
 #include <cmath>
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
 
 #include "ShortTransfer.h"
 
-#include "zbrs/Record/ProcFs.h"
+#include "zbrs/Collect/ProcFs.h"
 
 #include "llvm/ADT/STLExtras.h"
 

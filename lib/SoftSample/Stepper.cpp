@@ -7,7 +7,7 @@
 
 namespace zbrs {
 
-using Flow = SteppedInstruction::Flow;
+using Transfer = SteppedInstruction::Transfer;
 
 constexpr unsigned BreakpointAddressRegister = 0;
 constexpr unsigned BreakpointControlRegister = 7;
@@ -51,10 +51,10 @@ bool Stepper::setBreakpoint(uint64_t Address) {
 
 std::optional<uint64_t> Stepper::predictSuccessor() const {
   switch (First.Kind) {
-  case Flow::Return:
+  case Transfer::Return:
     return Memory.readWord(Regs->rsp);
-  case Flow::Indirect:
-  case Flow::Opaque:
+  case Transfer::Indirect:
+  case Transfer::Opaque:
     return std::nullopt;
   default:
     return IsTaken ? First.Target : First.next();
@@ -65,7 +65,7 @@ bool Stepper::planRun(CodeReader &Code) {
   if (!Successor || !HasBreakpoints)
     return false;
   SteppedInstruction End = Code.decode(*Successor);
-  while (End.isPlain())
+  while (End.hasIpSamples())
     End = Code.decode(End.next());
   // A run that came back to its start could not be told from one yet to begin.
   bool IsLoop = *Successor <= First.Address && First.Address <= End.Address;
@@ -81,7 +81,7 @@ Stepper::MoveKind Stepper::plan() {
   First = Code.decode(Regs->rip);
   if (isRestartingCall(*Regs)) {
     Successor = Regs->rip;
-  } else if (First.Kind == Flow::SystemCall) {
+  } else if (First.Kind == Transfer::SystemCall) {
     Successor = First.next();
   } else {
     borrowThread();
@@ -108,7 +108,7 @@ void Stepper::skipTo(uint64_t Address) {
 
 bool Stepper::isOurTrap(uint64_t Pc) const {
   // A step that got somewhere has trapped, so there is no need to ask.
-  if (Move == Step && Pc != First.Address && First.Kind != Flow::Opaque)
+  if (Move == Step && Pc != First.Address && First.Kind != Transfer::Opaque)
     return true;
   int Code = Thread.signalCode();
   return Code == TRAP_HWBKPT || (Move == Step && Code == TRAP_TRACE);
@@ -117,10 +117,10 @@ bool Stepper::isOurTrap(uint64_t Pc) const {
 Progress Stepper::settle(uint64_t Pc) const {
   bool IsExpected = Move == Run ? *Successor <= Pc && Pc <= *Breakpoint
                     : Successor ? Pc == *Successor
-                                : First.Kind == Flow::Indirect;
+                                : First.Kind == Transfer::Indirect;
   // A rep prefix, or a breakpoint left by an earlier move, stops in place.
-  if (Pc == First.Address &&
-      (First.isPlain() || Move == Run || Thread.signalCode() != TRAP_TRACE))
+  if (Pc == First.Address && (First.hasIpSamples() || Move == Run ||
+                              Thread.signalCode() != TRAP_TRACE))
     return {};
   if (!IsExpected)
     return {.IsGap = true};
@@ -143,7 +143,7 @@ Progress Stepper::onSignal(int Signal) {
   if (Regs && awaitsTrap()) {
     Made = Move == Skip ? Progress{.MayHaveMapped = true} : settle(Regs->rip);
     Made.IsSignal = Signal != SIGTRAP || !isOurTrap(Regs->rip);
-    if (Move == Step && First.Kind == Flow::PushFlags &&
+    if (Move == Step && First.Kind == Transfer::PushFlags &&
         Regs->rip == First.next())
       hideTrapFlag();
   }

@@ -2,7 +2,7 @@
 
 #include "Tracee.h"
 
-#include "zbrs/Record/ProcFs.h"
+#include "zbrs/Collect/ProcFs.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -14,7 +14,7 @@
 #include "ShortTransfer.h"
 #include "StepSampler.h"
 
-#include "zbrs/Record/SignalRelay.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -326,8 +326,7 @@ Expected<SoftResult> Tracer::run(llvm::ArrayRef<perf::TaskId> Attached) {
     handleStops();
     if (Error Err = WriteFailure ? Error::success() : Log.checkpoint())
       WriteFailure = takeDiagnostic(std::move(Err));
-    if (GraceEnd || WriteFailure ||
-        (!Program && SignalRelay::wasAskedToEnd()) ||
+    if (GraceEnd || WriteFailure || (!Program && pendingInterrupt()) ||
         !Watch.mayGoOn(Out, /*Lost=*/0))
       windDown();
     else

@@ -1,4 +1,10 @@
 //===- AtomicOutput.cpp - Output that appears whole or not at all ---------===//
+//
+// The file has no name while it is written, so no death can leave a part of it.
+// It has a temporary name for the moment before the rename, or throughout on a
+// file system that lacks O_TMPFILE.
+//
+//===----------------------------------------------------------------------===//
 
 #include "zbrs/Support/AtomicOutput.h"
 
@@ -6,33 +12,53 @@
 #include "zbrs/Support/FileDescriptor.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <fcntl.h>
 #include <filesystem>
+#include <random>
 #include <unistd.h>
 
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
-using Producer = llvm::function_ref<void(raw_ostream &)>;
+using Producer = llvm::function_ref<Error(raw_ostream &)>;
 
-static std::error_code writeTo(int Descriptor, Producer Write) {
+constexpr StringRef TemporaryPrefix = ".zbrs-tmp-";
+
+std::string makeTemporaryName(StringRef Path) {
+  std::random_device Random;
+  return std::filesystem::path(Path.str())
+      .replace_filename(
+          formatv("{0}{1:x-8}{2:x-8}", TemporaryPrefix, Random(), Random())
+              .str());
+}
+
+bool isTemporaryName(StringRef Path) {
+  return llvm::sys::path::filename(Path).starts_with(TemporaryPrefix);
+}
+
+static Error failToWrite(StringRef Path, int Code = errno) {
+  return failErrno(Code, "cannot write '" + Path + "'",
+                   Code == ENOSPC
+                       ? "free some space, or write to another disk"
+                       : "name a file in a directory that you can write to");
+}
+
+static Error writeTo(int Descriptor, StringRef Path, Producer Write) {
   llvm::raw_fd_ostream OS(Descriptor, /*shouldClose=*/false);
   OS.SetBufferSize(1 << 20);
-  Write(OS);
+  Error Err = Write(OS);
   OS.flush();
   std::error_code Code = OS.error();
   OS.clear_error(); // The stream aborts if it is destroyed with one.
-  return Code;
-}
-
-static std::error_code writeInPlace(StringRef Path, Producer Write) {
-  FileDescriptor File(::open(Path.str().c_str(), O_WRONLY | O_CLOEXEC));
-  return File ? writeTo(File.get(), Write) : llvm::errnoAsErrorCode();
+  if (Err || !Code)
+    return Err;
+  return failToWrite(Path, Code.value());
 }
 
 /// Unlike realpath(), this also follows a link to a file yet to be made.
-static std::string followLinks(std::filesystem::path Path) {
+static std::filesystem::path followLinks(std::filesystem::path Path) {
   constexpr unsigned MaxLinks = 40;
   for (unsigned I = 0; I < MaxLinks; ++I) {
     std::error_code NotALink;
@@ -44,40 +70,54 @@ static std::string followLinks(std::filesystem::path Path) {
   return Path;
 }
 
-static std::error_code replace(const std::string &Path, Producer Write) {
-  // TempFile would take a '%' in the directory's name for a placeholder.
-  std::string Temporary = formatv("{0}.tmp{1}", Path, ::getpid());
+static Error replace(StringRef Path, const std::filesystem::path &Target,
+                     const std::string &Temporary, Producer Write,
+                     Durability Mode) {
+  constexpr int Flags = O_WRONLY | O_CLOEXEC;
   FileDescriptor File(
-      ::open(Temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+      ::open((Target.parent_path() / ".").c_str(), Flags | O_TMPFILE, 0666));
+  std::string Nameless = formatv("/proc/self/fd/{0}", File.get());
+  bool HasName = !fs::exists(Nameless);
+  if (HasName)
+    File = FileDescriptor(
+        ::open(Temporary.c_str(), Flags | O_CREAT | O_EXCL, 0666));
   if (!File)
-    return llvm::errnoAsErrorCode();
+    return failToWrite(Path);
 
-  std::error_code Code;
-  if (llvm::ErrorOr<fs::perms> Earlier = fs::getPermissions(Path))
-    Code = fs::setPermissions(File.get(), *Earlier);
-  if (!Code)
-    Code = writeTo(File.get(), Write);
-  if (!Code)
-    Code = fs::rename(Temporary, Path);
-  if (Code)
-    ::unlink(Temporary.c_str());
-  return Code;
+  llvm::ErrorOr<fs::perms> Earlier = fs::getPermissions(Target.string());
+  if (Earlier && fs::setPermissions(File.get(), *Earlier))
+    return failToWrite(Path);
+  if (Error Err = writeTo(File.get(), Path, Write))
+    return Err;
+  if ((Earlier && Mode == Durability::Synced && ::fsync(File.get()) != 0) ||
+      (!HasName && ::linkat(AT_FDCWD, Nameless.c_str(), AT_FDCWD,
+                            Temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
+      ::rename(Temporary.c_str(), Target.c_str()) != 0)
+    return failToWrite(Path);
+  return Error::success();
 }
 
-Error writeAtomically(StringRef Path, Producer Write) {
-  std::error_code Code;
+Error writeAtomically(StringRef Path, Producer Write, Durability Mode) {
   if (Path == "-")
-    Code = writeTo(STDOUT_FILENO, Write);
-  else if (fs::exists(Path) && !fs::is_regular_file(Path))
-    Code = writeInPlace(Path, Write);
-  else
-    Code = replace(followLinks(Path.str()), Write);
-  if (!Code)
+    return writeTo(STDOUT_FILENO, Path, Write);
+  if (fs::exists(Path) && !fs::is_regular_file(Path)) {
+    FileDescriptor File(::open(Path.str().c_str(), O_WRONLY | O_CLOEXEC));
+    return File ? writeTo(File.get(), Path, Write) : failToWrite(Path);
+  }
+  std::filesystem::path Target = followLinks(Path.str());
+  std::string Temporary = makeTemporaryName(Target.string());
+  Error Err = replace(Path, Target, Temporary, Write, Mode);
+  if (Err)
+    ::unlink(Temporary.c_str());
+  return Err;
+}
+
+Error writeAtomically(StringRef Path, StringRef Contents, Durability Mode) {
+  auto Write = [&](raw_ostream &OS) {
+    OS << Contents;
     return Error::success();
-  return failErrno(Code.value(), "cannot write '" + Path + "'",
-                   Code == std::errc::no_space_on_device
-                       ? "free some space, or write to another disk"
-                       : "name a file in a directory that you can write to");
+  };
+  return writeAtomically(Path, Write, Mode);
 }
 
 } // namespace zbrs

@@ -8,14 +8,20 @@ namespace zbrs {
 
 char Failure::ID;
 
+Error fail(Diagnostic Text) {
+  return llvm::make_error<Failure>(std::move(Text));
+}
+
+Error fail(FailureKind Kind, const Twine &Message, const Twine &Note) {
+  return fail(Diagnostic{Message.str(), Note.str(), Kind});
+}
+
 Error fail(const Twine &Message, const Twine &Note) {
-  return llvm::make_error<Failure>(Failure::Kind::Runtime,
-                                   Diagnostic{Message.str(), Note.str()});
+  return fail(FailureKind::Runtime, Message, Note);
 }
 
 Error failUsage(const Twine &Message, const Twine &Note) {
-  return llvm::make_error<Failure>(Failure::Kind::Usage,
-                                   Diagnostic{Message.str(), Note.str()});
+  return fail(FailureKind::Usage, Message, Note);
 }
 
 Error failErrno(int Code, const Twine &Action, const Twine &Note) {

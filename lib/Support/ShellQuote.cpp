@@ -8,10 +8,10 @@
 namespace zbrs {
 
 std::string shellQuote(llvm::StringRef Word) {
-  auto IsPlain = [](char C) {
+  auto HasIpSamples = [](char C) {
     return llvm::isAlnum(C) || llvm::StringRef("%+,-./:=@_").contains(C);
   };
-  if (!Word.empty() && llvm::all_of(Word, IsPlain))
+  if (!Word.empty() && llvm::all_of(Word, HasIpSamples))
     return Word.str();
   return "'" + llvm::join(llvm::split(Word, '\''), "'\\''") + "'";
 }

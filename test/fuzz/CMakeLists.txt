@@ -10,6 +10,6 @@ foreach(source IN LISTS sources)
     add_library(${fuzzer} OBJECT ${source})
   endif()
   target_link_libraries(${fuzzer} PRIVATE
-    zbrs::Aggregate zbrs::Elf zbrs::Preaggregated zbrs::Profile TBB::tbb)
+    zbrs::Aggregate zbrs::Elf zbrs::Formats TBB::tbb)
   add_dependencies(zbrs-fuzzers ${fuzzer})
 endforeach()

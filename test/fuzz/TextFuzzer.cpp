@@ -2,11 +2,11 @@
 
 #include "Harness.h"
 
-#include "zbrs/Preaggregated/Preaggregated.h"
-#include "zbrs/Profile/Fdata.h"
-#include "zbrs/Profile/FdataReader.h"
-#include "zbrs/Profile/Yaml.h"
-#include "zbrs/Profile/YamlReader.h"
+#include "zbrs/Formats/Bolt/FdataReader.h"
+#include "zbrs/Formats/Bolt/FdataWriter.h"
+#include "zbrs/Formats/Bolt/Preaggregated.h"
+#include "zbrs/Formats/Bolt/YamlReader.h"
+#include "zbrs/Formats/Bolt/YamlWriter.h"
 
 using namespace zbrs;
 
@@ -20,7 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   writePreaggregated(Sum, llvm::nulls());
 
   Lines = llvm::cantFail(LineReader::open(Path));
-  if (std::optional<Profile> Read = llvm::expectedToOptional(readFdata(Lines)))
+  if (std::optional<FdataProfile> Read =
+          llvm::expectedToOptional(readFdata(Lines)))
     writeFdata(*Read, llvm::nulls());
 
   Lines = llvm::cantFail(LineReader::open(Path));

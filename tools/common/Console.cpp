@@ -32,7 +32,7 @@ int Console::finish(Error Err) const {
       std::move(Err),
       [&](const Failure &Ours) {
         print("error", Ours.Text);
-        Status = Ours.Cause == Failure::Kind::Usage ? 2 : 1;
+        Status = Ours.Text.Kind == FailureKind::Usage ? 2 : 1;
       },
       [&](const llvm::ErrorInfoBase &Foreign) {
         print("error", {Foreign.message(), ""});

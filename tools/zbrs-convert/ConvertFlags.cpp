@@ -5,7 +5,6 @@
 #include "Perf2boltFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 
 namespace zbrs {
@@ -41,16 +40,22 @@ private:
   std::string YamlOutput;
   std::string Format = "fdata";
   std::vector<std::string> PidLists;
+  bool CountsIps = false;
 };
 
 } // namespace
+
+static std::string listFormats() {
+  return llvm::join(
+      llvm::map_range(outputFormats(), std::mem_fn(&OutputFormat::Name)), ", ");
+}
 
 void ConvertFlags::addTo(CommandLine &Flags) {
   constexpr uint64_t MaxThreads = 1024;
   InputOptions &Inputs = Options.Inputs;
   Flags.section("Input");
   Flags.list(
-      "perfdata,p", "FILE", Inputs.Paths,
+      "perfdata,p", "FILE", Options.InputPaths,
       "perf.data, the text of 'perf script', or counts; '-' is standard input; "
       "several give the sum (default: perf.data)");
   Flags.flag("pa", Options.IsPreaggregated,
@@ -61,27 +66,29 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   Flags.section("Output");
   Flags.text("output,o", "FILE", Output,
              "the profile to write; '-' is standard output");
-  Flags.text("profile-format", "NAME", Format,
-             "fdata (default), yaml, preagg, or counts, which needs no binary "
-             "and can be merged");
+  Flags.text(
+      "profile-format", "NAME", Format,
+      (listFormats() +
+       ", or counts, which needs no binary and can be merged (default: fdata)")
+          .c_str());
   Flags.text("yaml,w", "FILE", YamlOutput, "also write the profile as YAML");
   Flags.text("output-dir", "DIR", Options.Directory,
              "write a profile for each BINARY there; with none named, for "
              "every sampled file that can be found");
 
   Flags.section("What to count");
-  Flags.flag("ba", Inputs.Plain,
+  Flags.flag("ba", CountsIps,
              "where each sample was taken, and not its branches");
-  Flags.flag("impute-trace-fall-through", Options.ImputeRuns,
+  Flags.flag("impute-trace-fall-through", Options.Profiling.ImputesRuns,
              "also estimate the run after each stack's newest branch");
   Flags.list("pid", "N[,N]", PidLists, "only these processes");
   Flags.number("max-samples", "N", Inputs.MaxSamples, 1, UINT64_MAX,
                "only the first N samples");
 
   Flags.section("Finding the binary");
-  Flags.flag("ignore-build-id", Options.Match.IgnoreBuildId,
+  Flags.flag("ignore-build-id", Options.Profiling.Match.IgnoreBuildId,
              "go by name, even if the build ids differ");
-  Flags.list("recorded-as", "PATH", Options.Match.RecordedAs,
+  Flags.list("recorded-as", "PATH", Options.Profiling.Match.RecordedAs,
              "use only the file that had this path; may be repeated");
   Flags.flag("allow-stripped", Options.AllowStripped,
              "accept a binary that has no symbol table");
@@ -108,17 +115,12 @@ Error ConvertFlags::readPids() {
 }
 
 Error ConvertFlags::chooseOutputs() {
-  auto Chosen = llvm::StringSwitch<std::optional<ProfileFormat>>(Format)
-                    .Case("fdata", ProfileFormat::Fdata)
-                    .Case("yaml", ProfileFormat::Yaml)
-                    .Case("preagg", ProfileFormat::Preaggregated)
-                    .Case("counts", ProfileFormat::Counts)
-                    .Default(std::nullopt);
+  if (Format == "counts")
+    return chooseCountsOutput();
+  const OutputFormat *Chosen = findOutputFormat(Format);
   if (!Chosen)
     return failUsage("there is no profile format '" + Format + "'",
-                     "use fdata, yaml, preagg or counts");
-  if (Chosen == ProfileFormat::Counts)
-    return chooseCountsOutput();
+                     "use " + listFormats() + " or counts");
   if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
     return failUsage("--output-dir names the profiles itself",
                      "leave out -o and -w; --profile-format picks the format");
@@ -126,22 +128,22 @@ Error ConvertFlags::chooseOutputs() {
     return failUsage("-o and -w name the same file",
                      "for YAML alone, give only -w");
   if (!Output.empty() || !Options.Directory.empty())
-    Options.Outputs.push_back({*Chosen, Output});
+    Options.Outputs.push_back({Chosen, Output});
   if (!YamlOutput.empty())
-    Options.Outputs.push_back({ProfileFormat::Yaml, YamlOutput});
+    Options.Outputs.push_back({findOutputFormat("yaml"), YamlOutput});
   return Error::success();
 }
 
 Error ConvertFlags::chooseCountsOutput() {
   if (!Options.Binaries.empty() || !(YamlOutput + Options.Directory).empty() ||
-      Options.IsPreaggregated || Options.ImputeRuns)
+      Options.IsPreaggregated || Options.Profiling.ImputesRuns)
     return failUsage("counts are of every sampled file, before attribution",
                      "leave out the binary, -w, --output-dir, --pa and "
                      "--impute-trace-fall-through");
   if (Output.empty() && llvm::outs().is_displayed())
     return failUsage("name the counts file to write with -o",
                      "for example: -o host.zbrs");
-  Options.Outputs = {{ProfileFormat::Counts, Output.empty() ? "-" : Output}};
+  Options.Outputs = {{nullptr, Output.empty() ? "-" : Output}};
   return Error::success();
 }
 
@@ -154,7 +156,7 @@ Error ConvertFlags::checkBinaries() const {
                      Example + "\nfor several, use --output-dir");
   if (Count != 1 && Options.IsPreaggregated)
     return failUsage("pre-aggregated text is of one binary", "name that one");
-  if (Count != 1 && !Options.Match.RecordedAs.empty())
+  if (Count != 1 && !Options.Profiling.Match.RecordedAs.empty())
     return failUsage("--recorded-as is about one binary", "name that one");
   if (Options.Outputs.empty())
     return failUsage("name the profile to write with -o", Example);
@@ -164,8 +166,10 @@ Error ConvertFlags::checkBinaries() const {
 Expected<ConvertOptions>
 ConvertFlags::finish(std::vector<std::string> Binaries) {
   Options.Binaries = std::move(Binaries);
-  if (Options.Inputs.Paths.empty())
-    Options.Inputs.Paths = {"perf.data"};
+  if (Options.InputPaths.empty())
+    Options.InputPaths = {"perf.data"};
+  if (CountsIps)
+    Options.Inputs.Use = SampleUse::Ips;
   if (auto &Directories = Options.Search.BuildIdDirectories;
       Directories.empty()) {
     if (llvm::SmallString<64> Home; llvm::sys::path::home_directory(Home))

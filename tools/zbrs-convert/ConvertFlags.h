@@ -3,7 +3,7 @@
 #ifndef ZBRS_TOOLS_ZBRS_CONVERT_CONVERTFLAGS_H
 #define ZBRS_TOOLS_ZBRS_CONVERT_CONVERTFLAGS_H
 
-#include "zbrs/Driver/Convert.h"
+#include "Convert.h"
 
 namespace zbrs {
 

@@ -17,19 +17,19 @@ static void printDropped(const Console &Out,
 }
 
 static void printNextCommand(const Console &Out, const BinarySummary &Binary,
-                             bool IsPlain) {
+                             bool HasIpSamples) {
   auto Usable = llvm::find_if(Binary.Outputs, [](const ProfileOutput &To) {
     return To.Path != "-" && To.Path != "/dev/null";
   });
   if (Usable == Binary.Outputs.end())
     return;
-  bool IsText = Usable->Format == ProfileFormat::Preaggregated;
+  bool IsText = Usable->Format == findOutputFormat("preagg");
   bool IsForOptimize = Binary.HasRelocations && !Binary.IsStripped;
   // zbrs-optimize takes no such text, whose addresses may not be the
   // original's.
   if (IsText && (Binary.IsOptimised || IsForOptimize))
     return Out.say(formatv("next: zbrs-convert {0} {1}--pa -p {2} -o {3}",
-                           shellQuote(Binary.Path), IsPlain ? "-ba " : "",
+                           shellQuote(Binary.Path), HasIpSamples ? "-ba " : "",
                            shellQuote(Usable->Path),
                            shellQuote(Binary.Path + ".fdata")));
   std::string Input = Binary.IsOptimised ? "ORIGINAL" : Binary.Path;
@@ -42,21 +42,21 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                            shellQuote(Input), shellQuote(Usable->Path)));
   // Only llvm-bolt itself takes such a file. It moves no function then.
   Out.say(formatv("next: llvm-bolt {0} {1} {2} -o {3}{4}{5}", shellQuote(Input),
-                  !IsText   ? "-data"
-                  : IsPlain ? "--ba --pa -p"
-                            : "--pa -p",
+                  !IsText        ? "-data"
+                  : HasIpSamples ? "--ba --pa -p"
+                                 : "--pa -p",
                   shellQuote(Usable->Path), shellQuote(Input + ".bolt"),
                   Binary.IsOptimised  ? " --enable-bat"
                   : Binary.IsStripped ? " --allow-stripped"
                                       : "",
                   // Blocks laid out by plain samples can slow a program down.
-                  IsPlain ? ""
-                          : " -reorder-blocks=ext-tsp -split-functions "
-                            "-split-all-cold"));
+                  HasIpSamples ? ""
+                               : " -reorder-blocks=ext-tsp -split-functions "
+                                 "-split-all-cold"));
 }
 
 static void printSummary(const Console &Out, const ConvertSummary &Summary,
-                         bool IsPlain) {
+                         bool HasIpSamples) {
   const Stats &Totals = Summary.Totals;
   auto ShareOf = [&](const BinarySummary &Binary) -> std::string {
     return formatv("{0:P1} are in {1}",
@@ -69,7 +69,8 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
 
   std::string Read = "read " + countOf(Totals.Samples, "sample");
   std::string Branches = countOf(Totals.Entries, "branch", "branches");
-  if (!IsPlain) // Pre-aggregated text does not say how many samples it sums.
+  if (!HasIpSamples) // Pre-aggregated text does not say how many samples it
+                     // sums.
     Read = Totals.Samples ? Read + " with " + Branches : "read " + Branches;
   Out.say(Only ? Read + "; " + ShareOf(*Only) : Read);
   if (Totals.Loads && Only)
@@ -78,7 +79,7 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
   printDropped(Out, Summary.Dropped);
   if (Only)
     printDropped(Out, Only->Dropped);
-  if (!Totals.HasPredictions && !IsPlain)
+  if (!Totals.HasPredictions && !HasIpSamples)
     Out.say("mispredictions are unknown: the recording has no prediction bits");
 
   for (const BinarySummary &Binary : Summary.Binaries) {
@@ -91,7 +92,7 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
                       Output.Path));
   }
   if (Only)
-    printNextCommand(Out, *Only, IsPlain);
+    printNextCommand(Out, *Only, HasIpSamples);
 }
 
 static void printTimes(const Console &Out, const ConvertSummary &Summary) {
@@ -124,7 +125,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   ConvertOptions &Options = **Parsed;
-  if (Options.writesCounts() && Options.Inputs.Paths.front() == "-")
+  if (Options.writesCounts() && Options.InputPaths.front() == "-")
     outliveRecorder();
   ProgressLine Progress;
   Options.Inputs.OnProgress = [&](const ReadProgress &Now) {
@@ -141,15 +142,12 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     return Summary.takeError();
   if (Options.ShowsTimes)
     printTimes(Out, *Summary);
-  printSummary(Out, *Summary, Options.Inputs.Plain);
+  printSummary(Out, *Summary, Options.countsIps());
   if (Options.writesCounts())
     Out.say(formatv("wrote the counts of {0} to {1}",
                     countOf(Summary->Recordings, "recording"),
                     Options.Outputs.front().Path));
-  Error Failures = Error::success();
-  for (const auto &[Message, Note] : Summary->Failures)
-    Failures = llvm::joinErrors(std::move(Failures), fail(Message, Note));
-  return Failures;
+  return Summary->failures();
 }
 
 int main(int Argc, char **Argv) {

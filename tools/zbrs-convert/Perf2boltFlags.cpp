@@ -39,7 +39,7 @@ static Error refuse(StringRef Flag, const Twine &Remedy) {
 }
 
 Error Perf2boltFlags::refuseUnsupported(const ConvertOptions &Options) const {
-  std::string Input = shellQuote(Options.Inputs.Paths.front());
+  std::string Input = shellQuote(Options.InputPaths.front());
   if (!Itrace.empty())
     return refuse("itrace",
                   formatv("have perf make the stacks, and convert stacks.data "
@@ -63,7 +63,7 @@ Error Perf2boltFlags::refuseUnsupported(const ConvertOptions &Options) const {
                             "llvm-bolt builds by default");
 
   bool WritesYaml = llvm::any_of(Options.Outputs, [](const ProfileOutput &To) {
-    return To.Format == ProfileFormat::Yaml;
+    return To.Format == findOutputFormat("yaml");
   });
   if (WritesYaml && UsesDfs)
     return refuse("profile-use-dfs",

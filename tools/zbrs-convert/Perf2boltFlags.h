@@ -11,7 +11,7 @@
 
 #include "CommandLine.h"
 
-#include "zbrs/Driver/Convert.h"
+#include "Convert.h"
 
 namespace zbrs {
 

@@ -3,7 +3,7 @@
 #include "CommandLine.h"
 #include "Console.h"
 
-#include "zbrs/Driver/Merge.h"
+#include "Merge.h"
 
 #include <csignal>
 
@@ -20,7 +20,7 @@ It takes the command line of merge-fdata.
 static Error takeInputs(std::span<const std::string> Plain,
                         std::span<const std::string> Weighted,
                         std::span<const std::string> Lists,
-                        std::vector<MergeInput> &Inputs) {
+                        std::vector<WeightedInput> &Inputs) {
   if (Plain.empty() && Weighted.empty() && Lists.empty())
     return failUsage("no input is named", "write: zbrs-merge -o SUM FILE...");
   for (const std::string &Path : Plain)

@@ -3,8 +3,8 @@
 #include "CommandLine.h"
 #include "Console.h"
 
-#include "zbrs/Optimize/Interrupts.h"
 #include "zbrs/Optimize/Optimize.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -39,7 +39,7 @@ static Error checkFlags(const OptimizeOptions &Options) {
   if (!Options.Command.empty() && !Options.Verify)
     return failUsage("with --profile, the command would never run",
                      "leave out one of the two, or add --verify");
-  if (Options.Runs > 1 || !Options.Source.empty())
+  if (Options.Runs > 1 || Options.Source)
     return failUsage("--runs and --source have no meaning with --profile",
                      "leave them out, as nothing is recorded");
   return Error::success();
@@ -50,6 +50,7 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
                                                            char **Argv) {
   OptimizeOptions Options;
   std::optional<uint64_t> Runs, VerifyRuns;
+  std::string Source = "auto";
   CommandLine Flags(Tool, Usage, CommandLine::Operands::Files);
   Flags.section("Output");
   Flags.text("output,o", "FILE", Options.Output,
@@ -60,7 +61,7 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   Flags.number("runs", "N", Runs, 1, 10'000,
                "record the workload N times (default: 1)");
   Flags.text(
-      "source", "NAME", Options.Source,
+      "source", "NAME", Source,
       "what to record with: auto (default) takes the best of brs (Zen3), "
       "lbr (other branch hardware) and soft (any x86-64); or step, ibs "
       "or ip, as for zbrs-record");
@@ -103,6 +104,8 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   Options.Runs = Runs.value_or(Options.Runs);
   Options.Verify |= VerifyRuns.has_value();
   Options.VerifyRuns = VerifyRuns.value_or(Options.VerifyRuns);
+  if (Error Err = parseSource(Source).moveInto(Options.Source))
+    return Err;
   if (Error Err = checkFlags(Options))
     return Err;
   return Options;
@@ -154,7 +157,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   const OptimizeOptions &Options = **Parsed;
-  deferInterrupts();
+  SignalRelay Relay(SignalRelay::Policy::EndJob);
   Expected<OptimizeResult> Result = optimize(
       Options,
       {.OnStep = [&](const Twine &Line) { Out.say(Line); },

@@ -105,7 +105,7 @@ static std::string quotePath(const std::string &Path) {
 
 static void reportStart(const Console &Out, const RecordOptions &Options,
                         const Plan &Planned) {
-  Out.say("source: " + Planned.Source + " (" + Planned.Reason + ")");
+  Out.say("source: " + Planned.describe());
   for (const Diagnostic &Warning : Planned.Warnings)
     Out.warn(Warning);
   if (Options.Command.empty() && !Options.Duration)
@@ -139,9 +139,10 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
     return; // The next command is at its other end.
   std::string Program = Result.Program.empty() ? "PROGRAM" : Result.Program;
   std::string Profile = (llvm::sys::path::filename(Program) + ".fdata").str();
-  Out.say(formatv("next: zbrs-convert {0}{1} -p {2} -o {3}",
-                  Result.Source == "ip" ? "-ba " : "", quotePath(Program),
-                  quotePath(Options.Output), quotePath(Profile)));
+  Out.say(formatv(
+      "next: zbrs-convert {0}{1} -p {2} -o {3}",
+      traitsOf(Result.Source).Yields == SourceTraits::Sample::Ip ? "-ba " : "",
+      quotePath(Program), quotePath(Options.Output), quotePath(Profile)));
 }
 
 static std::string
@@ -206,19 +207,17 @@ static void report(const Console &Out, const RecordOptions &Options,
                       : countOf(Result.Samples, "sample");
   Out.say(formatv("wrote {0} to '{1}' ({2}, source: {3})", Contents,
                   Options.Output, countOf(Result.FileSize, "byte"),
-                  Result.Source));
+                  nameOf(Result.Source)));
   reportSize(Out, Options, Result);
   reportNextStep(Out, Options, Result);
 }
 
 static int reportFailure(const Console &Out, Error Err) {
-  std::optional<int> LaunchStatus;
-  int Status = Out.finish(llvm::handleErrors(
-      std::move(Err), [&](std::unique_ptr<LaunchFailure> Launch) {
-        LaunchStatus = Launch->ExitStatus;
-        return Error(std::move(Launch));
-      }));
-  return LaunchStatus.value_or(Status);
+  Diagnostic Cause = takeDiagnostic(std::move(Err));
+  int Status = Out.finish(fail(Cause));
+  if (Cause.Kind == FailureKind::CommandNotFound)
+    return 127; // As a shell does.
+  return Cause.Kind == FailureKind::CommandNotExecutable ? 126 : Status;
 }
 
 /// A shell leaves its loop or script only if its child died of the Ctrl-C.

@@ -5,7 +5,7 @@
 
 #include "CommandLine.h"
 
-#include "zbrs/Driver/Record.h"
+#include "zbrs/Record/Record.h"
 
 namespace zbrs {
 

@@ -16,7 +16,7 @@ using llvm::outs;
 
 void SourceFlags::addTo(CommandLine &Flags) {
   Flags.section("What to sample");
-  Flags.text("source", "NAME", Wanted.Source,
+  Flags.text("source", "NAME", Source,
              "auto (default) takes the best of brs (Zen3), lbr (Zen4 and "
              "later, Intel, Arm) and soft (any x86-64); step single-steps, ibs "
              "gives single branches "
@@ -63,6 +63,8 @@ Error SourceFlags::finish() {
               "stack, which make no branch profile"
             : "call chains are not recorded, as BOLT has no use for them",
         "leave out -g and --call-graph; the branches include every call");
+  if (Error Err = parseSource(Source).moveInto(Wanted.Source))
+    return Err;
   Wanted.MaxFrequency = Frequency == "max";
   if (Frequency.empty() || Wanted.MaxFrequency)
     return Error::success();
@@ -125,8 +127,9 @@ static void printMachine(const Machine &Host) {
   printRow("processor", Host.Cpu.Name);
   printRow("kernel", Host.Kernel.getAsString());
   printRights(Host.Rights);
-  for (StringRef Source : {"brs", "lbr", "ibs", "ip"})
-    printOffer(Source, trySource(Source, Host));
+  for (const SourceTraits &Source : allSources())
+    if (!Source.IsSoftware)
+      printOffer(Source.Name, trySource(Source.Kind, Host));
   printRow("soft, step", "needs only ptrace, on x86-64");
   printOffer("--mem", tryLoads(Host));
 }
@@ -164,7 +167,7 @@ static void printAttributes(const PlannedEvent &Event) {
 
 static void printPlan(const Plan &Planned,
                       llvm::ArrayRef<std::string> PerfTarget) {
-  if (Planned.Events.empty()) {
+  if (traitsOf(Planned.Source).IsSoftware) {
     outs() << "perf has no equivalent of this source\n";
     return;
   }
@@ -199,7 +202,7 @@ Error SourceFlags::answer(const Console &Out,
     return Planned.takeError();
   for (const Diagnostic &Warning : Planned->Warnings)
     Out.warn(Warning);
-  printRow("source", Planned->Source + " (" + Planned->Reason + ")");
+  printRow("source", Planned->describe());
   if (DryRun)
     printPlan(*Planned, PerfTarget);
   return Error::success();

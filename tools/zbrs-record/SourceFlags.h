@@ -15,6 +15,7 @@ class Console;
 
 struct SourceFlags {
   Request Wanted;
+  std::string Source = "auto";
   std::string Sysroot = "/";
   std::string Frequency;
   std::string CallGraph;

@@ -8,7 +8,7 @@
 #ifndef ZBRS_TOOLS_ZBRS_RECORD_STATUSLINE_H
 #define ZBRS_TOOLS_ZBRS_RECORD_STATUSLINE_H
 
-#include "zbrs/Record/Monitor.h"
+#include "zbrs/Collect/Monitor.h"
 
 namespace zbrs {
 

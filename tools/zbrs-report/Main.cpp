@@ -3,7 +3,7 @@
 #include "CommandLine.h"
 #include "Console.h"
 
-#include "zbrs/Driver/Report.h"
+#include "Report.h"
 
 #include "llvm/BinaryFormat/Magic.h"
 

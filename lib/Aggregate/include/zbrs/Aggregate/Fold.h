@@ -17,16 +17,15 @@ namespace zbrs {
 struct FoldOptions {
   ReadOptions Read;
   /// Count where each sample was taken, and not its branches.
-  bool Plain = false;
+  bool CountsIps = false;
   /// Besides the branches, count where each sample was taken. Totals are still
   /// those of the branches.
   bool WithPlaces = false;
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
-  /// Count only about half of the samples, and always the same ones.
-  bool TakesHalf = false;
-  bool CountsStretches = false;
+  /// Fill in FoldedRecording::HalfObjects and Stretches.
+  bool SplitsHalves = false;
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
   std::function<Error(uint64_t)> OnProgress;
@@ -37,6 +36,8 @@ struct FoldOptions {
 struct FoldedRecording {
   /// One for each sampled file, in the order of their first mappings.
   std::vector<ObjectCounts> Objects;
+  /// The same for about half of the samples, and always the same ones.
+  std::vector<ObjectCounts> HalfObjects;
   Stats Totals;
   /// By index into the events of Info.
   std::vector<uint64_t> SamplesOfEvent;
@@ -46,8 +47,8 @@ struct FoldedRecording {
   uint64_t KernelSamples = 0;
   /// The sum of a hash of the time and process of each sample.
   uint64_t SampleHash = 0;
-  /// With FoldOptions::CountsStretches, how many of the stretches of time that
-  /// the halves are made of have any samples.
+  /// How many of the stretches of time that the halves are made of have
+  /// samples.
   uint64_t Stretches = 0;
   RecordingInfo Info;
 };

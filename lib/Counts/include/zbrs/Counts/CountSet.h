@@ -27,7 +27,7 @@ struct CountSet {
   /// Whether an event was opened in order to sample loads.
   bool HasLoadEvent = false;
   /// Whether these are counts of plain samples, rather than of branches.
-  bool IsPlain = false;
+  bool HasIpSamples = false;
   std::set<RecordingId> Recordings;
 
   /// The objects of \p Other may be in any order.

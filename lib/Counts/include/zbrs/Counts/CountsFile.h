@@ -9,11 +9,9 @@
 #define ZBRS_COUNTS_COUNTSFILE_H
 
 #include "zbrs/Counts/CountSet.h"
-#include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/InputKind.h"
 
 namespace zbrs {
-
-constexpr StringRef CountsMagic = "ZBRSCNTS";
 
 /// Returns 0 for what is no counts file, and fails for a newer version.
 Expected<uint32_t> readCountsVersion(Bytes File);

@@ -32,7 +32,7 @@ struct ObjectCounts {
   std::string Path;
   // Each list is sorted by key, with no key twice.
   std::vector<CountedTrace> Traces;
-  std::vector<CountedSite> PlainSamples;
+  std::vector<CountedSite> IpSamples;
   std::vector<CountedSite> Loads;
   /// Several files had this path, and Id is that of just one of them.
   bool IsIdAssumed = false;

@@ -39,9 +39,16 @@ struct Trace {
   FileOffset To;
   FileOffset RunEnd;
 
-  bool isRunOnly() const {
-    return From >= FileOffset::SomeBranch && From <= FileOffset::SomeReturn;
+  enum class Kind { Taken, Repeated, AloneTaken, AloneNotTaken, RunOnly };
+
+  Kind kind() const {
+    if (From >= FileOffset::SomeBranch && From <= FileOffset::SomeReturn)
+      return Kind::RunOnly;
+    if (RunEnd == FileOffset::Alone)
+      return To == FileOffset::Unknown ? Kind::AloneNotTaken : Kind::AloneTaken;
+    return RunEnd == FileOffset::Repeated ? Kind::Repeated : Kind::Taken;
   }
+  bool isRunOnly() const { return kind() == Kind::RunOnly; }
 
   friend auto operator<=>(const Trace &, const Trace &) = default;
 };

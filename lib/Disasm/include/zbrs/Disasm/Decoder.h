@@ -20,7 +20,7 @@
 
 namespace zbrs {
 
-enum class Flow : uint8_t {
+enum class TransferKind : uint8_t {
   Next, ///< Goes on to the next instruction.
   Call,
   IndirectCall,
@@ -31,17 +31,19 @@ enum class Flow : uint8_t {
   Trap, ///< Goes nowhere.
 };
 
-constexpr bool isCall(Flow Kind) {
-  return Kind == Flow::Call || Kind == Flow::IndirectCall;
+constexpr bool isCall(TransferKind Kind) {
+  return Kind == TransferKind::Call || Kind == TransferKind::IndirectCall;
 }
 
-constexpr bool isDirect(Flow Kind) {
-  return Kind == Flow::Call || Kind == Flow::Conditional || Kind == Flow::Jump;
+constexpr bool isDirect(TransferKind Kind) {
+  return Kind == TransferKind::Call || Kind == TransferKind::Conditional ||
+         Kind == TransferKind::Jump;
 }
 
 /// Whether control may reach the next instruction, after a call if need be.
-constexpr bool continues(Flow Kind) {
-  return Kind == Flow::Next || Kind == Flow::Conditional || isCall(Kind);
+constexpr bool continues(TransferKind Kind) {
+  return Kind == TransferKind::Next || Kind == TransferKind::Conditional ||
+         isCall(Kind);
 }
 
 struct Instruction {
@@ -50,7 +52,7 @@ struct Instruction {
   /// else zero.
   uint64_t Operand;
   uint8_t Length;
-  Flow Kind;
+  TransferKind Kind;
   bool IsEpilogue; ///< Takes a stack frame down.
 };
 

@@ -9,7 +9,7 @@
 #ifndef ZBRS_INSPECT_CODEREFERENCES_H
 #define ZBRS_INSPECT_CODEREFERENCES_H
 
-#include "zbrs/Attribute/Binary.h"
+#include "zbrs/Binary/Binary.h"
 #include "zbrs/Elf/Relocations.h"
 
 namespace zbrs {

@@ -4,6 +4,7 @@
 #define ZBRS_OPTIMIZE_OPTIMIZE_H
 
 #include "zbrs/Optimize/Speedup.h"
+#include "zbrs/Pmu/Source.h"
 #include "zbrs/Support/Failure.h"
 
 #include <functional>
@@ -18,7 +19,8 @@ struct OptimizeOptions {
 
   std::vector<std::string> Command;
   uint64_t Runs = 1;
-  std::string Source; ///< Empty for the best that the machine has.
+  std::optional<SourceKind>
+      Source; ///< By default, the best that the machine has.
   std::string Sysroot = "/";
   /// fdata, YAML or a recording. With one, Command serves only to verify.
   std::string Profile;

@@ -20,6 +20,13 @@ struct EventRole {
   /// Every sample is a load, though it does not say so itself.
   bool IsLoads = false;
 
+  /// A sample stands for as many as its weight says. The weights of hardware
+  /// events are latencies, and do not.
+  bool IsWeighted = false;
+
+  uint16_t weightOf(const SampleView &Sample) const {
+    return IsWeighted ? std::clamp<uint64_t>(Sample.Weight, 1, UINT16_MAX) : 1;
+  }
   bool isLoad(const SampleView &Sample) const {
     return Sample.DataAddress &&
            (IsLoads || (Sample.DataSource & PERF_MEM_OP_LOAD));

@@ -58,6 +58,7 @@ struct SampleView {
   RuntimeAddress Ip{};
   uint64_t DataAddress = 0;
   uint64_t DataSource = 0; ///< A perf_mem_data_src.
+  uint64_t Weight = 0;
   Bytes Raw;
   BranchStackView Branches;
 };

@@ -3,6 +3,7 @@
 #ifndef ZBRS_PMU_PLAN_H
 #define ZBRS_PMU_PLAN_H
 
+#include "zbrs/Pmu/Source.h"
 #include "zbrs/Support/Failure.h"
 
 #include <linux/perf_event.h>
@@ -24,14 +25,15 @@ struct PlannedEvent {
 };
 
 struct Plan {
-  /// "brs", "lbr", "ibs" or "ip"; or, with no events, "soft" or "step".
-  std::string Source;
+  SourceKind Source;
   std::string Reason; ///< Why this source, as a phrase for the user.
   /// If there are several, each samples PERF_SAMPLE_IDENTIFIER.
   std::vector<PlannedEvent> Events;
   std::vector<Diagnostic> Warnings;
   /// The flags that make "perf record" open the same events.
   std::vector<std::string> PerfFlags{};
+
+  std::string describe() const { return nameOf(Source) + " (" + Reason + ")"; }
 };
 
 } // namespace zbrs

@@ -14,7 +14,7 @@ namespace zbrs {
 
 /// What the user asked to sample, in the words of the command line.
 struct Request {
-  std::string Source = "auto";
+  std::optional<SourceKind> Source; ///< By default, the best that there is.
   std::vector<std::string> Events;  ///< -e; each may be a list.
   std::vector<std::string> Filters; ///< -j; each may be a list.
   bool AnyBranch = false;           ///< -b
@@ -41,9 +41,9 @@ Expected<Plan> planRecording(const Request &Wanted, const Machine &Host);
 /// promises hardware that does not open, "auto" falls back to "soft".
 Expected<Plan> planAndTry(const Request &Wanted, const Machine &Host);
 
-/// Describes the source "brs", "lbr", "ibs" or "ip" as \p Host has it, or says
-/// why its default event does not open.
-Expected<std::string> trySource(StringRef Source, const Machine &Host);
+/// Describes a hardware source as \p Host has it, or says why its default event
+/// does not open.
+Expected<std::string> trySource(SourceKind Source, const Machine &Host);
 
 /// Names the events that sample loads, or says why they do not open.
 Expected<std::string> tryLoads(const Machine &Host);

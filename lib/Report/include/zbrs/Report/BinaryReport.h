@@ -12,7 +12,7 @@
 #ifndef ZBRS_REPORT_BINARYREPORT_H
 #define ZBRS_REPORT_BINARYREPORT_H
 
-#include "zbrs/Counts/Address.h"
+#include "zbrs/Flow/Completeness.h"
 
 #include <optional>
 #include <string>
@@ -26,14 +26,9 @@ struct SourcePlace {
   uint32_t Line = 0; ///< Zero if the compiler gave the code none.
 };
 
-struct Verdict {
-  enum class Amount { Unknown, TooLittle, Marginal, Enough };
-
+struct Verdict : Completeness {
   /// Such as "branch stacks of cycles:u", or "an fdata profile of branches".
   std::string Source;
-  Amount Data = Amount::Unknown;
-  /// What Data rests on, and what to do about it, as whole sentences.
-  std::string Explanation;
 
   // A profile keeps no samples, and so has none of the following.
 
@@ -41,15 +36,10 @@ struct Verdict {
   std::optional<uint64_t> LostRecords;
   /// The share of the recorded entries that lead into the binary, from 0 to 1.
   std::optional<double> ShareInside;
-  /// The overlap of the profiles of two halves of the samples, from 0 to 1.
-  std::optional<double> HalfOverlap;
 
   /// What was left out, as a plural phrase, and how much of it.
   std::vector<std::pair<std::string, uint64_t>> Dropped;
 };
-
-/// Returns "unknown", "too little", "marginal" or "enough".
-const char *nameOf(Verdict::Amount Data);
 
 struct HotFunction {
   std::string Name;   ///< Demangled.
@@ -98,7 +88,7 @@ struct BinaryReport {
   std::string InputPath;
   Verdict Judgement;
   /// Whether the weights are plain samples. There are then no branches.
-  bool IsPlain = false;
+  bool HasIpSamples = false;
   bool HasMispredicts = false;
   uint64_t TotalWeight = 0;
   /// How many have any weight; the lists below hold only the hottest.

@@ -4,15 +4,13 @@
 #define ZBRS_REPORT_HOTCODE_H
 
 #include "zbrs/Report/BinaryReport.h"
-#include "zbrs/Report/PlacedProfile.h"
 
 namespace zbrs {
 
 /// Adds to \p Report the heat, and the \p Top hottest functions and branches.
 /// Report.HasMispredicts must be set. Of a file that BOLT wrote, only functions
 /// are added.
-void addHotCode(const PlacedProfile &Placed, GraphCache &Graphs, size_t Top,
-                BinaryReport &Report);
+void addHotCode(const FlowProfile &Profile, size_t Top, BinaryReport &Report);
 
 } // namespace zbrs
 

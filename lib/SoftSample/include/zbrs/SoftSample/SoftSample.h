@@ -3,9 +3,9 @@
 #ifndef ZBRS_SOFTSAMPLE_SOFTSAMPLE_H
 #define ZBRS_SOFTSAMPLE_SOFTSAMPLE_H
 
+#include "zbrs/Collect/Monitor.h"
+#include "zbrs/Collect/Workload.h"
 #include "zbrs/PerfData/Writer.h"
-#include "zbrs/Record/Monitor.h"
-#include "zbrs/Record/Workload.h"
 
 namespace zbrs {
 

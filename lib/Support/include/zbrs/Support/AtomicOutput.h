@@ -9,11 +9,26 @@
 
 namespace zbrs {
 
+enum class Durability {
+  Cached, ///< For what can be made again.
+  Synced, ///< On the disk before it replaces anything, as a sum must be.
+};
+
 /// Replaces the file at \p Path with what \p Write produces. On any failure an
 /// earlier file stays as it was. A symbolic link is followed; a device or a
 /// FIFO is written in place; "-" is standard output.
 Error writeAtomically(StringRef Path,
-                      llvm::function_ref<void(raw_ostream &)> Write);
+                      llvm::function_ref<Error(raw_ostream &)> Write,
+                      Durability Mode = Durability::Cached);
+
+Error writeAtomically(StringRef Path, StringRef Contents,
+                      Durability Mode = Durability::Cached);
+
+/// Returns a new name in the directory of \p Path, for an unfinished file.
+std::string makeTemporaryName(StringRef Path);
+
+/// Whether \p Path has such a name. A process that was killed can leave one.
+bool isTemporaryName(StringRef Path);
 
 } // namespace zbrs
 

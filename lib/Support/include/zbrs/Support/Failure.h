@@ -1,8 +1,8 @@
-//===- Failure.h - Errors that carry a remedy -----------------------------===//
+//===- Failure.h - Errors with a kind and a remedy ------------------------===//
 //
 // A message names the place and the cause, in lower case and without a full
 // stop. The note after it says what to do; each of its lines is printed as a
-// note of its own.
+// note of its own. Both are for people: code goes by the kind.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,18 +16,25 @@
 
 namespace zbrs {
 
-/// The text of an error or a warning.
+enum class FailureKind {
+  Runtime,
+  Usage,         ///< The settings contradict each other, or the input.
+  UnknownFormat, ///< The input is of no kind that zbrs reads.
+  Malformed,     ///< One piece of the input is, and the rest may be of use.
+  CommandNotFound,
+  CommandNotExecutable,
+};
+
+/// An error or a warning.
 struct Diagnostic {
   std::string Message;
   std::string Note;
+  FailureKind Kind = FailureKind::Runtime;
 };
 
 class Failure : public llvm::ErrorInfo<Failure> {
 public:
-  /// A mistake on the command line gives the tool another exit status.
-  enum class Kind { Runtime, Usage };
-
-  Failure(Kind Cause, Diagnostic Text) : Cause(Cause), Text(std::move(Text)) {}
+  explicit Failure(Diagnostic Text) : Text(std::move(Text)) {}
 
   void log(raw_ostream &OS) const override { OS << Text.Message; }
   std::error_code convertToErrorCode() const override {
@@ -35,20 +42,21 @@ public:
   }
 
   static char ID;
-  Kind Cause;
   Diagnostic Text;
 };
 
+Error fail(Diagnostic Text);
+Error fail(FailureKind Kind, const Twine &Message, const Twine &Note = "");
 Error fail(const Twine &Message, const Twine &Note = "");
 Error failUsage(const Twine &Message, const Twine &Note = "");
 
 /// Returns "<Action>: <description of Code>".
 Error failErrno(int Code, const Twine &Action, const Twine &Note = "");
 
-/// Puts "<Place>: " in front of the message of \p Err, and keeps its note.
+/// Puts "<Place>: " in front of the message of \p Err, and keeps the rest.
 Error locate(const Twine &Place, Error Err);
 
-/// Consumes \p Err, which must be a failure, and returns its text.
+/// Consumes \p Err, which must be a failure.
 Diagnostic takeDiagnostic(Error Err);
 
 } // namespace zbrs

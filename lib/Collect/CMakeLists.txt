@@ -1,0 +1,1 @@
+zbrs_add_module(Collect PUBLIC zbrs::PerfData zbrs::Pmu PRIVATE LLVMObject)

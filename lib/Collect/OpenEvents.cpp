@@ -1,0 +1,202 @@
+//===- OpenEvents.cpp - The descriptors of a recording --------------------===//
+
+#include "OpenEvents.h"
+
+#include "EventLayout.h"
+
+#include "zbrs/Collect/ProcFs.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <sys/resource.h>
+
+namespace zbrs {
+
+/// A workload has been forked by now, and keeps the limit that it was given.
+static Error makeRoomForDescriptors(size_t Count) {
+  constexpr size_t ForOtherFiles = 16;
+  rlimit Limit{};
+  ::getrlimit(RLIMIT_NOFILE, &Limit);
+  Limit.rlim_cur = Limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &Limit);
+  if (Count + ForOtherFiles <= Limit.rlim_max)
+    return Error::success();
+  return fail(formatv("recording takes {0} open files, one for each thread on "
+                      "each CPU, but the limit is {1}",
+                      Count + ForOtherFiles, Limit.rlim_max),
+              "raise 'ulimit -Hn', or record the whole machine with -a");
+}
+
+/// Gives up the newest thing that \p Attr asks for and can do without.
+static bool suitOlderKernel(perf_event_attr &Attr) {
+  if (Attr.read_format & PERF_FORMAT_LOST) // Linux 6.0
+    Attr.read_format &= ~uint64_t(PERF_FORMAT_LOST);
+  else if (Attr.build_id) // Linux 5.12
+    Attr.build_id = false;
+  else
+    return false;
+  return true;
+}
+
+Error OpenEvents::openOnCpus(size_t Event, pid_t Tid) {
+  PlannedEvent &Planned = Events[Event];
+  for (unsigned Cpu : Planned.Cpus) {
+    FileDescriptor File = openEvent(Planned.Attr, Tid, Cpu);
+    while (!File && errno == EINVAL && suitOlderKernel(Planned.Attr))
+      File = openEvent(Planned.Attr, Tid, Cpu);
+    if (!File && errno == ESRCH)
+      break; // The thread has ended.
+    std::optional<uint64_t> Id =
+        File ? kernel::eventId(File.get()) : std::nullopt;
+    if (!Id)
+      return Explain(errno, Planned, Tid);
+    Descriptors.push_back({std::move(File), Event, Tid, Cpu, *Id});
+  }
+  return Error::success();
+}
+
+Error OpenEvents::openForThreads(const std::vector<pid_t> &Tids) {
+  const std::vector<pid_t> Anyone{AnyThread};
+  auto ThreadsOf = [&](const PlannedEvent &Event) -> auto & {
+    return Event.Attr.inherit ? Tids : Anyone;
+  };
+  size_t Count = 0;
+  for (const PlannedEvent &Event : Events)
+    Count += ThreadsOf(Event).size() * Event.Cpus.size();
+  if (Error Err = makeRoomForDescriptors(Count))
+    return Err;
+
+  Descriptors.clear();
+  for (size_t Event = 0; Event < Events.size(); ++Event)
+    for (pid_t Tid : ThreadsOf(Events[Event]))
+      if (Error Err = openOnCpus(Event, Tid))
+        return Err;
+  return Error::success();
+}
+
+static std::vector<pid_t> listThreads(const std::vector<pid_t> &Pids) {
+  std::vector<pid_t> Tids;
+  for (pid_t Pid : Pids)
+    llvm::append_range(Tids, proc::listThreads(Pid));
+  llvm::sort(Tids);
+  return Tids;
+}
+
+/// Nothing tells whether a thread born meanwhile has inherited the events. To
+/// open them for it might count it twice, so it takes a fresh start.
+Error OpenEvents::attach(const std::vector<pid_t> &Pids,
+                         std::vector<Diagnostic> &Warnings) {
+  constexpr unsigned MaxAttempts = 8;
+  for (unsigned Attempt = 0; Attempt < MaxAttempts; ++Attempt) {
+    std::vector<pid_t> Tids = listThreads(Pids);
+    if (Error Err = openForThreads(Tids))
+      return Err;
+    if (std::ranges::includes(Tids, listThreads(Pids)))
+      return Error::success();
+  }
+  Warnings.push_back({"threads that started while the recorder was attaching "
+                      "may be missing",
+                      "-a misses none, and nor does recording a command"});
+  return Error::success();
+}
+
+Error OpenEvents::open(const Target &Whom, std::vector<Diagnostic> &Warnings) {
+  if (Error Err = Whom.Scope == Target::Kind::Processes
+                      ? attach(Whom.Pids, Warnings)
+                      : openForThreads(Whom.Pids))
+    return Err;
+  if (llvm::none_of(Descriptors, [&](const Descriptor &Each) {
+        return isTracking(Events[Each.Event].Attr);
+      }))
+    return fail(formatv("process {0} has ended", Whom.Pids.front()),
+                "give -p a process that is running");
+  return Error::success();
+}
+
+void OpenEvents::addTo(Rings &Buffers) const {
+  for (const Descriptor &Each : Descriptors)
+    Buffers.add(Each.Cpu, Each.File.get(), isTracking(Events[Each.Event].Attr));
+}
+
+std::vector<perf::EventDescription> OpenEvents::describe() const {
+  std::vector<perf::EventDescription> Descriptions;
+  Descriptions.reserve(Events.size());
+  for (const PlannedEvent &Event : Events)
+    Descriptions.push_back({Event.Name, Event.Attr, {}});
+  for (const Descriptor &Each : Descriptors)
+    Descriptions[Each.Event].Ids.push_back(Each.Id);
+  return Descriptions;
+}
+
+bool OpenEvents::needFiltering() const {
+  return llvm::any_of(Events, std::mem_fn(&PlannedEvent::IsPerCpuOnly));
+}
+
+Error OpenEvents::enable() const {
+  // A dummy is last, and must be on before the samples that it explains.
+  for (const Descriptor &Each : llvm::reverse(Descriptors))
+    if (!Events[Each.Event].Attr.enable_on_exec &&
+        !kernel::setEnabled(Each.File.get(), true))
+      return Explain(errno, Events[Each.Event], Each.Tid);
+  return Error::success();
+}
+
+void OpenEvents::disable() const {
+  for (const Descriptor &Each : Descriptors)
+    kernel::setEnabled(Each.File.get(), false);
+}
+
+uint64_t OpenEvents::readLost() const {
+  uint64_t Lost = 0;
+  for (const Descriptor &Each : Descriptors)
+    Lost += kernel::readCounters(Each.File.get()).Lost;
+  return Lost;
+}
+
+/// Returns the time for which the event ran, and for which it should have.
+std::pair<uint64_t, uint64_t> OpenEvents::readTimes(size_t Event) const {
+  const PlannedEvent &Planned = Events[Event];
+  uint64_t Running = 0;
+  uint64_t Due = 0;
+  // A task's event counts as enabled on one CPU while the task is on another.
+  // The time that it spent on a CPU shows in the dummy, which always runs.
+  bool UsesDummy = Planned.Attr.inherit && isDummy(Events.back().Attr);
+  std::map<pid_t, uint64_t> DueByThread;
+  for (const Descriptor &Each : Descriptors) {
+    if (UsesDummy && Each.Event == Events.size() - 1 &&
+        llvm::is_contained(Planned.Cpus, Each.Cpu))
+      Due += kernel::readCounters(Each.File.get()).TimeRunning;
+    if (Each.Event != Event)
+      continue;
+    kernel::Counters Values = kernel::readCounters(Each.File.get());
+    Running += Values.TimeRunning;
+    if (!Planned.Attr.inherit) {
+      Due += Values.TimeEnabled;
+    } else if (!UsesDummy) {
+      uint64_t &Least =
+          DueByThread.try_emplace(Each.Tid, UINT64_MAX).first->second;
+      Least = std::min(Least, Values.TimeEnabled);
+    }
+  }
+  for (uint64_t Time : llvm::make_second_range(DueByThread))
+    Due += Time;
+  return {Running, Due};
+}
+
+std::vector<Diagnostic> OpenEvents::checkMultiplexing() const {
+  std::vector<Diagnostic> Warnings;
+  for (auto [Index, Event] : llvm::enumerate(Events)) {
+    if (Event.Attr.type == PERF_TYPE_SOFTWARE)
+      continue; // It needs no counter.
+    // Descriptors are switched one by one, so their times never quite agree.
+    if (auto [Running, Due] = readTimes(Index); Running < Due - Due / 20)
+      Warnings.push_back(
+          {formatv("'{0}' was multiplexed, and sampled for only {1}% of the "
+                   "time",
+                   Event.Name, Running * 100 / Due),
+           "stop other users of the PMU, such as perf or the NMI watchdog"});
+  }
+  return Warnings;
+}
+
+} // namespace zbrs

@@ -1,0 +1,64 @@
+//===- OpenEvents.h - The descriptors of a recording ----------------------===//
+//
+// The kernel maps no ring for an inherited event that spans CPUs. So each event
+// is opened for each thread on each CPU, and new tasks write to the descriptors
+// of their ancestor.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_COLLECT_OPENEVENTS_H
+#define ZBRS_LIB_COLLECT_OPENEVENTS_H
+
+#include "Rings.h"
+
+#include "zbrs/Collect/Collector.h"
+#include "zbrs/PerfData/Writer.h"
+
+namespace zbrs {
+
+class OpenEvents {
+public:
+  /// \p Events are from layOutEvents().
+  OpenEvents(std::vector<PlannedEvent> Events, OpenFailureHandler Explain)
+      : Events(std::move(Events)), Explain(std::move(Explain)) {}
+
+  Error open(const Target &Whom, std::vector<Diagnostic> &Warnings);
+  void addTo(Rings &Buffers) const;
+  std::vector<perf::EventDescription> describe() const;
+  /// Whether some event samples more tasks than the target's.
+  bool needFiltering() const;
+
+  /// Enables the events that do not wait for an exec.
+  Error enable() const;
+  void disable() const;
+
+  /// How many records the kernel has dropped, or 0 before Linux 6.0.
+  uint64_t readLost() const;
+  /// Names the events that had to take turns on the PMU.
+  std::vector<Diagnostic> checkMultiplexing() const;
+
+private:
+  static constexpr pid_t AnyThread = -1;
+
+  struct Descriptor {
+    FileDescriptor File;
+    size_t Event;
+    pid_t Tid;
+    unsigned Cpu;
+    uint64_t Id;
+  };
+
+  Error openForThreads(const std::vector<pid_t> &Tids);
+  Error openOnCpus(size_t Event, pid_t Tid);
+  Error attach(const std::vector<pid_t> &Pids,
+               std::vector<Diagnostic> &Warnings);
+  std::pair<uint64_t, uint64_t> readTimes(size_t Event) const;
+
+  std::vector<PlannedEvent> Events;
+  OpenFailureHandler Explain;
+  std::vector<Descriptor> Descriptors;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_COLLECT_OPENEVENTS_H

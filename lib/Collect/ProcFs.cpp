@@ -1,0 +1,217 @@
+//===- ProcFs.cpp - What /proc says about a task --------------------------===//
+
+#include "zbrs/Collect/ProcFs.h"
+
+#include "zbrs/Support/FileDescriptor.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Object/BuildID.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/Errno.h"
+
+#include <cstring>
+#include <elf.h>
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace zbrs::proc {
+
+std::string path(pid_t Tid, const Twine &Entry) {
+  return ("/proc/" + Twine(Tid) + "/" + Entry).str();
+}
+
+static std::string read(pid_t Tid, const Twine &Entry) {
+  FileDescriptor File(
+      ::open(path(Tid, "task/" + Twine(Tid) + "/" + Entry).c_str(),
+             O_RDONLY | O_CLOEXEC));
+  std::string Text;
+  std::array<char, 4096> Buffer;
+  for (ssize_t Size;
+       File && (Size = llvm::sys::RetryAfterSignal(
+                    -1, ::read, File.get(), Buffer.data(), Buffer.size())) > 0;)
+    Text.append(Buffer.data(), Size);
+  return Text;
+}
+
+TaskStatus readStatus(pid_t Tid) {
+  TaskStatus Status;
+  std::string Text = read(Tid, "status");
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    auto [Key, Value] = Line.split(":\t");
+    if (Key == "Name")
+      Status.Name = Value;
+    else if (Key == "State")
+      Status.IsDead = Value.starts_with("Z") || Value.starts_with("X");
+    else if (Key == "Tgid")
+      llvm::to_integer(Value, Status.Pid);
+    else if (Key == "PPid")
+      llvm::to_integer(Value, Status.ParentPid);
+    else if (Key == "TracerPid")
+      llvm::to_integer(Value, Status.TracerPid);
+    else if (Key == "SigCgt")
+      llvm::to_integer(Value, Status.CaughtSignals, 16);
+  }
+  return Status;
+}
+
+static std::vector<pid_t> listNumbers(const std::string &Directory) {
+  std::vector<pid_t> Numbers;
+  std::error_code Gone;
+  for (std::filesystem::directory_iterator Entry(Directory, Gone), End;
+       !Gone && Entry != End; Entry.increment(Gone))
+    if (pid_t Number;
+        llvm::to_integer(Entry->path().filename().native(), Number, 10))
+      Numbers.push_back(Number);
+  return Numbers;
+}
+
+std::vector<pid_t> listProcesses() { return listNumbers("/proc"); }
+
+std::vector<pid_t> listThreads(pid_t Pid) {
+  return listNumbers(path(Pid, "task"));
+}
+
+bool isRunnable(pid_t Tid) {
+  // The state follows the name, which may itself hold parentheses.
+  return StringRef(read(Tid, "stat")).rsplit(") ").second.starts_with("R");
+}
+
+uint64_t readUserTicks(pid_t Tid) {
+  constexpr size_t FieldAfterName = 11;
+  std::string Text = read(Tid, "stat");
+  llvm::SmallVector<StringRef, 16> Fields;
+  StringRef(Text).rsplit(") ").second.split(Fields, ' ', FieldAfterName + 1);
+  uint64_t Ticks = 0;
+  if (Fields.size() > FieldAfterName)
+    llvm::to_integer(Fields[FieldAfterName], Ticks, 10);
+  return Ticks;
+}
+
+std::optional<uint64_t> readCpuTime(pid_t Tid) {
+  uint64_t Time;
+  if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first,
+                       Time))
+    return Time;
+  return std::nullopt;
+}
+
+std::string readExecutable(pid_t Tid) {
+  std::error_code Gone;
+  return std::filesystem::read_symlink(path(Tid, "exe"), Gone);
+}
+
+std::optional<uint64_t> readEntryPoint(pid_t Tid) {
+  std::string Vector = read(Tid, "auxv");
+  Elf64_auxv_t Entry;
+  for (size_t I = 0; I + sizeof(Entry) <= Vector.size(); I += sizeof(Entry)) {
+    std::memcpy(&Entry, &Vector[I], sizeof(Entry));
+    if (Entry.a_type == AT_ENTRY)
+      return Entry.a_un.a_val;
+  }
+  return std::nullopt;
+}
+
+/// Parses "start-end perms offset device inode name".
+static Area parseArea(StringRef Line) {
+  auto Next = [&](char Separator) {
+    StringRef Field;
+    std::tie(Field, Line) = Line.split(Separator);
+    return Field;
+  };
+  auto Number = [&](char Separator, unsigned Base) {
+    uint64_t Value = 0;
+    llvm::to_integer(Next(Separator), Value, Base);
+    return Value;
+  };
+  Area Result;
+  Result.Start = Number('-', 16);
+  Result.End = Number(' ', 16);
+  StringRef Permissions = Next(' ');
+  Result.Protection = (Permissions.contains('r') ? PROT_READ : 0) |
+                      (Permissions.contains('w') ? PROT_WRITE : 0) |
+                      (Permissions.contains('x') ? PROT_EXEC : 0);
+  Result.IsShared = Permissions.contains('s');
+  Result.Offset = Number(' ', 16);
+  Result.Device = Number(':', 16) << 32;
+  Result.Device |= Number(' ', 16);
+  Result.Inode = Number(' ', 10);
+  Result.Name = Line.ltrim(' ');
+  return Result;
+}
+
+bool MemoryMap::update(pid_t Tid) {
+  std::string Current = read(Tid, "maps");
+  if (Current == Text)
+    return false;
+  Text = std::move(Current);
+  Areas.clear();
+  for (StringRef Line : llvm::split(Text, '\n'))
+    if (Area Each = parseArea(Line);
+        Each.End && !isKernel(RuntimeAddress(Each.Start)))
+      Areas.push_back(Each);
+  return true;
+}
+
+std::vector<Mapping> MemoryMap::code() const {
+  std::vector<Mapping> Mappings;
+  for (const Area &Each : Areas) {
+    if (!(Each.Protection & PROT_EXEC))
+      continue;
+    bool IsAnonymous = Each.Name.empty() || Each.Name.starts_with("[anon:");
+    // A newline is the one character that /proc escapes here.
+    std::string Name = IsAnonymous
+                           ? "//anon"
+                           : llvm::join(llvm::split(Each.Name, "\\012"), "\n");
+    Mappings.push_back({{RuntimeAddress(Each.Start),
+                         Each.End - Each.Start,
+                         FileOffset(IsAnonymous ? Each.Start : Each.Offset),
+                         {std::move(Name), Each.Inode}},
+                        Each.Protection,
+                        uint32_t(Each.IsShared ? MAP_SHARED : MAP_PRIVATE)});
+  }
+  return Mappings;
+}
+
+std::vector<Mapping> readCodeMappings(pid_t Tid) {
+  MemoryMap Map;
+  Map.update(Tid);
+  return Map.code();
+}
+
+static BuildId readBuildId(const std::string &Path) {
+  auto Object = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createObjectFile(Path));
+  if (!Object)
+    return {};
+  llvm::object::BuildIDRef Id = llvm::object::getBuildID(Object->getBinary());
+  return BuildId(Bytes(Id.data(), Id.size()));
+}
+
+BuildId BuildIdReader::read(pid_t Tid, const MapEvent &Map) {
+  const MappedFile &File = Map.File;
+  if (!File.Inode)
+    return {};
+  // The first always leads to the right file, but takes privilege. Only the
+  // last outlives the process.
+  for (const std::string &Path :
+       {path(Tid, formatv("map_files/{0:x-}-{1:x-}", raw(Map.Start),
+                          raw(Map.Start) + Map.Size)),
+        path(Tid, "root" + File.Name), path(Tid, "exe"), File.Name}) {
+    struct stat Status;
+    if (::stat(Path.c_str(), &Status) != 0 || !S_ISREG(Status.st_mode) ||
+        Status.st_ino != File.Inode)
+      continue;
+    BuildId &Id = Known[{Status.st_dev, Status.st_ino, Status.st_ctim.tv_sec,
+                         Status.st_ctim.tv_nsec}];
+    if (Id.empty())
+      Id = readBuildId(Path);
+    if (!Id.empty())
+      return Id;
+  }
+  return {};
+}
+
+} // namespace zbrs::proc

@@ -1,0 +1,47 @@
+//===- Workload.cpp - The command that is recorded ------------------------===//
+
+#include "zbrs/Collect/Workload.h"
+
+#include "zbrs/Support/SignalRelay.h"
+
+#include "llvm/Support/Errno.h"
+
+#include <sys/wait.h>
+
+namespace zbrs {
+
+using llvm::sys::RetryAfterSignal;
+
+void Workload::noteEnd(int Status) {
+  WaitStatus = Status;
+  SignalRelay::setChild(0);
+}
+
+void Workload::reap(int Flags) {
+  int Status = 0;
+  if (RetryAfterSignal(-1, ::waitpid, pid(), &Status, Flags | WUNTRACED) == 0)
+    return;
+  if (WIFSTOPPED(Status))
+    SignalRelay::followStop();
+  else
+    noteEnd(Status);
+}
+
+bool Workload::hasEnded() {
+  if (!WaitStatus)
+    reap(WNOHANG);
+  return WaitStatus.has_value();
+}
+
+int Workload::wait() {
+  while (!WaitStatus)
+    reap(0);
+  return *WaitStatus;
+}
+
+int shellStatus(int WaitStatus) {
+  return WIFSIGNALED(WaitStatus) ? 128 + WTERMSIG(WaitStatus)
+                                 : WEXITSTATUS(WaitStatus);
+}
+
+} // namespace zbrs

@@ -1,0 +1,105 @@
+//===- ProcFs.h - What /proc says about a task ----------------------------===//
+//
+// A task can vanish at any moment. That is no error: the answer is then empty.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_COLLECT_PROCFS_H
+#define ZBRS_COLLECT_PROCFS_H
+
+#include "zbrs/PerfData/TaskEvent.h"
+#include "zbrs/Support/LLVM.h"
+
+#include <map>
+#include <optional>
+#include <sys/types.h>
+#include <vector>
+
+namespace zbrs::proc {
+
+/// Returns "/proc/<Tid>/<Entry>".
+std::string path(pid_t Tid, const Twine &Entry);
+
+struct TaskStatus {
+  std::string Name;
+  pid_t Pid = 0;
+  pid_t ParentPid = 0;
+  pid_t TracerPid = 0;
+  uint64_t CaughtSignals = 0;
+  bool IsDead = true;
+
+  bool catches(int Signal) const { return CaughtSignals >> (Signal - 1) & 1; }
+};
+
+TaskStatus readStatus(pid_t Tid);
+
+std::vector<pid_t> listProcesses();
+std::vector<pid_t> listThreads(pid_t Pid);
+
+/// Whether the thread is on a CPU or waits for one.
+bool isRunnable(pid_t Tid);
+
+/// The thread's time in user mode, in hundredths of a second.
+uint64_t readUserTicks(pid_t Tid);
+
+/// The thread's CPU time in nanoseconds. While it runs, this lags by up to one
+/// scheduler tick.
+std::optional<uint64_t> readCpuTime(pid_t Tid);
+
+/// The path of the program that the task runs.
+std::string readExecutable(pid_t Tid);
+
+/// Where the loader will hand over to the program itself.
+std::optional<uint64_t> readEntryPoint(pid_t Tid);
+
+struct Mapping {
+  MapEvent Map; ///< Named as the kernel's records would; has no build id.
+  uint32_t Protection;
+  uint32_t Flags;
+
+  uint64_t start() const { return raw(Map.Start); }
+  uint64_t end() const { return start() + Map.Size; }
+};
+
+/// A line of /proc/PID/maps.
+struct Area {
+  uint64_t Start, End, Offset, Device, Inode;
+  uint32_t Protection;
+  bool IsShared;
+  StringRef Name;
+};
+
+/// All the mappings of a process, in order of address.
+class MemoryMap {
+public:
+  MemoryMap() = default;
+  MemoryMap(const MemoryMap &) = delete;
+
+  /// Reads them again, and returns whether they have changed.
+  bool update(pid_t Tid);
+  const std::vector<Area> &areas() const { return Areas; }
+  std::vector<Mapping> code() const;
+
+private:
+  std::string Text;
+  std::vector<Area> Areas;
+};
+
+/// Returns the executable mappings, in order of address.
+std::vector<Mapping> readCodeMappings(pid_t Tid);
+
+/// Reads each version of a file only once.
+class BuildIdReader {
+public:
+  /// Returns the build id of the file behind \p Map, and never that of another
+  /// file which has since taken its name.
+  BuildId read(pid_t Tid, const MapEvent &Map);
+
+private:
+  /// By device, inode and time of the last change.
+  std::map<std::tuple<dev_t, ino_t, time_t, long>, BuildId> Known;
+};
+
+} // namespace zbrs::proc
+
+#endif // ZBRS_COLLECT_PROCFS_H

@@ -1,0 +1,33 @@
+//===- Target.h - Whom and where to record --------------------------------===//
+
+#ifndef ZBRS_COLLECT_TARGET_H
+#define ZBRS_COLLECT_TARGET_H
+
+#include "zbrs/Support/LLVM.h"
+
+#include <optional>
+#include <sys/types.h>
+#include <vector>
+
+namespace zbrs {
+
+struct Target {
+  enum class Kind {
+    Command,   ///< A held Workload, from its exec on.
+    Processes, ///< Some that are running already.
+    Machine,   ///< Whatever runs.
+  };
+
+  Kind Scope = Kind::Command;
+  /// These are followed with their threads and with the children to come.
+  std::vector<pid_t> Pids;
+  /// Where to sample; empty for everywhere.
+  std::vector<unsigned> Cpus;
+};
+
+/// Reads sysfs under \p Root.
+Expected<std::vector<unsigned>> readOnlineCpus(StringRef Root);
+
+} // namespace zbrs
+
+#endif // ZBRS_COLLECT_TARGET_H

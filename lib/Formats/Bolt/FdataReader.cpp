@@ -1,0 +1,272 @@
+//===- FdataReader.cpp - Read BOLT's text profile format ------------------===//
+
+#include "zbrs/Formats/Bolt/FdataReader.h"
+
+#include "Excerpt.h"
+
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <charconv>
+#include <map>
+
+namespace zbrs {
+namespace {
+
+constexpr StringRef PlainHeader = "no_lbr";
+constexpr StringRef TranslatedHeader = "boltedcollection";
+
+std::string unescape(StringRef Escaped) {
+  std::string Name;
+  for (size_t At = 0; At < Escaped.size(); ++At) {
+    At += Escaped[At] == '\\' && At + 1 < Escaped.size();
+    Name += Escaped[At];
+  }
+  return Name;
+}
+
+/// Takes a line apart. A step that fails returns false, stays before the field
+/// at fault, and says in wanted() what should be there.
+class FieldScanner {
+public:
+  explicit FieldScanner(StringRef Line) : At(Line.begin()), End(Line.end()) {
+    skipBlanks();
+  }
+
+  bool atEnd() const { return At == End; }
+  StringRef wanted() const { return Wanted; }
+
+  /// Reads up to the next space that has no backslash before it.
+  StringRef word() {
+    StringRef Rest(At, End - At);
+    size_t Size = Rest.find(' ');
+    while (Size != StringRef::npos && isEscaped(At + Size))
+      Size = Rest.find(' ', Size + 1);
+    StringRef Word = Rest.take_front(Size);
+    At = Word.end();
+    skipBlanks();
+    return Word;
+  }
+
+  bool record(bool HasIpSamples, FdataRecord &Record, StringRef Likely = "") {
+    using enum FdataRecord::Kind;
+    bool IsLoad = !atEnd() && *At >= '3' && *At <= '5';
+    Record.Type = IsLoad ? Load : HasIpSamples ? Sample : Branch;
+    Record.To = {};
+    Record.Mispredicted = 0;
+    return place(IsLoad, Record.From, Likely) &&
+           (Record.Type == Sample ||
+            place(IsLoad, Record.To, Record.From.EscapedName)) &&
+           (Record.Type != Branch || count(Record.Mispredicted)) &&
+           count(Record.Count) && (atEnd() || want("the end of the line"));
+  }
+
+private:
+  static bool isBlank(char Letter) { return Letter == ' ' || Letter == '\t'; }
+
+  void skipBlanks() {
+    while (At != End && isBlank(*At))
+      ++At;
+  }
+
+  /// Returns Base or more for a letter that is no digit.
+  template <int Base> static unsigned digitValue(char Letter) {
+    return Base == 10 ? unsigned(Letter - '0') : llvm::hexDigitValue(Letter);
+  }
+
+  bool isEscaped(const char *Letter) const {
+    const char *First = Letter;
+    while (First != At && First[-1] == '\\')
+      --First;
+    return (Letter - First) % 2 != 0;
+  }
+
+  bool want(StringRef What) {
+    Wanted = What;
+    return false;
+  }
+
+  template <int Base> bool number(uint64_t &Value) {
+    // from_chars() is slow, and only a long number needs its overflow check.
+    constexpr ptrdiff_t SafeDigits = 16;
+    const char *Stop = At;
+    uint64_t Sum = 0;
+    for (unsigned Digit;
+         Stop != End && (Digit = digitValue<Base>(*Stop)) < Base; ++Stop)
+      Sum = Sum * Base + Digit;
+    Value = Sum;
+    if (Stop == At || (Stop != End && !isBlank(*Stop)) ||
+        (Stop - At > SafeDigits &&
+         std::from_chars(At, Stop, Value, Base).ec != std::errc()))
+      return false;
+    At = Stop;
+    skipBlanks();
+    return true;
+  }
+
+  bool count(uint64_t &Value) { return number<10>(Value) || want("a count"); }
+
+  /// As word(), but far quicker if the word is \p Likely, which it returns
+  /// then.
+  StringRef name(StringRef Likely) {
+    StringRef Rest(At, End - At);
+    if (Likely.empty() || Rest.size() <= Likely.size() ||
+        Rest[Likely.size()] != ' ' || !Rest.starts_with(Likely))
+      return word();
+    At += Likely.size() + 1;
+    skipBlanks();
+    return Likely;
+  }
+
+  bool place(bool IsLoad, FdataPlace &Place, StringRef Likely) {
+    // The two kinds after this one mean a global and a local symbol, which
+    // BOLT treats alike.
+    char NoSymbol = IsLoad ? '3' : '0';
+    if (End - At < 2 || *At < NoSymbol || *At > NoSymbol + 2 || !isBlank(At[1]))
+      return want(IsLoad ? "3, 4 or 5" : "0, 1 or 2");
+    Place.IsSymbol = *At++ != NoSymbol;
+    skipBlanks();
+    Place.EscapedName = name(Likely);
+    return number<16>(Place.Offset) || want("a hexadecimal offset");
+  }
+
+  const char *At;
+  const char *End;
+  StringRef Wanted;
+};
+
+Error failInRecord(const LineReader &Lines, StringRef Line,
+                   FieldScanner &Fields, FdataRecord::Kind Type) {
+  StringRef First = FieldScanner(Line).word();
+  if (First == PlainHeader || First == TranslatedHeader)
+    return Lines.failAtLine("the header '" + First + "' follows a record",
+                            "merge profiles rather than concatenate them");
+  StringRef Form = "a branch is 'KIND NAME OFFSET KIND NAME OFFSET "
+                   "MISPREDICTED COUNT'";
+  if (Type == FdataRecord::Kind::Sample)
+    Form = "after 'no_lbr', a sample is 'KIND NAME OFFSET COUNT'";
+  else if (Type == FdataRecord::Kind::Load)
+    Form = "a load is 'KIND NAME OFFSET KIND NAME OFFSET COUNT'";
+  return Lines.failAtLine("expected " + Fields.wanted() + ", but found " +
+                              excerpt(Fields.word()),
+                          Form + "; mend the line, or make the profile again");
+}
+
+/// Numbers the places of a file as it meets them.
+class PlaceNumbering {
+public:
+  explicit PlaceNumbering(FdataRecords &Parts) : Parts(Parts) {}
+
+  FdataLocation operator()(const FdataPlace &Place) {
+    if (!Place.IsSymbol) {
+      if (!Place.Offset && Place.EscapedName == "[unknown]")
+        return {};
+      auto [Entry, IsNew] = Bare.try_emplace({Place.name(), Place.Offset},
+                                             Parts.BarePlaces.size() + 1);
+      if (IsNew)
+        Parts.BarePlaces.push_back(Entry->first);
+      return {FdataLocation::NoName, Entry->second};
+    }
+    auto [Entry, IsNew] =
+        Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
+    if (IsNew)
+      Parts.Names.push_back(Place.name());
+    return {Entry->second, uint32_t(Place.Offset)};
+  }
+
+private:
+  FdataRecords &Parts;
+  llvm::StringMap<uint32_t> Symbols;
+  std::map<BarePlace, uint32_t> Bare;
+};
+
+} // namespace
+
+std::string FdataPlace::name() const { return unescape(EscapedName); }
+
+Expected<FdataReader> FdataReader::open(LineReader &Lines) {
+  FdataReader Reader(Lines);
+  FdataHeader &Header = Reader.Header;
+  while (true) {
+    Expected<std::optional<StringRef>> Line = Lines.next();
+    if (!Line)
+      return Line.takeError();
+    if (!*Line) {
+      if (Header.HasIpSamples || Header.IsTranslated)
+        return Reader;
+      return fail("the profile is empty", "make it again");
+    }
+    if ((*Line)->starts_with("PERFILE2"))
+      return fail("this is a recording, not a profile",
+                  "convert it with zbrs-convert first");
+    if ((*Line)->starts_with("ZBRSCNTS"))
+      return fail(
+          "this is a counts file, not a profile",
+          "give zbrs-convert or zbrs-merge its name; it cannot be piped");
+    FieldScanner Fields((*Line)->rtrim());
+    StringRef First = Fields.word();
+    if (First == PlainHeader) {
+      Header.HasIpSamples = true;
+      while (!Fields.atEnd()) {
+        StringRef Event = Fields.word();
+        Event.consume_back(":"); // As 'perf script' prints it.
+        Header.Events.push_back(unescape(Event));
+      }
+    } else if (First == TranslatedHeader && Fields.atEnd()) {
+      Header.IsTranslated = true;
+    } else if (!First.empty()) {
+      Lines.putBack();
+      return Reader;
+    }
+  }
+}
+
+Expected<bool> FdataReader::next(FdataRecord &Record, StringRef Likely) {
+  while (true) {
+    Expected<std::optional<StringRef>> Line = Lines->next();
+    if (!Line)
+      return Line.takeError();
+    if (!*Line)
+      return false;
+    FieldScanner Fields(**Line);
+    if (Fields.atEnd())
+      continue;
+    if (!Fields.record(Header.HasIpSamples, Record, Likely))
+      return failInRecord(*Lines, **Line, Fields, Record.Type);
+    for (const FdataPlace *Place : {&Record.From, &Record.To})
+      if (Place->IsSymbol && Place->Offset > UINT32_MAX)
+        return Lines->failAtLine("the offset in " +
+                                     excerpt(Place->EscapedName) +
+                                     " is past the limit of 4 GiB",
+                                 "remove the line");
+    return true;
+  }
+}
+
+Expected<FdataProfile> readFdata(LineReader &Lines) {
+  Expected<FdataReader> Reader = FdataReader::open(Lines);
+  if (!Reader)
+    return Reader.takeError();
+  FdataRecords Parts;
+  Parts.Events = Reader->header().Events;
+  Parts.IsTranslated = Reader->header().IsTranslated;
+  PlaceNumbering Number(Parts);
+  for (FdataRecord Record;;) {
+    Expected<bool> Found = Reader->next(Record);
+    if (!Found)
+      return Found.takeError();
+    if (!*Found)
+      return FdataProfile(std::move(Parts));
+    FdataLocation From = Number(Record.From);
+    if (Record.Type == FdataRecord::Kind::Sample)
+      Parts.Samples.push_back({From, Record.Count});
+    else if (Record.Type == FdataRecord::Kind::Load)
+      Parts.Loads.push_back({From, Number(Record.To), Record.Count});
+    else
+      Parts.Branches.push_back(
+          {From, Number(Record.To), Record.Count, Record.Mispredicted});
+  }
+}
+
+} // namespace zbrs

@@ -1,0 +1,152 @@
+//===- YamlWriter.cpp - BOLT's YAML format --------------------------------===//
+//
+// The text is written directly, as llvm::yaml::Output takes longer than all
+// the rest of a conversion.
+//
+//===----------------------------------------------------------------------===//
+
+#include "zbrs/Formats/Bolt/YamlWriter.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace zbrs {
+namespace {
+
+class YamlWriter {
+public:
+  explicit YamlWriter(raw_ostream &OS) : OS(OS) {}
+
+  void write(const YamlProfile &Source);
+
+private:
+  void write(const YamlFunction &Function);
+  void write(const YamlBlock &Block);
+  void write(const YamlCall &Call);
+  void write(const YamlSuccessor &Successor);
+  template <typename Item>
+  void list(StringRef Key, const std::vector<Item> &Items);
+  void text(StringRef Key, StringRef Value);
+
+  void number(StringRef Key, uint64_t Value, int Base) {
+    char Digits[20];
+    char *End = std::to_chars(Digits, std::end(Digits), Value, Base).ptr;
+    OS << Key << StringRef(Digits, End - Digits);
+  }
+  void hex(StringRef Key, uint64_t Value) { number(Key, Value, 16); }
+  /// BOLT keeps some counts as signed.
+  void count(StringRef Key, uint64_t Value) {
+    number(Key, std::min<uint64_t>(Value, INT64_MAX), 10);
+  }
+  void countIfAny(StringRef Key, uint64_t Value) {
+    if (Value)
+      count(Key, Value);
+  }
+
+  raw_ostream &OS;
+};
+
+/// Always quoted, so that no reader takes a name such as "null" for anything
+/// else. Bytes past ASCII stay as they are: an escape would name a code point,
+/// and come back as other bytes.
+void YamlWriter::text(StringRef Key, StringRef Value) {
+  auto NeedsEscape = [](unsigned char Letter) {
+    return Letter < ' ' || Letter == '"' || Letter == '\\' || Letter == 0x7f;
+  };
+  OS << Key << '"';
+  for (;;) {
+    StringRef Plain = Value.take_until(NeedsEscape);
+    OS << Plain;
+    if (Plain.size() == Value.size())
+      break;
+    OS << "\\x" << llvm::toHex(Value.substr(Plain.size(), 1));
+    Value = Value.drop_front(Plain.size() + 1);
+  }
+  OS << '"';
+}
+
+template <typename Item>
+void YamlWriter::list(StringRef Key, const std::vector<Item> &Items) {
+  if (Items.empty())
+    return;
+  OS << Key;
+  for (llvm::ListSeparator Comma; const Item &Next : Items) {
+    OS << Comma;
+    write(Next);
+  }
+  OS << " ]";
+}
+
+void YamlWriter::write(const YamlCall &Call) {
+  hex("{ off: 0x", Call.Offset);
+  count(", fid: ", Call.Callee);
+  countIfAny(", disc: ", Call.Entry);
+  count(", cnt: ", Call.Count);
+  countIfAny(", mis: ", Call.Mispredicted);
+  OS << " }";
+}
+
+void YamlWriter::write(const YamlSuccessor &Successor) {
+  count("{ bid: ", Successor.Index);
+  count(", cnt: ", Successor.Count);
+  countIfAny(", mis: ", Successor.Mispredicted);
+  OS << " }";
+}
+
+void YamlWriter::write(const YamlBlock &Block) {
+  count("\n      - bid: ", Block.Index);
+  count("\n        insns: ", Block.Instructions);
+  hex("\n        hash: 0x", Block.Hash);
+  countIfAny("\n        exec: ", Block.Executions);
+  countIfAny("\n        events: ", Block.Samples);
+  list("\n        calls: [ ", Block.Calls);
+  list("\n        succ: [ ", Block.Successors);
+}
+
+void YamlWriter::write(const YamlFunction &Function) {
+  text("\n  - name: ", Function.Name);
+  count("\n    fid: ", Function.Id);
+  hex("\n    hash: 0x", Function.Hash);
+  count("\n    exec: ", Function.Executions);
+  countIfAny("\n    extern: ", Function.ExternalEntries);
+  count("\n    nblocks: ", Function.BlockCount);
+  if (!Function.Blocks.empty())
+    OS << "\n    blocks:";
+  for (const YamlBlock &Block : Function.Blocks)
+    write(Block);
+}
+
+void YamlWriter::write(const YamlProfile &Source) {
+  // BOLT takes a file that starts in any other way for fdata.
+  OS << "---\nheader:\n  profile-version: 1";
+  text("\n  binary-name: ", Source.BinaryName);
+  text("\n  binary-build-id: ",
+       Source.BuildId.empty() ? StringRef("<unknown>") : Source.BuildId);
+  OS << "\n  profile-flags: [ " << (Source.HasIpSamples ? "sample" : "lbr")
+     << (Source.HasMemoryEvents ? ", memevent ]" : " ]");
+  text("\n  profile-origin: ", Source.Origin);
+  // BOLT refuses a comma, which it takes to mean several events.
+  std::string Events = llvm::join(Source.Events, " ");
+  std::ranges::replace(Events, ',', ' ');
+  text("\n  profile-events: ", Events);
+  OS << "\n  dfs-order: " << (Source.IsDfsOrder ? "true" : "false")
+     << "\n  hash-func: "
+     << (Source.Hashing == HashFunction::Xxh3 ? "xxh3" : "std-hash")
+     << "\nfunctions:";
+  if (Source.Functions.empty())
+    OS << " []";
+  for (const YamlFunction &Function : Source.Functions)
+    write(Function);
+  OS << "\n...\n";
+}
+
+} // namespace
+
+void writeYaml(const YamlProfile &Source, raw_ostream &OS) {
+  YamlWriter(OS).write(Source);
+}
+
+} // namespace zbrs

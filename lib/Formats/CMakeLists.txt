@@ -1,0 +1,3 @@
+zbrs_add_module(Formats
+  PUBLIC zbrs::Binary zbrs::Counts zbrs::Flow
+  PRIVATE zbrs::Disasm zbrs::Elf TBB::tbb)

@@ -1,0 +1,21 @@
+//===- RecordingChecks.h - Whether a recording can give a profile ---------===//
+
+#ifndef ZBRS_LIB_INPUT_RECORDINGCHECKS_H
+#define ZBRS_LIB_INPUT_RECORDINGCHECKS_H
+
+#include "zbrs/Aggregate/Fold.h"
+
+namespace zbrs {
+
+/// Fails, with the reason, if \p Recording has no user branch to count.
+Error checkHasBranches(const FoldedRecording &Recording);
+
+/// The same, for a fold of plain samples.
+Error checkHasSamples(const FoldedRecording &Recording);
+
+/// Whether an event was opened in order to sample loads.
+bool hasLoadEvent(const RecordingInfo &Info);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_INPUT_RECORDINGCHECKS_H

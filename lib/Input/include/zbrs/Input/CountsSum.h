@@ -1,0 +1,25 @@
+//===- CountsSum.h - Add up counts files, each recording once -------------===//
+
+#ifndef ZBRS_INPUT_COUNTSSUM_H
+#define ZBRS_INPUT_COUNTSSUM_H
+
+#include "zbrs/Counts/CountSet.h"
+#include "zbrs/Support/Failure.h"
+
+namespace zbrs {
+
+/// Adds up the files in parallel, in the caller's TBB arena. One whose
+/// recordings others hold too is left out, with a warning; so is a damaged one
+/// if \p SkipDamaged is set. Files that share only some recordings are an
+/// error, since counts cannot be taken apart again.
+Expected<CountSet> sumCountsFiles(std::span<const std::string> Paths,
+                                  bool SkipDamaged,
+                                  std::vector<Diagnostic> &Warnings);
+
+/// The warning that \p Path is left out, as \p Holder has its recordings.
+/// An empty \p Holder stands for some counts file.
+Diagnostic describeRepeat(StringRef Path, StringRef Holder);
+
+} // namespace zbrs
+
+#endif // ZBRS_INPUT_COUNTSSUM_H

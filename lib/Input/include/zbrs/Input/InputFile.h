@@ -1,0 +1,40 @@
+//===- InputFile.h - A file that the user names as input ------------------===//
+
+#ifndef ZBRS_INPUT_INPUTFILE_H
+#define ZBRS_INPUT_INPUTFILE_H
+
+#include "zbrs/Formats/Bolt/ProfileFile.h"
+#include "zbrs/Support/InputKind.h"
+
+namespace zbrs {
+
+class InputFile {
+public:
+  /// "-" is standard input. A fault of the file shows only when it is read.
+  explicit InputFile(const std::string &Name)
+      : Name(Name), Path(Name), Kind(identifyFile(Name)) {}
+
+  /// Copies a pipe to a file, so that it has a kind and can be read twice.
+  Error spool();
+
+  /// What the user calls it.
+  const std::string &name() const { return Name; }
+  const std::string &path() const { return Path; }
+  InputKind kind() const { return Kind; }
+
+  /// Reads fdata or YAML.
+  Expected<AnyProfile> readProfile() const;
+
+private:
+  std::string Name;
+  std::string Path;
+  InputKind Kind;
+  FileDescriptor Copy;
+};
+
+/// Names \p Files as the place of an error.
+std::string describe(std::span<const InputFile> Files);
+
+} // namespace zbrs
+
+#endif // ZBRS_INPUT_INPUTFILE_H

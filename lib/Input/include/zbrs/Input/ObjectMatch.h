@@ -1,0 +1,41 @@
+//===- ObjectMatch.h - Find the binary among the sampled files ------------===//
+//
+// A build id settles the matter. Without one, a file must have the binary's
+// name, and its branches must fit the binary's code.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_INPUT_OBJECTMATCH_H
+#define ZBRS_INPUT_OBJECTMATCH_H
+
+#include "zbrs/Counts/CountSet.h"
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace zbrs {
+
+/// How to tell which of the sampled files is the binary.
+struct MatchOptions {
+  bool IgnoreBuildId = false;
+  /// The paths under which the binary ran. If any are given, they alone decide.
+  std::vector<std::string> RecordedAs;
+};
+
+struct BinaryIdentity {
+  StringRef Path;
+  BuildId Id;
+  bool IsOptimised; ///< Whether BOLT wrote it.
+  /// Whether counts could have come from the binary's code.
+  llvm::function_ref<bool(const ObjectCounts &)> Fits;
+};
+
+/// Returns the sum of the counts that belong to \p Binary.
+Expected<ObjectCounts> matchObjects(const CountSet &Recording,
+                                    const BinaryIdentity &Binary,
+                                    const MatchOptions &Options,
+                                    std::vector<Diagnostic> &Warnings);
+
+} // namespace zbrs
+
+#endif // ZBRS_INPUT_OBJECTMATCH_H

@@ -1,1 +1,0 @@
-zbrs_add_module(Preaggregated PUBLIC zbrs::Counts)

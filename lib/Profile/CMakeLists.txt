@@ -1,1 +1,0 @@
-zbrs_add_module(Profile PUBLIC zbrs::Support PRIVATE TBB::tbb)

@@ -1,0 +1,69 @@
+//===- Record.h - Makes a recording ---------------------------------------===//
+
+#ifndef ZBRS_RECORD_RECORD_H
+#define ZBRS_RECORD_RECORD_H
+
+#include "zbrs/Collect/Monitor.h"
+#include "zbrs/Collect/Target.h"
+#include "zbrs/Collect/Workload.h"
+#include "zbrs/Pmu/Planner.h"
+#include "zbrs/SoftSample/SoftSample.h"
+
+namespace zbrs {
+
+struct RecordOptions {
+  Request Wanted;
+  std::string Sysroot = "/";
+  bool SkipLoader = false;
+  /// As in SoftOptions.
+  std::optional<uint64_t> Overhead;
+  std::optional<uint64_t> Window;
+
+  Target Whom;
+  /// With another target, this is optional and only says how long to record.
+  std::vector<std::string> Command;
+  std::optional<std::chrono::milliseconds> Duration;
+
+  std::string Output = "perf.data";
+  bool Compress = false;
+  uint64_t MaxSize = UINT64_MAX;
+  std::optional<size_t> RingPages;
+  /// The recorder's own command line, to be kept in the file.
+  std::vector<std::string> Invocation;
+};
+
+struct RecordResult {
+  enum class Ending { Natural, Duration, MaxSize };
+
+  SourceKind Source{};
+  Ending Cause = Ending::Natural;
+  uint64_t Samples = 0;
+  /// Only the soft and step sources count these.
+  std::optional<uint64_t> Branches;
+  std::optional<ForecastSummary> Forecasts;
+  uint64_t FileSize = 0;
+  bool IsPipe = false;
+  /// The program to convert the recording for; empty if none was sampled.
+  std::string Program;
+  std::vector<Diagnostic> Warnings;
+
+  int ExitStatus = 0; ///< The command's, as a shell would give it.
+  int Signal = 0;     ///< The one that killed the command, or 0.
+};
+
+/// Each of these may be empty.
+struct RecordHooks {
+  std::function<void(const Plan &)> OnStart;
+  Monitor::Listener OnStatus;
+  /// The output is complete and closed, but the command may still be running.
+  std::function<void(const RecordResult &)> OnFinish;
+};
+
+/// Returns when the command, if any, has ended: a limit or a failed write ends
+/// only the recording. If the recording cannot begin, no file is changed.
+Expected<RecordResult> record(const RecordOptions &Options,
+                              const RecordHooks &Hooks = {});
+
+} // namespace zbrs
+
+#endif // ZBRS_RECORD_RECORD_H

@@ -1,0 +1,111 @@
+//===- SignalRelay.cpp - Passes signals on to a child ---------------------===//
+
+#include "zbrs/Support/SignalRelay.h"
+
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cerrno>
+
+namespace zbrs {
+
+static volatile sig_atomic_t Target;
+static volatile sig_atomic_t NotesAll;
+static volatile sig_atomic_t Noted;
+
+static void relay(int Signal, siginfo_t *Info, void *) {
+  int Saved = errno;
+  if (!Target || NotesAll)
+    Noted = Signal;
+  // What the terminal sends has reached the child too, and what the child sends
+  // was not meant to come back.
+  if (Target && Info->si_code != SI_KERNEL && Info->si_pid != Target)
+    ::kill(Target, Signal);
+  errno = Saved;
+}
+
+static sigset_t stopSignals() {
+  sigset_t Set;
+  sigemptyset(&Set);
+  for (int Signal : {SIGTSTP, SIGTTIN, SIGTTOU})
+    sigaddset(&Set, Signal);
+  return Set;
+}
+
+void SignalRelay::install(int Signal, const struct sigaction &Action) {
+  EarlierActions.push_back({Signal, {}});
+  ::sigaction(Signal, &Action, &EarlierActions.back().second);
+}
+
+static bool isIgnored(int Signal) {
+  struct sigaction Action = {};
+  ::sigaction(Signal, nullptr, &Action);
+  return Action.sa_handler == SIG_IGN;
+}
+
+SignalRelay::SignalRelay(Policy Rule, pid_t Child) : DidNoteAll(NotesAll) {
+  Target = Child;
+  NotesAll = Rule == Policy::EndJob;
+
+  struct sigaction Relay = {}, Ignore = {}, Default = {};
+  Relay.sa_sigaction = relay;
+  Relay.sa_flags = SA_SIGINFO | SA_RESTART;
+  Ignore.sa_handler = SIG_IGN;
+  Default.sa_handler = SIG_DFL;
+  if (NotesAll) {
+    for (int Signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ})
+      if (!isIgnored(Signal)) // As by nohup.
+        install(Signal, Relay);
+  } else {
+    for (int Signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+      if (Child || Signal != SIGHUP || !isIgnored(Signal))
+        install(Signal, Relay);
+    for (int Signal : {SIGPIPE, SIGXFSZ})
+      install(Signal, Ignore); // A write then fails with an ordinary error.
+  }
+  install(SIGCHLD, Default); // If it were ignored, no status could be had.
+
+  sigset_t Stops = stopSignals();
+  ::sigprocmask(SIG_BLOCK, Child ? &Stops : nullptr, &EarlierMask);
+}
+
+SignalRelay::~SignalRelay() {
+  Target = 0;
+  NotesAll = DidNoteAll;
+  // A stop that the child did not obey is void; ignoring discards it.
+  for (int Signal : {SIGTSTP, SIGTTIN, SIGTTOU})
+    std::signal(Signal, std::signal(Signal, SIG_IGN));
+  ::sigprocmask(SIG_SETMASK, &EarlierMask, nullptr);
+  for (const auto &[Signal, Action] : llvm::reverse(EarlierActions))
+    ::sigaction(Signal, &Action, nullptr);
+}
+
+void SignalRelay::followStop() {
+  sigset_t Stops = stopSignals();
+  ::sigprocmask(SIG_UNBLOCK, &Stops, nullptr);
+  ::sigprocmask(SIG_BLOCK, &Stops, nullptr);
+}
+
+void SignalRelay::setChild(pid_t Child) {
+  Target = Child;
+  if (Child && Noted)
+    ::kill(Child, Noted);
+}
+
+int pendingInterrupt() { return Noted; }
+
+void noteInterrupt(int Signal) { Noted = Signal; }
+
+Error checkInterrupt() {
+  return Noted ? fail("interrupted") : Error::success();
+}
+
+void SignalRelay::wakeOnChild() {
+  struct sigaction Wake = {};
+  Wake.sa_handler = [](int) {};
+  Wake.sa_flags = SA_RESTART;
+  install(SIGCHLD, Wake);
+}
+
+} // namespace zbrs

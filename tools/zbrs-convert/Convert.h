@@ -1,0 +1,73 @@
+//===- Convert.h - From recordings to profiles for llvm-bolt --------------===//
+
+#ifndef ZBRS_DRIVER_CONVERT_H
+#define ZBRS_DRIVER_CONVERT_H
+
+#include "BinarySummary.h"
+
+#include "zbrs/Input/BinarySearch.h"
+
+namespace zbrs {
+
+struct ConvertOptions {
+  std::vector<std::string> InputPaths;
+  InputOptions Inputs;
+  /// The inputs are BOLT's pre-aggregated text, of the one binary.
+  bool IsPreaggregated = false;
+
+  /// One, unless there is a Directory. With none, every sampled file is sought.
+  std::vector<std::string> Binaries;
+  ProfileOptions Profiling;
+  SearchOptions Search;
+  bool AllowStripped = false;
+
+  /// perf2bolt can keep these, and zbrs fails if the recording has any.
+  bool WantsKernel = false;
+  bool WantsAllLoads = false;
+
+  /// In a Directory, the paths are made from the names of the binaries.
+  std::vector<ProfileOutput> Outputs;
+  std::string Directory;
+
+  /// By default, one for each core that the process may use.
+  std::optional<uint64_t> Threads;
+  /// For the caller: the summary always has the times.
+  bool ShowsTimes = false;
+
+  /// Counts are of no one binary, and are then the only output.
+  bool writesCounts() const {
+    return !Outputs.empty() && !Outputs.front().Format;
+  }
+  bool countsIps() const { return Inputs.Use == SampleUse::Ips; }
+};
+
+struct StageTime {
+  double WallSeconds = 0;
+  double CpuSeconds = 0;
+};
+
+struct ConvertSummary {
+  Stats Totals;
+  size_t Recordings = 0;
+  /// What was left out before any binary was looked at.
+  std::vector<std::pair<StringRef, uint64_t>> Dropped;
+  /// Those that got a profile.
+  std::vector<BinarySummary> Binaries;
+  /// Why other binaries, which the user named for a Directory, got none.
+  std::vector<Diagnostic> Failures;
+
+  StageTime Reading; ///< The recordings and, beside them, the symbols.
+  StageTime Attributing;
+  StageTime Writing;
+
+  Error failures() const;
+};
+
+/// Each output is written whole, or else left as it was. \p Warnings is added
+/// to in either case.
+Expected<ConvertSummary> convert(const ConvertOptions &Options,
+                                 std::vector<Diagnostic> &Warnings);
+
+} // namespace zbrs
+
+#endif // ZBRS_DRIVER_CONVERT_H

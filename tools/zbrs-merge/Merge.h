@@ -1,0 +1,32 @@
+//===- Merge.h - Add up profiles or counts files --------------------------===//
+
+#ifndef ZBRS_DRIVER_MERGE_H
+#define ZBRS_DRIVER_MERGE_H
+
+#include "MergeInputs.h"
+
+namespace zbrs {
+
+enum class FunctionRanking { None, Executions, Branches };
+
+struct MergeOptions {
+  std::vector<WeightedInput> Inputs; ///< Files and directories.
+  /// "-" is standard output. With none, the sum is not written.
+  std::optional<std::string> Output;
+  bool SkipDamaged = false;
+  std::optional<uint64_t> Threads;
+  FunctionRanking Ranking = FunctionRanking::None;
+};
+
+struct RankedFunction {
+  std::string Name;
+  uint64_t Count;
+};
+
+/// Writes the sum, and returns the ranking that was asked for, highest first.
+Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
+                                            std::vector<Diagnostic> &Warnings);
+
+} // namespace zbrs
+
+#endif // ZBRS_DRIVER_MERGE_H

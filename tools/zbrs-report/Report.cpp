@@ -1,0 +1,204 @@
+//===- Report.cpp - From a recording to a report --------------------------===//
+
+#include "Report.h"
+
+#include "ReportInput.h"
+
+#include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Report/HotCode.h"
+#include "zbrs/Report/Render.h"
+#include "zbrs/Report/RenderHtml.h"
+#include "zbrs/Report/SourceNames.h"
+#include "zbrs/Report/Stacks.h"
+#include "zbrs/Support/AtomicOutput.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace zbrs {
+
+static void renderAs(ReportFormat Format, const auto &Report, raw_ostream &OS) {
+  if (Format == ReportFormat::Json)
+    renderJson(Report, OS);
+  else
+    renderText(Report, OS);
+}
+
+static Expected<RecordingInfo> reportStacks(const ReportOptions &Options,
+                                            raw_ostream &OS) {
+  Expected<std::unique_ptr<Reader>> Input =
+      Reader::open(Options.Input, {.Salvage = Options.Salvage});
+  if (!Input)
+    return Input.takeError();
+  if (Error Err = printStacks(**Input, Options.Salvage, OS))
+    return Err;
+  return std::move((*Input)->Info);
+}
+
+static Expected<RecordingInfo> reportOverview(const ReportOptions &Options,
+                                              raw_ostream &OS) {
+  Expected<FoldedRecording> Recording =
+      foldRecording(Options.Input,
+                    {.Read = {.Salvage = Options.Salvage}, .WithPlaces = true});
+  if (!Recording)
+    return Recording.takeError();
+  renderAs(Options.Format, makeOverview(*Recording), OS);
+  return std::move(Recording->Info);
+}
+
+static Error reportRecording(const ReportOptions &Options,
+                             std::vector<Diagnostic> &Warnings) {
+  if (InputKind Kind = identifyFile(Options.Input);
+      isTextProfile(Kind) || Kind == InputKind::Counts)
+    return failUsage(formatv("'{0}' is a {1}, not a recording", Options.Input,
+                             isTextProfile(Kind) ? "profile" : "counts file"),
+                     "name its binary too: zbrs-report BINARY -p PROFILE");
+  return writeAtomically("-", [&](raw_ostream &OS) -> Error {
+    Expected<RecordingInfo> Info = Options.Format == ReportFormat::Stacks
+                                       ? reportStacks(Options, OS)
+                                       : reportOverview(Options, OS);
+    if (!Info)
+      return locate(Options.Input, Info.takeError());
+    for (const auto &[Message, Note, Kind] : Info->Warnings)
+      Warnings.push_back({Options.Input + ": " + Message, Note});
+    return Error::success();
+  });
+}
+
+static Error loadBinary(const ReportOptions &Options, LoadedBinary &Target) {
+  if (Error Err = LoadedBinary::open(Options.Binary).moveInto(Target))
+    return Err;
+  return Target.load(Options.AllowStripped);
+}
+
+static Expected<BinaryReport>
+makeBinaryReport(const ReportOptions &Options,
+                 std::vector<Diagnostic> &Warnings) {
+  LoadedBinary Target;
+  if (Error Err = loadBinary(Options, Target))
+    return Err;
+  InputFile File(Options.Input);
+  if (Error Err = File.spool())
+    return Err;
+  Expected<ReportInput> Input =
+      readReportInput(File, Target.graphs(), Options, Warnings);
+  if (!Input)
+    return Input.takeError();
+
+  BinaryReport Report{.BinaryPath = Options.Binary,
+                      .InputPath = Options.Input,
+                      .Judgement = std::move(Input->Judgement),
+                      .HasMispredicts = Input->HasMispredicts};
+  addHotCode(Input->Profile, Options.Top, Report);
+  if (Input->Profile.IsTranslated)
+    Warnings.push_back(
+        {"llvm-bolt wrote '" + Options.Binary +
+             "', so only functions are listed",
+         "for branches, convert the recording, and report on the profile with "
+         "the original"});
+  if (Error Err = addSourcePlaces(Report, Options.DebugDirectories))
+    Warnings.push_back(takeDiagnostic(locate(
+        "no source lines for '" + Options.Binary + "'", std::move(Err))));
+  return Report;
+}
+
+/// With \p Graphs, every kind of input comes out in the same terms.
+static Expected<FdataProfile> readToCompare(const InputFile &File,
+                                            GraphSet *Graphs,
+                                            const ReportOptions &Options,
+                                            std::vector<Diagnostic> &Warnings) {
+  if (Graphs) {
+    Expected<ReportInput> Input =
+        readReportInput(File, *Graphs, Options, Warnings);
+    if (!Input)
+      return Input.takeError();
+    if (Input->Unfitting)
+      Warnings.push_back({formatv("{0}: counts that do not fit the code, and "
+                                  "are left out: {1:N}",
+                                  File.name(), Input->Unfitting)});
+    return makeComparable(Input->Profile);
+  }
+  Expected<AnyProfile> Any = File.readProfile();
+  if (!Any)
+    return Any.takeError();
+  if (const auto *Yaml = std::get_if<YamlProfile>(&*Any))
+    return flattenByIndex(*Yaml);
+  return std::get<FdataProfile>(std::move(*Any));
+}
+
+static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
+                                      const std::string &SecondPath,
+                                      std::vector<Diagnostic> &Warnings) {
+  LoadedBinary Target;
+  if (!Options.Binary.empty())
+    if (Error Err = loadBinary(Options, Target))
+      return Err;
+  GraphSet *Graphs = Options.Binary.empty() ? nullptr : &Target.graphs();
+
+  std::vector<FdataProfile> Sides;
+  std::optional<InputKind> Kind;
+  for (const std::string &Path : {Options.Input, SecondPath}) {
+    InputFile File(Path);
+    if (Error Err = File.spool())
+      return Err;
+    if (!Graphs && llvm::sys::fs::exists(File.path()) &&
+        (!isTextProfile(File.kind()) || (Kind && Kind != File.kind())))
+      return failUsage("only two profiles of one format can be compared "
+                       "without their binary",
+                       "name it first: zbrs-report BINARY --diff A B");
+    Kind = File.kind();
+    if (Error Err = readToCompare(File, Graphs, Options, Warnings)
+                        .moveInto(Sides.emplace_back()))
+      return Err;
+    if (Sides.back().empty())
+      return fail(Path + ": the profile has no counts");
+  }
+  if (Sides[0].hasIpSamples() != Sides[1].hasIpSamples())
+    return fail("plain samples cannot be compared with branches",
+                "convert both recordings with -ba, or neither");
+  if (!Graphs && Sides[0].isTranslated() != Sides[1].isTranslated())
+    return failUsage("one profile was recorded from llvm-bolt's output, and "
+                     "names its edges in another way",
+                     "name the original: zbrs-report BINARY --diff A B");
+  ProfileDiff Diff = compareProfiles(Sides[0], Sides[1], Options.Top);
+  Diff.FirstPath = Options.Input;
+  Diff.SecondPath = SecondPath;
+  return Diff;
+}
+
+template <typename Model>
+static Error printReport(Expected<Model> Report, ReportFormat Format) {
+  if (!Report)
+    return Report.takeError();
+  return writeAtomically("-", [&](raw_ostream &OS) {
+    renderAs(Format, *Report, OS);
+    return Error::success();
+  });
+}
+
+static Error writePage(const ReportOptions &Options,
+                       std::vector<Diagnostic> &Warnings) {
+  for (const std::string &Input : {Options.Binary, Options.Input})
+    if (llvm::sys::fs::equivalent(Input, Options.HtmlPath))
+      return failUsage("the page would overwrite '" + Input + "'",
+                       "give --html another name, such as report.html");
+  Expected<BinaryReport> Report = makeBinaryReport(Options, Warnings);
+  if (!Report)
+    return Report.takeError();
+  return writeAtomically(Options.HtmlPath, [&](raw_ostream &OS) {
+    renderHtml(*Report, OS);
+    return Error::success();
+  });
+}
+
+Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings) {
+  if (Options.SecondInput)
+    return printReport(makeDiff(Options, *Options.SecondInput, Warnings),
+                       Options.Format);
+  if (Options.Binary.empty())
+    return reportRecording(Options, Warnings);
+  if (!Options.HtmlPath.empty())
+    return writePage(Options, Warnings);
+  return printReport(makeBinaryReport(Options, Warnings), Options.Format);
+}
+
+} // namespace zbrs

@@ -1,0 +1,35 @@
+//===- Report.h - From a recording to a report ----------------------------===//
+
+#ifndef ZBRS_DRIVER_REPORT_H
+#define ZBRS_DRIVER_REPORT_H
+
+#include "zbrs/Input/BinaryProfile.h"
+
+namespace zbrs {
+
+enum class ReportFormat { Text, Json, Stacks };
+
+struct ReportOptions {
+  std::string Input = "perf.data";
+  /// If there is one, Input is compared with it.
+  std::optional<std::string> SecondInput;
+  /// Without one, a recording gets an overview.
+  std::string Binary;
+  MatchOptions Match;
+  bool AllowStripped = false;
+  /// Each has a .build-id directory; by default, /usr/lib/debug.
+  std::vector<std::string> DebugDirectories;
+  bool Salvage = false;
+  /// How many functions and branches to list.
+  size_t Top = 20;
+  ReportFormat Format = ReportFormat::Text;
+  /// Where to write the report of a Binary as a web page, instead of printing.
+  std::string HtmlPath;
+};
+
+/// Writes the report to standard output, or to HtmlPath.
+Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings);
+
+} // namespace zbrs
+
+#endif // ZBRS_DRIVER_REPORT_H
