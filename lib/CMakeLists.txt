@@ -1,6 +1,6 @@
 # Defines the module zbrs::<name> from the sources in the current directory.
-# Each module has its own include directory, and sees only those of the modules
-# that it lists, so a forbidden include does not compile.
+# Each module has its own include directory, and lists the modules whose headers
+# it includes; utils/check-layers.py holds it to that.
 function(zbrs_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

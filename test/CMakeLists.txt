@@ -24,6 +24,8 @@ foreach(module IN LISTS modules)
 endforeach()
 target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 target_include_directories(DisasmTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Disasm)
+target_include_directories(CollectTests
+                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Collect)
 
 # These read the interpreter's private tables, so that no rule goes untested.
 find_package(zydis 4 REQUIRED CONFIG)

@@ -1,5 +1,6 @@
 add_library(zbrsTool STATIC
-  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp)
+  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp
+  common/Spelling.cpp)
 target_include_directories(zbrsTool PUBLIC common)
 target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
 
@@ -30,9 +31,24 @@ function(zbrs_add_manual tool program)
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endfunction()
 
-# A script, so nothing but its --help needs Python at build time.
+# A Python zip application, so nothing but its --help needs Python at build time.
 set(fleet ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/zbrs-fleet)
-configure_file(zbrs-fleet/zbrs_fleet.py ${fleet} @ONLY)
+file(GLOB modules CONFIGURE_DEPENDS
+     RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/zbrs-fleet zbrs-fleet/*.py)
+foreach(module IN LISTS modules)
+  configure_file(zbrs-fleet/${module} fleet/${module} @ONLY)
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fleet/shebang "#!/usr/bin/python3\n")
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+execute_process(
+  COMMAND ${CMAKE_COMMAND} -E tar cf modules.zip --format=zip
+          --mtime=2000-01-01 ${modules}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fleet COMMAND_ERROR_IS_FATAL ANY)
+execute_process(
+  COMMAND ${CMAKE_COMMAND} -E cat shebang modules.zip OUTPUT_FILE ${fleet}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fleet COMMAND_ERROR_IS_FATAL ANY)
+file(CHMOD ${fleet} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+     GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 add_custom_target(zbrs-fleet)
 install(PROGRAMS ${fleet} TYPE BIN)
 if(EXISTS /usr/bin/python3)

@@ -9,6 +9,7 @@ files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 scripts() { git grep --untracked -lE "^#!.*\\b$1" -- "${@:2}" || true; }
 tidy() { xargs -P "$(nproc)" -I FILE clang-tidy-22 --quiet FILE "$@"; }
 
+utils/check-layers.py
 files '*.h' '*.c' '*.cpp' | xargs clang-format-22 --dry-run -Werror
 { files '*.bash' && scripts '(ba)?sh$' ':!*.test' ':!*.md'; } | xargs shellcheck
 { files '*.py' && scripts python3 ':!*.py' ':!*.test'; } | xargs /usr/bin/flake8

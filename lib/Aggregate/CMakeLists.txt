@@ -1,1 +1,3 @@
-zbrs_add_module(Aggregate PUBLIC zbrs::PerfData PRIVATE TBB::tbb Boost::headers)
+zbrs_add_module(Aggregate
+  PUBLIC zbrs::Counts zbrs::PerfData
+  PRIVATE TBB::tbb Boost::headers)

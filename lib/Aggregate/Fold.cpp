@@ -237,8 +237,9 @@ Expected<FoldedRecording> Folder::run() {
   if (Error Err = takeDamage())
     return Err;
   if (!Options.Pids.empty() && !Input.Info.HasPids)
-    return fail("--pid needs the process of each sample, which the text lacks",
-                ScriptRemedy);
+    return fail(Setting::Pids +
+                    " needs the process of each sample, which the text lacks",
+                scriptRemedy());
   return finish();
 }
 

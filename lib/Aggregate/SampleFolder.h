@@ -20,7 +20,7 @@ public:
   /// Counts where a sample was taken, and leaves Totals alone.
   void addPlace(const SampleView &Sample, Locator &Where);
 
-  /// Adds the plain samples and the loads to \p Objects.
+  /// Adds the IP samples and the loads to \p Objects.
   void addSitesTo(CountsByObject &Objects) const;
 
   StackFolder Stacks;

@@ -39,8 +39,8 @@ Error checkSuitable(const ElfFile &File, bool AllowStripped) {
         Twine("give the file as it was before stripping; a recording of the "
               "stripped one fits it too") +
             (IsOptimised ? ""
-                         : "\nif llvm-bolt will get the stripped file, pass "
-                           "--allow-stripped to both"));
+                         : "\nif llvm-bolt will get the stripped file, pass " +
+                               Setting::AllowStripped + " to both"));
   if (const Section *Text = File.findSection(".text");
       Text && Text->Size && Text->Contents.empty())
     return fail("'" + File.path() + "' holds debug information but no code",
@@ -107,7 +107,7 @@ public:
     sortFunctions();
     settleBounds();
     indexStarts();
-    linkFamilies();
+    linkFragments();
     keepInnerLabels();
     return Error::success();
   }
@@ -122,7 +122,7 @@ private:
   void sortFunctions();
   void settleBounds();
   void indexStarts();
-  void linkFamilies();
+  void linkFragments();
   void keepInnerLabels();
 
   Binary &Result;
@@ -310,7 +310,7 @@ void Binary::Loader::indexStarts() {
   std::partial_sum(Before.begin(), Before.end(), Before.begin());
 }
 
-void Binary::Loader::linkFamilies() {
+void Binary::Loader::linkFragments() {
   auto IsFunction = [](const Symbol &Sym) {
     return Sym.Type == Symbol::Kind::Function;
   };

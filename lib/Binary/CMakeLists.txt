@@ -1,1 +1,1 @@
-zbrs_add_module(Binary PUBLIC zbrs::Counts zbrs::Disasm zbrs::Elf PRIVATE TBB::tbb)
+zbrs_add_module(Binary PUBLIC zbrs::Disasm zbrs::Elf PRIVATE TBB::tbb)

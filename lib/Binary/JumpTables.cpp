@@ -1,4 +1,4 @@
-//===- JumpTables.cpp - The jump tables of a family -----------------------===//
+//===- JumpTables.cpp - The jump tables of a function ---------------------===//
 
 #include "JumpTables.h"
 
@@ -40,7 +40,7 @@ public:
     return Targets;
   }
 
-  /// The functions whose tables have ended one that was read.
+  /// Other functions that use a table at which one of ours was found to end.
   std::vector<FunctionId> Neighbours;
 
 private:
@@ -53,7 +53,7 @@ private:
   }
 
   /// The next function's table, read as more of this one, can point into this
-  /// family by chance. BOLT has decoded everything and knows where it starts;
+  /// function by chance. BOLT has decoded everything and knows where it starts;
   /// here only the function that would own it, by \p FirstTarget, is decoded.
   bool startsForeignTable(LinkAddress Place, LinkAddress FirstTarget) {
     auto Id = Program.functionAt(FirstTarget);

@@ -6,7 +6,7 @@
 #include "LossTally.h"
 #include "OpenEvents.h"
 #include "RecordQueue.h"
-#include "Transcriber.h"
+#include "RingRecordFilter.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -16,19 +16,19 @@ namespace zbrs {
 constexpr std::chrono::milliseconds LongestRound(100);
 
 struct Collector::State {
-  State(Target Whom, OpenEvents Events)
-      : Whom(std::move(Whom)), Events(std::move(Events)) {}
+  State(Target Targets, OpenEvents Events)
+      : Targets(std::move(Targets)), Events(std::move(Events)) {}
 
   void transcribe();
 
-  Target Whom;
+  Target Targets;
   OpenEvents Events;
   Rings Buffers;
   EventTable Table;
   RecordQueue Queue{Table};
   LossTally Losses;
   perf::Writer *Out = nullptr;
-  std::unique_ptr<Transcriber> Scribe;
+  std::unique_ptr<RingRecordFilter> Scribe;
   std::vector<Diagnostic> Warnings;
 };
 
@@ -41,7 +41,8 @@ static Error resolveProcesses(std::vector<pid_t> &Pids) {
     pid_t Process = proc::readStatus(Pid).Pid;
     if (!Process)
       return fail(formatv("there is no process {0}", Pid),
-                  "'pidof PROGRAM' prints the ids that -p takes");
+                  "'pidof PROGRAM' prints the ids that " + Setting::Attach +
+                      " takes");
     Pid = Process;
   }
   llvm::sort(Pids);
@@ -55,16 +56,16 @@ template <typename T> static Bytes bytesOf(std::span<const T> Values) {
 }
 
 Error Collector::open(const Plan &What, const CollectorOptions &Options) {
-  Target Whom = Options.Whom;
-  if (Whom.Scope == Target::Kind::Processes)
-    if (Error Err = resolveProcesses(Whom.Pids))
+  Target Targets = Options.Targets;
+  if (Targets.Scope == Target::Kind::Processes)
+    if (Error Err = resolveProcesses(Targets.Pids))
       return Err;
-  auto Events = layOutEvents(What, Whom, Options.OnlineCpus);
+  auto Events = layOutEvents(What, Targets, Options.OnlineCpus);
   if (!Events)
     return Events.takeError();
   Self = std::make_unique<State>(
-      Whom, OpenEvents(std::move(*Events), Options.Explain));
-  if (Error Err = Self->Events.open(Whom, Self->Warnings))
+      Targets, OpenEvents(std::move(*Events), Options.Explain));
+  if (Error Err = Self->Events.open(Targets, Self->Warnings))
     return Err;
   for (const perf::EventDescription &Event : describe())
     if (Error Err = Self->Table.add(bytesOf(std::span(&Event.Attr, 1)),
@@ -80,15 +81,16 @@ std::vector<perf::EventDescription> Collector::describe() const {
 
 Error Collector::start(perf::Writer &Out) {
   Self->Out = &Out;
-  Self->Scribe = std::make_unique<Transcriber>(
+  Self->Scribe = std::make_unique<RingRecordFilter>(
       Self->Table, Self->Events.needFiltering(), Out);
   // In this order, a mapping made meanwhile is seen twice rather than never.
   if (Error Err = Self->Events.enable())
     return Err;
-  const Target &Whom = Self->Whom;
-  if (Whom.Scope != Target::Kind::Command) {
-    for (pid_t Pid : Whom.Scope == Target::Kind::Machine ? proc::listProcesses()
-                                                         : Whom.Pids) {
+  const Target &Targets = Self->Targets;
+  if (Targets.Scope != Target::Kind::Command) {
+    for (pid_t Pid : Targets.Scope == Target::Kind::Machine
+                         ? proc::listProcesses()
+                         : Targets.Pids) {
       Self->Scribe->describeProcess(Pid);
       Self->Buffers.drain(Self->Queue.intake());
     }
@@ -110,9 +112,9 @@ static Diagnostic describeSurvivors(const std::set<pid_t> &Pids) {
   return {formatv("the command has ended, and the recording with it, but {0} "
                   "of its children still {1}",
                   Pids.size(), Pids.size() == 1 ? "runs" : "run"),
-          formatv("keep the work in the foreground, or attach to it with "
-                  "'-p {0:$[,]}'",
-                  llvm::make_range(Pids.begin(), Pids.end()))};
+          formatv("keep the work in the foreground, or attach to it with '{1} "
+                  "{0:$[,]}'",
+                  llvm::make_range(Pids.begin(), Pids.end()), Setting::Attach)};
 }
 
 Expected<Collected> Collector::run(Monitor &Watch,
@@ -137,7 +139,7 @@ Expected<Collected> Collector::run(Monitor &Watch,
   Collected Result{Self->Scribe->busiestProgram(), std::move(Self->Warnings)};
   Self->Losses.report(Out.samples(), Self->Buffers.pages(), Result.Warnings);
   llvm::append_range(Result.Warnings, Self->Events.checkMultiplexing());
-  if (Self->Whom.Scope == Target::Kind::Command && IsOver())
+  if (Self->Targets.Scope == Target::Kind::Command && IsOver())
     if (std::set<pid_t> Pids = Self->Scribe->survivors(); !Pids.empty())
       Result.Warnings.push_back(describeSurvivors(Pids));
   return Result;

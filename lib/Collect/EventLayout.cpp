@@ -42,20 +42,21 @@ static void addTracking(std::vector<PlannedEvent> &Events,
 }
 
 Expected<std::vector<PlannedEvent>>
-layOutEvents(const Plan &What, const Target &Whom,
+layOutEvents(const Plan &What, const Target &Targets,
              const std::vector<unsigned> &OnlineCpus) {
-  for (unsigned Cpu : Whom.Cpus)
+  for (unsigned Cpu : Targets.Cpus)
     if (!llvm::is_contained(OnlineCpus, Cpu))
       return failUsage(formatv("CPU {0} is not online", Cpu),
-                       "'lscpu' lists the CPUs that -C can name");
-  bool HasTasks = Whom.Scope != Target::Kind::Machine;
+                       "'lscpu' lists the CPUs that " + Setting::Cpus +
+                           " can name");
+  bool HasTasks = Targets.Scope != Target::Kind::Machine;
   std::vector<PlannedEvent> Events;
   for (const PlannedEvent &Planned : What.Events) {
     PlannedEvent Event = Planned;
     Event.IsPerCpuOnly &= HasTasks;
     Event.Cpus = OnlineCpus;
     llvm::erase_if(Event.Cpus, [&](unsigned Cpu) {
-      return !allows(Planned.Cpus, Cpu) || !allows(Whom.Cpus, Cpu);
+      return !allows(Planned.Cpus, Cpu) || !allows(Targets.Cpus, Cpu);
     });
     if (!Event.Cpus.empty())
       Events.push_back(std::move(Event));
@@ -63,14 +64,15 @@ layOutEvents(const Plan &What, const Target &Whom,
   if (Events.empty())
     return failUsage("none of the chosen CPUs has the event '" +
                          What.Events.front().Name + "'",
-                     "give -C other CPUs, or leave it out");
+                     "give " + Setting::Cpus + " other CPUs, or leave it out");
 
   addTracking(Events, OnlineCpus);
   for (PlannedEvent &Event : Events) {
     perf_event_attr &Attr = Event.Attr;
     Attr.disabled = Attr.sample_id_all = true;
     Attr.inherit = HasTasks && !Event.IsPerCpuOnly;
-    Attr.enable_on_exec = Attr.inherit && Whom.Scope == Target::Kind::Command;
+    Attr.enable_on_exec =
+        Attr.inherit && Targets.Scope == Target::Kind::Command;
     Attr.read_format = kernel::ReadFormat;
     Attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     if (Events.size() > 1)

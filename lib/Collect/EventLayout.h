@@ -17,7 +17,7 @@ namespace zbrs {
 /// Returns the events with complete attributes, and with their CPUs spelled
 /// out. IsPerCpuOnly is left set only where samples will need filtering.
 Expected<std::vector<PlannedEvent>>
-layOutEvents(const Plan &What, const Target &Whom,
+layOutEvents(const Plan &What, const Target &Targets,
              const std::vector<unsigned> &OnlineCpus);
 
 inline bool isTracking(const perf_event_attr &Attr) { return Attr.task; }

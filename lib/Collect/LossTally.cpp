@@ -54,12 +54,13 @@ void LossTally::report(uint64_t Samples, size_t RingPages,
                  "records ({1:P1})",
                  Overflowed, double(Overflowed) / double(Overflowed + Samples)),
          formatv("sample less often, write to a faster disk or reader, or "
-                 "enlarge the buffers with --mmap-pages={0} and 'ulimit -l'",
-                 RingPages * 4)});
+                 "enlarge the buffers with {1}={0} and 'ulimit -l'",
+                 RingPages * 4, Setting::RingPages)});
   if (DroppedByPmu)
     Warnings.push_back(
         {formatv("the PMU dropped {0:N} of the samples", DroppedByPmu),
-         "sample less often, with -c or -F"});
+         "sample less often, with " + Setting::Period + " or " +
+             Setting::Frequency});
   if (Throttles)
     Warnings.push_back(
         {formatv("the kernel throttled sampling for {0:F1} ms in all (pauses: "

@@ -24,7 +24,8 @@ static Error makeRoomForDescriptors(size_t Count) {
   return fail(formatv("recording takes {0} open files, one for each thread on "
                       "each CPU, but the limit is {1}",
                       Count + ForOtherFiles, Limit.rlim_max),
-              "raise 'ulimit -Hn', or record the whole machine with -a");
+              "raise 'ulimit -Hn', or record the whole machine with " +
+                  Setting::AllCpus);
 }
 
 /// Gives up the newest thing that \p Attr asks for and can do without.
@@ -94,22 +95,24 @@ Error OpenEvents::attach(const std::vector<pid_t> &Pids,
     if (std::ranges::includes(Tids, listThreads(Pids)))
       return Error::success();
   }
-  Warnings.push_back({"threads that started while the recorder was attaching "
-                      "may be missing",
-                      "-a misses none, and nor does recording a command"});
+  Warnings.push_back(
+      {"threads that started while the recorder was attaching "
+       "may be missing",
+       Setting::AllCpus + " misses none, and nor does recording a command"});
   return Error::success();
 }
 
-Error OpenEvents::open(const Target &Whom, std::vector<Diagnostic> &Warnings) {
-  if (Error Err = Whom.Scope == Target::Kind::Processes
-                      ? attach(Whom.Pids, Warnings)
-                      : openForThreads(Whom.Pids))
+Error OpenEvents::open(const Target &Targets,
+                       std::vector<Diagnostic> &Warnings) {
+  if (Error Err = Targets.Scope == Target::Kind::Processes
+                      ? attach(Targets.Pids, Warnings)
+                      : openForThreads(Targets.Pids))
     return Err;
   if (llvm::none_of(Descriptors, [&](const Descriptor &Each) {
         return isTracking(Events[Each.Event].Attr);
       }))
-    return fail(formatv("process {0} has ended", Whom.Pids.front()),
-                "give -p a process that is running");
+    return fail(formatv("process {0} has ended", Targets.Pids.front()),
+                "give " + Setting::Attach + " a process that is running");
   return Error::success();
 }
 

@@ -22,7 +22,7 @@ public:
   OpenEvents(std::vector<PlannedEvent> Events, OpenFailureHandler Explain)
       : Events(std::move(Events)), Explain(std::move(Explain)) {}
 
-  Error open(const Target &Whom, std::vector<Diagnostic> &Warnings);
+  Error open(const Target &Targets, std::vector<Diagnostic> &Warnings);
   void addTo(Rings &Buffers) const;
   std::vector<perf::EventDescription> describe() const;
   /// Whether some event samples more tasks than the target's.

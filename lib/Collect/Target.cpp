@@ -1,4 +1,4 @@
-//===- Target.cpp - Whom and where to record ------------------------------===//
+//===- Target.cpp - The tasks and CPUs to record --------------------------===//
 
 #include "zbrs/Collect/Target.h"
 
@@ -17,7 +17,8 @@ Expected<std::vector<unsigned>> readOnlineCpus(StringRef Root) {
     if (auto Cpus = parseCpuRanges((*File)->getBuffer()))
       return *Cpus;
   return fail("cannot read the list of CPUs in '" + Path + "'",
-              "mount sysfs, or give --sysroot a directory that has this file");
+              "mount sysfs, or give " + Setting::Sysroot +
+                  " a directory that has this file");
 }
 
 } // namespace zbrs

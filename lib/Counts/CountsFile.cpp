@@ -63,7 +63,7 @@ static Expected<Envelope> openEnvelope(Bytes File) {
     return Version.takeError();
   if (!*Version)
     return fail("not a counts file",
-                "make one with 'zbrs-convert --profile-format=counts'");
+                "make one with '" + Setting::CountsOutput + "'");
   ByteCursor Head(File);
   Head.skip(CountsMagic.size() + sizeof(uint32_t));
   if (Head.rest().size() < sizeof(uint64_t))

@@ -1,6 +1,6 @@
 //===- AArch64Decoder.cpp - Decoding AArch64 ------------------------------===//
 
-#include "Machine.h"
+#include "Backend.h"
 #include "Mnemonics.h"
 #include "Operands.h"
 
@@ -98,7 +98,7 @@ struct AArch64Tables {
   std::vector<AArch64Opcode> Opcodes;
 };
 
-class AArch64Machine final : public Decoder::Machine {
+class AArch64Machine final : public Decoder::Backend {
 public:
   std::optional<Instruction> decode(Bytes Code,
                                     uint64_t Address) const override {
@@ -243,7 +243,7 @@ void AArch64Machine::guessReferences(Bytes Code, uint64_t Address, bool,
 
 } // namespace
 
-std::unique_ptr<Decoder::Machine> makeAArch64Machine() {
+std::unique_ptr<Decoder::Backend> makeAArch64Machine() {
   return std::make_unique<AArch64Machine>();
 }
 

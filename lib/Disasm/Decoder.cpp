@@ -1,6 +1,6 @@
 //===- Decoder.cpp - Choosing the architecture ----------------------------===//
 
-#include "Machine.h"
+#include "Backend.h"
 
 namespace zbrs {
 
@@ -24,7 +24,7 @@ bool Decoder::decodeRun(Bytes Code, uint64_t Address, size_t Size,
   return Target->decodeRun(Code, Address, Size, Found, FullForms);
 }
 
-bool Decoder::Machine::decodeRun(Bytes Code, uint64_t Address, size_t Size,
+bool Decoder::Backend::decodeRun(Bytes Code, uint64_t Address, size_t Size,
                                  std::vector<Instruction> &Found,
                                  std::vector<llvm::MCInst> *FullForms) const {
   for (size_t At = 0; At < Size; At += Found.back().Length) {

@@ -8,7 +8,7 @@
 #ifndef ZBRS_LIB_DISASM_X86_H
 #define ZBRS_LIB_DISASM_X86_H
 
-#include "Machine.h"
+#include "Backend.h"
 #include "Mnemonics.h"
 
 #include "llvm/MC/MCAsmInfo.h"
@@ -79,7 +79,7 @@ struct X86Pattern {
   uint8_t DisplacementOperand;
 };
 
-struct X86Machine final : Decoder::Machine {
+struct X86Machine final : Decoder::Backend {
   X86Machine();
 
   std::optional<Instruction> decode(Bytes Code,

@@ -90,7 +90,7 @@ uint64_t X86Machine::decode(MCInst &Inst, Bytes Code, uint64_t Address) const {
   return Status == MCDisassembler::Success ? Length : 0;
 }
 
-std::unique_ptr<Decoder::Machine> makeX86Machine() {
+std::unique_ptr<Decoder::Backend> makeX86Machine() {
   return std::make_unique<X86Machine>();
 }
 

@@ -51,7 +51,7 @@ Completeness estimateCompleteness(const FlowProfile &Whole,
               Whole.hasIpSamples() ? ", by function" : "");
   if (Whole.hasIpSamples()) {
     Result.Data = Completeness::Amount::Unknown;
-    Result.Explanation += "Plain samples show no edges, and the thresholds "
+    Result.Explanation += "IP samples show no edges, and the thresholds "
                           "do not apply to them. Record branches.";
   } else if (Stretches < MinStretches) {
     Result.Data = Completeness::Amount::TooLittle;

@@ -1,3 +1,3 @@
 zbrs_add_module(Formats
-  PUBLIC zbrs::Binary zbrs::Counts zbrs::Flow
-  PRIVATE zbrs::Disasm zbrs::Elf TBB::tbb)
+  PUBLIC zbrs::Counts zbrs::Flow
+  PRIVATE zbrs::Binary zbrs::Elf TBB::tbb)

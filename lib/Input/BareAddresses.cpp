@@ -51,7 +51,7 @@ Expected<std::optional<CountSet>> placeBareAddresses(const CountSet &Sampled,
   if (!File.hasFixedAddress())
     return fail("the text has no mappings, so it does not say where '" +
                     File.path() + "' was loaded",
-                ScriptRemedy);
+                scriptRemedy());
   CountSet Result = Sampled;
   // What lies wholly elsewhere stays, for the list of what was sampled.
   for (ObjectCounts &Object : Result.Objects)

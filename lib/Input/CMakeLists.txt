@@ -1,3 +1,3 @@
 zbrs_add_module(Input
-  PUBLIC zbrs::Counts zbrs::Flow zbrs::Formats
-  PRIVATE zbrs::Aggregate zbrs::Elf zbrs::PerfData TBB::tbb)
+  PUBLIC zbrs::Counts zbrs::Elf zbrs::Flow zbrs::Formats
+  PRIVATE zbrs::Aggregate zbrs::Binary zbrs::PerfData TBB::tbb)

@@ -80,7 +80,7 @@ static Expected<CountSet> sumListed(std::span<const ListedFile> Files) {
     return Err;
   if ((*Low)->HasIpSamples != (*High)->HasIpSamples) {
     bool IsFirstPlain = (*Low)->HasIpSamples;
-    return fail(formatv("'{0}' counts plain samples, but '{1}' counts branches",
+    return fail(formatv("'{0}' counts IP samples, but '{1}' counts branches",
                         Files[IsFirstPlain ? 0 : Half].Path,
                         Files[IsFirstPlain ? Half : 0].Path),
                 "merge each kind by itself");

@@ -128,7 +128,8 @@ private:
       return fail(formatv("both '{0}' and '{1}' could be '{2}', and there is "
                           "no build id to tell",
                           Chosen, (*Other)->Path, Binary.Path),
-                  "name each path that ran this binary with --recorded-as");
+                  "name each path that ran this binary with " +
+                      Setting::RecordedAs);
     llvm::erase_if(Fitting, IsOther);
     return Fitting;
   }
@@ -168,18 +169,21 @@ private:
                         Object.Path, Object.Id.toHex(), Binary.Path,
                         Binary.Id.empty() ? "none" : Binary.Id.toHex()),
                 "convert with the very build that was recorded, or record this "
-                "one\nif only the id differs, pass --ignore-build-id");
+                "one\nif only the id differs, pass " +
+                    Setting::IgnoreBuildId);
   }
 
   Error failUnsampled() const {
     if (!Options.RecordedAs.empty())
-      return fail("no sampled file has a path that --recorded-as gives",
+      return fail("no sampled file has a path that " + Setting::RecordedAs +
+                      " gives",
                   listShares(Recording) + "spell the path as it is listed");
     return fail(formatv("no samples are in '{0}'", Binary.Path),
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "
                     "the binary for longer\nif it ran under another name and "
-                    "has no build id, pass --recorded-as=PATH");
+                    "has no build id, pass " +
+                    Setting::RecordedAs + "=PATH");
   }
 
   const CountSet &Recording;

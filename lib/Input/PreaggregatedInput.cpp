@@ -79,8 +79,10 @@ static Error checkHasRecords(const Preaggregated &Text, bool WantsIps) {
     return Error::success();
   if (Text.Records.empty())
     return fail("the text has no records", "check the program that wrote it");
-  return WantsIps ? fail("the text has no plain samples", "leave out -ba")
-                  : fail("the text has only plain samples", "pass -ba");
+  return WantsIps ? fail("the text has no IP samples",
+                         "leave out " + Setting::IpSamples)
+                  : fail("the text has only IP samples",
+                         "pass " + Setting::IpSamples);
 }
 
 /// Fails if more was counted near the code of \p File than in it. Libraries lie
@@ -109,7 +111,8 @@ Expected<CountSet> readPreaggregatedInputs(std::span<const InputFile> Files,
                                            const InputOptions &Options) {
   if (!Options.Pids.empty() || Options.MaxSamples)
     return failUsage("pre-aggregated text has no processes or order of samples",
-                     "leave out --pid and --max-samples");
+                     "leave out " + Setting::Pids + " and " +
+                         Setting::MaxSamples);
   const ElfFile &File = *Options.PreaggregatedFor;
   Preaggregated Text;
   for (const InputFile &Input : Files) {
@@ -155,7 +158,7 @@ Expected<ObjectCounts> takePreaggregated(const CountSet &Sum,
       std::ranges::any_of(Counts.Traces, &Trace::isRunOnly, &CountedTrace::Key))
     return failUsage("the text gives runs apart from their branches, so it "
                      "does not show which are missing",
-                     "leave out --impute-trace-fall-through");
+                     "leave out " + Setting::ImputeRuns);
   if (Program.hasMovedFunctions() && runsOnlyOldCode(Program, Counts))
     return fail("the records are of the original from which llvm-bolt made '" +
                     Program.file().path() + "'",

@@ -40,7 +40,7 @@ Error parseFile(ParsedFile &File, FdataSum &Fdata) {
   if (!Syntax)
     return Syntax.takeError();
   auto Holding = [](bool HasIpSamples) -> std::string {
-    return HasIpSamples ? " of plain samples" : " of branches";
+    return HasIpSamples ? " of IP samples" : " of branches";
   };
   if (*Syntax == InputKind::Yaml) {
     if (Error Err = readYamlToSum(*Lines).moveInto(File.Yaml))
@@ -121,7 +121,8 @@ private:
       return fail(*File.Fault);
     if (!SkipDamaged)
       return fail(Message, Note + (Note.empty() ? "" : "\n") +
-                               "--skip-damaged leaves out such a file");
+                               Setting::SkipDamaged +
+                               " leaves out such a file");
     Warnings.push_back(
         {Message, "all of " + File.Input->Path + " is left out"});
     return Error::success();

@@ -77,7 +77,7 @@ static void describeSources(const FoldedRecording &Recording, bool CountsIps,
                             std::vector<std::string> &Sources) {
   for (auto [Event, Samples] : llvm::enumerate(Recording.SamplesOfEvent)) {
     BranchData Kind = roleOf(Recording.Info, Event).Branches;
-    StringRef What = CountsIps                      ? "plain samples"
+    StringRef What = CountsIps                      ? "IP samples"
                      : Kind == BranchData::Single   ? "single branches"
                      : Kind == BranchData::AllTaken ? "branch stacks"
                                                     : "";
@@ -103,19 +103,20 @@ static void addHalf(FoldedRecording &Recording, SampleSplit &Split) {
 
 Error InputReader::readCountsFiles(std::span<const std::string> Paths) {
   if (!Options.Pids.empty() || Options.MaxSamples)
-    return failUsage("'" + Paths.front() +
-                         "' holds counts, from which --pid "
-                         "and --max-samples cannot choose",
+    return failUsage("'" + Paths.front() + "' holds counts, from which " +
+                         Setting::Pids + " and " + Setting::MaxSamples +
+                         " cannot choose",
                      "give those flags when the counts are made");
   if (Error Err =
           sumCountsFiles(Paths, /*SkipDamaged=*/false, Warnings).moveInto(Sum))
     return Err;
-  StringRef What = Sum.HasIpSamples ? "plain samples" : "branches";
+  StringRef What = Sum.HasIpSamples ? "IP samples" : "branches";
   Result.Sources.push_back(formatv("counts of {0}", What));
   LacksKind = Sum.HasIpSamples != CountsIps;
   if (LacksKind)
     return failUsage(formatv("'{0}' counts {1}", Paths.front(), What),
-                     Sum.HasIpSamples ? "pass -ba" : "leave out -ba");
+                     Sum.HasIpSamples ? "pass " + Setting::IpSamples
+                                      : "leave out " + Setting::IpSamples);
   return Error::success();
 }
 

@@ -23,9 +23,9 @@ bool hasLoadEvent(const RecordingInfo &Info) {
 
 static Error failNoSamples(const Stats &Totals) {
   if (Totals.OtherSamples)
-    return fail(
-        "no sample is of a process that --pid names",
-        "leave the flag out, or list the ids with 'zbrs-report --stacks'");
+    return fail("no sample is of a process that " + Setting::Pids + " names",
+                "leave the flag out, or list the ids with '" +
+                    Setting::StackList + "'");
   return fail("the recording has no samples",
               "record a workload that runs for longer");
 }
@@ -52,7 +52,7 @@ Error checkHasBranches(const FoldedRecording &Recording) {
       return failNoSamples(Totals);
   } else if (hasEvent(Info, BranchData::Single)) {
     return fail("no IBS sample is of a branch in user code",
-                "record for longer, and without --ldlat");
+                "record for longer, and without " + Setting::LoadLatency);
   } else if (hasEvent(Info, BranchData::Calls)) {
     return fail("the branch stacks were recorded in call-stack mode, which "
                 "keeps only the open calls",
@@ -63,7 +63,8 @@ Error checkHasBranches(const FoldedRecording &Recording) {
                 Remedy);
   } else {
     return fail("the recording has no branch stacks",
-                Remedy + "\nor pass -ba for a weaker profile of plain samples");
+                Remedy + "\nor pass " + Setting::IpSamples +
+                    " for a weaker profile of IP samples");
   }
   if (Totals.Kernel)
     return fail("the branch stacks hold only kernel code", Remedy);

@@ -10,7 +10,7 @@ namespace zbrs {
 /// Fails, with the reason, if \p Recording has no user branch to count.
 Error checkHasBranches(const FoldedRecording &Recording);
 
-/// The same, for a fold of plain samples.
+/// The same, for a fold of IP samples.
 Error checkHasSamples(const FoldedRecording &Recording);
 
 /// Whether an event was opened in order to sample loads.

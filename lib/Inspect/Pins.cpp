@@ -35,7 +35,7 @@ private:
     return llvm::seq(First, std::max(First, Past(End)));
   }
   std::optional<FunctionId> functionAround(LinkAddress Address) const;
-  bool isInFamily(FunctionId Member, LinkAddress Address) const;
+  bool isInSameFunction(FunctionId Member, LinkAddress Address) const;
   bool isReferenced(FunctionId Id) const;
   bool isJumpStub(FunctionId Id) const;
 
@@ -119,7 +119,7 @@ std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
 }
 
 /// A case that cannot happen may point just past the function.
-bool PinFinder::isInFamily(FunctionId Member, LinkAddress Address) const {
+bool PinFinder::isInSameFunction(FunctionId Member, LinkAddress Address) const {
   return llvm::any_of(Program.fragmentsOf(Member), [&](FunctionId Id) {
     return Address - All[Id].Address <= All[Id].Size;
   });
@@ -209,14 +209,14 @@ void PinFinder::applyDistances() {
          ++Table)
       if (Table->first == Entry.Place &&
           (!Current || Current->first != Entry.Place ||
-           isInFamily(Table->second, Entry.target())))
+           isInSameFunction(Table->second, Entry.target())))
         Current = &*Table;
     NextEntry = Entry.Place + sizeof(int32_t);
 
     LinkAddress Target = Entry.target();
     if (Current) {
       LinkAddress FromTable = Current->first + (Target - Entry.Place);
-      if (isInFamily(Current->second, FromTable))
+      if (isInSameFunction(Current->second, FromTable))
         continue;
       if (Symbols.startsFunction(FromTable))
         pinAt(FromTable, PinReason::RelativePointer);
@@ -240,7 +240,7 @@ void PinFinder::applyInnerPointers() {
       continue;
     auto IsFellowEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
       return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
-             isInFamily(*Id, Pointers[Other].target());
+             isInSameFunction(*Id, Pointers[Other].target());
     };
     bool Jumps = llvm::any_of(Program.fragmentsOf(*Id), [&](FunctionId Member) {
       return References.Traits[Member].HasIndirectJump;
@@ -268,7 +268,7 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
     // AArch64 compilers make every switch so, and llvm-bolt keeps their
     // distances.
     if (Program.file().architecture() == Architecture::AArch64 && Around &&
-        isInFamily(User, Address))
+        isInSameFunction(User, Address))
       continue;
     if (Around && (Kind != Use::Taken || !JumpTargets.contains(Address)))
       pin(*Around, PinReason::InnerAddress);

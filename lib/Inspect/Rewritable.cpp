@@ -28,10 +28,11 @@ Error checkRewritable(const ElfFile &File) {
   for (StringRef Mark : {StringRef(".note.bolt_info"),
                          StringRef(".bolt.org.text"), BatSectionName})
     if (File.findSection(Mark))
-      return fail("llvm-bolt has already optimised '" + File.path() + "'",
-                  "give the file that the linker wrote; to use a recording of "
-                  "this one, make a profile of it with zbrs-convert, and pass "
-                  "that as --profile");
+      return fail(
+          "llvm-bolt has already optimised '" + File.path() + "'",
+          "give the file that the linker wrote; to use a recording of this "
+          "one, make a profile of it with zbrs-convert, and pass that as " +
+              Setting::Profile);
   if (Error Err = checkRuntime(File))
     return Err;
   if (!File.findSection(".symtab"))

@@ -14,7 +14,7 @@ namespace {
 class BlockBuilder {
 public:
   /// Returns false if the instruction is beyond us.
-  bool add(const Instruction &Inst);
+  bool add(const DecodedInstruction &Inst);
 
   llvm::SmallVector<Operation, 32> Operations;
   BlockExit Exit;
@@ -23,10 +23,10 @@ private:
   bool append(const std::optional<Operation> &Op);
   void push(Operation Op);
   void pop(Slot To, Parts Writes);
-  bool addPush(const Instruction &Inst);
-  bool addPop(const Instruction &Inst);
-  bool addJump(const Instruction &Inst);
-  void pushReturnAddress(const Instruction &Inst);
+  bool addPush(const DecodedInstruction &Inst);
+  bool addPop(const DecodedInstruction &Inst);
+  bool addJump(const DecodedInstruction &Inst);
+  void pushReturnAddress(const DecodedInstruction &Inst);
   bool stop(EndCause Cause);
 };
 
@@ -46,7 +46,7 @@ bool BlockBuilder::append(const std::optional<Operation> &Op) {
 }
 
 bool BlockBuilder::stop(EndCause Cause) {
-  Exit.How = BlockExit::Stop;
+  Exit.Type = BlockExit::Stop;
   Exit.Cause = Cause;
   return true;
 }
@@ -68,7 +68,7 @@ void BlockBuilder::pop(Slot To, Parts Writes) {
   Operations.push_back(Op);
 }
 
-bool BlockBuilder::addPush(const Instruction &Inst) {
+bool BlockBuilder::addPush(const DecodedInstruction &Inst) {
   std::optional<Operation> Copy;
   if (Inst.AllOperands[0].type != ZYDIS_OPERAND_TYPE_MEMORY)
     Copy = copyFirstOperand(Inst, OperandSlot, 0);
@@ -79,7 +79,7 @@ bool BlockBuilder::addPush(const Instruction &Inst) {
   return Copy.has_value();
 }
 
-bool BlockBuilder::addPop(const Instruction &Inst) {
+bool BlockBuilder::addPop(const DecodedInstruction &Inst) {
   const ZydisDecodedOperand &To = Inst.AllOperands[0];
   if (To.type != ZYDIS_OPERAND_TYPE_REGISTER ||
       To.reg.value == ZYDIS_REGISTER_RSP ||
@@ -90,22 +90,22 @@ bool BlockBuilder::addPop(const Instruction &Inst) {
   return true;
 }
 
-void BlockBuilder::pushReturnAddress(const Instruction &Inst) {
-  auto NextAddress = [](Machine &M, const Operation &Op) {
+void BlockBuilder::pushReturnAddress(const DecodedInstruction &Inst) {
+  auto NextAddress = [](RegisterFile &M, const Operation &Op) {
     M.set(OperandSlot, M.Cpu.Rip + Op.Immediate);
     return true;
   };
   push({.Execute = NextAddress, .Immediate = Inst.End});
 }
 
-bool BlockBuilder::addJump(const Instruction &Inst) {
+bool BlockBuilder::addJump(const DecodedInstruction &Inst) {
   const ZydisDecodedOperand &To = Inst.AllOperands[0];
   if (To.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-    Exit.How = BlockExit::Jump;
+    Exit.Type = BlockExit::Jump;
     Exit.Target = Inst.End + To.imm.value.s;
     return true;
   }
-  Exit.How = BlockExit::IndirectJump;
+  Exit.Type = BlockExit::IndirectJump;
   Exit.Reads = TemporaryPart;
   return append(copyFirstOperand(Inst, TemporarySlot, TemporaryPart));
 }
@@ -126,13 +126,13 @@ static bool isOddBranch(const ZydisDecodedInstruction &Info) {
           !Info.raw.rex.W);
 }
 
-bool BlockBuilder::add(const Instruction &Inst) {
+bool BlockBuilder::add(const DecodedInstruction &Inst) {
   const ZydisDecodedInstruction &Info = Inst.Info;
   if (isOddBranch(Info) || isForXeonPhi(Info))
     return false;
   if (isConditionalJump(Info)) {
     addJump(Inst);
-    Exit.How = BlockExit::ConditionalJump;
+    Exit.Type = BlockExit::ConditionalJump;
     Exit.Condition = Info.opcode & 0xf;
     Exit.Reads = Info.cpu_flags->tested & StatusFlags;
     return true;
@@ -149,7 +149,7 @@ bool BlockBuilder::add(const Instruction &Inst) {
     if (Info.operand_count_visible)
       return false;
     pop(TemporarySlot, TemporaryPart);
-    Exit.How = BlockExit::IndirectJump;
+    Exit.Type = BlockExit::IndirectJump;
     Exit.Reads = TemporaryPart;
     return true;
   case ZYDIS_MNEMONIC_PUSH:
@@ -181,7 +181,7 @@ static ZydisDecoder makeDecoder() {
 }
 
 static bool decodeInstruction(std::span<const uint8_t> Code,
-                              Instruction &Inst) {
+                              DecodedInstruction &Inst) {
   static const ZydisDecoder Decoder = makeDecoder();
   ZydisDecoderContext Context;
   return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
@@ -204,20 +204,20 @@ Block *decodeBlock(std::span<const uint8_t> Code, bool OneInstruction,
   BlockExit &Exit = Builder.Exit;
   size_t Size = 0;
   do {
-    Instruction Inst;
+    DecodedInstruction Inst;
     Exit.Offset = Size;
     Exit.Mnemonic = ZYDIS_MNEMONIC_INVALID;
     if (!decodeInstruction(Code.subspan(Size), Inst)) {
       Size = std::min<size_t>(Size + ZYDIS_MAX_INSTRUCTION_LENGTH, Code.size());
-      Exit.How = BlockExit::Stop;
+      Exit.Type = BlockExit::Stop;
       break;
     }
     Inst.End = Size += Inst.Info.length;
     Exit.Mnemonic = Inst.Info.mnemonic;
     ++New->NumInstructions;
     if (!Builder.add(Inst))
-      Exit.How = BlockExit::Stop;
-  } while (Exit.How == BlockExit::FallThrough && !OneInstruction &&
+      Exit.Type = BlockExit::Stop;
+  } while (Exit.Type == BlockExit::FallThrough && !OneInstruction &&
            Size + ZYDIS_MAX_INSTRUCTION_LENGTH <= Code.size());
 
   New->Exit = Exit;

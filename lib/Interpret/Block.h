@@ -23,7 +23,7 @@ struct BlockExit {
     Stop,
   };
 
-  Kind How = FallThrough;
+  Kind Type = FallThrough;
   uint8_t Condition = 0;
   uint16_t Mnemonic = 0;
   /// What a branch depends on.

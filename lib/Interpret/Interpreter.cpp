@@ -33,16 +33,16 @@ private:
   void forget(const Operation &Op, bool IsOperandUnknown);
   uint16_t originOf(Parts Inputs) const;
   EndCause blame(EndCause Cause, uint16_t Mnemonic);
-  bool dropUnfoundedBranches(pid_t Tid);
+  bool dropStaleBranches(pid_t Tid);
   uint64_t time() const {
     return Time + Data.touchedLines() * NewLineTime +
            Data.touchedFrames() * NewFrameTime;
   }
 
-  Machine M;
-  Evidence Trusted;
+  RegisterFile M;
+  ReadSet Reads;
   std::vector<perf::BranchEntry> Branches;
-  Memory Data{Trusted, Branches};
+  Memory Data{Reads, Branches};
   uint64_t Time = 0;
   uint64_t RunNumber = 0;
 
@@ -172,7 +172,7 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
     if (Current->LastRun != RunNumber || Current->LastAddress != Rip) {
       Current->LastRun = RunNumber;
       Current->LastAddress = Rip;
-      Trusted.add({Rip, Current->Code, Branches.size()});
+      Reads.add({Rip, Current->Code, Branches.size()});
       Time += NewBlockTime;
       // A block that is new to this run is cold in our own caches too.
       for (const Operation &Op : Current->Operations)
@@ -186,17 +186,17 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
         return *Cause;
 
     const BlockExit &Exit = Current->Exit;
-    if (Exit.How == BlockExit::Stop)
+    if (Exit.Type == BlockExit::Stop)
       return blame(Exit.Cause,
                    Exit.Cause == EndCause::Unsupported ? Exit.Mnemonic : 0);
     if (M.Cpu.Unknown & Exit.Reads)
       return blame(EndCause::UnknownBranch, originOf(Exit.Reads));
-    HasBranched = Exit.How == BlockExit::ConditionalJump
+    HasBranched = Exit.Type == BlockExit::ConditionalJump
                       ? M.holds(Exit.Condition)
-                      : Exit.How != BlockExit::FallThrough;
+                      : Exit.Type != BlockExit::FallThrough;
     if (HasBranched) {
-      End =
-          Exit.How == BlockExit::IndirectJump ? M.Temporary : Rip + Exit.Target;
+      End = Exit.Type == BlockExit::IndirectJump ? M.Temporary
+                                                 : Rip + Exit.Target;
       Branches.push_back(
           {RuntimeAddress(Rip + Exit.Offset), RuntimeAddress(End)});
     }
@@ -206,9 +206,9 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
 }
 
 /// Cuts the run where it first relied on bytes that are no longer there.
-bool Interpreter::Engine::dropUnfoundedBranches(pid_t Tid) {
+bool Interpreter::Engine::dropStaleBranches(pid_t Tid) {
   bool HasDropped = false;
-  Trusted.forEachStale(Tid, [&](const Evidence::Item &Stale) {
+  Reads.forEachStale(Tid, [&](const ReadSet::Item &Stale) {
     HasDropped = true;
     Branches.resize(std::min(Branches.size(), Stale.BranchesBefore));
     const Region &Home = *Data.findRegion(Stale.Address);
@@ -226,7 +226,7 @@ Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
   }
   ++RunNumber;
   Data.reset(Target);
-  Trusted.clear();
+  Reads.clear();
   Branches.clear();
   Callers.clear();
   Origins.fill(0);
@@ -237,7 +237,7 @@ Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
   clearHostFloatFlags();
   EndCause Cause = runBlocks(Limits);
   checkHostFloatFlags(M.Cpu);
-  if (dropUnfoundedBranches(Target.Tid))
+  if (dropStaleBranches(Target.Tid))
     Cause = blame(EndCause::Changed, 0);
   Cpu = M.Cpu;
   Cpu.Unknown &= ~TemporaryPart;

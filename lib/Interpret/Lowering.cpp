@@ -23,7 +23,7 @@ struct RegisterUse {
 
 class Lowerer {
 public:
-  explicit Lowerer(const Instruction &Inst)
+  explicit Lowerer(const DecodedInstruction &Inst)
       : Inst(Inst), Info(Inst.Info),
         IsLegacy(Info.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY) {
     Op.Mnemonic = Info.mnemonic;
@@ -44,10 +44,10 @@ private:
   void bind(const VectorRule &Rule);
   std::optional<Operation> lowerString();
 
-  const Instruction &Inst;
+  const DecodedInstruction &Inst;
   const ZydisDecodedInstruction &Info;
   bool IsLegacy;
-  Operation Op{[](Machine &, const Operation &) { return false; }};
+  Operation Op{[](RegisterFile &, const Operation &) { return false; }};
   /// The parts that are written without being replaced as a whole.
   Parts Merged = 0;
   bool HasForeignOperand = false;
@@ -140,9 +140,9 @@ bool Lowerer::addMemory(const ZydisDecodedOperand &Operand) {
     return true;
 
   if (Address.segment == ZYDIS_REGISTER_FS)
-    Op.Segment = offsetof(Machine, Cpu.FsBase);
+    Op.Segment = offsetof(RegisterFile, Cpu.FsBase);
   if (Address.segment == ZYDIS_REGISTER_GS)
-    Op.Segment = offsetof(Machine, Cpu.GsBase);
+    Op.Segment = offsetof(RegisterFile, Cpu.GsBase);
   unsigned Size = Operand.size / 8;
   Op.AccessSize = Size;
   Op.AlignmentMask = needsAlignment(Info, Size) ? Size - 1 : 0;
@@ -237,7 +237,7 @@ std::optional<Operation> Lowerer::lowerString() {
 }
 
 /// With a register as bit number, these reach past their memory operand.
-static bool addressesBitString(const Instruction &Inst) {
+static bool addressesBitString(const DecodedInstruction &Inst) {
   return llvm::is_contained({ZYDIS_MNEMONIC_BT, ZYDIS_MNEMONIC_BTS,
                              ZYDIS_MNEMONIC_BTR, ZYDIS_MNEMONIC_BTC},
                             Inst.Info.mnemonic) &&
@@ -292,7 +292,7 @@ std::optional<Operation> Lowerer::copyFirstOperand(Slot To, Parts Writes) {
   return Op;
 }
 
-std::optional<Operation> lower(const Instruction &Inst) {
+std::optional<Operation> lower(const DecodedInstruction &Inst) {
   return Lowerer(Inst).lower();
 }
 
@@ -303,8 +303,8 @@ Operation makeCopy(Slot To, Slot From, Parts Reads, Parts Writes) {
           .Operands = {To, From, ZeroSlot}};
 }
 
-std::optional<Operation> copyFirstOperand(const Instruction &Inst, Slot To,
-                                          Parts Writes) {
+std::optional<Operation> copyFirstOperand(const DecodedInstruction &Inst,
+                                          Slot To, Parts Writes) {
   return Lowerer(Inst).copyFirstOperand(To, Writes);
 }
 

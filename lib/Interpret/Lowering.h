@@ -11,7 +11,7 @@
 
 namespace zbrs::x86 {
 
-struct Instruction {
+struct DecodedInstruction {
   ZydisDecodedInstruction Info;
   std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> AllOperands;
   /// Where the next one begins, from the start of the block.
@@ -24,14 +24,14 @@ struct Instruction {
 
 /// Lowers an instruction that is no branch and does not use the stack. Returns
 /// nothing if not even its outputs can be listed.
-std::optional<Operation> lower(const Instruction &Inst);
+std::optional<Operation> lower(const DecodedInstruction &Inst);
 
 /// Returns an operation that copies 64 bits.
 Operation makeCopy(Slot To, Slot From, Parts Reads, Parts Writes);
 
 /// Returns one that copies the first operand of \p Inst to \p To.
-std::optional<Operation> copyFirstOperand(const Instruction &Inst, Slot To,
-                                          Parts Writes);
+std::optional<Operation> copyFirstOperand(const DecodedInstruction &Inst,
+                                          Slot To, Parts Writes);
 
 } // namespace zbrs::x86
 

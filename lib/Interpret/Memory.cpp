@@ -70,8 +70,7 @@ bool Memory::forEachLine(uint64_t Address, unsigned Size, Visitor Visit) {
       if (Home->MayChange) {
         auto *Original = OriginalLines.Allocate<uint8_t>(LineSize);
         std::copy_n(&Home->Bytes[Line * LineSize], LineSize, Original);
-        Trusted.add(
-            {At - At % LineSize, {Original, LineSize}, Branches.size()});
+        Reads.add({At - At % LineSize, {Original, LineSize}, Branches.size()});
       }
     }
     unsigned Length = std::min(Size - Done, LineSize - Offset % LineSize);

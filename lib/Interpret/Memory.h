@@ -8,7 +8,7 @@
 #ifndef ZBRS_LIB_INTERPRET_MEMORY_H
 #define ZBRS_LIB_INTERPRET_MEMORY_H
 
-#include "Evidence.h"
+#include "ReadSet.h"
 
 #include "zbrs/Interpret/Interpreter.h"
 
@@ -27,8 +27,8 @@ public:
   enum class Load { Known, Unknown, Inaccessible };
 
   /// \p Branches is the list that the run adds to.
-  Memory(Evidence &Trusted, const std::vector<perf::BranchEntry> &Branches)
-      : Trusted(Trusted), Branches(Branches) {}
+  Memory(ReadSet &Reads, const std::vector<perf::BranchEntry> &Branches)
+      : Reads(Reads), Branches(Branches) {}
 
   void reset(const Process &NewTarget);
   const Region *findRegion(uint64_t Address) const;
@@ -100,7 +100,7 @@ private:
   Load loadSlowly(uint64_t Address, unsigned Size, uint8_t *Into);
   bool storeSlowly(uint64_t Address, unsigned Size, const uint8_t *From);
 
-  Evidence &Trusted;
+  ReadSet &Reads;
   const std::vector<perf::BranchEntry> &Branches;
   Process Target{};
   uint64_t NumLines = 0;

@@ -1,8 +1,8 @@
 //===- Operation.h - One step of decoded code -----------------------------===//
 //
-// The semantics of an instruction see only slots of a Machine. The engine loads
-// a memory operand into a slot beforehand, stores it afterwards, and tracks
-// what is unknown, so "add" is written once for all its forms.
+// The semantics of an instruction see only slots of a RegisterFile. The engine
+// loads a memory operand into a slot beforehand, stores it afterwards, and
+// tracks what is unknown, so "add" is written once for all its forms.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,12 +19,12 @@ namespace zbrs::x86 {
 
 class Memory;
 
-/// A byte offset into a Machine.
+/// A byte offset into a RegisterFile.
 using Slot = uint16_t;
 
 constexpr Parts TemporaryPart = 1 << 13;
 
-struct Machine {
+struct RegisterFile {
   /// While a block runs, Rip is its first address.
   CpuState Cpu;
   uint64_t Zero = 0;
@@ -67,21 +67,21 @@ struct Machine {
 };
 
 constexpr Slot gprSlot(unsigned Index) {
-  return offsetof(Machine, Cpu.Gprs) + Index * sizeof(uint64_t);
+  return offsetof(RegisterFile, Cpu.Gprs) + Index * sizeof(uint64_t);
 }
 constexpr Slot vectorSlot(unsigned Index) {
-  return offsetof(Machine, Cpu.Vectors) + Index * sizeof(Vector);
+  return offsetof(RegisterFile, Cpu.Vectors) + Index * sizeof(Vector);
 }
-constexpr Slot BlockStartSlot = offsetof(Machine, Cpu.Rip);
-constexpr Slot ZeroSlot = offsetof(Machine, Zero);
-constexpr Slot ImmediateSlot = offsetof(Machine, Immediate);
-constexpr Slot TemporarySlot = offsetof(Machine, Temporary);
-constexpr Slot OperandSlot = offsetof(Machine, Operand);
+constexpr Slot BlockStartSlot = offsetof(RegisterFile, Cpu.Rip);
+constexpr Slot ZeroSlot = offsetof(RegisterFile, Zero);
+constexpr Slot ImmediateSlot = offsetof(RegisterFile, Immediate);
+constexpr Slot TemporarySlot = offsetof(RegisterFile, Temporary);
+constexpr Slot OperandSlot = offsetof(RegisterFile, Operand);
 
 struct Operation;
 
 /// Returns false if it cannot tell the outputs, which then become unknown.
-using Handler = bool (*)(Machine &, const Operation &);
+using Handler = bool (*)(RegisterFile &, const Operation &);
 
 struct Operation {
   Handler Execute;
@@ -117,7 +117,7 @@ struct Operation {
   /// It can fault or write anywhere, so the run cannot go on without it.
   bool IsVital : 1 = false;
 
-  uint64_t offset(Machine &M) const {
+  uint64_t offset(RegisterFile &M) const {
     return M.get<uint64_t>(Base) + M.get<uint64_t>(Index) * Scale +
            Displacement;
   }

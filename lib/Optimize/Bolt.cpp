@@ -33,7 +33,7 @@ std::optional<bool> findBoltSwitch(const OptimizeOptions &Options,
 static std::vector<std::string> chooseFlags(const TrainedProfile &Profile,
                                             const BoltRequest &Request) {
   std::vector<std::string> Flags{"--enable-bat", "--reorder-functions=cdsort"};
-  // From plain samples llvm-bolt guesses the edges, and blocks that are laid
+  // From IP samples llvm-bolt guesses the edges, and blocks that are laid
   // out by those guesses can be slower than the compiler's. So can those
   // that are laid out by a few branches, which make hot code look cold.
   if (!Profile.HasIpSamples && !Profile.IsWeak)
@@ -67,10 +67,10 @@ static uint64_t sizeOf(StringRef Path) {
   return llvm::sys::fs::file_size(Path, Size) ? 0 : Size;
 }
 
-Error runBolt(const Job &Work, const BoltProgram &Bolt,
+Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
               const TrainedProfile &Profile, const BoltRequest &Request,
               BoltLog &Log) {
-  const OptimizeOptions &Options = Work.Options;
+  const OptimizeOptions &Options = Ctx.Options;
   std::vector<std::string> Command = chooseFlags(Profile, Request);
   llvm::append_range(Command, Options.BoltArgs); // The last value holds.
   // Only masked DWARF comes out right, whatever the user asks for.
@@ -79,9 +79,9 @@ Error runBolt(const Job &Work, const BoltProgram &Bolt,
                              ? "--update-debug-sections"
                              : "--update-debug-sections=0");
   Command.insert(Command.begin(), Bolt.Path);
-  Work.Hooks.OnStep("running " +
-                    llvm::join(llvm::map_range(Command, shellQuote), " "));
-  std::string SkipList = Work.scratchFile("skipped");
+  Ctx.Hooks.OnStep("running " +
+                   llvm::join(llvm::map_range(Command, shellQuote), " "));
+  std::string SkipList = Ctx.scratchFile("skipped");
   if (Error Err = writeSkipList(SkipList, Request.Skipped))
     return Err;
   Command.insert(Command.end(),
@@ -92,7 +92,7 @@ Error runBolt(const Job &Work, const BoltProgram &Bolt,
   uint64_t Size = sizeOf(Request.Input);
   uint64_t MaxLogSize = (8 << 20) + Size / 4;
   double MaxSeconds = 600 + double(Size) * 20e-6;
-  std::string LogPath = Work.scratchFile("bolt.log");
+  std::string LogPath = Ctx.scratchFile("bolt.log");
   ::unlink(Request.Output.c_str()); // That of an earlier run.
   Expected<ProcessEnd> End =
       runProcess({.Command = Command,
@@ -106,24 +106,24 @@ Error runBolt(const Job &Work, const BoltProgram &Bolt,
   Log = End->WasStopped ? BoltLog() : BoltLog(LogPath);
   if (Options.ShowsBoltLog)
     for (StringRef Line : llvm::split(Log.text().rtrim(), '\n'))
-      Work.Hooks.OnStep(Line);
+      Ctx.Hooks.OnStep(Line);
   std::string LastWords = "its last words were:\n" + quoteLastLines(LogPath);
   if (End->WasStopped && End->Seconds > MaxSeconds)
     return fail(formatv("llvm-bolt was stopped, as it had not ended after "
                         "{0:F0} s",
                         MaxSeconds),
-                LastWords + "try another version, with --bolt");
+                LastWords + "try another version, with " + Setting::Bolt);
   if (End->WasStopped)
     return fail(formatv("llvm-bolt was stopped, as it had printed over {0} MB",
                         MaxLogSize >> 20),
-                LastWords + "if you have asked for that much, add "
-                            "--bolt-arg=--log-file=FILE");
+                LastWords + "if you have asked for that much, add " +
+                    Setting::BoltArg + "=--log-file=FILE");
   if (End->failed())
     return fail("llvm-bolt " + End->describe(),
-                LastWords +
-                    "--bolt-arg changes its flags, and --verbose shows all");
+                LastWords + Setting::BoltArg + " changes its flags, and " +
+                    Setting::BoltLog + " shows all");
   if (!sizeOf(Request.Output))
-    return fail("llvm-bolt wrote no binary", "check each --bolt-arg");
+    return fail("llvm-bolt wrote no binary", "check each " + Setting::BoltArg);
   return Error::success();
 }
 

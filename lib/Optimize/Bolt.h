@@ -30,7 +30,7 @@ std::optional<bool> findBoltSwitch(const OptimizeOptions &Options,
                                    StringRef Flag);
 
 /// Sets \p Log whether it succeeds or not.
-Error runBolt(const Job &Work, const BoltProgram &Bolt,
+Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
               const TrainedProfile &Profile, const BoltRequest &Request,
               BoltLog &Log);
 

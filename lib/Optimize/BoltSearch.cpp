@@ -17,8 +17,8 @@ namespace zbrs {
 /// Older ones lack cdsort, and write a BAT note that zbrs cannot read.
 constexpr unsigned OldestBolt = 19;
 
-static Expected<BoltProgram> tryBolt(const Job &Work, const std::string &Path) {
-  std::string Log = Work.scratchFile("version");
+static Expected<BoltProgram> tryBolt(const Job &Ctx, const std::string &Path) {
+  std::string Log = Ctx.scratchFile("version");
   Expected<ProcessEnd> End =
       runProcess({.Command = {Path, "--version"}, .Stdout = Log});
   if (!End)
@@ -26,10 +26,10 @@ static Expected<BoltProgram> tryBolt(const Job &Work, const std::string &Path) {
   auto Major = unsigned(BoltLog(Log).findFigure("LLVM version ([0-9]+)"));
   if (Major >= OldestBolt)
     return BoltProgram{Path, Major};
-  return fail(
-      Major ? formatv("'{0}' is version {1}", Path, Major).str()
-            : "'" + Path + "' does not answer --version as LLVM does",
-      formatv("give --bolt the path of llvm-bolt {0} or later", OldestBolt));
+  return fail(Major ? formatv("'{0}' is version {1}", Path, Major).str()
+                    : "'" + Path + "' does not answer --version as LLVM does",
+              formatv("give {1} the path of llvm-bolt {0} or later", OldestBolt,
+                      Setting::Bolt));
 }
 
 /// The one that the shell would run comes first, and then the newest.
@@ -56,19 +56,20 @@ static std::vector<std::string> listBolts() {
   return Paths;
 }
 
-Expected<BoltProgram> findBolt(const Job &Work) {
-  if (const std::string &Named = Work.Options.Bolt; !Named.empty()) {
-    Expected<BoltProgram> Found = tryBolt(Work, Named);
-    return Found ? std::move(Found) : locate("--bolt", Found.takeError());
+Expected<BoltProgram> findBolt(const Job &Ctx) {
+  if (const std::string &Named = Ctx.Options.Bolt; !Named.empty()) {
+    Expected<BoltProgram> Found = tryBolt(Ctx, Named);
+    return Found ? std::move(Found)
+                 : locate(referTo(Setting::Bolt), Found.takeError());
   }
   for (const std::string &Path : listBolts())
-    if (auto Found = llvm::expectedToStdOptional(tryBolt(Work, Path)))
+    if (auto Found = llvm::expectedToStdOptional(tryBolt(Ctx, Path)))
       return *Found;
   return fail(formatv("found no llvm-bolt of version {0} or later, on PATH or "
                       "in /usr/lib/llvm-*/bin",
                       OldestBolt),
-              "install it (on Debian: apt install bolt-22), or name it with "
-              "--bolt");
+              "install it (on Debian: apt install bolt-22), or name it with " +
+                  Setting::Bolt);
 }
 
 } // namespace zbrs

@@ -12,7 +12,7 @@ struct BoltProgram {
   unsigned Version;
 };
 
-Expected<BoltProgram> findBolt(const Job &Work);
+Expected<BoltProgram> findBolt(const Job &Ctx);
 
 } // namespace zbrs
 

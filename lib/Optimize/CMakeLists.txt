@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
 zbrs_add_module(Optimize
   PUBLIC zbrs::Pmu
-  PRIVATE zbrs::Input zbrs::Inspect zbrs::Record zbrs::Repair
-          zbrs::Report Threads::Threads)
+  PRIVATE zbrs::Binary zbrs::Collect zbrs::Formats zbrs::Input zbrs::Inspect
+          zbrs::Record zbrs::Repair zbrs::Report Threads::Threads)

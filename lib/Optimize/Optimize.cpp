@@ -21,10 +21,10 @@ namespace fs = llvm::sys::fs;
 namespace {
 
 /// Removes a file or a tree when it goes out of scope.
-struct Litter {
+struct TempPath {
   std::string Path;
 
-  ~Litter() {
+  ~TempPath() {
     std::error_code Ignored;
     std::filesystem::remove_all(Path, Ignored);
   }
@@ -42,11 +42,11 @@ static bool isSameFile(const std::string &Left, const std::string &Right) {
   return fs::equivalent(Left, Right) || Resolve(Left) == Resolve(Right);
 }
 
-static Error checkDestination(StringRef Flag, const std::string &Path,
-                              llvm::ArrayRef<std::string> Precious) {
+static Error checkDestination(Setting Flag, const std::string &Path,
+                              llvm::ArrayRef<std::string> Inputs) {
   if (Path.empty())
     return Error::success();
-  for (const std::string &Other : Precious)
+  for (const std::string &Other : Inputs)
     if (!Other.empty() && isSameFile(Path, Other))
       return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
                        formatv("give {0} another name", Flag));
@@ -62,18 +62,18 @@ static Error checkDestination(StringRef Flag, const std::string &Path,
 
 static Error checkPaths(const OptimizeOptions &Options) {
   if (Options.Profile == "-")
-    return failUsage("--profile cannot be read from standard input",
+    return failUsage(Setting::Profile + " cannot be read from standard input",
                      "save it as a file, and name that");
   if (fs::exists(Options.Profile) && !fs::is_regular_file(Options.Profile))
     return failUsage("'" + Options.Profile + "' is not a regular file",
-                     "give --profile the name of a file");
-  std::vector<std::string> Precious{Options.Binary, Options.Profile};
-  llvm::copy_if(Options.Command, std::back_inserter(Precious),
+                     "give " + Setting::Profile + " the name of a file");
+  std::vector<std::string> Inputs{Options.Binary, Options.Profile};
+  llvm::copy_if(Options.Command, std::back_inserter(Inputs),
                 [](const std::string &Word) { return fs::exists(Word); });
-  if (Error Err = checkDestination("-o", Options.Output, Precious))
+  if (Error Err = checkDestination(Setting::Output, Options.Output, Inputs))
     return Err;
-  Precious.push_back(Options.Output);
-  return checkDestination("--save-profile", Options.SavedProfile, Precious);
+  Inputs.push_back(Options.Output);
+  return checkDestination(Setting::SavedProfile, Options.SavedProfile, Inputs);
 }
 
 static Error checkUnchanged(const std::string &Path,
@@ -86,20 +86,21 @@ static Error checkUnchanged(const std::string &Path,
               "build it first, and give a workload that only runs it");
 }
 
-static void warnOfThinProfile(const Job &Work, const TrainedProfile &Profile) {
+static void warnOfThinProfile(const Job &Ctx, const TrainedProfile &Profile) {
   if (Profile.HasIpSamples)
-    Work.Hooks.OnWarning(
-        {"the profile has plain samples and no branches, so by default only "
+    Ctx.Hooks.OnWarning(
+        {"the profile has IP samples and no branches, so by default only "
          "functions are reordered",
-         "for the full gain, record branches: leave out --source and "
-         "--profile"});
+         "for the full gain, record branches: leave out " + Setting::Source +
+             " and " + Setting::Profile});
   if (Profile.IsWeak)
-    Work.Hooks.OnWarning(
+    Ctx.Hooks.OnWarning(
         {"with so little data, moving blocks could slow the program down, so "
          "by default only functions are reordered",
-         "for the full gain, record a longer workload, or repeat it with "
-         "--runs; to insist, pass --bolt-arg=--reorder-blocks=ext-tsp "
-         "--bolt-arg=--split-functions"});
+         "for the full gain, record a longer workload, or repeat it with " +
+             Setting::Runs + "; to insist, pass " + Setting::BoltArg +
+             "=--reorder-blocks=ext-tsp " + Setting::BoltArg +
+             "=--split-functions"});
 }
 
 static Error failToWrite(std::error_code Code, const std::string &Path) {
@@ -107,41 +108,40 @@ static Error failToWrite(std::error_code Code, const std::string &Path) {
                    "name a file in a directory that you can write to");
 }
 
-static Expected<OptimizeResult> runSteps(const Job &Work,
+static Expected<OptimizeResult> runSteps(const Job &Ctx,
                                          const InspectedBinary &Binary) {
-  const OptimizeOptions &Options = Work.Options;
+  const OptimizeOptions &Options = Ctx.Options;
   fs::file_status Input;
   if (std::error_code Code = fs::status(Options.Binary, Input))
     return failErrno(Code.value(), "cannot read '" + Options.Binary + "'");
-  Expected<BoltProgram> Bolt = findBolt(Work);
+  Expected<BoltProgram> Bolt = findBolt(Ctx);
   if (!Bolt)
     return Bolt.takeError();
-  if (Error Err = Options.Verify ? checkCanVerify(Work) : Error::success())
+  if (Error Err = Options.Verify ? checkCanVerify(Ctx) : Error::success())
     return Err;
 
-  Expected<TrainedProfile> Profile = obtainProfile(Work, *Binary.Program);
+  Expected<TrainedProfile> Profile = obtainProfile(Ctx, *Binary.Program);
   if (!Profile)
     return Profile.takeError();
   if (Error Err = checkUnchanged(Options.Binary, Input))
     return Err;
-  warnOfThinProfile(Work, *Profile);
+  warnOfThinProfile(Ctx, *Profile);
   OptimizeResult Result;
-  if (Error Err =
-          rewrite(Work, *Bolt, Binary, *Profile).moveInto(Result.Layout))
+  if (Error Err = rewrite(Ctx, *Bolt, Binary, *Profile).moveInto(Result.Layout))
     return Err;
   // The owner may differ, so set-id bits would grant other rights.
   if (std::error_code Code =
-          fs::setPermissions(Work.Candidate, Input.permissions() & fs::all_all))
+          fs::setPermissions(Ctx.Candidate, Input.permissions() & fs::all_all))
     return failToWrite(Code, Options.Output);
 
   if (Options.Verify)
-    if (Error Err = verify(Work).moveInto(Result.Verified))
+    if (Error Err = verify(Ctx).moveInto(Result.Verified))
       return Err;
   if (Error Err = checkInterrupt())
     return Err;
-  if (Error Err = saveProfile(Work, *Profile))
+  if (Error Err = saveProfile(Ctx, *Profile))
     return Err;
-  if (std::error_code Code = fs::rename(Work.Candidate, Options.Output))
+  if (std::error_code Code = fs::rename(Ctx.Candidate, Options.Output))
     return failToWrite(Code, Options.Output);
   return Result;
 }
@@ -165,13 +165,13 @@ Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
   if (!::mkdtemp(Scratch.data()))
     return failErrno(errno, "cannot make a temporary directory",
                      "set TMPDIR to a place that you can write to");
-  Litter Directory{Scratch};
+  TempPath Directory{Scratch};
   // Beside the output, so that a rename can put it in place.
   std::string Candidate = makeTemporaryName(Options.Output);
   if (!FileDescriptor(::open(Candidate.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
-  Litter Unfinished{Candidate};
+  TempPath Unfinished{Candidate};
   return runSteps({Options, Hooks, Input, (*Binary)->image().getBuffer(),
                    Scratch, Candidate},
                   *Inspected);

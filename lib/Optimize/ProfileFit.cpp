@@ -37,9 +37,9 @@ Expected<FunctionWeights> weighFunctions(const Binary &Program,
   return Weights;
 }
 
-Error judgeFit(const Job &Work, const TrainedProfile &Profile,
+Error checkFit(const Job &Ctx, const TrainedProfile &Profile,
                const FunctionWeights &Weights, const BoltLog &Log) {
-  const OptimizeOptions &Options = Work.Options;
+  const OptimizeOptions &Options = Ctx.Options;
   // llvm-bolt also matches names that differ in a suffix of LTO's, but does not
   // count the functions whose blocks it cannot move.
   size_t Fitted = std::max<size_t>(
@@ -50,10 +50,11 @@ Error judgeFit(const Job &Work, const TrainedProfile &Profile,
       Log.findFigure("profile for ([0-9]+) objects was ignored"));
   double Stale =
       Log.findFigure("\\(([0-9.]+)%\\) belong to functions with invalid");
-  StringRef Remedy = Options.Profile.empty()
-                         ? "record for longer, or try another --source"
-                         : "make a profile of this build: leave out --profile, "
-                           "and give a workload to record";
+  std::string Remedy =
+      Options.Profile.empty()
+          ? "record for longer, or try another " + Setting::Source
+          : "make a profile of this build: leave out " + Setting::Profile +
+                ", and give a workload to record";
   std::string Misfit;
   bool IsSevere = true;
   if (Profile.IsUnchecked && Unknown > Fitted) {
@@ -77,7 +78,7 @@ Error judgeFit(const Job &Work, const TrainedProfile &Profile,
                         Options.Binary),
                 Remedy);
   if (!Misfit.empty())
-    Work.Hooks.OnWarning({Misfit, Remedy.str()});
+    Ctx.Hooks.OnWarning({Misfit, Remedy});
   return Error::success();
 }
 

@@ -23,7 +23,7 @@ Expected<FunctionWeights> weighFunctions(const Binary &Program,
                                          const TrainedProfile &Profile);
 
 /// llvm-bolt succeeds with any profile, and only its log tells how that fitted.
-Error judgeFit(const Job &Work, const TrainedProfile &Profile,
+Error checkFit(const Job &Ctx, const TrainedProfile &Profile,
                const FunctionWeights &Weights, const BoltLog &Log);
 
 } // namespace zbrs

@@ -26,9 +26,9 @@ struct Attempt {
 
 class Rewriter {
 public:
-  Rewriter(const Job &Work, const BoltProgram &Bolt, const Binary &Program,
+  Rewriter(const Job &Ctx, const BoltProgram &Bolt, const Binary &Program,
            const TrainedProfile &Profile, FunctionWeights Weights, Pins Pinned)
-      : Work(Work), Bolt(Bolt), Program(Program), Profile(Profile),
+      : Ctx(Ctx), Bolt(Bolt), Program(Program), Profile(Profile),
         Weights(std::move(Weights)), Pinned(std::move(Pinned)) {}
 
   Expected<Coverage> run();
@@ -40,12 +40,12 @@ private:
   bool canUseHugePages() const;
   std::vector<std::string> listSkipped() const;
   bool skipFailedFunction(const BoltLog &Log);
-  std::optional<FunctionId> findBrokenPin(const Attempt &Made) const;
+  std::optional<FunctionId> findBrokenPin(const Attempt &Tried) const;
   Expected<Attempt> attemptOnce(BoltLog &Log);
   Expected<Attempt> attempt();
-  Coverage measure(const Attempt &Made) const;
+  Coverage measure(const Attempt &Tried) const;
 
-  const Job &Work;
+  const Job &Ctx;
   const BoltProgram &Bolt;
   const Binary &Program;
   const ElfFile &Input = Program.file();
@@ -100,7 +100,7 @@ void Rewriter::dropDebugInfo(Error Cause) {
 std::optional<ElfImage> Rewriter::maskDebugInfo() {
   std::optional<ElfImage> Masked;
   auto Has = [&](StringRef Name) { return Input.findSection(Name); };
-  if (!findBoltSwitch(Work.Options, "update-debug-sections").value_or(true))
+  if (!findBoltSwitch(Ctx.Options, "update-debug-sections").value_or(true))
     return Masked;
   if (Has(".debug_info") || Has(".zdebug_info")) {
     if (Error Err = DebugInfoMask::apply(Input, Masked).moveInto(Mask))
@@ -119,7 +119,7 @@ Error Rewriter::prepareInput() {
                         .moveInto(Copy))
       return Err;
   adjustSymbols(*Copy);
-  Request.Input = Work.scratchFile("input");
+  Request.Input = Ctx.scratchFile("input");
   if (Error Err = writeAtomically(Request.Input, Copy->contents()))
     return Err;
   // llvm-bolt takes only a file that can be executed.
@@ -135,7 +135,7 @@ bool Rewriter::canUseHugePages() const {
   uint64_t HotSize = 0;
   for (auto [Id, Count] : Weights.Counts)
     HotSize += Program.function(Id).Size;
-  bool Remaps = findBoltSwitch(Work.Options, "hugify").value_or(false);
+  bool Remaps = findBoltSwitch(Ctx.Options, "hugify").value_or(false);
   llvm::cantFail(Input.forEachSymbol(
       [&](const Symbol &Sym) { Remaps |= Sym.Name == "__hot_start"; }));
   return Remaps || HotSize >= HugePageSize;
@@ -163,12 +163,12 @@ bool Rewriter::skipFailedFunction(const BoltLog &Log) {
   return Refused.size() > Before;
 }
 
-std::optional<FunctionId> Rewriter::findBrokenPin(const Attempt &Made) const {
+std::optional<FunctionId> Rewriter::findBrokenPin(const Attempt &Tried) const {
   for (auto [Id, Reason] : Pinned) {
     const Function &Each = Program.function(Id);
     Bytes Was = Program.codeOf(Each),
-          Is = Made.Output.file().bytesFrom(Each.Address);
-    if (Made.Moved.contains(Each.Address) ||
+          Is = Tried.Output.file().bytesFrom(Each.Address);
+    if (Tried.Moved.contains(Each.Address) ||
         (Reason == PinReason::ReadAsData &&
          !asText(Is).starts_with(asText(Was))))
       return Id;
@@ -179,7 +179,7 @@ std::optional<FunctionId> Rewriter::findBrokenPin(const Attempt &Made) const {
 Expected<Attempt> Rewriter::attemptOnce(BoltLog &Log) {
   Request.Skipped = listSkipped();
   Request.UpdatesDebugInfo = Mask.has_value();
-  if (Error Err = runBolt(Work, Bolt, Profile, Request, Log))
+  if (Error Err = runBolt(Ctx, Bolt, Profile, Request, Log))
     return Err;
   Expected<std::unique_ptr<ElfFile>> Raw = ElfFile::open(Request.Output);
   if (!Raw)
@@ -188,10 +188,10 @@ Expected<Attempt> Rewriter::attemptOnce(BoltLog &Log) {
   if (!Moved)
     return Moved.takeError();
   Expected<ElfImage> Output = repairOutput(
-      Input, **Raw, *Moved, {Mask ? &*Mask : nullptr, Work.Scratch});
+      Input, **Raw, *Moved, {Mask ? &*Mask : nullptr, Ctx.Scratch});
   if (!Output)
     return Output.takeError();
-  bool MayInline = llvm::any_of(Work.Options.BoltArgs, [](StringRef Word) {
+  bool MayInline = llvm::any_of(Ctx.Options.BoltArgs, [](StringRef Word) {
     return Word.contains("inline");
   });
   if (Mask)
@@ -205,9 +205,9 @@ Expected<Attempt> Rewriter::attempt() {
   std::optional<Diagnostic> WithDebugInfo;
   for (unsigned Run = 1;; ++Run) {
     BoltLog Log;
-    Expected<Attempt> Made = attemptOnce(Log);
-    if (!Made) {
-      Diagnostic Cause = takeDiagnostic(Made.takeError());
+    Expected<Attempt> Tried = attemptOnce(Log);
+    if (!Tried) {
+      Diagnostic Cause = takeDiagnostic(Tried.takeError());
       bool MayRetry = Run < MaxRuns && !pendingInterrupt();
       if (MayRetry && skipFailedFunction(Log))
         continue;
@@ -220,33 +220,33 @@ Expected<Attempt> Rewriter::attempt() {
       dropDebugInfo(fail(Cause.Message));
       continue;
     }
-    std::optional<FunctionId> Broken = findBrokenPin(*Made);
+    std::optional<FunctionId> Broken = findBrokenPin(*Tried);
     if (Broken && !std::exchange(SkipsAllPins, true))
       continue;
     Error Err = Broken
                     ? fail(formatv("it has moved or changed '{0}', though {1}",
                                    Program.function(*Broken).name(),
                                    describe(Pinned.at(*Broken))))
-                    : checkOutput(Input, Made->Output.file(), Made->Moved);
+                    : checkOutput(Input, Tried->Output.file(), Tried->Moved);
     if (!Err)
-      return Made;
+      return Tried;
     return fail("llvm-bolt's output is not safe to run: " +
                     takeDiagnostic(std::move(Err)).Message,
-                Work.Options.BoltArgs.empty()
-                    ? "try another version of llvm-bolt, with --bolt, or "
-                      "another linker"
-                    : "leave out each --bolt-arg in turn");
+                Ctx.Options.BoltArgs.empty()
+                    ? "try another version of llvm-bolt, with " +
+                          Setting::Bolt + ", or another linker"
+                    : "leave out each " + Setting::BoltArg + " in turn");
   }
 }
 
-Coverage Rewriter::measure(const Attempt &Made) const {
+Coverage Rewriter::measure(const Attempt &Tried) const {
   Coverage Result;
   std::vector<std::pair<uint64_t, FunctionId>> Left;
   auto ShareOf = [&](uint64_t Count) {
     return double(Count) / double(std::max<uint64_t>(Weights.Total, 1));
   };
   for (auto [Id, Count] : Weights.Counts) {
-    if (Made.Moved.contains(Program.function(Id).Address)) {
+    if (Tried.Moved.contains(Program.function(Id).Address)) {
       ++Result.MovedFunctions;
       Result.MovedShare += ShareOf(Count);
     } else {
@@ -261,13 +261,13 @@ Coverage Rewriter::measure(const Attempt &Made) const {
       break;
     std::string Name = Program.function(Id).name();
     StringRef Complaint =
-        Refused.contains(Id) ? Refused.at(Id) : Made.Log.findComplaint(Name);
+        Refused.contains(Id) ? Refused.at(Id) : Tried.Log.findComplaint(Name);
     Result.Unmoved.push_back(
         {readableName(Name), ShareOf(Count),
          Pinned.contains(Id) ? describe(Pinned.at(Id)).str()
-         : Complaint.empty()
-             ? "llvm-bolt passed over it; --bolt-arg=-v=1 --verbose says why"
-             : ("llvm-bolt says: " + Complaint).str()});
+         : Complaint.empty() ? "llvm-bolt passed over it; " + Setting::BoltArg +
+                                   "=-v=1 " + Setting::BoltLog + " says why"
+                             : ("llvm-bolt says: " + Complaint).str()});
   }
   return Result;
 }
@@ -275,15 +275,15 @@ Coverage Rewriter::measure(const Attempt &Made) const {
 Expected<Coverage> Rewriter::run() {
   if (Error Err = prepareInput())
     return Err;
-  Request.Output = Work.scratchFile("output");
+  Request.Output = Ctx.scratchFile("output");
   Request.AlignsForHugePages = canUseHugePages();
   // The program writes over these nops as it runs.
   Request.KeepsNops = Input.findSection("__patchable_function_entries") ||
                       Input.findSection("__mcount_loc");
-  Expected<Attempt> Made = attempt();
-  if (!Made)
-    return Made.takeError();
-  if (Error Err = judgeFit(Work, Profile, Weights, Made->Log))
+  Expected<Attempt> Tried = attempt();
+  if (!Tried)
+    return Tried.takeError();
+  if (Error Err = checkFit(Ctx, Profile, Weights, Tried->Log))
     return Err;
 
   // A function that moves needs a jump at each old entry, for the code that is
@@ -291,33 +291,33 @@ Expected<Coverage> Rewriter::run() {
   uint64_t Unpatched = 0;
   for (auto [Id, Count] : Weights.Counts)
     if (const Function &Each = Program.function(Id);
-        Count > Weights.Total / 1000 && !Made->Moved.contains(Each.Address) &&
-        Made->Log.findComplaint(Each.name()).contains("patch"))
+        Count > Weights.Total / 1000 && !Tried->Moved.contains(Each.Address) &&
+        Tried->Log.findComplaint(Each.name()).contains("patch"))
       Unpatched += Count;
-  if (Unpatched > Weights.Total / 100 && !findBoltArg(Work.Options, "lite")) {
+  if (Unpatched > Weights.Total / 100 && !findBoltArg(Ctx.Options, "lite")) {
     Request.RewritesAll = SkipsAllPins = true;
     std::optional<Diagnostic> EarlierLoss = DebugInfoLoss;
     std::optional<Attempt> Second = llvm::expectedToStdOptional(attempt());
-    if (Second && measure(*Second).MovedShare > measure(*Made).MovedShare)
-      *Made = std::move(*Second);
+    if (Second && measure(*Second).MovedShare > measure(*Tried).MovedShare)
+      *Tried = std::move(*Second);
     else
       DebugInfoLoss = EarlierLoss;
   }
 
   if (DebugInfoLoss)
-    Work.Hooks.OnWarning(
+    Ctx.Hooks.OnWarning(
         {"the output has no debug information: " + DebugInfoLoss->Message,
          DebugInfoLoss->Note.empty() ? "llvm-bolt does best with -gdwarf-4"
                                      : DebugInfoLoss->Note});
-  if (Error Err = writeAtomically(Work.Candidate, Made->Output.contents()))
+  if (Error Err = writeAtomically(Ctx.Candidate, Tried->Output.contents()))
     return Err;
-  Coverage Result = measure(*Made);
+  Coverage Result = measure(*Tried);
   Result.SizeBefore = Input.image().getBufferSize();
-  Result.SizeAfter = Made->Output.contents().size();
+  Result.SizeAfter = Tried->Output.contents().size();
   return Result;
 }
 
-Expected<Coverage> rewrite(const Job &Work, const BoltProgram &Bolt,
+Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
                            const InspectedBinary &Input,
                            const TrainedProfile &Profile) {
   const Binary &Program = *Input.Program;
@@ -331,7 +331,7 @@ Expected<Coverage> rewrite(const Job &Work, const BoltProgram &Bolt,
   Expected<Pins> Pinned = findPins(Program, Input.References, Options);
   if (!Pinned)
     return Pinned.takeError();
-  return Rewriter(Work, Bolt, Program, Profile, std::move(*Weights),
+  return Rewriter(Ctx, Bolt, Program, Profile, std::move(*Weights),
                   std::move(*Pinned))
       .run();
 }

@@ -26,7 +26,7 @@ struct InspectedBinary {
 Expected<InspectedBinary> inspectBinary(const ElfFile &File);
 
 /// Writes the job's candidate. Fails if the profile is stale or empty.
-Expected<Coverage> rewrite(const Job &Work, const BoltProgram &Bolt,
+Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
                            const InspectedBinary &Input,
                            const TrainedProfile &Profile);
 

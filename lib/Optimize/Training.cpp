@@ -80,16 +80,16 @@ static uint64_t sumOf(const NamedCounts &Counts) {
 }
 
 /// Sums cannot show how much is chance, so only a tiny profile is held weak.
-static bool isTiny(const Job &Work, uint64_t Counts) {
+static bool isTiny(const Job &Ctx, uint64_t Counts) {
   if (Counts >= FewestCounts)
     return false;
-  Work.Hooks.OnStep(formatv("amount of data: too little. The profile's counts "
-                            "add up to {0:N}, and it takes {1:N}.",
-                            Counts, FewestCounts));
+  Ctx.Hooks.OnStep(formatv("amount of data: too little. The profile's counts "
+                           "add up to {0:N}, and it takes {1:N}.",
+                           Counts, FewestCounts));
   return true;
 }
 
-static Expected<InputCounts> readRecordings(const Job &Work,
+static Expected<InputCounts> readRecordings(const Job &Ctx,
                                             std::span<const InputFile> Files,
                                             SampleUse Use) {
   std::vector<Diagnostic> Warnings;
@@ -99,33 +99,33 @@ static Expected<InputCounts> readRecordings(const Job &Work,
        .SplitsHalves = true,
        .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
       Warnings);
-  llvm::for_each(Warnings, Work.Hooks.OnWarning);
+  llvm::for_each(Warnings, Ctx.Hooks.OnWarning);
   return Counts;
 }
 
-static bool isTooLittle(const Job &Work, const BinaryProfile &Profile,
+static bool isTooLittle(const Job &Ctx, const BinaryProfile &Profile,
                         const InputCounts &Counts) {
   Completeness Verdict = assessCompleteness(Profile, Counts, {});
   if (Verdict.Data == Completeness::Amount::Unknown)
-    return isTiny(Work, Profile.EntriesInside);
-  Work.Hooks.OnStep(formatv("amount of data: {0}. {1}", nameOf(Verdict.Data),
-                            Verdict.Explanation));
+    return isTiny(Ctx, Profile.EntriesInside);
+  Ctx.Hooks.OnStep(formatv("amount of data: {0}. {1}", nameOf(Verdict.Data),
+                           Verdict.Explanation));
   return Verdict.Data == Completeness::Amount::TooLittle;
 }
 
 /// \p Explain words the error for counts that give no profile of \p Program.
 static Expected<TrainedProfile>
-convertCounts(const Job &Work, const Binary &Program, const InputCounts &Counts,
+convertCounts(const Job &Ctx, const Binary &Program, const InputCounts &Counts,
               llvm::function_ref<Error(Error)> Explain) {
   GraphSet Graphs(Program);
   std::vector<Diagnostic> Warnings;
   Expected<BinaryProfile> Profile = profileBinary(Graphs, Counts, {}, Warnings);
-  llvm::for_each(Warnings, Work.Hooks.OnWarning);
+  llvm::for_each(Warnings, Ctx.Hooks.OnWarning);
   if (!Profile)
     return Explain(Profile.takeError());
 
   // YAML fits only one version of llvm-bolt, so that is always fed fdata.
-  TrainedProfile Trained{Work.scratchFile("profile"), Counts.Sum.HasIpSamples};
+  TrainedProfile Trained{Ctx.scratchFile("profile"), Counts.Sum.HasIpSamples};
   FdataProfile Fdata = toFdata(Profile->Flow);
   Trained.CountsByName = countByName(Fdata);
   if (Error Err = writeAtomically(Trained.Path, [&](raw_ostream &OS) {
@@ -133,44 +133,44 @@ convertCounts(const Job &Work, const Binary &Program, const InputCounts &Counts,
         return Error::success();
       }))
     return Err;
-  if (namesYaml(Work.Options.SavedProfile)) {
-    Trained.YamlPath = Work.scratchFile("profile.yaml");
+  if (namesYaml(Ctx.Options.SavedProfile)) {
+    Trained.YamlPath = Ctx.scratchFile("profile.yaml");
     if (Error Err =
             findOutputFormat("yaml")->save(Profile->Flow, Trained.YamlPath))
       return Err;
   }
 
   uint64_t Entries = Counts.Sum.Totals.Entries;
-  Work.Hooks.OnStep(formatv(
+  Ctx.Hooks.OnStep(formatv(
       "profile: {0:N} {1}, of which {2:P1} are in {3}", Entries,
-      Trained.HasIpSamples ? "plain samples" : "branches",
+      Trained.HasIpSamples ? "IP samples" : "branches",
       double(Profile->EntriesInside) / double(std::max<uint64_t>(Entries, 1)),
-      Work.Options.Binary));
-  Trained.IsWeak = !Trained.HasIpSamples && isTooLittle(Work, *Profile, Counts);
+      Ctx.Options.Binary));
+  Trained.IsWeak = !Trained.HasIpSamples && isTooLittle(Ctx, *Profile, Counts);
   return Trained;
 }
 
-static Expected<RecordResult> recordOnce(const Job &Work, uint64_t Run,
+static Expected<RecordResult> recordOnce(const Job &Ctx, uint64_t Run,
                                          const std::string &Path) {
-  const OptimizeOptions &Options = Work.Options;
-  RecordOptions How;
-  How.Wanted.Source = Options.Source;
-  How.Sysroot = Options.Sysroot;
-  How.Command = Options.Command;
-  How.Output = Path;
+  const OptimizeOptions &Options = Ctx.Options;
+  RecordOptions Recording;
+  Recording.Wanted.Source = Options.Source;
+  Recording.Sysroot = Options.Sysroot;
+  Recording.Command = Options.Command;
+  Recording.Output = Path;
   RecordHooks Hooks;
   Hooks.OnStart = [&](const Plan &Planned) {
     if (Run == 1) {
-      Work.Hooks.OnStep("source: " + Planned.describe());
-      llvm::for_each(Planned.Warnings, Work.Hooks.OnWarning);
+      Ctx.Hooks.OnStep("source: " + Planned.describe());
+      llvm::for_each(Planned.Warnings, Ctx.Hooks.OnWarning);
     }
-    Work.Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
+    Ctx.Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
   };
   RecordResult Result;
   if (Error Err = checkInterrupt())
     return Err;
-  if (Error Err = Work.Input.supply(
-          [&] { return record(How, Hooks).moveInto(Result); }))
+  if (Error Err = Ctx.Input.supply(
+          [&] { return record(Recording, Hooks).moveInto(Result); }))
     return Err;
   // The recorder leaves Ctrl-C to the workload.
   if (Result.Signal == SIGINT)
@@ -180,16 +180,16 @@ static Expected<RecordResult> recordOnce(const Job &Work, uint64_t Run,
                         End.describe()),
                 "a failed run would train the wrong code; give a command that "
                 "exits with status 0");
-  llvm::for_each(Result.Warnings, Work.Hooks.OnWarning);
+  llvm::for_each(Result.Warnings, Ctx.Hooks.OnWarning);
   return Result;
 }
 
-static Expected<TrainedProfile> train(const Job &Work, const Binary &Program) {
+static Expected<TrainedProfile> train(const Job &Ctx, const Binary &Program) {
   std::vector<InputFile> Files;
   SampleUse Use = SampleUse::Branches;
-  for (uint64_t Run = 1; Run <= Work.Options.Runs; ++Run) {
-    std::string Path = Work.scratchFile("run-" + Twine(Run) + ".data");
-    Expected<RecordResult> Result = recordOnce(Work, Run, Path);
+  for (uint64_t Run = 1; Run <= Ctx.Options.Runs; ++Run) {
+    std::string Path = Ctx.scratchFile("run-" + Twine(Run) + ".data");
+    Expected<RecordResult> Result = recordOnce(Ctx, Run, Path);
     if (!Result)
       return Result.takeError();
     if (traitsOf(Result->Source).Yields == SourceTraits::Sample::Ip)
@@ -204,14 +204,14 @@ static Expected<TrainedProfile> train(const Job &Work, const Binary &Program) {
   auto Explain = [&](Error Err) {
     return fail(
         formatv("the workload gave no profile of '{0}': {1}",
-                Work.Options.Binary, takeDiagnostic(std::move(Err)).Message),
+                Ctx.Options.Binary, takeDiagnostic(std::move(Err)).Message),
         "the workload must run or load this very file, and keep it busy; a "
         "second of CPU time is a good start");
   };
-  Expected<InputCounts> Counts = readRecordings(Work, Files, Use);
+  Expected<InputCounts> Counts = readRecordings(Ctx, Files, Use);
   if (!Counts)
     return Explain(Counts.takeError());
-  return convertCounts(Work, Program, *Counts, Explain);
+  return convertCounts(Ctx, Program, *Counts, Explain);
 }
 
 static Error checkSavedName(const OptimizeOptions &Options, bool IsYaml) {
@@ -221,24 +221,24 @@ static Error checkSavedName(const OptimizeOptions &Options, bool IsYaml) {
       formatv("'{0}' is {1}, and cannot be saved as the {2} that '{3}' names",
               Options.Profile, IsYaml ? "YAML" : "fdata",
               IsYaml ? "fdata" : "YAML", Options.SavedProfile),
-      formatv("give --save-profile a name that ends in {0}, or give --profile "
-              "the recording",
-              IsYaml ? ".yaml" : ".fdata"));
+      formatv("give {1} a name that ends in {0}, or give {2} the recording",
+              IsYaml ? ".yaml" : ".fdata", Setting::SavedProfile,
+              Setting::Profile));
 }
 
 /// Checks fdata or YAML, and copies it without the BOM, CRs, comments and blank
 /// lines that llvm-bolt would trip on.
-static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
-  TrainedProfile Copy{Work.scratchFile("profile"), false, true};
+static Expected<TrainedProfile> copyProfile(const Job &Ctx, StringRef Text) {
+  TrainedProfile Copy{Ctx.scratchFile("profile"), false, true};
   if (Error Err =
-          readCountsByName(Work.Options.Profile).moveInto(Copy.CountsByName))
+          readCountsByName(Ctx.Options.Profile).moveInto(Copy.CountsByName))
     return Err;
   bool IsYaml = identifyInput(Text) == InputKind::Yaml;
-  if (Error Err = checkSavedName(Work.Options, IsYaml))
+  if (Error Err = checkSavedName(Ctx.Options, IsYaml))
     return Err;
-  std::optional<std::string> Fdata = extractFdata(Text, Work.BinaryContents);
+  std::optional<std::string> Fdata = extractFdata(Text, Ctx.BinaryContents);
   if (Fdata)
-    Copy.YamlPath = Work.scratchFile("profile.yaml");
+    Copy.YamlPath = Ctx.scratchFile("profile.yaml");
   Error Err =
       writeAtomically(Fdata ? Copy.YamlPath : Copy.Path, [&](raw_ostream &OS) {
         if (IsYaml)
@@ -265,46 +265,49 @@ static Expected<TrainedProfile> copyProfile(const Job &Work, StringRef Text) {
   uint64_t Sum = sumOf(Copy.CountsByName);
   std::optional<bool> Saved = readVerdict(Text, Sum);
   if (Saved.value_or(false))
-    Work.Hooks.OnStep("amount of data: too little, as when it was saved.");
-  Copy.IsWeak = !Copy.HasIpSamples && (Saved ? *Saved : isTiny(Work, Sum));
+    Ctx.Hooks.OnStep("amount of data: too little, as when it was saved.");
+  Copy.IsWeak = !Copy.HasIpSamples && (Saved ? *Saved : isTiny(Ctx, Sum));
   return Copy;
 }
 
-static Expected<TrainedProfile> adoptProfile(const Job &Work,
+static Expected<TrainedProfile> adoptProfile(const Job &Ctx,
                                              const Binary &Program) {
-  const std::string &Path = Work.Options.Profile;
+  const std::string &Path = Ctx.Options.Profile;
   auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   if (!File)
     return failErrno(File.getError().value(), "cannot read '" + Path + "'",
-                     "give --profile fdata, YAML or a recording");
+                     "give " + Setting::Profile +
+                         " fdata, YAML or a recording");
   StringRef Text = (*File)->getBuffer();
   Text.consume_front("\xef\xbb\xbf");
   Text = Text.ltrim();
   if (Text.empty())
     return fail("the profile '" + Path + "' is empty",
-                "leave out --profile, and give a workload to record");
+                "leave out " + Setting::Profile +
+                    ", and give a workload to record");
   InputFile Input(Path);
   if (isTextProfile(Input.kind()))
-    return copyProfile(Work, Text);
+    return copyProfile(Ctx, Text);
 
   Expected<InputCounts> Counts =
-      readRecordings(Work, {&Input, 1}, SampleUse::Either);
+      readRecordings(Ctx, {&Input, 1}, SampleUse::Either);
   if (Counts)
-    return convertCounts(Work, Program, *Counts, [&](Error Err) {
+    return convertCounts(Ctx, Program, *Counts, [&](Error Err) {
       return locate(Path, std::move(Err));
     });
   Diagnostic Cause = takeDiagnostic(Counts.takeError());
   if (Cause.Kind == FailureKind::UnknownFormat)
-    return fail("'" + Path + "' is neither a profile nor a recording",
-                "--profile takes fdata, YAML, perf.data, or the text of 'perf "
-                "script'");
+    return fail(
+        "'" + Path + "' is neither a profile nor a recording",
+        Setting::Profile +
+            " takes fdata, YAML, perf.data, or the text of 'perf script'");
   return fail(Cause);
 }
 
-Expected<TrainedProfile> obtainProfile(const Job &Work, const Binary &Program) {
-  return Work.Options.Profile.empty() ? train(Work, Program)
-                                      : adoptProfile(Work, Program);
+Expected<TrainedProfile> obtainProfile(const Job &Ctx, const Binary &Program) {
+  return Ctx.Options.Profile.empty() ? train(Ctx, Program)
+                                     : adoptProfile(Ctx, Program);
 }
 
 static Expected<std::string> readBack(StringRef Path) {
@@ -314,8 +317,8 @@ static Expected<std::string> readBack(StringRef Path) {
   return (*File)->getBuffer().str();
 }
 
-Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
-  const std::string &Path = Work.Options.SavedProfile;
+Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
+  const std::string &Path = Ctx.Options.SavedProfile;
   if (Path.empty())
     return Error::success();
   std::string Text;
@@ -329,11 +332,11 @@ Error saveProfile(const Job &Work, const TrainedProfile &Profile) {
     Expected<std::string> Yaml = readBack(Profile.YamlPath);
     if (!Yaml)
       return Yaml.takeError();
-    Text = *Yaml + embedFdata(Text, *Yaml, Work.BinaryContents);
+    Text = *Yaml + embedFdata(Text, *Yaml, Ctx.BinaryContents);
   }
   if (Error Err = writeAtomically(Path, Text))
     return Err;
-  Work.Hooks.OnStep("saved the profile as " + Path);
+  Ctx.Hooks.OnStep("saved the profile as " + Path);
   return Error::success();
 }
 

@@ -26,10 +26,10 @@ struct TrainedProfile {
 };
 
 /// Records the workload, or else takes the profile that the user gave.
-Expected<TrainedProfile> obtainProfile(const Job &Work, const Binary &Program);
+Expected<TrainedProfile> obtainProfile(const Job &Ctx, const Binary &Program);
 
 /// Does nothing unless the user has asked for it.
-Error saveProfile(const Job &Work, const TrainedProfile &Profile);
+Error saveProfile(const Job &Ctx, const TrainedProfile &Profile);
 
 } // namespace zbrs
 

@@ -33,11 +33,11 @@ struct Stream {
 
 class Verifier {
 public:
-  explicit Verifier(const Job &Work)
-      : Work(Work), Options(Work.Options),
-        Mounts(canMount({Work.Candidate, Options.Binary})),
-        Streams{{{"standard output", Work.scratchFile("stdout")},
-                 {"standard error", Work.scratchFile("stderr")}}} {}
+  explicit Verifier(const Job &Ctx)
+      : Ctx(Ctx), Options(Ctx.Options),
+        Mounts(canMount({Ctx.Candidate, Options.Binary})),
+        Streams{{{"standard output", Ctx.scratchFile("stdout")},
+                 {"standard error", Ctx.scratchFile("stderr")}}} {}
 
   Expected<Verification> run();
 
@@ -49,7 +49,7 @@ private:
   Error time();
   Error compare(const Stream &Output);
 
-  const Job &Work;
+  const Job &Ctx;
   const OptimizeOptions &Options;
   bool Mounts;
   std::array<Stream, 2> Streams;
@@ -96,18 +96,19 @@ static bool sawOpening(const FileDescriptor &Watch) {
   return Watch && ::read(Watch.get(), &Event, sizeof(Event)) > 0;
 }
 
-Error checkCanVerify(const Job &Work) {
-  const std::string &Binary = Work.Options.Binary;
-  ProcessSetup Trial{Work.Options.Command};
+Error checkCanVerify(const Job &Ctx) {
+  const std::string &Binary = Ctx.Options.Binary;
+  ProcessSetup Trial{Ctx.Options.Command};
   if (substitute(Trial, Binary, Binary) || canMount({Binary, Binary}))
     return Error::success();
-  return fail("--verify cannot make the workload use another '" + Binary + "'",
+  return fail(Setting::Verify + " cannot make the workload use another '" +
+                  Binary + "'",
               NamespaceRemedy);
 }
 
 Expected<ProcessEnd> Verifier::launch(Variant Which,
                                       ProcessCounters *Counters) {
-  const std::string &File = Which == Original ? Options.Binary : Work.Candidate;
+  const std::string &File = Which == Original ? Options.Binary : Ctx.Candidate;
   ProcessSetup Setup{.Command = Options.Command,
                      .Stdout = Streams[0].Path,
                      .Stderr = Streams[1].Path};
@@ -116,7 +117,7 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
   } else {
     // One name serves both, in case the workload prints it.
     llvm::SmallString<128> Target;
-    std::string Link = Work.scratchFile("binary");
+    std::string Link = Ctx.scratchFile("binary");
     ::unlink(Link.c_str());
     if (llvm::sys::fs::real_path(File, Target) ||
         ::symlink(Target.c_str(), Link.c_str()) != 0)
@@ -139,15 +140,16 @@ Expected<ProcessEnd> Verifier::launch(Variant Which,
       return Err;
   ProcessEnd End;
   if (Error Err =
-          Work.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
+          Ctx.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
     return Err;
   if (Which == Original)
     SlowestOriginal = std::max(SlowestOriginal, End.Seconds);
   if (!End.failed() && !sawOpening(Intended))
     return fail(
-        formatv("the workload did not use the {0} '{1}', so --verify would "
-                "compare nothing",
-                Which == Original ? "original" : "optimised", Options.Binary),
+        formatv("the workload did not use the {0} '{1}', so {2} would compare "
+                "nothing",
+                Which == Original ? "original" : "optimised", Options.Binary,
+                Setting::Verify),
         Mounts ? "it must itself start or load the file by this path: not a "
                  "copy, a hard link or a server that already runs"
                : NamespaceRemedy);
@@ -169,13 +171,14 @@ Expected<ProcessEnd> Verifier::runOnce(Variant Which,
       Said = "its last words were:\n" + Said;
     if (Which == Original)
       return fail("with the original binary, the workload " + End->describe(),
-                  Said + "--verify needs a command that succeeds every time");
+                  Said + Setting::Verify +
+                      " needs a command that succeeds every time");
     // A workload that cannot be repeated is not the new binary's fault.
     if (Error Err = runOnce(Original).takeError())
       return Err;
     return fail("with the optimised binary, the workload " + End->describe(),
-                Said + "it succeeds with the original; try other flags with "
-                       "--bolt-arg");
+                Said + "it succeeds with the original; try other flags with " +
+                    Setting::BoltArg);
   }
   for (Stream &Output : Streams) {
     auto File = llvm::MemoryBuffer::getFile(Output.Path);
@@ -217,9 +220,9 @@ Error Verifier::warmUpAndCount() {
     if (Counts[Optimised].contains(Name))
       Result.Counters.push_back({Name, Before, Counts[Optimised][Name]});
   if (Refusal)
-    Work.Hooks.OnWarning(
+    Ctx.Hooks.OnWarning(
         {"front-end counters are left out: " + llvm::sys::StrError(Refusal),
-         "'zbrs-record --check' says what this machine allows"});
+         "'" + Setting::MachineCheck + "' says what this machine allows"});
   return Error::success();
 }
 
@@ -264,7 +267,7 @@ static std::string quoteFirstDifference(const Stream &Output) {
 Error Verifier::compare(const Stream &Output) {
   const auto &[Before, After] = Output.Hashes;
   if (!llvm::all_equal(Before)) {
-    Work.Hooks.OnWarning(
+    Ctx.Hooks.OnWarning(
         {formatv("the workload's {0} varies from run to run with the original "
                  "binary too, so it was not compared",
                  Output.Name),
@@ -277,15 +280,16 @@ Error Verifier::compare(const Stream &Output) {
                 "{1} of {2} runs; the original gave the same in all {3}",
                 Output.Name, Odd, After.size(), Before.size()),
         quoteFirstDifference(Output) +
-            "unless the program prints its own addresses or size, "
-            "this is a fault; try other flags with --bolt-arg");
+            "unless the program prints its own addresses or size, this is a "
+            "fault; try other flags with " +
+            Setting::BoltArg);
   Result.Equal.push_back(Output.Name);
   return Error::success();
 }
 
 Expected<Verification> Verifier::run() {
-  Work.Hooks.OnStep(formatv("verifying: {0} timed runs of each binary, in turn",
-                            Options.VerifyRuns));
+  Ctx.Hooks.OnStep(formatv("verifying: {0} timed runs of each binary, in turn",
+                           Options.VerifyRuns));
   Result.Equal = {"exit status"};
   if (Error Err = warmUpAndCount())
     return Err;
@@ -297,6 +301,6 @@ Expected<Verification> Verifier::run() {
   return std::move(Result);
 }
 
-Expected<Verification> verify(const Job &Work) { return Verifier(Work).run(); }
+Expected<Verification> verify(const Job &Ctx) { return Verifier(Ctx).run(); }
 
 } // namespace zbrs

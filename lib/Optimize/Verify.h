@@ -16,10 +16,10 @@
 namespace zbrs {
 
 /// Fails at once if the workload cannot be pointed at another binary.
-Error checkCanVerify(const Job &Work);
+Error checkCanVerify(const Job &Ctx);
 
 /// Fails if the job's candidate behaves otherwise than the original.
-Expected<Verification> verify(const Job &Work);
+Expected<Verification> verify(const Job &Ctx);
 
 } // namespace zbrs
 

@@ -42,11 +42,12 @@ static Error checkMagic(Bytes Start) {
                 "give zbrs-convert or zbrs-merge its name; it cannot be piped");
   case InputKind::Elf:
     return fail("this is a program, not a recording",
-                "-p names the perf.data file");
+                Setting::Input + " names the perf.data file");
   default:
     return fail(FailureKind::UnknownFormat, "not a perf.data file",
-                "-p takes what zbrs-record or 'perf record' wrote; unpack it "
-                "first if it is in an archive");
+                Setting::Input +
+                    " takes what zbrs-record or 'perf record' wrote; unpack it "
+                    "first if it is in an archive");
   }
 }
 
@@ -144,7 +145,8 @@ static Expected<OpenedFile> openFile(const std::string &Path) {
                      errno == EACCES
                          ? "a recording is private to the user who made it; "
                            "chown it, or convert it as that user"
-                         : "-p names the file that the recorder wrote");
+                         : Setting::Input +
+                               " names the file that the recorder wrote");
   OpenedFile Opened;
   if (S_ISREG(Status.st_mode)) {
     Opened.Size = Status.st_size;
@@ -193,7 +195,9 @@ static Error spool(OpenedFile &Opened) {
   }
   if (Code)
     return failErrno(Code.value(), "cannot copy the piped file to TMPDIR",
-                     "give -p the file's name, or record with '-o -'");
+                     "give " + Setting::Input +
+                         " the file's name, or record with '" +
+                         Setting::PipedOutput + "'");
   Opened.Size = Source.place().Offset;
   Opened.Stream.File = std::move(Copy);
   return Error::success();
@@ -224,7 +228,7 @@ openMainStream(OpenedFile Opened, bool IsInDirectory, RecordingInfo &Info) {
   if (!IsInDirectory &&
       (Header.Features[0] >> unsigned(perf::Feature::Directory) & 1))
     return fail("this is only a part of what 'perf record --threads' wrote",
-                "give -p the directory");
+                "give " + Setting::Input + " the directory");
   if (Error Err = openFileMode(Header, *Opened.Size, Stream, Info))
     return Err;
   return std::move(Stream);
@@ -254,7 +258,7 @@ Expected<Container> openContainer(StringRef Path, RecordingInfo &Info) {
   std::string MainPath = (Path + (IsDirectory ? "/data" : "")).str();
   if (IsDirectory && !llvm::sys::fs::exists(MainPath))
     return fail("this directory is not one that 'perf record --threads' wrote",
-                "give -p a perf.data file");
+                "give " + Setting::Input + " a perf.data file");
   Expected<OpenedFile> Opened = openFile(MainPath);
   if (!Opened)
     return Opened.takeError();

@@ -250,14 +250,15 @@ Error ScriptReader::takeDamage(Error Err) {
   if (!Options.Salvage && !IsRecognised)
     return locate(
         "line " + Twine(Lines.lineNumber()),
-        fail(
-            FailureKind::UnknownFormat,
-            "not a perf.data file, and not the text of 'perf script'",
-            "-p takes what zbrs-record, 'perf record' or 'perf script' wrote"));
+        fail(FailureKind::UnknownFormat,
+             "not a perf.data file, and not the text of 'perf script'",
+             Setting::Input + " takes what zbrs-record, 'perf record' or 'perf "
+                              "script' wrote"));
   if (!Options.Salvage)
-    return Lines.failAtLine(Message,
-                            "save the text again, without perf's standard "
-                            "error, or pass --salvage to skip such lines");
+    return Lines.failAtLine(
+        Message,
+        "save the text again, without perf's standard error, or pass " +
+            Setting::Salvage + " to skip such lines");
   if (!DamagedLines++)
     FirstDamage = takeDiagnostic(Lines.failAtLine(Message)).Message;
   return Error::success();
@@ -269,7 +270,8 @@ Error ScriptReader::finish() {
       return Fatal;
   if (!HasBranches)
     return fail("the text has no branch stacks",
-                ScriptRemedy + "\nfor BOLT's pre-aggregated text, pass --pa");
+                scriptRemedy() + "\nfor BOLT's pre-aggregated text, pass " +
+                    Setting::Preaggregated);
   if (DamagedLines)
     Info.Warnings.push_back(
         {FirstDamage, formatv("lines left out: {0:N}", DamagedLines)});

@@ -72,7 +72,7 @@ Error ScriptTasks::borrow(uint32_t Pid, const SampleHead &Head,
   if (Best->Type == Claim::Kind::Contested)
     return fail("several programs ran at these addresses, and the text does "
                 "not say which this sample is of",
-                ScriptRemedy);
+                scriptRemedy());
   Revision Latest{Best->Pid, MappingCounts[Best->Pid]};
   if (std::exchange(Borrowed[Pid], Latest) != Latest && Best->Pid != Pid)
     Events.push_back({Time, Pid, Pid, ForkEvent{Best->Pid}});

@@ -158,12 +158,16 @@ void Writer::addBuildId(StringRef Path, const BuildId &Id) {
 }
 
 void Writer::addSample(Stamp At, RuntimeAddress Ip,
-                       std::span<const BranchEntry> NewestFirst) {
-  assert(Events.front().Attr.sample_type == StackSampleType);
+                       std::span<const BranchEntry> NewestFirst,
+                       uint64_t Weight) {
+  uint64_t Type = Events.front().Attr.sample_type;
+  assert((Type & ~uint64_t(PERF_SAMPLE_WEIGHT)) == StackSampleType);
   size_t Start = beginRecord(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
   put(Held, Ip, At.Task, At.Time, uint64_t(NewestFirst.size()));
   Held.append(reinterpret_cast<const char *>(NewestFirst.data()),
               NewestFirst.size_bytes());
+  if (Type & PERF_SAMPLE_WEIGHT)
+    put(Held, Weight);
   endRecord(Start);
 }
 
@@ -228,10 +232,11 @@ void Writer::addLoss(uint64_t Time, uint64_t Records) {
 }
 
 Error Writer::cannotWrite(int Code) const {
-  return failErrno(Code, "cannot write '" + Name + "'",
-                   Code == EPIPE ? "see why the program that read it has ended"
-                                 : "free some space, or name a file on another "
-                                   "disk with -o");
+  return failErrno(
+      Code, "cannot write '" + Name + "'",
+      Code == EPIPE ? "see why the program that read it has ended"
+                    : "free some space, or name a file on another disk with " +
+                          Setting::Output);
 }
 
 void Writer::encodeHeld(size_t Size) {

@@ -138,8 +138,8 @@ static Error explainPermission(int Code, const perf_event_attr &Attr, pid_t Pid,
 
 static Error explainCode(int Code, const perf_event_attr &Attr, pid_t Pid,
                          const Access &Rights) {
-  constexpr StringRef SeeCheck =
-      "'zbrs-record --check' shows what this machine offers";
+  const std::string SeeCheck =
+      "'" + Setting::MachineCheck + "' shows what this machine offers";
   switch (Code) {
   case EACCES:
   case EPERM:
@@ -167,10 +167,12 @@ static Error explainCode(int Code, const perf_event_attr &Attr, pid_t Pid,
       return fail(formatv("the kernel has lowered its limit to {0} samples a "
                           "second",
                           Rights.MaxFrequency),
-                  formatv("use -F {0} or less", Rights.MaxFrequency));
+                  formatv("use {1} {0} or less", Rights.MaxFrequency,
+                          Setting::Frequency));
     return fail("the kernel rejects its attributes",
-                "try a longer period, or leave out -e, -c and -j; --dry-run "
-                "prints the attributes");
+                "try a longer period, or leave out " + Setting::Event + ", " +
+                    Setting::Period + " and " + Setting::BranchFilter + "; " +
+                    Setting::DryRun + " prints the attributes");
   default:
     return failErrno(Code, "perf_event_open");
   }

@@ -48,7 +48,8 @@ Expected<uint64_t> parseBranchFilter(const Request &Wanted) {
           std::ranges::find(FilterWords, StringRef(Name), &FilterWord::Name);
       if (Found == FilterWords.end())
         return failUsage("unknown branch filter '" + Word + "'",
-                         "-j takes " + spellBranchFilter(UINT64_MAX));
+                         Setting::BranchFilter + " takes " +
+                             spellBranchFilter(UINT64_MAX));
       Mask |= Found->Bit;
     }
   }

@@ -1,1 +1,1 @@
-zbrs_add_module(Pmu PUBLIC zbrs::Counts)
+zbrs_add_module(Pmu PUBLIC zbrs::Support)

@@ -8,8 +8,9 @@
 
 namespace zbrs {
 
-constexpr StringRef SeeList =
-    "'zbrs-record --list-events' shows the events of this machine";
+static std::string seeList() {
+  return "'" + Setting::EventList + "' shows the events of this machine";
+}
 
 static __u64 *findConfig(perf_event_attr &Attr, StringRef Name) {
   if (Name == "config")
@@ -69,7 +70,7 @@ static Error applyNumber(ParsedEvent &Event, StringRef Term) {
     }
   }
   return failUsage("unknown term '" + Key + "'",
-                   "the terms are " + Known + "\n" + SeeList);
+                   "the terms are " + Known + "\n" + seeList());
 }
 
 static std::optional<uint64_t> parseRawCode(StringRef Name) {
@@ -195,7 +196,7 @@ static Error parseEvent(StringRef Text, const Machine &Host,
     return fail(Host.corePmus().empty()
                     ? "this machine has no PMU, and no such software event"
                     : "this machine has no such event",
-                SeeList);
+                seeList());
 
   for (const NamedEvent &Named : Found) {
     ParsedEvent Event = beginEvent(Named, Host);

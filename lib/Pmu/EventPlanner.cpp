@@ -87,13 +87,14 @@ Error EventPlanner::addSourceEvents() {
   if (Events.size() > 1 && traitsOf(Result.Source).TakesOneEvent)
     return fail("AMD " + traitsOf(Result.Source).Name.upper() +
                     " serves one event at a time",
-                "give one event, or leave out -e");
+                "give one event, or leave out " + Setting::Event);
   for (ParsedEvent &Event : Events) {
     perf_event_attr &Attr = Event.Planned.Attr;
     if (Result.Source == SourceKind::Ibs) {
       if (Event.Head != "ibs_op")
         return fail("AMD IBS cannot sample on '" + Event.Planned.Name + "'",
-                    "use '-e " + ibsEvent() + "', or leave out -e");
+                    "use '" + Setting::Event + " " + ibsEvent() +
+                        "', or leave out " + Setting::Event);
       Attr.sample_type |= PERF_SAMPLE_RAW;
     }
     if (Attr.sample_period)
@@ -130,18 +131,21 @@ Error EventPlanner::checkStacks(uint64_t Filter) {
     Depth = std::max<uint64_t>(Depth, Event.Pmu->depth());
   uint64_t Asked = Wanted.Depth.value_or(Depth);
   if (Asked > Depth)
-    return fail(formatv("--depth={0} is more than the {1} branches that this "
-                        "hardware holds",
-                        Asked, Depth),
-                "leave out --depth, or use --source=soft for deeper stacks");
+    return fail(
+        formatv(
+            "{2}={0} is more than the {1} branches that this hardware holds",
+            Asked, Depth, Setting::Depth),
+        "leave out " + Setting::Depth + ", or use " + Setting::Source +
+            "=soft for deeper stacks");
   if (Asked < Depth)
     Result.Warnings.push_back(
         {formatv("this hardware always records {0} branches", Depth),
-         "leave out --depth"});
+         "leave out " + Setting::Depth});
   if (!(Filter & PERF_SAMPLE_BRANCH_ANY))
     Result.Warnings.push_back(
         {"a filtered stack does not show what ran between its branches",
-         "use '-j any,u' for a profile that BOLT can lay out code with"});
+         "use '" + Setting::BranchFilter +
+             " any,u' for a profile that BOLT can lay out code with"});
   return Error::success();
 }
 
@@ -164,8 +168,10 @@ Error EventPlanner::addIbsLoads(const PmuDevice &Ibs) {
     setDefaultRate(Events.emplace_back(std::move(Loads->front())));
   } else if (Latency) {
     Result.Warnings.push_back(
-        {"with --ldlat, IBS keeps slow loads and drops the branches",
-         "leave out --ldlat, or record the branches in another run"});
+        {"with " + Setting::LoadLatency +
+             ", IBS keeps slow loads and drops the branches",
+         "leave out " + Setting::LoadLatency +
+             ", or record the branches in another run"});
   }
   ParsedEvent &Event = Events.back();
   markAsLoads(Event);
@@ -193,7 +199,7 @@ Error EventPlanner::addPebsLoads() {
     if (Latency < Least || Latency > UINT16_MAX)
       return fail(
           formatv("PEBS cannot filter at a latency of {0} cycles", Latency),
-          "give --ldlat from 3 to 65535, or leave it out");
+          "give " + Setting::LoadLatency + " from 3 to 65535, or leave it out");
     Expected<std::vector<ParsedEvent>> Loads = parseEvents(
         formatv("{0}/mem-loads,ldlat={1}/uP", Pmu->Name, Latency).str(), Host);
     if (!Loads)
@@ -210,7 +216,8 @@ Error EventPlanner::addPebsLoads() {
   }
   if (Events.size() == Before)
     return fail("this machine cannot sample loads",
-                "leave out --mem, which takes AMD IBS or Intel PEBS");
+                "leave out " + Setting::Loads +
+                    ", which takes AMD IBS or Intel PEBS");
   return Error::success();
 }
 
@@ -227,7 +234,8 @@ Error EventPlanner::finish(ParsedEvent &Event) const {
                         Attr.sample_freq),
                 formatv("use '{0}{1}' or less, or raise "
                         "kernel.perf_event_max_sample_rate",
-                        Event.HasRate ? "freq=" : "-F ", Limit));
+                        Event.HasRate ? "freq=" : Setting::Frequency + " ",
+                        Limit));
   if (seesKernel(Attr))
     if (Error Err = Host.Rights.require(Reach::Kernel))
       return locate("event '" + Event.Planned.Name + "'", std::move(Err));
@@ -285,9 +293,10 @@ Error EventPlanner::plan() {
     return Filter.takeError();
   if (!hasStacks() &&
       (Wanted.AnyBranch || !Wanted.Filters.empty() || Wanted.Depth))
-    return failUsage("the " + nameOf(Result.Source) +
-                         " source has no branch stacks",
-                     "leave out -b, -j and --depth, or choose another source");
+    return failUsage(
+        "the " + nameOf(Result.Source) + " source has no branch stacks",
+        "leave out " + Setting::AnyBranch + ", " + Setting::BranchFilter +
+            " and " + Setting::Depth + ", or choose another source");
   if (Error Err = addSourceEvents())
     return Err;
   if (hasStacks()) {
@@ -300,7 +309,8 @@ Error EventPlanner::plan() {
   if (std::ranges::none_of(Events, seesUserCode))
     Result.Warnings.push_back(
         {"no user code is recorded, so zbrs-convert can make no profile of it",
-         "add 'u' to the levels of -e and -j, or leave out the 'k'"});
+         "add 'u' to the levels of " + Setting::Event + " and " +
+             Setting::BranchFilter + ", or leave out the 'k'"});
   if (Wanted.Memory) {
     const PmuDevice *Ibs = Host.findPmu("ibs_op");
     if (Error Err = Ibs ? addIbsLoads(*Ibs) : addPebsLoads())

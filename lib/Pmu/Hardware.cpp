@@ -8,13 +8,14 @@ namespace zbrs {
 
 /// Names the source to use where there is no branch stack.
 static std::string lastResort(const Machine &Host) {
-  return Host.Cpu.isArm() ? "use --source=ip" : "use --source=soft";
+  return Host.Cpu.isArm() ? "use " + Setting::Source + "=ip"
+                          : "use " + Setting::Source + "=soft";
 }
 
 static Error explainNoPmu(const Machine &Host) {
   if (Host.Cpu.Flags.contains("hypervisor"))
     return fail("this virtual machine has no PMU",
-                "record on bare metal, or use --source=soft");
+                "record on bare metal, or use " + Setting::Source + "=soft");
   return fail("the kernel shows no PMU in /sys/bus/event_source/devices",
               "see that /sys is mounted, or " + lastResort(Host));
 }
@@ -41,23 +42,27 @@ static Expected<std::string> findBrs(const Machine &Host) {
   if (hasBrs(Host))
     return formatv("AMD BRS, {0} branches deep", Host.findPmu("cpu")->depth());
   if (hasStack(Host))
-    return fail("this processor has LBR rather than BRS", "use --source=lbr");
+    return fail("this processor has LBR rather than BRS",
+                "use " + Setting::Source + "=lbr");
   if (Host.Cpu.Flags.contains("brs"))
-    return fail("this processor has BRS, but the kernel was built without "
-                "CONFIG_PERF_EVENTS_AMD_BRS",
-                "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y\n"
-                "until then, use --source=soft or --source=ibs");
+    return fail(
+        "this processor has BRS, but the kernel was built without "
+        "CONFIG_PERF_EVENTS_AMD_BRS",
+        "boot a kernel with CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use " +
+            Setting::Source + "=soft or " + Setting::Source + "=ibs");
   if (Host.Cpu.isZen3() && Host.Kernel < llvm::VersionTuple(5, 19))
     return fail("Linux " + Host.Kernel.getAsString() + " has no driver for BRS",
                 "on an EPYC 7003, boot Linux 5.19 or later with "
-                "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use --source=soft");
+                "CONFIG_PERF_EVENTS_AMD_BRS=y\nuntil then, use " +
+                    Setting::Source + "=soft");
   return fail("this processor has no BRS, which is a feature of EPYC 7003",
               lastResort(Host));
 }
 
 static Expected<std::string> findLbr(const Machine &Host) {
   if (hasBrs(Host))
-    return fail("this processor has BRS rather than LBR", "use --source=brs");
+    return fail("this processor has BRS rather than LBR",
+                "use " + Setting::Source + "=brs");
   if (!hasStack(Host))
     return fail(Host.Cpu.Flags.contains("hypervisor")
                     ? "the hypervisor gives this guest no branch stack"
@@ -82,7 +87,7 @@ static Expected<std::string> findIbs(const Machine &Host) {
     return fail(Host.Cpu.isAmd() ? "the kernel shows no ibs_op PMU"
                                  : "only AMD processors have IBS",
                 Host.Cpu.isAmd() ? "see whether the firmware has turned IBS off"
-                                 : "leave out --source");
+                                 : "leave out " + Setting::Source);
   if (Error Err = requireIbsRights(*Ibs, Host))
     return Err;
   return "AMD IBS, one branch at a time";
@@ -90,7 +95,7 @@ static Expected<std::string> findIbs(const Machine &Host) {
 
 Expected<std::string> findHardware(SourceKind Source, const Machine &Host) {
   if (Source == SourceKind::Ip)
-    return "plain samples, without branches";
+    return "IP samples, without branches";
   if (Host.corePmus().empty())
     return explainNoPmu(Host);
   if (Source == SourceKind::Brs)

@@ -139,7 +139,8 @@ Expected<Machine> probeMachine(StringRef Root) {
   std::string Devices = (Root + "/sys/bus/event_source/devices/").str();
   if (!Root.empty() && !llvm::sys::fs::is_directory(Devices))
     return failUsage("'" + Devices + "' is not a directory",
-                     "--sysroot takes a directory that holds sys and proc");
+                     Setting::Sysroot +
+                         " takes a directory that holds sys and proc");
   Machine Host;
   for (const std::string &Name : listDirectory(Devices))
     if (Error Err = readPmu(Devices + Name).moveInto(Host.Pmus.emplace_back()))

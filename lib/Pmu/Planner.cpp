@@ -13,15 +13,17 @@ namespace zbrs {
 
 static Error checkUsage(const Request &Wanted) {
   if (Wanted.Period && (Wanted.Frequency || Wanted.MaxFrequency))
-    return failUsage("-c and -F both say how often to sample",
+    return failUsage(Setting::Period + " and " + Setting::Frequency +
+                         " both say how often to sample",
                      "leave out one of the two");
   if (Wanted.LoadLatency && !Wanted.Memory)
-    return failUsage("--ldlat has no meaning without --mem",
-                     "add --mem, or leave it out");
+    return failUsage(Setting::LoadLatency + " has no meaning without " +
+                         Setting::Loads,
+                     "add " + Setting::Loads + ", or leave it out");
   if (Wanted.EveryBranch && Wanted.Source && Wanted.Source != SourceKind::Step)
-    return failUsage("the " + nameOf(*Wanted.Source) +
-                         " source cannot record every branch",
-                     "leave out --source or --every-branch");
+    return failUsage(
+        "the " + nameOf(*Wanted.Source) + " source cannot record every branch",
+        "leave out " + Setting::Source + " or " + Setting::EveryBranch);
   return Error::success();
 }
 
@@ -35,11 +37,12 @@ static bool countsTime(StringRef Event) {
 
 /// Says how to get a source that records whole CPUs on \p Host.
 static std::string remedyForWholeCpus(const Machine &Host) {
-  std::string Remedy = "take plain samples with --source=ip";
+  std::string Remedy = "take IP samples with " + Setting::Source + "=ip";
   if (hasStack(Host))
-    Remedy = "leave out --source and --every-branch";
+    Remedy = "leave out " + Setting::Source + " and " + Setting::EveryBranch;
   else if (Host.findPmu("ibs_op"))
-    Remedy = "use --source=ibs for single branches, or " + Remedy;
+    Remedy =
+        "use " + Setting::Source + "=ibs for single branches, or " + Remedy;
   if (Error Err = Host.Rights.require(Reach::AllTasks))
     return takeDiagnostic(std::move(Err)).Note + "\nthen " + Remedy;
   return Remedy;
@@ -50,26 +53,31 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
                            const Machine &Host, uint64_t Filter) {
   if (Host.Cpu.isArm())
     return fail("the " + Source + " source needs an x86-64 processor",
-                hasStack(Host) ? "leave out --source and --every-branch"
-                               : "take plain samples with --source=ip");
+                hasStack(Host)
+                    ? "leave out " + Setting::Source + " and " +
+                          Setting::EveryBranch
+                    : "take IP samples with " + Setting::Source + "=ip");
   if (Wanted.WholeCpus)
-    return fail("the " + Source +
-                    " source cannot record whole CPUs, as -a and -C ask",
+    return fail("the " + Source + " source cannot record whole CPUs, as " +
+                    Setting::AllCpus + " and " + Setting::Cpus + " ask",
                 remedyForWholeCpus(Host));
   if (uint64_t Extra =
           Filter & ~uint64_t(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER))
     return fail("the " + Source + " source has no branch filter '" +
                     spellBranchFilter(Extra) + "'",
-                "use '-j any,u', which is what BOLT needs");
+                "use '" + Setting::BranchFilter +
+                    " any,u', which is what BOLT needs");
   for (const std::string &Event : Wanted.Events)
     if (!countsTime(Event))
       return fail(
           formatv("the {0} source cannot sample on '{1}'", Source, Event),
-          "leave out -e, or use --source=ip for plain samples");
+          "leave out " + Setting::Event + ", or use " + Setting::Source +
+              "=ip for IP samples");
   if (Wanted.Memory)
     return fail("the " + Source + " source cannot sample loads",
-                "leave out --mem, or record the loads in another run with "
-                "'--source=ip --mem'");
+                "leave out " + Setting::Loads +
+                    ", or record the loads in another run with '" +
+                    Setting::Source + "=ip " + Setting::Loads + "'");
   return Error::success();
 }
 
@@ -87,8 +95,9 @@ static Expected<Plan> planSoftware(const Request &Wanted, const Machine &Host,
   Plan Result{Kind, std::move(Reason), {}, {}};
   if (Wanted.Period)
     Result.Warnings.push_back(
-        {"the " + Source + " source samples by CPU time, and ignores -c",
-         "use -F to say how often"});
+        {"the " + Source + " source samples by CPU time, and ignores " +
+             Setting::Period,
+         "use " + Setting::Frequency + " to say how often"});
   return Result;
 }
 

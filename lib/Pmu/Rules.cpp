@@ -6,7 +6,9 @@
 
 namespace zbrs {
 
-constexpr StringRef UseAny = "use '-j any,u', which is what BOLT needs";
+static std::string useAny() {
+  return "use '" + Setting::BranchFilter + " any,u', which is what BOLT needs";
+}
 
 /// The event, umask, edge, inv and cmask fields of an AMD event.
 constexpr uint64_t AmdEventMask = 0xF'FF84'FFFF;
@@ -16,29 +18,33 @@ constexpr uint64_t AmdTakenBranches = 0xc4;
 
 static Error failShortPeriod(const ParsedEvent &Event, StringRef Unit,
                              uint64_t Least) {
-  return fail(formatv("period {0} is too short for {1}",
-                      Event.Planned.Attr.sample_period, Unit),
-              formatv(Event.HasRate ? "use 'period={0}' or more in the event, "
-                                      "whose terms override -c"
-                                    : "use '-c {0}' or more",
-                      Least));
+  return fail(
+      formatv("period {0} is too short for {1}",
+              Event.Planned.Attr.sample_period, Unit),
+      Event.HasRate
+          ? formatv("use 'period={0}' or more in the event, whose terms "
+                    "override {1}",
+                    Least, Setting::Period)
+                .str()
+          : formatv("use '{1} {0}' or more", Least, Setting::Period).str());
 }
 
 Error checkBrs(const ParsedEvent &Event) {
   const perf_event_attr &Attr = Event.Planned.Attr;
   if (Attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-    return fail("AMD BRS has no call-stack mode", UseAny);
+    return fail("AMD BRS has no call-stack mode", useAny());
   if (uint64_t Extra = Attr.branch_sample_type &
                        ~(BranchLevels | uint64_t(PERF_SAMPLE_BRANCH_ANY)))
     return fail("AMD BRS takes no branch filter, so not '" +
                     spellBranchFilter(Extra) + "'",
-                UseAny);
+                useAny());
   if (Attr.type != PERF_TYPE_RAW ||
       (Attr.config & AmdEventMask) != AmdTakenBranches)
     return fail("AMD BRS cannot sample on '" + Event.Planned.Name +
                     "': it works only with taken branches, event 0xc4",
-                "use '-e cpu/branch-brs/u', or leave out -e\n"
-                "--source=ip samples any event, without branches");
+                "use '" + Setting::Event + " cpu/branch-brs/u', or leave out " +
+                    Setting::Event + "\n" + Setting::Source +
+                    "=ip samples any event, without branches");
   if (Attr.precise_ip)
     return fail(
         "AMD BRS cannot sample precisely",
@@ -49,8 +55,9 @@ Error checkBrs(const ParsedEvent &Event) {
         Event.HasRate
             ? "replace the event's 'freq=' with the taken branches between "
               "samples, as in 'period=1000037'"
-            : "leave out -F, or give the taken branches between samples, as "
-              "in '-c 1000037'");
+            : "leave out " + Setting::Frequency +
+                  ", or give the taken branches between samples, as in '" +
+                  Setting::Period + " 1000037'");
   // The driver takes the depth out of the period.
   if (unsigned Depth = Event.Pmu->depth(); Attr.sample_period <= Depth)
     return failShortPeriod(Event, "AMD BRS", Depth + 1);
@@ -69,13 +76,14 @@ Error checkLbr(const ParsedEvent &Event, const Machine &Host) {
   const perf_event_attr &Attr = Event.Planned.Attr;
   if (!Event.Pmu || !Event.Pmu->depth())
     return fail("event '" + Event.Planned.Name + "' has no branch stack",
-                "leave out -e, or use --source=ip for plain samples");
+                "leave out " + Setting::Event + ", or use " + Setting::Source +
+                    "=ip for IP samples");
   if (Attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
     return fail(Host.Cpu.isIntel()
                     ? "call-stack mode keeps only the calls that have not "
                       "returned, which make no branch profile"
                     : "this branch stack has no call-stack mode",
-                UseAny);
+                useAny());
   uint64_t Unsupported = 0;
   if (!Host.Cpu.isIntel())
     Unsupported |= PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX |
@@ -85,11 +93,11 @@ Error checkLbr(const ParsedEvent &Event, const Machine &Host) {
   if (uint64_t Extra = Attr.branch_sample_type & Unsupported)
     return fail("this branch stack has no filter '" + spellBranchFilter(Extra) +
                     "'",
-                UseAny);
+                useAny());
   if (Host.Cpu.isIntel() && meansBts(Attr))
     return fail("at period 1 the kernel traces branches with BTS, which has "
                 "no stacks",
-                "give a longer period, or use --every-branch");
+                "give a longer period, or use " + Setting::EveryBranch);
   if (Host.Cpu.isAmd() && Attr.precise_ip)
     return fail(
         "AMD LbrExtV2 cannot sample precisely",

@@ -42,7 +42,8 @@ Expected<std::optional<SourceKind>> parseSource(StringRef Name) {
       return Each.Kind;
     Names += (&Each == &allSources().back() ? " or " : ", ") + Each.Name.str();
   }
-  return failUsage("unknown source '" + Name + "'", "--source takes " + Names);
+  return failUsage("unknown source '" + Name + "'",
+                   Setting::Source + " takes " + Names);
 }
 
 } // namespace zbrs

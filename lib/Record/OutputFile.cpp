@@ -27,8 +27,8 @@ static Error refuseTerminal(int Descriptor) {
   if (!::isatty(Descriptor))
     return Error::success();
   return failUsage("a recording cannot be written to a terminal",
-                   "pipe it into 'zbrs-convert PROGRAM -p -', or name a file "
-                   "with -o");
+                   "pipe it into '" + Setting::PipedInput +
+                       "', or name a file with " + Setting::Output);
 }
 
 Error OutputFile::takeStandardOutput() {
@@ -56,7 +56,7 @@ Error OutputFile::moveEarlierFiles() {
   if (::rename(Target.c_str(), Name.c_str()) != 0)
     return failErrno(errno,
                      "cannot keep the earlier recording as '" + Name + "'",
-                     "name another file with -o");
+                     "name another file with " + Setting::Output);
   Created = Target;
   return Error::success();
 }
@@ -73,7 +73,8 @@ Error OutputFile::open() {
       Path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600));
   if (!File)
     return failErrno(errno, "cannot write '" + Path + "'",
-                     "with -o, name a file in a directory you can write to");
+                     "with " + Setting::Output +
+                         ", name a file in a directory you can write to");
   if (!fs::exists(Status))
     Created = fs::canonical(Path, Code);
   IsPipe = ::lseek(File.get(), 0, SEEK_CUR) < 0;

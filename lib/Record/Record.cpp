@@ -69,7 +69,7 @@ Error Recorder::makeWriter(std::vector<perf::EventDescription> Events) {
   if (uint64_t Overhead = 2 * Out->size(); Overhead > Options.MaxSize)
     return failUsage(
         formatv("the headers alone take about {0:N} bytes", Overhead),
-        "give --max-size more");
+        "give " + Setting::MaxSize + " more");
   return Out->finishRound();
 }
 
@@ -112,7 +112,7 @@ Error Recorder::trace() {
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
     return Err;
   Expected<SoftResult> Traced =
-      traceWorkload({Program ? &*Program : nullptr, Options.Whom.Pids},
+      traceWorkload({Program ? &*Program : nullptr, Options.Targets.Pids},
                     Sampling, *Out, Watch, [&] {
                       announce();
                       File.keep();
@@ -120,13 +120,13 @@ Error Recorder::trace() {
   if (!Traced)
     return Traced.takeError();
   Result.Branches = Traced->Branches;
-  Result.Forecasts = std::move(Traced->Forecasts);
+  Result.Lookaheads = std::move(Traced->Lookaheads);
   Result.Warnings = std::move(Traced->Warnings);
   return finish(Traced->BusiestProgram);
 #else
   return fail("the " + nameOf(Planned.Source) +
                   " source needs an x86-64 processor",
-              "take plain samples with --source=ip");
+              "take IP samples with " + Setting::Source + "=ip");
 #endif
 }
 
@@ -134,13 +134,13 @@ Error Recorder::collect(SignalRelay &Relay) {
   Expected<std::vector<unsigned>> Cpus = readOnlineCpus(Options.Sysroot);
   if (!Cpus)
     return Cpus.takeError();
-  CollectorOptions Setup{Options.Whom, std::move(*Cpus), Options.RingPages,
+  CollectorOptions Setup{Options.Targets, std::move(*Cpus), Options.RingPages,
                          [&](int Code, const PlannedEvent &Event, pid_t Tid) {
                            return explainOpenFailure(Code, Event, Tid,
                                                      Host.Rights);
                          }};
-  if (Setup.Whom.Scope == Target::Kind::Command)
-    Setup.Whom.Pids = {Program->pid()};
+  if (Setup.Targets.Scope == Target::Kind::Command)
+    Setup.Targets.Pids = {Program->pid()};
 
   Collector Events;
   if (Error Err = Events.open(Planned, Setup))
@@ -198,24 +198,27 @@ static Error checkOutputIsNoProgram(const RecordOptions &Options) {
         llvm::sys::fs::can_execute(Word) &&
         llvm::sys::fs::equivalent(Word, Options.Output))
       return failUsage("the recording would replace the program '" + Word + "'",
-                       "give -o another name, such as perf.data");
+                       "give " + Setting::Output +
+                           " another name, such as perf.data");
   return Error::success();
 }
 
 static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
-  if (Options.Whom.Scope == Target::Kind::Machine || !Options.Whom.Cpus.empty())
-    return fail(
-        formatv("-a and -C need perf events, but the source is {0}",
-                Planned.describe()),
-        "record a command, use -p, or take plain samples with --source=ip");
-  if (!traitsOf(Planned.Source).CanAttach && !Options.Whom.Pids.empty())
+  if (Options.Targets.Scope == Target::Kind::Machine ||
+      !Options.Targets.Cpus.empty())
+    return fail(formatv("{1} and {2} need perf events, but the source is {0}",
+                        Planned.describe(), Setting::AllCpus, Setting::Cpus),
+                "record a command, use " + Setting::Attach +
+                    ", or take IP samples with " + Setting::Source + "=ip");
+  if (!traitsOf(Planned.Source).CanAttach && !Options.Targets.Pids.empty())
     return fail("the " + nameOf(Planned.Source) +
                     " source cannot attach to a process",
-                "record a command, or use --source=soft");
+                "record a command, or use " + Setting::Source + "=soft");
   if (Options.Wanted.Frequency > SoftOptions::MaxFrequency)
     return failUsage(formatv("the {0} source takes at most {1} ticks a second",
                              nameOf(Planned.Source), SoftOptions::MaxFrequency),
-                     "give -F less, or use --every-branch");
+                     "give " + Setting::Frequency + " less, or use " +
+                         Setting::EveryBranch);
   return Error::success();
 }
 
@@ -227,7 +230,7 @@ Expected<RecordResult> record(const RecordOptions &Options,
   if (!Host)
     return Host.takeError();
   Request Wanted = Options.Wanted;
-  Wanted.WholeCpus = Options.Whom.Scope == Target::Kind::Machine;
+  Wanted.WholeCpus = Options.Targets.Scope == Target::Kind::Machine;
   Expected<Plan> Planned = planAndTry(Wanted, *Host);
   if (!Planned)
     return Planned.takeError();
@@ -236,9 +239,10 @@ Expected<RecordResult> record(const RecordOptions &Options,
       return Err;
   if (!traitsOf(Planned->Source).HasBudget &&
       (Options.Overhead || Options.Window))
-    Planned->Warnings.push_back({"the " + nameOf(Planned->Source) +
-                                     " source ignores --overhead and --window",
-                                 "leave them out, or use --source=soft"});
+    Planned->Warnings.push_back(
+        {"the " + nameOf(Planned->Source) + " source ignores " +
+             Setting::Overhead + " and " + Setting::Window,
+         "leave them out, or use " + Setting::Source + "=soft"});
   return Recorder(Options, Hooks, std::move(*Host), std::move(*Planned)).run();
 }
 

@@ -1,5 +1,5 @@
 zbrs_add_module(Report
-  PUBLIC zbrs::Aggregate zbrs::Flow zbrs::Formats
+  PUBLIC zbrs::Aggregate zbrs::Flow zbrs::Formats zbrs::PerfData
   PRIVATE LLVMDemangle LLVMSymbolize)
 
 # The web page carries its own style sheet and script.

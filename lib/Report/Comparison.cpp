@@ -78,9 +78,13 @@ FdataProfile makeComparable(const FlowProfile &Profile) {
                      .Branches = Profile.listBlockEdges(),
                      .IpSamples = Profile.IpSamples,
                      .IsTranslated = Profile.IsTranslated};
-  // YAML lacks the jumps from the PLT into other files.
+  // YAML lacks the jumps out of the PLT, and shows only their arrivals.
   std::erase_if(Common.Branches,
                 [](const EdgeCount &Edge) { return !Edge.To.isKnown(); });
+  for (EdgeCount &Edge : Common.Branches)
+    if (Edge.From.isKnown() &&
+        Profile.program().function(Edge.From.Function).isPlt())
+      Edge.From = {};
   return toFdata(Common);
 }
 

@@ -116,7 +116,7 @@ private:
 };
 
 void HtmlPage::writeVerdict() {
-  const Verdict &Judged = Report.Judgement;
+  const Verdict &Judged = Report.Quality;
   OS << R"(<section class="verdict" data-amount=")" << nameOf(Judged.Data)
      << R"("><h2>Amount of data: <b>)" << nameOf(Judged.Data)
      << "</b></h2>\n<p>" << htmlText(Judged.Explanation) << "</p>\n<dl>";
@@ -269,7 +269,7 @@ void HtmlPage::write() {
      << "\n<title>" << Title << " - zbrs report</title>\n<style>\n"
      << HtmlStyle << "</style></head><body>\n<header><h1>" << Title
      << R"(</h1><p class="note"><code>)" << htmlText(Report.InputPath)
-     << "</code> " << htmlText(Report.Judgement.Source) << "</p></header>\n";
+     << "</code> " << htmlText(Report.Quality.Source) << "</p></header>\n";
   writeVerdict();
   writeHeat();
   writeFunctions();

@@ -55,16 +55,16 @@ static json::Value placeAsJson(const SourcePlace &Place) {
                       {"line", Place.Line}};
 }
 
-static void writeVerdict(json::OStream &Json, const Verdict &Judgement) {
-  Json.attribute("source", asUnicode(Judgement.Source));
-  Json.attribute("data", nameOf(Judgement.Data));
-  Json.attribute("explanation", Judgement.Explanation);
-  Json.attribute("half_overlap", Judgement.HalfOverlap);
-  Json.attribute("samples", Judgement.Samples);
-  Json.attribute("lost_records", Judgement.LostRecords);
-  Json.attribute("share_inside", Judgement.ShareInside);
+static void writeVerdict(json::OStream &Json, const Verdict &Quality) {
+  Json.attribute("source", asUnicode(Quality.Source));
+  Json.attribute("data", nameOf(Quality.Data));
+  Json.attribute("explanation", Quality.Explanation);
+  Json.attribute("half_overlap", Quality.HalfOverlap);
+  Json.attribute("samples", Quality.Samples);
+  Json.attribute("lost_records", Quality.LostRecords);
+  Json.attribute("share_inside", Quality.ShareInside);
   Json.attributeObject("left_out", [&] {
-    for (const auto &[What, Count] : Judgement.Dropped)
+    for (const auto &[What, Count] : Quality.Dropped)
       Json.attribute(What, Count);
   });
 }
@@ -99,7 +99,7 @@ void renderJson(const BinaryReport &Report, raw_ostream &OS) {
     Json.attribute("binary", asUnicode(Report.BinaryPath));
     Json.attribute("input", asUnicode(Report.InputPath));
     Json.attributeObject("verdict",
-                         [&] { writeVerdict(Json, Report.Judgement); });
+                         [&] { writeVerdict(Json, Report.Quality); });
     Json.attribute("unit", Report.HasIpSamples ? "samples" : "edges");
     Json.attribute("total_weight", Report.TotalWeight);
     Json.attribute("sampled_functions", uint64_t(Report.SampledFunctions));

@@ -47,18 +47,18 @@ static std::string spellPlace(const SourcePlace &Place) {
                               : Place.File);
 }
 
-static void printVerdict(const Verdict &Judgement, raw_ostream &OS) {
-  OS << "source:          " << printable(Judgement.Source) << '\n';
-  if (Judgement.Samples)
-    OS << formatv("samples:         {0:N}\n", *Judgement.Samples);
-  if (Judgement.LostRecords)
-    OS << formatv("lost records:    {0:N}\n", *Judgement.LostRecords);
-  if (Judgement.ShareInside)
-    OS << formatv("in the binary:   {0:P1}\n", *Judgement.ShareInside);
-  for (const auto &[What, Count] : Judgement.Dropped)
+static void printVerdict(const Verdict &Quality, raw_ostream &OS) {
+  OS << "source:          " << printable(Quality.Source) << '\n';
+  if (Quality.Samples)
+    OS << formatv("samples:         {0:N}\n", *Quality.Samples);
+  if (Quality.LostRecords)
+    OS << formatv("lost records:    {0:N}\n", *Quality.LostRecords);
+  if (Quality.ShareInside)
+    OS << formatv("in the binary:   {0:P1}\n", *Quality.ShareInside);
+  for (const auto &[What, Count] : Quality.Dropped)
     OS << formatv("left out:        {0:N} {1}\n", Count, What);
-  OS << "amount of data:  " << nameOf(Judgement.Data) << "\n\n";
-  for (StringRef Rest = Judgement.Explanation; !Rest.empty();) {
+  OS << "amount of data:  " << nameOf(Quality.Data) << "\n\n";
+  for (StringRef Rest = Quality.Explanation; !Rest.empty();) {
     constexpr size_t Width = 80;
     size_t End = Rest.size() <= Width ? Rest.size() : Rest.rfind(' ', Width);
     OS << Rest.substr(0, End) << '\n';
@@ -107,7 +107,7 @@ static void printBranches(const BinaryReport &Report, raw_ostream &OS) {
 }
 
 void renderText(const BinaryReport &Report, raw_ostream &OS) {
-  printVerdict(Report.Judgement, OS);
+  printVerdict(Report.Quality, OS);
   printFunctions(Report, OS);
   if (!Report.Branches.empty())
     printBranches(Report, OS);

@@ -8,5 +8,6 @@ if(NOT ZBRS_HOST_IS_X86)
 endif()
 
 find_package(zydis 4 REQUIRED CONFIG)
-zbrs_add_module(SoftSample PUBLIC zbrs::Collect
-                PRIVATE zbrs::Interpret Zydis::Zydis)
+zbrs_add_module(SoftSample
+  PUBLIC zbrs::Collect zbrs::PerfData
+  PRIVATE zbrs::Interpret Zydis::Zydis)

@@ -29,7 +29,7 @@ struct SteppedInstruction {
   Transfer Kind = Transfer::Opaque;
 
   uint64_t next() const { return Address + Length; }
-  bool hasIpSamples() const { return Kind <= Transfer::PushFlags; }
+  bool isPlain() const { return Kind <= Transfer::PushFlags; }
   /// Whether this is a branch and is taken when run on \p Regs. The address
   /// reached cannot tell, since a branch may lead to the next instruction.
   bool isTaken(const Registers &Regs) const;

@@ -45,8 +45,8 @@ static Error checkKernel(const SoftOptions &Options) {
       ::process_vm_readv(Self, &Probe, 1, &Probe, 1, 0) < 0)
     return failErrno(
         errno, "cannot read memory with process_vm_readv",
-        "in a container, allow it: docker run --cap-add=SYS_PTRACE\n"
-        "or use --source=step, which is slower");
+        "in a container, allow it: docker run --cap-add=SYS_PTRACE\nor use " +
+            Setting::Source + "=step, which is slower");
   return Error::success();
 }
 
@@ -102,20 +102,20 @@ static Error launchTraced(Workload &Program) {
   return fail("'" + Program.name() + "' was killed before it could start");
 }
 
-Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Whom,
+Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Targets,
                                                 const SoftOptions &Options) {
   if (Error Err = checkKernel(Options))
     return Err;
   std::vector<perf::TaskId> Attached;
-  for (pid_t Pid : Whom.Pids)
+  for (pid_t Pid : Targets.Pids)
     if (Error Err = attachProcess(Pid, Attached))
       return Err;
-  if (Whom.Pids.empty()) {
-    if (Error Err = launchTraced(*Whom.Program))
+  if (Targets.Pids.empty()) {
+    if (Error Err = launchTraced(*Targets.Program))
       return Err;
-  } else if (Whom.Program) {
-    Whom.Program->release();
-    if (Error Err = Whom.Program->checkLaunch())
+  } else if (Targets.Program) {
+    Targets.Program->release();
+    if (Error Err = Targets.Program->checkLaunch())
       return Err;
   }
   return Attached;

@@ -7,10 +7,10 @@
 
 namespace zbrs {
 
-/// Makes the calling thread the tracer of \p Whom, and releases their program.
-/// Returns the threads that were attached to, which have not been stopped. With
-/// none, the program is stopped before its first instruction.
-Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Whom,
+/// Makes the calling thread the tracer of \p Targets, and releases their
+/// program. Returns the threads that were attached to, which have not been
+/// stopped. With none, the program is stopped before its first instruction.
+Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Targets,
                                                 const SoftOptions &Options);
 
 } // namespace zbrs

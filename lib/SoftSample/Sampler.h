@@ -17,7 +17,7 @@ public:
   virtual bool begin(Tracee Thread) = 0;
   /// Does what the thread need not wait for, once it has been resumed.
   virtual void flush() {}
-  virtual std::optional<ForecastSummary> summarize() const { return {}; }
+  virtual std::optional<LookaheadSummary> summarize() const { return {}; }
 
   // The rest is for a sampler that follows a thread beyond that one stop.
 

@@ -22,12 +22,12 @@ void StepSampler::end(pid_t Tid) {
   Clock.resume(Tid);
 }
 
-void StepSampler::note(pid_t Tid, const Progress &Made) {
+void StepSampler::note(pid_t Tid, const Progress &Outcome) {
   bool IsFull =
-      Made.Branch && Log.addBranch(Tid, *Made.Branch) == Options.Depth;
-  if (Made.MayHaveMapped)
+      Outcome.Branch && Log.addBranch(Tid, *Outcome.Branch) == Options.Depth;
+  if (Outcome.MayHaveMapped)
     Log.updateMappings(Tid);
-  if (!IsFull && !Made.IsGap)
+  if (!IsFull && !Outcome.IsGap)
     return;
   if (Options.EveryBranch)
     Log.closeStack(Tid);
@@ -38,18 +38,18 @@ void StepSampler::note(pid_t Tid, const Progress &Made) {
 bool StepSampler::claimSignal(pid_t Tid, int Signal) {
   if (!follows(Tid))
     return false;
-  Progress Made = Steppers.at(Tid).onSignal(Signal);
-  note(Tid, Made);
-  if (Made.IsSignal)
+  Progress Outcome = Steppers.at(Tid).onSignal(Signal);
+  note(Tid, Outcome);
+  if (Outcome.IsSignal)
     end(Tid);
-  return !Made.IsSignal;
+  return !Outcome.IsSignal;
 }
 
 void StepSampler::onSystemCallStop(pid_t Tid) {
-  Progress Made = Steppers.at(Tid).onSystemCallStop();
+  Progress Outcome = Steppers.at(Tid).onSystemCallStop();
   // While it slept, threads that run freely may have mapped code too.
-  Made.MayHaveMapped |= !Options.EveryBranch;
-  note(Tid, Made);
+  Outcome.MayHaveMapped |= !Options.EveryBranch;
+  note(Tid, Outcome);
 }
 
 void StepSampler::onExec(pid_t Pid) {

@@ -3,16 +3,16 @@
 #ifndef ZBRS_LIB_SOFTSAMPLE_STEPSAMPLER_H
 #define ZBRS_LIB_SOFTSAMPLE_STEPSAMPLER_H
 
-#include "Journal.h"
 #include "Sampler.h"
 #include "Schedule.h"
 #include "Stepper.h"
+#include "TraceWriter.h"
 
 namespace zbrs {
 
 class StepSampler final : public Sampler {
 public:
-  StepSampler(const SoftOptions &Options, Journal &Log, Schedule &Clock)
+  StepSampler(const SoftOptions &Options, TraceWriter &Log, Schedule &Clock)
       : Options(Options), Log(Log), Clock(Clock) {}
 
   bool begin(Tracee Thread) override;
@@ -28,10 +28,10 @@ public:
   void onExit(pid_t Tid) override;
 
 private:
-  void note(pid_t Tid, const Progress &Made);
+  void note(pid_t Tid, const Progress &Outcome);
 
   const SoftOptions &Options;
-  Journal &Log;
+  TraceWriter &Log;
   Schedule &Clock;
   std::map<pid_t, Stepper> Steppers;
   /// The first stack of each of these threads is to begin only there.

@@ -65,7 +65,7 @@ bool Stepper::planRun(CodeReader &Code) {
   if (!Successor || !HasBreakpoints)
     return false;
   SteppedInstruction End = Code.decode(*Successor);
-  while (End.hasIpSamples())
+  while (End.isPlain())
     End = Code.decode(End.next());
   // A run that came back to its start could not be told from one yet to begin.
   bool IsLoop = *Successor <= First.Address && First.Address <= End.Address;
@@ -119,8 +119,8 @@ Progress Stepper::settle(uint64_t Pc) const {
                     : Successor ? Pc == *Successor
                                 : First.Kind == Transfer::Indirect;
   // A rep prefix, or a breakpoint left by an earlier move, stops in place.
-  if (Pc == First.Address && (First.hasIpSamples() || Move == Run ||
-                              Thread.signalCode() != TRAP_TRACE))
+  if (Pc == First.Address &&
+      (First.isPlain() || Move == Run || Thread.signalCode() != TRAP_TRACE))
     return {};
   if (!IsExpected)
     return {.IsGap = true};
@@ -139,16 +139,17 @@ void Stepper::hideTrapFlag() const {
 
 Progress Stepper::onSignal(int Signal) {
   Regs = Thread.registers();
-  Progress Made{.IsSignal = true};
+  Progress Outcome{.IsSignal = true};
   if (Regs && awaitsTrap()) {
-    Made = Move == Skip ? Progress{.MayHaveMapped = true} : settle(Regs->rip);
-    Made.IsSignal = Signal != SIGTRAP || !isOurTrap(Regs->rip);
+    Outcome =
+        Move == Skip ? Progress{.MayHaveMapped = true} : settle(Regs->rip);
+    Outcome.IsSignal = Signal != SIGTRAP || !isOurTrap(Regs->rip);
     if (Move == Step && First.Kind == Transfer::PushFlags &&
         Regs->rip == First.next())
       hideTrapFlag();
   }
   Move = None;
-  return Made;
+  return Outcome;
 }
 
 static bool mayMap(uint64_t Call) {

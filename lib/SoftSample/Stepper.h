@@ -14,8 +14,8 @@
 #ifndef ZBRS_LIB_SOFTSAMPLE_STEPPER_H
 #define ZBRS_LIB_SOFTSAMPLE_STEPPER_H
 
-#include "CoreLoan.h"
 #include "Instruction.h"
+#include "ScopedCpuPin.h"
 
 #include "zbrs/PerfData/Format.h"
 
@@ -79,7 +79,7 @@ private:
 
   std::optional<uint64_t> Breakpoint;
   bool HasBreakpoints = true;
-  std::optional<CoreLoan> Core;
+  std::optional<ScopedCpuPin> Core;
   std::optional<uint64_t> OwnSignalMask;
 };
 

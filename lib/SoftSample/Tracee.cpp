@@ -39,10 +39,10 @@ bool Tracee::seize() const {
   return ::ptrace(PTRACE_SEIZE, Tid, nullptr, Options) == 0;
 }
 
-void Tracee::resume(Resume How, int Signal) const {
-  ::ptrace(How == Resume::Freely         ? PTRACE_CONT
-           : How == Resume::ToSystemCall ? PTRACE_SYSCALL
-                                         : PTRACE_SINGLESTEP,
+void Tracee::resume(Resume Mode, int Signal) const {
+  ::ptrace(Mode == Resume::Freely         ? PTRACE_CONT
+           : Mode == Resume::ToSystemCall ? PTRACE_SYSCALL
+                                          : PTRACE_SINGLESTEP,
            Tid, nullptr, long(Signal));
 }
 

@@ -45,7 +45,7 @@ public:
 
   /// Starts to trace the thread and all that it spawns. Sets errno on failure.
   bool seize() const;
-  void resume(Resume How, int Signal = 0) const;
+  void resume(Resume Mode, int Signal = 0) const;
   /// Leaves the thread in its job-control stop until SIGCONT comes.
   void listen() const;
   /// Makes the thread stop before it next runs user code.

@@ -2,17 +2,17 @@
 //
 // One loop waits for every thread and never for a particular one, so that no
 // thread can hold up another. The Schedule says whom to stop; a Sampler
-// gets the branches, and the Journal writes them down.
+// gets the branches, and the TraceWriter writes them down.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Forecaster.h"
-#include "Journal.h"
 #include "Launch.h"
+#include "LookaheadSampler.h"
 #include "RestartedWait.h"
 #include "Schedule.h"
 #include "ShortTransfer.h"
 #include "StepSampler.h"
+#include "TraceWriter.h"
 
 #include "zbrs/Support/SignalRelay.h"
 
@@ -43,7 +43,7 @@ public:
       : Program(Program), Root(Program ? Program->pid() : 0), Options(Options),
         Out(Out), Watch(Watch), Log(Out), Clock(Options) {
     if (Options.Interprets)
-      Source = std::make_unique<Forecaster>(Options, Log, Clock);
+      Source = std::make_unique<LookaheadSampler>(Options, Log, Clock);
     else
       Source = std::make_unique<StepSampler>(Options, Log, Clock);
   }
@@ -76,7 +76,7 @@ private:
   const SoftOptions &Options;
   const perf::Writer &Out;
   Monitor &Watch;
-  Journal Log;
+  TraceWriter Log;
   Schedule Clock;
   std::unique_ptr<Sampler> Source;
   std::map<pid_t, Thread> Threads;
@@ -335,9 +335,9 @@ Expected<SoftResult> Tracer::run(llvm::ArrayRef<perf::TaskId> Attached) {
   if (WriteFailure)
     return fail(WriteFailure->Message, WriteFailure->Note);
   SoftResult Result = Log.takeResult();
-  Result.Forecasts = Source->summarize();
-  if (Result.Forecasts)
-    Result.Forecasts->Overhead = Clock.overhead();
+  Result.Lookaheads = Source->summarize();
+  if (Result.Lookaheads)
+    Result.Lookaheads->Overhead = Clock.overhead();
   return Result;
 }
 
@@ -353,16 +353,17 @@ static void runOnOwnThread(llvm::function_ref<void()> Job) {
   ::pthread_sigmask(SIG_SETMASK, &Own, nullptr);
 }
 
-Expected<SoftResult> traceWorkload(const TraceTarget &Whom,
+Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
                                    const SoftOptions &Options,
                                    perf::Writer &Out, Monitor &Watch,
                                    llvm::function_ref<void()> OnStart) {
   auto Trace = [&]() -> Expected<SoftResult> {
-    Expected<std::vector<perf::TaskId>> Attached = seizeTarget(Whom, Options);
+    Expected<std::vector<perf::TaskId>> Attached =
+        seizeTarget(Targets, Options);
     if (!Attached)
       return Attached.takeError();
     OnStart();
-    return Tracer(Whom.Program, Options, Out, Watch).run(*Attached);
+    return Tracer(Targets.Program, Options, Out, Watch).run(*Attached);
   };
   std::optional<Expected<SoftResult>> Result;
   runOnOwnThread([&] { Result.emplace(Trace()); });

@@ -27,7 +27,7 @@ inline void foldAndCheck(StringRef Path, size_t Size) {
       tbb::global_control::max_allowed_parallelism, 1);
   FoldOptions Options{
       .Read = {.Salvage = Size % 2 == 1, .WindowSize = 2000, .ChunkSize = 300},
-      .Plain = Size % 5 == 0,
+      .CountsIps = Size % 5 == 0,
       .BacklogBudget = 4000};
   Expected<FoldedRecording> Folded = foldRecording(Path, Options);
   if (!Folded)

@@ -1,4 +1,5 @@
-//===- Lockstep.cpp - Holds forecasts to the thread that they are of ------===//
+//===- Lockstep.cpp - Holds look-aheads to the thread that they are of
+//------===//
 //
 // lockstep [--sabotage] BRANCHES COMMAND...
 //
@@ -8,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Forecaster.h"
+#include "LookaheadSampler.h"
 #include "Stepper.h"
 
 #include "zbrs/Interpret/Interpreter.h"
@@ -48,7 +49,7 @@ private:
   x86::Interpreter Model;
   std::vector<x86::Region> Regions;
   std::span<const perf::BranchEntry> Foreseen;
-  uint64_t NumForecasts = 0;
+  uint64_t NumLookaheads = 0;
   uint64_t NumCompared = 0;
   std::map<StringRef, uint64_t> Culprits;
 };
@@ -76,7 +77,7 @@ void Lockstep::foresee() {
   Cpu.Flags ^= Sabotages ? x86::ZeroFlag : 0;
   x86::Run Made = Model.run({Pid, Regions}, Cpu, {.Branches = 4096});
   Foreseen = Made.Branches;
-  NumForecasts += !Foreseen.empty();
+  NumLookaheads += !Foreseen.empty();
   if (!Foreseen.empty() && !Made.Culprit.empty())
     ++Culprits[Made.Culprit];
 }
@@ -122,7 +123,7 @@ bool Lockstep::compare(uint64_t Wanted) {
 
 void Lockstep::printTotals() const {
   llvm::outs() << "agreed: " << NumCompared << "\n"
-               << "forecasts: " << NumForecasts << "\n";
+               << "look-aheads: " << NumLookaheads << "\n";
   for (auto [Mnemonic, Count] : Culprits)
     llvm::outs() << "ended by " << Mnemonic << ": " << Count << "\n";
 }

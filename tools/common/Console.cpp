@@ -2,13 +2,21 @@
 
 #include "Console.h"
 
+#include "Spelling.h"
+
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
 
 namespace zbrs {
 
+std::string Console::spell(StringRef Text) const {
+  return spellSettings(
+      Text, [&](Setting Which) { return spellSetting(Which, Tool); });
+}
+
 void Console::say(const Twine &Line) const {
+  std::string Text = spell((Tool + ": " + Line).str());
   // Names come from recordings and binaries, and must not drive the terminal.
-  std::string Text = (Tool + ": " + Line).str();
   for (char &C : Text)
     if (llvm::isASCII(C) && !llvm::isPrint(C))
       C = '?';
@@ -16,6 +24,18 @@ void Console::say(const Twine &Line) const {
 }
 
 void Console::print(StringRef Kind, const Diagnostic &Text) const {
+  if (IsJson) {
+    auto Fix = [&](StringRef Any) {
+      std::string Spelt = spell(Any);
+      return llvm::json::isUTF8(Spelt) ? Spelt : llvm::json::fixUTF8(Spelt);
+    };
+    llvm::errs() << llvm::json::Value(
+                        llvm::json::Object{{"level", Kind},
+                                           {"message", Fix(Text.Message)},
+                                           {"note", Fix(Text.Note)}})
+                 << '\n';
+    return;
+  }
   say(Kind + ": " + Text.Message);
   for (StringRef Line : llvm::split(Text.Note, '\n'))
     if (!Line.empty())

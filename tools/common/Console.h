@@ -12,6 +12,9 @@ class Console {
 public:
   explicit Console(StringRef Tool) : Tool(Tool) {}
 
+  /// Puts this tool's flags in the place of the settings in \p Text.
+  std::string spell(StringRef Text) const;
+
   void say(const Twine &Line) const;
   void warn(const Diagnostic &Warning) const;
 
@@ -23,6 +26,8 @@ private:
   void print(StringRef Kind, const Diagnostic &Text) const;
 
   StringRef Tool;
+  /// For zbrs-fleet, each error and warning is a line of JSON instead.
+  bool IsJson = std::getenv("ZBRS_JSON_DIAGNOSTICS");
 };
 
 /// Returns "1 sample" or "12,345 samples". \p Plural defaults to adding an s.

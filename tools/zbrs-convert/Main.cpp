@@ -49,7 +49,7 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                   Binary.IsOptimised  ? " --enable-bat"
                   : Binary.IsStripped ? " --allow-stripped"
                                       : "",
-                  // Blocks laid out by plain samples can slow a program down.
+                  // Blocks laid out by IP samples can slow a program down.
                   HasIpSamples ? ""
                                : " -reorder-blocks=ext-tsp -split-functions "
                                  "-split-all-cold"));

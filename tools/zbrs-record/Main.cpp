@@ -93,7 +93,7 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
       return Err;
     return std::nullopt;
   }
-  if (Options.Command.empty() && Options.Whom.Scope == Target::Kind::Command)
+  if (Options.Command.empty() && Options.Targets.Scope == Target::Kind::Command)
     return failUsage("no command to record",
                      "name one: zbrs-record -- ./app ARGS; or use -p or -a");
   return Options;
@@ -130,7 +130,7 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
                 "record more work, or sample more often"});
     else
       Out.warn({"the recording holds no stacks",
-                Options.Whom.Pids.empty()
+                Options.Targets.Pids.empty()
                     ? "give the command more work, or use --every-branch"
                     : "record while the process is busy, or for longer"});
     return;
@@ -146,7 +146,7 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
 }
 
 static std::string
-spellTally(llvm::ArrayRef<ForecastSummary::Tally::value_type> Counts) {
+spellTally(llvm::ArrayRef<LookaheadSummary::Tally::value_type> Counts) {
   std::vector<std::string> Parts;
   for (const auto &[Name, Count] : Counts)
     Parts.push_back(formatv("{0} {1:N}", Name, Count));
@@ -171,14 +171,14 @@ static void reportSize(const Console &Out, const RecordOptions &Options,
   if (Result.FileSize <= LargeFile || Result.IsPipe)
     return;
   bool HasBudget =
-      Result.Forecasts && !Options.Wanted.frequency(SoftOptions::MaxFrequency);
+      Result.Lookaheads && !Options.Wanted.frequency(SoftOptions::MaxFrequency);
   Out.say(formatv("for a smaller file, {0}{1}",
                   Options.Compress ? "" : "add -z or ",
                   HasBudget ? "lower --overhead" : "record less"));
 }
 
-static void reportForecasts(const Console &Out, const RecordOptions &Options,
-                            const ForecastSummary &Summary) {
+static void reportLookaheads(const Console &Out, const RecordOptions &Options,
+                             const LookaheadSummary &Summary) {
   constexpr size_t MaxNamed = 5;
   if (Summary.Overhead)
     reportOverhead(Out, Options, 100 * *Summary.Overhead);
@@ -199,8 +199,8 @@ static void report(const Console &Out, const RecordOptions &Options,
                     ::strsignal(Result.Signal)));
   for (const Diagnostic &Warning : Result.Warnings)
     Out.warn(Warning);
-  if (Result.Forecasts)
-    reportForecasts(Out, Options, *Result.Forecasts);
+  if (Result.Lookaheads)
+    reportLookaheads(Out, Options, *Result.Lookaheads);
   std::string Contents =
       Result.Branches ? countOf(Result.Samples, "stack") + " with " +
                             countOf(*Result.Branches, "branch", "branches")

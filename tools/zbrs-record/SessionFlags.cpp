@@ -12,7 +12,7 @@
 namespace zbrs {
 
 void SessionFlags::addTo(CommandLine &Flags) {
-  Flags.section("Whom to record (default: COMMAND)");
+  Flags.section("Targets to record (default: COMMAND)");
   Flags.list("pid,p", "PID[,PID]", Pids,
              "running processes, with their threads and new children");
   Flags.flag("all-cpus,a", AllCpus, "the whole machine");
@@ -59,13 +59,13 @@ static uint64_t parseQuantity(StringRef Text, double (*ValueOf)(StringRef)) {
   return Number < 0x1p62 ? uint64_t(Number) : 0;
 }
 
-Error SessionFlags::applyTarget(Target &Whom) const {
+Error SessionFlags::applyTarget(Target &Targets) const {
   if (AllCpus && !Pids.empty())
     return failUsage("-a and -p both say whom to record",
                      "leave out one of the two");
   for (const std::string &List : Pids)
     for (StringRef Word : llvm::split(List, ','))
-      if (pid_t &Pid = Whom.Pids.emplace_back();
+      if (pid_t &Pid = Targets.Pids.emplace_back();
           Word.trim().getAsInteger(10, Pid) || Pid <= 0)
         return failUsage("'" + Word + "' is not a process id",
                          "-p takes numbers with commas between, as from "
@@ -76,12 +76,12 @@ Error SessionFlags::applyTarget(Target &Whom) const {
     if (!Parsed)
       return failUsage("'" + List + "' is not a list of CPUs",
                        "-C takes numbers and ranges, as in 0-3,8");
-    Whom.Cpus = std::move(*Parsed);
+    Targets.Cpus = std::move(*Parsed);
   }
   if (!Pids.empty())
-    Whom.Scope = Target::Kind::Processes;
+    Targets.Scope = Target::Kind::Processes;
   else if (AllCpus || !Cpus.empty())
-    Whom.Scope = Target::Kind::Machine;
+    Targets.Scope = Target::Kind::Machine;
   return Error::success();
 }
 
@@ -103,7 +103,7 @@ Error SessionFlags::applyTo(RecordOptions &Options) const {
       return failUsage("'" + MaxSize + "' is not a size of 16K or more",
                        "--max-size takes bytes, or a unit: 64K, 500M, 2G");
   }
-  return applyTarget(Options.Whom);
+  return applyTarget(Options.Targets);
 }
 
 std::vector<std::string>

@@ -20,7 +20,7 @@ public:
   std::vector<std::string> spellForPerf(std::vector<std::string> Command) const;
 
 private:
-  Error applyTarget(Target &Whom) const;
+  Error applyTarget(Target &Targets) const;
 
   std::vector<std::string> Pids;
   bool AllCpus = false;

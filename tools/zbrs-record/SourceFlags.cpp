@@ -20,7 +20,7 @@ void SourceFlags::addTo(CommandLine &Flags) {
              "auto (default) takes the best of brs (Zen3), lbr (Zen4 and "
              "later, Intel, Arm) and soft (any x86-64); step single-steps, ibs "
              "gives single branches "
-             "on AMD, and ip plain samples");
+             "on AMD, and ip IP samples");
   Flags.list("event,e", "EVENT", Wanted.Events,
              "the event that triggers a sample, as perf spells it");
   Flags.number("count,c", "N", Wanted.Period, 1, INT64_MAX,
@@ -80,7 +80,7 @@ Error SourceFlags::finish() {
 
 static void printRow(StringRef Label, const Twine &Text) {
   outs() << formatv("{0,-15}{1}\n", Label.empty() ? "" : (Label + ":").str(),
-                    Text.str());
+                    Console("zbrs-record").spell(Text.str()));
 }
 
 static void printObstacle(StringRef Label, Error Err) {

@@ -17,7 +17,7 @@ constexpr const char *Usage =
        zbrs-report -p RECORDING [--json | --stacks]
 
 With a binary, says whether a recording has enough data, and lists the hottest
-functions and branches. FILE, A and B are recordings, fdata or YAML.
+functions and branches. FILE, A and B are recordings, counts, fdata or YAML.
 With no binary, shows the samples, events and sampled files of a recording.
 )";
 

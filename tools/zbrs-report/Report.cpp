@@ -86,7 +86,7 @@ makeBinaryReport(const ReportOptions &Options,
 
   BinaryReport Report{.BinaryPath = Options.Binary,
                       .InputPath = Options.Input,
-                      .Judgement = std::move(Input->Judgement),
+                      .Quality = std::move(Input->Quality),
                       .HasMispredicts = Input->HasMispredicts};
   addHotCode(Input->Profile, Options.Top, Report);
   if (Input->Profile.IsTranslated)
@@ -153,7 +153,7 @@ static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
       return fail(Path + ": the profile has no counts");
   }
   if (Sides[0].hasIpSamples() != Sides[1].hasIpSamples())
-    return fail("plain samples cannot be compared with branches",
+    return fail("IP samples cannot be compared with branches",
                 "convert both recordings with -ba, or neither");
   if (!Graphs && Sides[0].isTranslated() != Sides[1].isTranslated())
     return failUsage("one profile was recorded from llvm-bolt's output, and "

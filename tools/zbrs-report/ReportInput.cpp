@@ -34,20 +34,18 @@ static Expected<ReportInput> readText(const InputFile &Input, GraphSet &Graphs,
                                 Input.name(), File.path()),
                         Remedy.str()});
 
-  Verdict Judgement;
-  Judgement.Source =
-      formatv("{0} profile of {1}", Yaml ? "a YAML" : "an fdata",
-              Flow.hasIpSamples() ? "plain samples" : "branches");
-  Judgement.Explanation =
+  Verdict Quality;
+  Quality.Source = formatv("{0} profile of {1}", Yaml ? "a YAML" : "an fdata",
+                           Flow.hasIpSamples() ? "IP samples" : "branches");
+  Quality.Explanation =
       "A profile keeps only sums, so it cannot show whether there was enough "
       "data, what was lost, or how much ran outside the binary. Report on the "
       "recording for that.";
   if (Unfitting)
-    Judgement.Dropped.emplace_back("counts that do not fit the code",
-                                   Unfitting);
+    Quality.Dropped.emplace_back("counts that do not fit the code", Unfitting);
   bool HasMispredicts =
       std::ranges::any_of(Flow.Branches, &EdgeCount::Mispredicted);
-  return ReportInput{std::move(Flow), Judgement, HasMispredicts, Unfitting};
+  return ReportInput{std::move(Flow), Quality, HasMispredicts, Unfitting};
 }
 
 Expected<ReportInput> readReportInput(const InputFile &File, GraphSet &Graphs,
@@ -69,17 +67,17 @@ Expected<ReportInput> readReportInput(const InputFile &File, GraphSet &Graphs,
     return locate(File.name(), Profile.takeError());
 
   const Stats &Totals = Counts->Sum.Totals;
-  Verdict Judgement{assessCompleteness(*Profile, *Counts, {Options.Match}),
-                    llvm::join(Counts->Sources, ", "), Totals.Samples,
-                    Counts->LostRecords,
-                    double(Profile->EntriesInside) / double(Totals.Entries)};
+  Verdict Quality{assessCompleteness(*Profile, *Counts, {Options.Match}),
+                  llvm::join(Counts->Sources, ", "), Totals.Samples,
+                  Counts->LostRecords,
+                  double(Profile->EntriesInside) / double(Totals.Entries)};
   for (const auto &List :
        {listDropped(Counts->Sum), Profile->original().Stats.dropped()})
     for (auto [What, Count] : List)
-      Judgement.Dropped.emplace_back(What, Count);
+      Quality.Dropped.emplace_back(What, Count);
   return ReportInput{
       std::move(Profile->Translated).value_or(std::move(Profile->Flow)),
-      Judgement, Totals.HasPredictions};
+      Quality, Totals.HasPredictions};
 }
 
 } // namespace zbrs

@@ -11,7 +11,7 @@ namespace zbrs {
 
 struct ReportInput {
   FlowProfile Profile;
-  Verdict Judgement;
+  Verdict Quality;
   bool HasMispredicts = false;
   uint64_t Unfitting = 0; ///< See PlacedProfile.
 };

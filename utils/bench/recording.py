@@ -13,7 +13,7 @@ from workshop import Command, run
 BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort",
               "-split-functions", "-split-all-cold"]
 SOURCES = {
-    "plain samples": ["--source=ip"],
+    "IP samples": ["--source=ip"],
     "soft": ["--source=soft"],
     "soft, by count": ["--source=soft", "--window=0", "--depth=2048"],
 }
@@ -71,9 +71,9 @@ def measure(case: Case, rounds: int) -> None:
     Path(f"{program}.counted.fdata").rename(fdata[INSTRUMENTED])
     for name in SOURCES:
         run("zbrs-convert", program, "-p", stems[name].with_suffix(".data"),
-            "-o", fdata[name], *(["-ba"] if "plain" in name else []))
+            "-o", fdata[name], *(["-ba"] if "IP" in name else []))
     edges = {name: read_edges(program, fdata[name]) for name in stems
-             if "plain" not in name}
+             if "IP" not in name}
     overlap = {name: f"{profiles.overlap(each, edges[INSTRUMENTED]):.1%}"
                for name, each in edges.items()}
     for name, stem in stems.items():

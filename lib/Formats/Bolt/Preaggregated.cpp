@@ -55,10 +55,11 @@ public:
       return addEvent(Sum);
     Form = Letter.size() == 1 ? findSyntax(Letter.front()) : nullptr;
     if (!Form)
-      return Lines.failAtLine(
-          quoteWord(Letter) + " starts no pre-aggregated record",
-          "a record starts with B, F, f, r, T, R, S or E; for a recording, "
-          "leave out --pa");
+      return Lines.failAtLine(quoteWord(Letter) +
+                                  " starts no pre-aggregated record",
+                              "a record starts with B, F, f, r, T, R, S or E; "
+                              "for a recording, leave out " +
+                                  Setting::Preaggregated);
 
     PreaggregatedKey Key{Form->Type};
     TraceCount Count;

@@ -63,13 +63,15 @@ static void addRecords(const FdataProfile &Source, const FunctionFinder &Finder,
       Flow.IpSamples.push_back({At, Count});
 }
 
-/// Returns the records of \p Source. A FdataLocation has the index of its
-/// function in \p Source, and what \p OffsetOf makes of that and a block's
-/// index.
-static FdataRecords
-listRecords(const YamlProfile &Source,
-            llvm::function_ref<uint32_t(uint32_t, uint32_t)> OffsetOf,
-            bool KeepsCallOffsets) {
+using OffsetLookup = llvm::function_ref<uint32_t(uint32_t, uint32_t)>;
+
+/// Returns the records of \p Source. A location has the index of its function
+/// in
+/// \p Source, and what \p OffsetOf makes of that and a block's index, or
+/// \p EntryOf of that and the number of a secondary entry.
+static FdataRecords listRecords(const YamlProfile &Source,
+                                OffsetLookup OffsetOf, OffsetLookup EntryOf,
+                                bool KeepsCallOffsets) {
   FdataRecords Parts;
   std::map<uint32_t, uint32_t> IndexOfId;
   for (auto [Index, Counts] : llvm::enumerate(Source.Functions)) {
@@ -93,7 +95,10 @@ listRecords(const YamlProfile &Source,
       for (const YamlCall &Call : Counts.Calls) {
         FdataLocation Callee;
         if (auto Found = IndexOfId.find(Call.Callee); Found != IndexOfId.end())
-          Called[Callee.Name = Found->second] += Call.Count;
+          Callee = {Found->second,
+                    Call.Entry ? EntryOf(Found->second, Call.Entry) : 0};
+        if (Callee.isKnown() && !Callee.Offset)
+          Called[Callee.Name] += Call.Count;
         Parts.Branches.push_back(
             {{Index, Start.Offset + (KeepsCallOffsets ? Call.Offset : 0)},
              Callee,
@@ -110,9 +115,9 @@ listRecords(const YamlProfile &Source,
 }
 
 FdataProfile flattenByIndex(const YamlProfile &Source) {
-  return FdataProfile(listRecords(
-      Source, [](uint32_t, uint32_t Block) { return Block; },
-      /*KeepsCallOffsets=*/false));
+  auto Index = [](uint32_t, uint32_t Number) { return Number; };
+  return FdataProfile(
+      listRecords(Source, Index, Index, /*KeepsCallOffsets=*/false));
 }
 
 static void addRecords(const YamlProfile &Source, const FunctionFinder &Finder,
@@ -133,9 +138,16 @@ static void addRecords(const YamlProfile &Source, const FunctionFinder &Finder,
                ? Graph.Blocks[Block].Offset
                : Nowhere;
   };
-  addRecords(
-      FdataProfile(listRecords(Source, OffsetOf, /*KeepsCallOffsets=*/true)),
-      Finder, Placed);
+  auto EntryOf = [&](uint32_t Index, uint32_t Entry) {
+    if (Ids[Index] != NoFunction)
+      for (const BasicBlock &Block : Placed.Flow.graphOf(Ids[Index]).Blocks)
+        if (Block.IsEntry && !Entry--)
+          return Block.Offset;
+    return 0U;
+  };
+  addRecords(FdataProfile(listRecords(Source, OffsetOf, EntryOf,
+                                      /*KeepsCallOffsets=*/true)),
+             Finder, Placed);
 }
 
 Expected<PlacedProfile> toFlow(const AnyProfile &Source, GraphSet &Graphs) {

@@ -27,7 +27,7 @@ template <typename T> Sum<T> differenceOf(T A, T B, bool Borrow = false) {
 enum SumKind { Add, AddWithCarry, Subtract, SubtractWithBorrow, Compare };
 
 template <typename T, SumKind Kind>
-bool addOrSubtract(Machine &M, const Operation &Op) {
+bool addOrSubtract(RegisterFile &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[0]), B = M.get<T>(Op.Operands[1]);
   bool Carry = (Kind == AddWithCarry || Kind == SubtractWithBorrow) &&
                M.Cpu.Flags & CarryFlag;
@@ -41,7 +41,7 @@ bool addOrSubtract(Machine &M, const Operation &Op) {
 }
 
 template <typename T, bool IsUp>
-bool stepByOne(Machine &M, const Operation &Op) {
+bool stepByOne(RegisterFile &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[0]);
   Sum<T> Result = IsUp ? sumOf<T>(A, 1) : differenceOf<T>(A, 1);
   M.set(Op.Operands[0], Result.Value);
@@ -49,20 +49,20 @@ bool stepByOne(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool negate(Machine &M, const Operation &Op) {
+template <typename T> bool negate(RegisterFile &M, const Operation &Op) {
   Sum<T> Result = differenceOf<T>(0, M.get<T>(Op.Operands[0]));
   M.set(Op.Operands[0], Result.Value);
   M.setFlags(Result.Flags);
   return true;
 }
 
-template <typename T> bool invert(Machine &M, const Operation &Op) {
+template <typename T> bool invert(RegisterFile &M, const Operation &Op) {
   M.set<T>(Op.Operands[0], ~M.get<T>(Op.Operands[0]));
   return true;
 }
 
 template <typename T, typename Logic, bool Writes = true>
-bool applyLogic(Machine &M, const Operation &Op) {
+bool applyLogic(RegisterFile &M, const Operation &Op) {
   T Result = Logic()(M.get<T>(Op.Operands[0]), M.get<T>(Op.Operands[1]));
   if (Writes)
     M.set(Op.Operands[0], Result);
@@ -70,7 +70,8 @@ bool applyLogic(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool exchangeAndAdd(Machine &M, const Operation &Op) {
+template <typename T>
+bool exchangeAndAdd(RegisterFile &M, const Operation &Op) {
   T Old = M.get<T>(Op.Operands[0]);
   Sum<T> Result = sumOf(Old, M.get<T>(Op.Operands[1]));
   M.set(Op.Operands[1], Old);
@@ -79,7 +80,8 @@ template <typename T> bool exchangeAndAdd(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool compareAndExchange(Machine &M, const Operation &Op) {
+template <typename T>
+bool compareAndExchange(RegisterFile &M, const Operation &Op) {
   // Processors disagree on what a failure does to a 32-bit register.
   if (Op.Operands[0] != OperandSlot)
     return false;
@@ -93,7 +95,7 @@ template <typename T> bool compareAndExchange(Machine &M, const Operation &Op) {
 }
 
 template <typename, Parts Flag, bool Value>
-bool assignFlag(Machine &M, const Operation &) {
+bool assignFlag(RegisterFile &M, const Operation &) {
   M.setFlags(flagIf(Value, Flag), Flag);
   return true;
 }

@@ -8,7 +8,7 @@ namespace {
 enum BitChange { KeepBit, SetBit, ClearBit, FlipBit };
 
 template <typename T, BitChange Change>
-bool testBit(Machine &M, const Operation &Op) {
+bool testBit(RegisterFile &M, const Operation &Op) {
   T Old = M.get<T>(Op.Operands[0]);
   T Bit = T(1) << M.get<uint8_t>(Op.Operands[1]) % BitsOf<T>;
   if (Change != KeepBit)
@@ -21,7 +21,7 @@ bool testBit(Machine &M, const Operation &Op) {
 }
 
 template <typename T, bool IsForward>
-bool scanBits(Machine &M, const Operation &Op) {
+bool scanBits(RegisterFile &M, const Operation &Op) {
   T Source = M.get<T>(Op.Operands[1]);
   M.setFlags(flagIf(!Source, ZeroFlag), ZeroFlag, StatusFlags & ~ZeroFlag);
   if (Source)
@@ -33,7 +33,7 @@ bool scanBits(Machine &M, const Operation &Op) {
 }
 
 template <typename T, bool IsTrailing>
-bool countZeros(Machine &M, const Operation &Op) {
+bool countZeros(RegisterFile &M, const Operation &Op) {
   T Source = M.get<T>(Op.Operands[1]);
   T Count = IsTrailing ? std::countr_zero(Source) : std::countl_zero(Source);
   M.set(Op.Operands[0], Count);
@@ -43,7 +43,7 @@ bool countZeros(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool countOnes(Machine &M, const Operation &Op) {
+template <typename T> bool countOnes(RegisterFile &M, const Operation &Op) {
   T Source = M.get<T>(Op.Operands[1]);
   M.set<T>(Op.Operands[0], std::popcount(Source));
   M.setFlags(flagIf(!Source, ZeroFlag));
@@ -53,7 +53,7 @@ template <typename T> bool countOnes(Machine &M, const Operation &Op) {
 enum MaskKind { AndNot, ClearHigh, ClearLowest, KeepLowest, UpToLowest };
 
 template <typename T, MaskKind Kind>
-bool maskBits(Machine &M, const Operation &Op) {
+bool maskBits(RegisterFile &M, const Operation &Op) {
   T Source = M.get<T>(Op.Operands[1]), Result;
   bool Carry = false;
   if (Kind == AndNot) {
@@ -74,7 +74,7 @@ bool maskBits(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool extractField(Machine &M, const Operation &Op) {
+template <typename T> bool extractField(RegisterFile &M, const Operation &Op) {
   auto [Start, Length] = M.get<std::array<uint8_t, 2>>(Op.Operands[2]);
   T Field = Start < BitsOf<T> ? M.get<T>(Op.Operands[1]) >> Start : 0;
   if (Length < BitsOf<T>)
@@ -86,7 +86,7 @@ template <typename T> bool extractField(Machine &M, const Operation &Op) {
 
 /// Moves the low bits to those of a mask, or the other way.
 template <typename T, bool Deposits>
-bool moveMaskedBits(Machine &M, const Operation &Op) {
+bool moveMaskedBits(RegisterFile &M, const Operation &Op) {
   T Source = M.get<T>(Op.Operands[1]), Result = 0, Packed = 1;
   for (T Mask = M.get<T>(Op.Operands[2]); Mask; Mask &= Mask - 1) {
     T Spread = Mask & -Mask;
@@ -98,7 +98,7 @@ bool moveMaskedBits(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename> bool accumulateCrc(Machine &M, const Operation &Op) {
+template <typename> bool accumulateCrc(RegisterFile &M, const Operation &Op) {
   constexpr uint32_t Castagnoli = 0x82f63b78;
   auto Crc = M.get<uint32_t>(Op.Operands[0]);
   auto Data = M.get<uint64_t>(Op.Operands[1]);

@@ -11,16 +11,16 @@ namespace zbrs::x86 {
 namespace {
 
 /// With no shadow stack, this keeps its register.
-template <typename> bool readShadowStack(Machine &M, const Operation &) {
+template <typename> bool readShadowStack(RegisterFile &M, const Operation &) {
   return !M.Cpu.MayHaveShadowStack;
 }
 
-template <typename> bool storeX87Control(Machine &M, const Operation &) {
+template <typename> bool storeX87Control(RegisterFile &M, const Operation &) {
   M.set(OperandSlot, M.Cpu.X87Control.value_or(0));
   return M.Cpu.X87Control.has_value();
 }
 
-template <typename> bool loadX87Control(Machine &M, const Operation &) {
+template <typename> bool loadX87Control(RegisterFile &M, const Operation &) {
   constexpr uint16_t ReservedBits = 0xe0c0, UsualReservedBits = 0x40;
   auto Word = M.get<uint16_t>(OperandSlot);
   M.Cpu.X87Control.reset();

@@ -16,26 +16,27 @@ namespace zbrs::x86 {
 namespace {
 
 /// The host's way of comparing need not raise what the instruction does.
-template <typename T> void noteOperands(Machine &M, T A, T B) {
+template <typename T> void noteOperands(RegisterFile &M, T A, T B) {
   if (std::isunordered(A, B))
     M.Cpu.Mxcsr.reset();
 }
 
-bool storeMxcsr(Machine &M, const Operation &) {
+bool storeMxcsr(RegisterFile &M, const Operation &) {
   checkHostFloatFlags(M.Cpu);
   M.set(OperandSlot, M.Cpu.Mxcsr.value_or(0));
   return M.Cpu.Mxcsr && !(M.Cpu.Unknown & FloatFlags);
 }
 
 /// Writes the first source with \p Value as its low lane.
-template <typename T> bool setScalar(Machine &M, const Operation &Op, T Value) {
+template <typename T>
+bool setScalar(RegisterFile &M, const Operation &Op, T Value) {
   Vector Result = getVector<uint8_t>(M, Op, 1);
   std::memcpy(Result.data(), &Value, sizeof Value);
   return !std::isnan(Value) && setVector(M, Op, Result);
 }
 
 template <typename T, auto Compute>
-bool computeScalar(Machine &M, const Operation &Op) {
+bool computeScalar(RegisterFile &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[1]), B = M.get<T>(Op.Operands[2]);
   noteOperands(M, A, B);
   return setScalar<T>(M, Op, Compute(A, B));
@@ -43,7 +44,7 @@ bool computeScalar(Machine &M, const Operation &Op) {
 
 /// Sets each lane I to \p Lane(I), unless one that is kept is a NaN.
 template <typename T, typename Function>
-bool setFloats(Machine &M, const Operation &Op, Function Lane) {
+bool setFloats(RegisterFile &M, const Operation &Op, Function Lane) {
   Lanes<T> Result{};
   for (unsigned I = 0; I < Op.Width / sizeof(T); ++I) {
     Result[I] = Lane(I);
@@ -54,7 +55,7 @@ bool setFloats(Machine &M, const Operation &Op, Function Lane) {
 }
 
 template <typename T, auto Compute>
-bool computePacked(Machine &M, const Operation &Op) {
+bool computePacked(RegisterFile &M, const Operation &Op) {
   Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
   return setFloats<T>(M, Op, [&](unsigned I) {
     noteOperands(M, A[I], B[I]);
@@ -63,14 +64,14 @@ bool computePacked(Machine &M, const Operation &Op) {
 }
 
 template <typename From, typename To>
-bool convertPacked(Machine &M, const Operation &Op) {
+bool convertPacked(RegisterFile &M, const Operation &Op) {
   Lanes<From> Source = getVector<From>(M, Op, 1);
   return setFloats<To>(M, Op, [&](unsigned I) { return To(Source[I]); });
 }
 
 /// The digits of \p Order number the operands: two factors and an addend.
 template <typename T, unsigned Order, int ProductSign, int AddendSign>
-bool fuseScalar(Machine &M, const Operation &Op) {
+bool fuseScalar(RegisterFile &M, const Operation &Op) {
   auto Source = [&](unsigned Digit) {
     return M.get<T>(Op.Operands[Order / Digit % 10 - 1]);
   };
@@ -80,7 +81,7 @@ bool fuseScalar(Machine &M, const Operation &Op) {
   return !std::isnan(Result[0]) && setVector(M, Op, Result);
 }
 
-template <typename T> bool roundScalar(Machine &M, const Operation &Op) {
+template <typename T> bool roundScalar(RegisterFile &M, const Operation &Op) {
   T Value = M.get<T>(Op.Operands[2]);
   std::array Rounded{std::nearbyint(Value), std::floor(Value), std::ceil(Value),
                      std::trunc(Value)};
@@ -97,7 +98,7 @@ template <typename T> bool satisfies(unsigned Predicate, T A, T B) {
 }
 
 template <typename T, bool IsPacked>
-bool compareToMask(Machine &M, const Operation &Op) {
+bool compareToMask(RegisterFile &M, const Operation &Op) {
   using Mask = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
   Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
   Lanes<Mask> Result = getVector<Mask>(M, Op, 1);
@@ -114,19 +115,20 @@ constexpr auto Larger = [](auto A, auto B) { return A > B ? A : B; };
 constexpr auto Root = [](auto, auto B) { return std::sqrt(B); };
 
 template <typename From, typename To>
-bool convertPrecision(Machine &M, const Operation &Op) {
+bool convertPrecision(RegisterFile &M, const Operation &Op) {
   return setScalar(M, Op, To(M.get<From>(Op.Operands[2])));
 }
 
 /// Variant is set if the integer has 64 bits, here and below.
-template <typename T> bool convertInteger(Machine &M, const Operation &Op) {
+template <typename T>
+bool convertInteger(RegisterFile &M, const Operation &Op) {
   return setScalar(M, Op,
                    Op.Variant ? T(M.get<int64_t>(Op.Operands[2]))
                               : T(M.get<int32_t>(Op.Operands[2])));
 }
 
 template <typename T, bool Truncates>
-bool convertToInteger(Machine &M, const Operation &Op) {
+bool convertToInteger(RegisterFile &M, const Operation &Op) {
   T Value = M.get<T>(Op.Operands[1]);
   if (!Truncates)
     Value = std::nearbyint(Value);
@@ -140,7 +142,8 @@ bool convertToInteger(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <typename T> bool compareScalars(Machine &M, const Operation &Op) {
+template <typename T>
+bool compareScalars(RegisterFile &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[0]), B = M.get<T>(Op.Operands[1]);
   noteOperands(M, A, B);
   M.setFlags(flagIf(std::isunordered(A, B), ZeroFlag | ParityFlag | CarryFlag) |

@@ -9,7 +9,7 @@ namespace zbrs::x86 {
 namespace {
 
 template <typename T, auto Combine>
-bool combineLanes(Machine &M, const Operation &Op) {
+bool combineLanes(RegisterFile &M, const Operation &Op) {
   Lanes<T> A = getVector<T>(M, Op, 1), B = getVector<T>(M, Op, 2);
   return setLanes<T>(M, Op, [&](unsigned I) { return Combine(A[I], B[I]); });
 }
@@ -31,7 +31,7 @@ constexpr auto LowProduct = [](uint32_t A, uint32_t B) {
 
 /// \p T is signed to shift the sign in.
 template <typename T, bool IsLeft>
-bool shiftLanes(Machine &M, const Operation &Op) {
+bool shiftLanes(RegisterFile &M, const Operation &Op) {
   Lanes<T> Source = getVector<T>(M, Op, 1);
   auto Count = M.get<uint64_t>(Op.Operands[2]);
   if (std::is_signed_v<T>)
@@ -43,7 +43,7 @@ bool shiftLanes(Machine &M, const Operation &Op) {
   });
 }
 
-bool testVectors(Machine &M, const Operation &Op) {
+bool testVectors(RegisterFile &M, const Operation &Op) {
   Lanes<uint64_t> A = getVector<uint64_t>(M, Op, 0);
   Lanes<uint64_t> B = getVector<uint64_t>(M, Op, 1);
   uint64_t Common = 0, Rest = 0;

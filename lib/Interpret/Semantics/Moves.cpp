@@ -7,55 +7,57 @@
 namespace zbrs::x86 {
 namespace {
 
-template <typename T> bool copyValue(Machine &M, const Operation &Op) {
+template <typename T> bool copyValue(RegisterFile &M, const Operation &Op) {
   M.set(Op.Operands[0], M.get<T>(Op.Operands[1]));
   return true;
 }
 
 /// \p Wide is signed to extend the sign.
 template <typename T, typename Wide>
-bool extend(Machine &M, const Operation &Op) {
+bool extend(RegisterFile &M, const Operation &Op) {
   unsigned Spare = 64 - 8 * Op.Width;
   M.set<T>(Op.Operands[0],
            Wide(M.get<uint64_t>(Op.Operands[1]) << Spare) >> Spare);
   return true;
 }
 
-template <typename T> bool loadAddress(Machine &M, const Operation &Op) {
+template <typename T> bool loadAddress(RegisterFile &M, const Operation &Op) {
   M.set<T>(Op.Operands[0], Op.offset(M));
   return true;
 }
 
-template <typename T> bool exchangeValues(Machine &M, const Operation &Op) {
+template <typename T>
+bool exchangeValues(RegisterFile &M, const Operation &Op) {
   T A = M.get<T>(Op.Operands[0]), B = M.get<T>(Op.Operands[1]);
   M.set(Op.Operands[0], B);
   M.set(Op.Operands[1], A);
   return true;
 }
 
-template <typename T> bool moveIf(Machine &M, const Operation &Op) {
+template <typename T> bool moveIf(RegisterFile &M, const Operation &Op) {
   M.set(Op.Operands[0], M.get<T>(Op.Operands[M.holds(Op.Variant)]));
   return true;
 }
 
-template <typename T> bool setIf(Machine &M, const Operation &Op) {
+template <typename T> bool setIf(RegisterFile &M, const Operation &Op) {
   M.set<T>(Op.Operands[0], M.holds(Op.Variant));
   return true;
 }
 
 template <typename T, unsigned Source>
-bool swapBytes(Machine &M, const Operation &Op) {
+bool swapBytes(RegisterFile &M, const Operation &Op) {
   M.set(Op.Operands[0], llvm::byteswap(M.get<T>(Op.Operands[Source])));
   return true;
 }
 
-template <typename T> bool widenAccumulator(Machine &M, const Operation &) {
+template <typename T>
+bool widenAccumulator(RegisterFile &M, const Operation &) {
   constexpr unsigned Spare = 64 - BitsOf<T> / 2;
   M.set<T>(gprSlot(Rax), int64_t(M.Cpu.Gprs[Rax] << Spare) >> Spare);
   return true;
 }
 
-template <typename T> bool spreadSign(Machine &M, const Operation &) {
+template <typename T> bool spreadSign(RegisterFile &M, const Operation &) {
   M.set<T>(gprSlot(Rdx), -T(isNegative(M.get<T>(gprSlot(Rax)))));
   return true;
 }

@@ -20,7 +20,7 @@ template <typename T>
 constexpr Slot UpperSlot = sizeof(T) == 1 ? gprSlot(Rax) + 1 : gprSlot(Rdx);
 
 template <typename T, bool IsSigned>
-bool multiply(Machine &M, const Operation &Op) {
+bool multiply(RegisterFile &M, const Operation &Op) {
   auto [First, Second, Third] = Op.Operands;
   bool IsWidening = Second == ZeroSlot;
   Slot Other = IsWidening ? gprSlot(Rax) : Third == ZeroSlot ? First : Third;
@@ -36,7 +36,7 @@ bool multiply(Machine &M, const Operation &Op) {
 }
 
 template <typename T>
-bool multiplyWithoutFlags(Machine &M, const Operation &Op) {
+bool multiplyWithoutFlags(RegisterFile &M, const Operation &Op) {
   auto Product = __uint128_t(M.get<T>(gprSlot(Rdx))) * M.get<T>(Op.Operands[2]);
   M.set<T>(Op.Operands[1], Product);
   M.set<T>(Op.Operands[0], Product >> BitsOf<T>);
@@ -44,7 +44,7 @@ bool multiplyWithoutFlags(Machine &M, const Operation &Op) {
 }
 
 template <typename T, bool IsSigned>
-bool divide(Machine &M, const Operation &Op) {
+bool divide(RegisterFile &M, const Operation &Op) {
   using Wide = Double<IsSigned>;
   Wide Divisor = widen<IsSigned>(M.get<T>(Op.Operands[0]));
   Wide Dividend = __uint128_t(widen<IsSigned>(M.get<T>(UpperSlot<T>)))

@@ -7,7 +7,7 @@ namespace {
 
 enum ShiftKind { Left, Right, RightSigned, RotateLeft, RotateRight };
 
-template <typename T> unsigned countOf(Machine &M, Slot Where) {
+template <typename T> unsigned countOf(RegisterFile &M, Slot Where) {
   return M.get<uint8_t>(Where) & (sizeof(T) == 8 ? 63 : 31);
 }
 
@@ -29,7 +29,7 @@ template <ShiftKind Kind, typename T> T shifted(T Value, unsigned Count) {
 
 /// \p Count is not zero, for that leaves the flags alone.
 template <ShiftKind Kind, typename T>
-void setShiftFlags(Machine &M, T Old, T New, unsigned Count) {
+void setShiftFlags(RegisterFile &M, T Old, T New, unsigned Count) {
   constexpr bool Rotates = Kind == RotateLeft || Kind == RotateRight;
   T LastStep = shifted<Kind>(Old, Count - 1);
   bool Carry =
@@ -43,7 +43,7 @@ void setShiftFlags(Machine &M, T Old, T New, unsigned Count) {
 }
 
 template <typename T, ShiftKind Kind>
-bool shift(Machine &M, const Operation &Op) {
+bool shift(RegisterFile &M, const Operation &Op) {
   unsigned Count = countOf<T>(M, Op.Operands[1]);
   T Old = M.get<T>(Op.Operands[0]), New = shifted<Kind>(Old, Count);
   M.set(Op.Operands[0], New);
@@ -53,14 +53,14 @@ bool shift(Machine &M, const Operation &Op) {
 }
 
 template <typename T, ShiftKind Kind>
-bool shiftWithoutFlags(Machine &M, const Operation &Op) {
+bool shiftWithoutFlags(RegisterFile &M, const Operation &Op) {
   M.set(Op.Operands[0],
         shifted<Kind>(M.get<T>(Op.Operands[1]), countOf<T>(M, Op.Operands[2])));
   return true;
 }
 
 template <typename T, ShiftKind Kind>
-bool shiftPair(Machine &M, const Operation &Op) {
+bool shiftPair(RegisterFile &M, const Operation &Op) {
   unsigned Count = countOf<T>(M, Op.Operands[2]);
   T Old = M.get<T>(Op.Operands[0]), New = shifted<Kind>(Old, Count);
   if (Count) {

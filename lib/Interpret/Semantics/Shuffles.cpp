@@ -19,7 +19,7 @@ unsigned selector(const Operation &Op, unsigned I) {
 }
 
 template <typename T, bool IsHigh>
-bool interleave(Machine &M, const Operation &Op) {
+bool interleave(RegisterFile &M, const Operation &Op) {
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   return setLanes<T>(M, Op, [&](unsigned I) {
     return Sources[I % 2]
@@ -29,14 +29,14 @@ bool interleave(Machine &M, const Operation &Op) {
 
 /// Shuffles within each group of four lanes that \p Groups has a bit for.
 template <typename T, unsigned Groups>
-bool shuffleFours(Machine &M, const Operation &Op) {
+bool shuffleFours(RegisterFile &M, const Operation &Op) {
   Lanes<T> Source = getVector<T>(M, Op, 1);
   return setLanes<T>(M, Op, [&](unsigned I) {
     return Source[Groups >> I / 4 & 1 ? I - I % 4 + selector(Op, I) : I];
   });
 }
 
-bool shuffleSingles(Machine &M, const Operation &Op) {
+bool shuffleSingles(RegisterFile &M, const Operation &Op) {
   using T = uint32_t;
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   return setLanes<T>(M, Op, [&](unsigned I) {
@@ -44,7 +44,7 @@ bool shuffleSingles(Machine &M, const Operation &Op) {
   });
 }
 
-bool shuffleDoubles(Machine &M, const Operation &Op) {
+bool shuffleDoubles(RegisterFile &M, const Operation &Op) {
   using T = uint64_t;
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   return setLanes<T>(M, Op, [&](unsigned I) {
@@ -52,7 +52,7 @@ bool shuffleDoubles(Machine &M, const Operation &Op) {
   });
 }
 
-bool shuffleBytes(Machine &M, const Operation &Op) {
+bool shuffleBytes(RegisterFile &M, const Operation &Op) {
   using T = uint8_t;
   Vector Source = getVector<T>(M, Op, 1), Picks = getVector<T>(M, Op, 2);
   return setLanes<T>(M, Op, [&](unsigned I) {
@@ -60,12 +60,12 @@ bool shuffleBytes(Machine &M, const Operation &Op) {
   });
 }
 
-bool duplicateEven(Machine &M, const Operation &Op) {
+bool duplicateEven(RegisterFile &M, const Operation &Op) {
   Lanes<uint64_t> Source = getVector<uint64_t>(M, Op, 1);
   return setLanes<uint64_t>(M, Op, [&](unsigned I) { return Source[I & 2]; });
 }
 
-template <int Direction> bool shiftBytes(Machine &M, const Operation &Op) {
+template <int Direction> bool shiftBytes(RegisterFile &M, const Operation &Op) {
   Vector Source = getVector<uint8_t>(M, Op, 1);
   return setLanes<uint8_t>(M, Op, [&](unsigned I) {
     uint64_t From = I % 16 + Direction * Op.Immediate;
@@ -73,7 +73,7 @@ template <int Direction> bool shiftBytes(Machine &M, const Operation &Op) {
   });
 }
 
-bool alignBytes(Machine &M, const Operation &Op) {
+bool alignBytes(RegisterFile &M, const Operation &Op) {
   using T = uint8_t;
   std::array Sources{getVector<T>(M, Op, 2), getVector<T>(M, Op, 1)};
   return setLanes<T>(M, Op, [&](unsigned I) {
@@ -82,27 +82,27 @@ bool alignBytes(Machine &M, const Operation &Op) {
   });
 }
 
-template <typename T> bool blend(Machine &M, const Operation &Op) {
+template <typename T> bool blend(RegisterFile &M, const Operation &Op) {
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   return setLanes<T>(
       M, Op, [&](unsigned I) { return Sources[Op.Immediate >> I % 8 & 1][I]; });
 }
 
 /// The immediate names the mask. SSE has none, and always uses xmm0.
-template <typename T> bool blendByMask(Machine &M, const Operation &Op) {
+template <typename T> bool blendByMask(RegisterFile &M, const Operation &Op) {
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   auto Mask = M.get<Lanes<T>>(vectorSlot(Op.Immediate >> 4));
   return setLanes<T>(
       M, Op, [&](unsigned I) { return Sources[isNegative(Mask[I])][I]; });
 }
 
-bool permuteSingles(Machine &M, const Operation &Op) {
+bool permuteSingles(RegisterFile &M, const Operation &Op) {
   using T = uint32_t;
   Lanes<T> Picks = getVector<T>(M, Op, 1), Source = getVector<T>(M, Op, 2);
   return setLanes<T>(M, Op, [&](unsigned I) { return Source[Picks[I] % 8]; });
 }
 
-bool permuteHalves(Machine &M, const Operation &Op) {
+bool permuteHalves(RegisterFile &M, const Operation &Op) {
   using T = __uint128_t;
   std::array Sources{getVector<T>(M, Op, 1), getVector<T>(M, Op, 2)};
   return setLanes<T>(M, Op, [&](unsigned I) {
@@ -112,7 +112,7 @@ bool permuteHalves(Machine &M, const Operation &Op) {
 }
 
 template <typename From, typename To>
-bool pack(Machine &M, const Operation &Op) {
+bool pack(RegisterFile &M, const Operation &Op) {
   std::array Sources{getVector<From>(M, Op, 1), getVector<From>(M, Op, 2)};
   constexpr unsigned Size = HalfSize<From>;
   return setLanes<To>(M, Op, [&](unsigned I) {

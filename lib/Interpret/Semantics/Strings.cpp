@@ -10,7 +10,7 @@ static constexpr uint64_t MaxStringBytes = 64 << 10;
 
 /// Variant is set if the instruction repeats.
 template <typename T, bool Copies>
-static bool moveString(Machine &M, const Operation &Op) {
+static bool moveString(RegisterFile &M, const Operation &Op) {
   auto &Gprs = M.Cpu.Gprs;
   uint64_t Count = Op.Variant ? Gprs[Rcx] : 1;
   if (M.Cpu.Flags & DirectionFlag || Count > MaxStringBytes / sizeof(T))

@@ -16,7 +16,7 @@ enum Aggregation { AnyOf, InRanges, EqualEach, Substring };
 
 /// The lanes before the first zero, or else as many as \p Counter says.
 template <typename T, bool IsCounted>
-std::span<const T> textOf(Machine &M, const Operation &Op,
+std::span<const T> textOf(RegisterFile &M, const Operation &Op,
                           const Lanes<T> &Source, Gpr Counter) {
   auto Begin = Source.begin();
   if (!IsCounted)
@@ -53,7 +53,7 @@ bool matchesAt(Aggregation How, std::span<const T> Pattern,
 }
 
 template <typename T, bool IsCounted>
-bool searchLanes(Machine &M, const Operation &Op) {
+bool searchLanes(RegisterFile &M, const Operation &Op) {
   constexpr unsigned Size = HalfSize<T>;
   Lanes<T> First = getVector<T>(M, Op, 0), Second = getVector<T>(M, Op, 1);
   std::span Pattern = textOf<T, IsCounted>(M, Op, First, Rax);
@@ -75,7 +75,8 @@ bool searchLanes(Machine &M, const Operation &Op) {
   return true;
 }
 
-template <bool IsCounted> bool searchText(Machine &M, const Operation &Op) {
+template <bool IsCounted>
+bool searchText(RegisterFile &M, const Operation &Op) {
   static constexpr Handler ByFormat[] = {
       searchLanes<uint8_t, IsCounted>, searchLanes<uint16_t, IsCounted>,
       searchLanes<int8_t, IsCounted>, searchLanes<int16_t, IsCounted>};

@@ -5,11 +5,11 @@
 namespace zbrs::x86 {
 namespace {
 
-bool moveVector(Machine &M, const Operation &Op) {
+bool moveVector(RegisterFile &M, const Operation &Op) {
   return setVector(M, Op, getVector<uint8_t>(M, Op, 1));
 }
 
-template <typename T> bool moveLowLane(Machine &M, const Operation &Op) {
+template <typename T> bool moveLowLane(RegisterFile &M, const Operation &Op) {
   T Value = M.get<T>(Op.Operands[1]);
   if (!writesGpr(Op))
     return setVector(M, Op, Lanes<T>{Value});
@@ -20,7 +20,7 @@ template <typename T> bool moveLowLane(Machine &M, const Operation &Op) {
 /// Puts lane \p From of the second source into lane \p To of the first. As a
 /// store, it writes lane \p To.
 template <typename T, unsigned To, unsigned From>
-bool replaceLane(Machine &M, const Operation &Op) {
+bool replaceLane(RegisterFile &M, const Operation &Op) {
   Lanes<T> Result = getVector<T>(M, Op, 1);
   if (Op.Stores)
     return setVector(M, Op, Lanes<T>{Result[To]});
@@ -28,42 +28,42 @@ bool replaceLane(Machine &M, const Operation &Op) {
   return setVector(M, Op, Result);
 }
 
-template <typename T> bool insertLane(Machine &M, const Operation &Op) {
+template <typename T> bool insertLane(RegisterFile &M, const Operation &Op) {
   Lanes<T> Result = getVector<T>(M, Op, 1);
   Result[Op.Immediate % HalfSize<T>] = M.get<T>(Op.Operands[2]);
   return setVector(M, Op, Result);
 }
 
-template <typename T> bool extractLane(Machine &M, const Operation &Op) {
+template <typename T> bool extractLane(RegisterFile &M, const Operation &Op) {
   M.set<uint64_t>(Op.Operands[0],
                   getVector<T>(M, Op, 1)[Op.Immediate % HalfSize<T>]);
   return true;
 }
 
-bool insertHalf(Machine &M, const Operation &Op) {
+bool insertHalf(RegisterFile &M, const Operation &Op) {
   Lanes<__uint128_t> Result = getVector<__uint128_t>(M, Op, 1);
   Result[Op.Immediate & 1] = M.get<__uint128_t>(Op.Operands[2]);
   return setVector(M, Op, Result);
 }
 
-bool extractHalf(Machine &M, const Operation &Op) {
+bool extractHalf(RegisterFile &M, const Operation &Op) {
   return setVector(
       M, Op,
       Lanes<__uint128_t>{getVector<__uint128_t>(M, Op, 1)[Op.Immediate & 1]});
 }
 
-template <typename T> bool broadcast(Machine &M, const Operation &Op) {
+template <typename T> bool broadcast(RegisterFile &M, const Operation &Op) {
   T Value = M.get<T>(Op.Operands[1]);
   return setLanes<T>(M, Op, [&](unsigned) { return Value; });
 }
 
 template <typename From, typename To>
-bool extendLanes(Machine &M, const Operation &Op) {
+bool extendLanes(RegisterFile &M, const Operation &Op) {
   Lanes<From> Source = getVector<From>(M, Op, 1);
   return setLanes<To>(M, Op, [&](unsigned I) { return To(Source[I]); });
 }
 
-template <typename T> bool gatherSigns(Machine &M, const Operation &Op) {
+template <typename T> bool gatherSigns(RegisterFile &M, const Operation &Op) {
   Lanes<T> Source = getVector<T>(M, Op, 1);
   uint32_t Signs = 0;
   for (unsigned I = 0; I < Op.Width / sizeof(T); ++I)
@@ -72,7 +72,7 @@ template <typename T> bool gatherSigns(Machine &M, const Operation &Op) {
   return true;
 }
 
-bool clearHighHalves(Machine &M, const Operation &) {
+bool clearHighHalves(RegisterFile &M, const Operation &) {
   for (Vector &Register : M.Cpu.Vectors)
     std::memset(&Register[16], 0, 16);
   return true;

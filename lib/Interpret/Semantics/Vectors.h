@@ -14,13 +14,14 @@ template <typename T> using Lanes = std::array<T, sizeof(Vector) / sizeof(T)>;
 template <typename T> constexpr unsigned HalfSize = 16 / sizeof(T);
 
 template <typename T>
-Lanes<T> getVector(Machine &M, const Operation &Op, unsigned Operand) {
+Lanes<T> getVector(RegisterFile &M, const Operation &Op, unsigned Operand) {
   return M.get<Lanes<T>>(Op.Operands[Operand]);
 }
 
 /// Writes the destination. Always returns true, as a handler then does.
 template <typename T, size_t N>
-bool setVector(Machine &M, const Operation &Op, const std::array<T, N> &Value) {
+bool setVector(RegisterFile &M, const Operation &Op,
+               const std::array<T, N> &Value) {
   uint8_t *Into = M.at(Op.Operands[0]);
   if (Op.Width == sizeof(Vector)) {
     std::memcpy(Into, Value.data(), sizeof(Vector));
@@ -34,7 +35,7 @@ bool setVector(Machine &M, const Operation &Op, const std::array<T, N> &Value) {
 
 /// Sets each lane I of the destination to \p Lane(I).
 template <typename T, typename Function>
-bool setLanes(Machine &M, const Operation &Op, Function Lane) {
+bool setLanes(RegisterFile &M, const Operation &Op, Function Lane) {
   Lanes<T> Result;
   for (unsigned I = 0; I < Result.size(); ++I)
     Result[I] = Lane(I);

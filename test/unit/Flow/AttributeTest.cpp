@@ -2,8 +2,6 @@
 
 #include "zbrs/Flow/Attribute.h"
 #include "Testing.h"
-#include "zbrs/Binary/Cfg.h"
-#include "zbrs/Formats/Bolt/FdataWriter.h"
 
 #include <filesystem>
 #include <map>
@@ -49,13 +47,6 @@ ObjectCounts randomCounts(uint64_t FileSize) {
   return Counts;
 }
 
-std::string fdataOf(const Profile &Source) {
-  std::string Text;
-  llvm::raw_string_ostream OS(Text);
-  writeFdata(Source, OS);
-  return Text;
-}
-
 } // namespace
 
 TEST_CASE("every branch and every run has exactly one fate") {
@@ -67,7 +58,8 @@ TEST_CASE("every branch and every run has exactly one fate") {
   for (const CountedTrace &Counted : Counts.Traces)
     Total += Counted.Count.Taken;
 
-  AttributionStats Stats = require(attribute(*Program, Counts)).Stats;
+  GraphSet Graphs(*Program);
+  AttributionStats Stats = require(attribute(Graphs, Counts)).Stats;
   CHECK(Stats.branches() == Total);
   CHECK(Stats.runs() == Total);
   uint64_t Dropped = 0;
@@ -88,7 +80,9 @@ TEST_CASE("blocks and tail calls follow BOLT's rules") {
   FunctionId Id = std::ranges::find(Functions, "jumpsOut", &Function::Stem) -
                   Functions.begin();
   REQUIRE(Id < Functions.size());
-  Cfg Graph = buildCfgs(*Program, Decoder(Architecture::X86), {&Id, 1}).front();
+  GraphSet Graphs(*Program);
+  Graphs.build({&Id, 1});
+  const Cfg &Graph = Graphs[Id];
 
   REQUIRE(Graph.Blocks.size() == 5);
   CHECK(Graph.Blocks[0].Targets == llvm::SmallVector<uint32_t>{1, 3});
@@ -96,15 +90,4 @@ TEST_CASE("blocks and tail calls follow BOLT's rules") {
   for (const Transfer &Branch : Graph.Transfers)
     TailCalls += Branch.IsTailCall ? 'T' : '-';
   CHECK(TailCalls == "--TT--");
-}
-
-TEST_CASE("a profile is sorted, merged, escaped and within BOLT's range") {
-  Profile Source(FdataRecords{.Names = {"b\\", "a a", "b\\"},
-                              .Branches = {{{0, 0x1f}, {1, 0}, 2, 1},
-                                           {{}, {1, 4}, UINT64_MAX, 0},
-                                           {{2, 0x1f}, {1, 0}, 3, 1},
-                                           {{1, 2}, {}, 1, 0}}});
-  CHECK(fdataOf(Source) == "1 a\\ a 2 0 [unknown] 0 0 1\n"
-                           "1 b\\\\ 1f 1 a\\ a 0 2 5\n"
-                           "0 [unknown] 0 1 a\\ a 4 0 9223372036854775807\n");
 }

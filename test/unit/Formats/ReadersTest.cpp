@@ -66,7 +66,7 @@ private:
   std::mt19937_64 Engine;
 };
 
-Profile randomProfile(Dice &Roll) {
+FdataProfile randomProfile(Dice &Roll) {
   FdataRecords Parts;
   Parts.Names = {Roll.name(), Roll.name(), Roll.name(), Roll.name()};
   Parts.BarePlaces = {{Roll.name(), Roll.count()}, {"[unknown]", UINT64_MAX}};
@@ -220,11 +220,16 @@ TEST_CASE("YAML that is cut anywhere is refused") {
   }
 }
 
-TEST_CASE("the format is told by content") {
-  CHECK(identifyProfile("\xEF\xBB\xBF\r\n---\r\n") == ProfileSyntax::Yaml);
-  CHECK(identifyProfile("no_lbr cycles:\n") == ProfileSyntax::Fdata);
-  CHECK(identifyProfile("1 f 0 1 g 0 0 1\n1 f") == ProfileSyntax::Fdata);
-  CHECK(!identifyProfile("PERFILE2"));
-  CHECK(!identifyProfile("1 401000 0x401000/0x401010/P/-/-/0\n"));
-  CHECK(!identifyProfile(""));
+TEST_CASE("a profile is sorted, merged, escaped and within BOLT's range") {
+  FdataProfile Source(FdataRecords{.Names = {"b\\", "a a", "b\\"},
+                                   .Branches = {{{0, 0x1f}, {1, 0}, 2, 1},
+                                                {{}, {1, 4}, UINT64_MAX, 0},
+                                                {{2, 0x1f}, {1, 0}, 3, 1},
+                                                {{1, 2}, {}, 1, 0}}});
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  writeFdata(Source, OS);
+  CHECK(Text == "1 a\\ a 2 0 [unknown] 0 0 1\n"
+                "1 b\\\\ 1f 1 a\\ a 0 2 5\n"
+                "0 [unknown] 0 1 a\\ a 4 0 9223372036854775807\n");
 }

@@ -9,7 +9,7 @@
 
 namespace zbrs::x86 {
 
-static bool decodeForm(Bytes &Code, Instruction &Into) {
+static bool decodeForm(Bytes &Code, DecodedInstruction &Into) {
   ZydisDecoder Decoder;
   ZydisDecoderInit(&Decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&Decoder, Code.data(), Code.size(),
@@ -87,7 +87,8 @@ const std::vector<Form> &allForms() {
   return Forms;
 }
 
-Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded) {
+Bytes encodeAtRandom(const Form &Shape, Random &Rng,
+                     DecodedInstruction &Decoded) {
   static constexpr uint8_t Edges[] = {0,  0,  1,  2,  7,    8,    15,   16,
                                       31, 32, 63, 64, 0x7f, 0x80, 0xff, 0xff};
   static constexpr uint8_t Prefixes[] = {0x2e, 0x3e, 0x64, 0x65, 0x67, 0xf0};
@@ -115,7 +116,7 @@ Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded) {
   }
 }
 
-std::string disassemble(const Instruction &Inst) {
+std::string disassemble(const DecodedInstruction &Inst) {
   ZydisFormatter Formatter;
   ZydisFormatterInit(&Formatter, ZYDIS_FORMATTER_STYLE_INTEL);
   std::array<char, 128> Text{};

@@ -25,7 +25,7 @@ struct Form {
   bool IsLong;
   uint8_t Opcode;
   uint8_t ModRm;
-  Instruction Example;
+  DecodedInstruction Example;
 
   StringRef name() const {
     return ZydisMnemonicGetString(Example.Info.mnemonic);
@@ -36,9 +36,10 @@ struct Form {
 const std::vector<Form> &allForms();
 
 /// Encodes \p Shape with random registers, addressing and immediates.
-Bytes encodeAtRandom(const Form &Shape, Random &Rng, Instruction &Decoded);
+Bytes encodeAtRandom(const Form &Shape, Random &Rng,
+                     DecodedInstruction &Decoded);
 
-std::string disassemble(const Instruction &Inst);
+std::string disassemble(const DecodedInstruction &Inst);
 
 } // namespace zbrs::x86
 

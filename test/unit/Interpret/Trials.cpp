@@ -33,7 +33,7 @@ private:
 
   Sandbox &Box;
   Random &Rng;
-  Instruction Inst;
+  DecodedInstruction Inst;
   Bytes Code;
   CpuState Start;
 };

@@ -14,7 +14,7 @@ using OpenFailureHandler =
     std::function<Error(int Code, const PlannedEvent &Event, pid_t Tid)>;
 
 struct CollectorOptions {
-  Target Whom;
+  Target Targets;
   std::vector<unsigned> OnlineCpus;
   /// The most pages for the ring of each CPU; a power of two.
   std::optional<size_t> RingPages;

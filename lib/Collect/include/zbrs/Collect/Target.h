@@ -1,4 +1,4 @@
-//===- Target.h - Whom and where to record --------------------------------===//
+//===- Target.h - The tasks and CPUs to record ----------------------------===//
 
 #ifndef ZBRS_COLLECT_TARGET_H
 #define ZBRS_COLLECT_TARGET_H

@@ -26,7 +26,7 @@ struct CountSet {
   std::set<std::string> Events;
   /// Whether an event was opened in order to sample loads.
   bool HasLoadEvent = false;
-  /// Whether these are counts of plain samples, rather than of branches.
+  /// Whether these are counts of IP samples, rather than of branches.
   bool HasIpSamples = false;
   std::set<RecordingId> Recordings;
 

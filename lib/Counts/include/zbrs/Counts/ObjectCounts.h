@@ -44,7 +44,7 @@ struct ObjectCounts {
   /// Adds the counts of \p Other, which must be of the same code.
   void add(const ObjectCounts &Other);
 
-  /// The number of branches that went to this file, and plain samples in it.
+  /// The number of branches that went to this file, and IP samples in it.
   uint64_t arrivals() const;
 
   friend bool operator==(const ObjectCounts &, const ObjectCounts &) = default;

@@ -16,7 +16,7 @@ struct Stats {
   uint64_t OtherSamples = 0;
 
   /// Each entry is in exactly one of the counts below. A single branch is one
-  /// entry, and so is a plain sample.
+  /// entry, and so is an IP sample.
   uint64_t Entries = 0;
   uint64_t Counted = 0; ///< With at least one end in a file.
   uint64_t Unmapped = 0;

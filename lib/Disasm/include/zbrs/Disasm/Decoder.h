@@ -92,7 +92,7 @@ struct Spelling {
 /// One thread at a time may use a decoder.
 class Decoder {
 public:
-  class Machine;
+  class Backend;
 
   explicit Decoder(Architecture Arch);
   ~Decoder();
@@ -131,7 +131,7 @@ public:
   CallRole callRoleOf(Storage Place) const;
 
 private:
-  std::unique_ptr<Machine> Target;
+  std::unique_ptr<Backend> Target;
 };
 
 } // namespace zbrs

@@ -40,7 +40,7 @@ public:
   void add(BranchFate Branch, RunFate Run, bool HasSourceHere, uint64_t Count);
   /// Gives branches that were counted as written another fate.
   void withdraw(BranchFate Fate, uint64_t Count);
-  /// Counts plain samples that lie in no function.
+  /// Counts IP samples that lie in no function.
   void addStraySamples(uint64_t Count);
   AttributionStats &operator+=(const AttributionStats &Other);
 

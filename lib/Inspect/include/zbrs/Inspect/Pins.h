@@ -41,7 +41,7 @@ enum class PinReason : uint8_t {
 /// Returns a clause about the function, such as "its code is read as data".
 StringRef describe(PinReason Reason);
 
-/// A family is pinned whole.
+/// A function is pinned together with its fragments.
 using Pins = std::map<FunctionId, PinReason>;
 
 struct PinOptions {

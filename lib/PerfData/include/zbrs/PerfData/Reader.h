@@ -9,9 +9,11 @@
 namespace zbrs {
 
 /// How to get text that lacks nothing.
-constexpr StringRef ScriptRemedy =
-    "give -p the perf.data file itself, or the output of:\n"
-    "perf script -F pid,ip,brstack --show-mmap-events --show-task-events";
+inline std::string scriptRemedy() {
+  return "give " + Setting::Input +
+         " the perf.data file itself, or the output of:\nperf script -F "
+         "pid,ip,brstack --show-mmap-events --show-task-events";
+}
 
 /// The name of the one bare file of a text that names no files.
 constexpr StringRef NamelessFile = "[no mappings]";

@@ -59,7 +59,7 @@ struct TaskId {
   uint32_t Tid;
 };
 
-/// Whom a record is about, and when.
+/// The task that a record is about, and when.
 struct Stamp {
   TaskId Task;
   uint64_t Time;
@@ -80,12 +80,13 @@ public:
   void addRecord(Bytes Record);
   /// Lists a file for 'perf buildid-list'. addMapping() does so by itself.
   void addBuildId(StringRef Path, const BuildId &Id);
-  /// The first event must sample exactly these fields.
+  /// The first event must sample exactly these fields, and may add
+  /// PERF_SAMPLE_WEIGHT.
   static constexpr uint64_t StackSampleType = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                                               PERF_SAMPLE_TIME |
                                               PERF_SAMPLE_BRANCH_STACK;
   void addSample(Stamp At, RuntimeAddress Ip,
-                 std::span<const BranchEntry> NewestFirst);
+                 std::span<const BranchEntry> NewestFirst, uint64_t Weight = 1);
   void addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
                   uint32_t Flags);
   void addComm(Stamp At, StringRef Comm, bool IsExec);

@@ -19,7 +19,7 @@ struct RecordOptions {
   std::optional<uint64_t> Overhead;
   std::optional<uint64_t> Window;
 
-  Target Whom;
+  Target Targets;
   /// With another target, this is optional and only says how long to record.
   std::vector<std::string> Command;
   std::optional<std::chrono::milliseconds> Duration;
@@ -40,7 +40,7 @@ struct RecordResult {
   uint64_t Samples = 0;
   /// Only the soft and step sources count these.
   std::optional<uint64_t> Branches;
-  std::optional<ForecastSummary> Forecasts;
+  std::optional<LookaheadSummary> Lookaheads;
   uint64_t FileSize = 0;
   bool IsPipe = false;
   /// The program to convert the recording for; empty if none was sampled.

@@ -4,7 +4,7 @@
 // data. Names and paths come from the user's files and may hold any bytes.
 //
 // A weight is the unit of heat. With branches, it is the number of recorded
-// edges, taken or not, that lead into the code; with plain samples, the number
+// edges, taken or not, that lead into the code; with IP samples, the number
 // of samples in it.
 //
 //===----------------------------------------------------------------------===//
@@ -86,8 +86,8 @@ struct BinaryReport {
 
   std::string BinaryPath;
   std::string InputPath;
-  Verdict Judgement;
-  /// Whether the weights are plain samples. There are then no branches.
+  Verdict Quality;
+  /// Whether the weights are IP samples. There are then no branches.
   bool HasIpSamples = false;
   bool HasMispredicts = false;
   uint64_t TotalWeight = 0;

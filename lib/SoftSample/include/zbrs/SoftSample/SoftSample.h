@@ -41,11 +41,11 @@ struct SoftOptions {
   }
 };
 
-struct ForecastSummary {
+struct LookaheadSummary {
   /// The commonest comes first.
   using Tally = std::vector<std::pair<std::string, uint64_t>>;
 
-  Tally Ends;       ///< The forecasts, by why they ended.
+  Tally Ends;       ///< The look-aheads, by why they ended.
   Tally Unmodelled; ///< The instructions that ended some early.
   /// A share of the program's CPU time; nothing if that was too short to tell.
   std::optional<double> Overhead;
@@ -56,7 +56,7 @@ struct SoftResult {
   /// The path of the program in whose processes most branches were recorded.
   std::string BusiestProgram;
   std::vector<Diagnostic> Warnings;
-  std::optional<ForecastSummary> Forecasts;
+  std::optional<LookaheadSummary> Lookaheads;
 };
 
 /// The event that a Writer needs for the stacks of traceWorkload().
@@ -69,10 +69,10 @@ struct TraceTarget {
   std::vector<pid_t> Pids;
 };
 
-/// Records \p Whom and all that they start, and calls \p OnStart once that is
-/// sure to work. Returns when they end, \p Out fails or \p Watch calls a halt.
-/// Whatever is left then runs on untraced.
-Expected<SoftResult> traceWorkload(const TraceTarget &Whom,
+/// Records \p Targets and all that they start, and calls \p OnStart once that
+/// is sure to work. Returns when they end, \p Out fails or \p Watch calls a
+/// halt. Whatever is left then runs on untraced.
+Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
                                    const SoftOptions &Options,
                                    perf::Writer &Out, Monitor &Watch,
                                    llvm::function_ref<void()> OnStart);

@@ -9,7 +9,7 @@
 #ifndef ZBRS_SUPPORT_FAILURE_H
 #define ZBRS_SUPPORT_FAILURE_H
 
-#include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/Setting.h"
 
 #include <cerrno>
 #include <string>

@@ -63,11 +63,11 @@ struct LoadRecord {
 /// What a profile holds, in any order and with any repeats.
 struct FdataRecords {
   std::vector<std::string> Names;
-  /// A profile has branches or plain samples, and never both.
+  /// A profile has branches or IP samples, and never both.
   std::vector<BranchRecord> Branches;
   std::vector<SampleRecord> Samples;
   std::vector<LoadRecord> Loads;
-  /// BOLT weighs plain samples by the kind of event, which it tells by name.
+  /// BOLT weighs IP samples by the kind of event, which it tells by name.
   std::vector<std::string> Events;
   /// Made of an optimised file, so a source may be just the start of its block.
   bool IsTranslated = false;

@@ -36,7 +36,7 @@ struct YamlBlock {
   uint64_t Hash;
   /// The arrivals from outside. BOLT works out the rest from the edges.
   uint64_t Executions;
-  uint64_t Samples; ///< Only in a profile of plain samples.
+  uint64_t Samples; ///< Only in a profile of IP samples.
   std::vector<YamlCall> Calls;
   std::vector<YamlSuccessor> Successors;
 };
@@ -57,7 +57,7 @@ enum class HashFunction { StdHash, Xxh3 };
 struct YamlProfile {
   std::string BinaryName;
   std::string BuildId; ///< In hex; may be empty.
-  /// Whether it was made of plain samples, rather than of branches.
+  /// Whether it was made of IP samples, rather than of branches.
   bool HasIpSamples = false;
   std::vector<std::string> Events;
   std::vector<YamlFunction> Functions;

@@ -1,4 +1,4 @@
-//===- Transcriber.h - Passes the kernel's records on to the writer -------===//
+//===- RingRecordFilter.h - Passes the kernel's records on to the writer --===//
 //
 // On the way it fills in missing build ids, drops the samples of strangers, and
 // learns which program has the most samples. What the kernel will not tell of
@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_COLLECT_TRANSCRIBER_H
-#define ZBRS_LIB_COLLECT_TRANSCRIBER_H
+#ifndef ZBRS_LIB_COLLECT_RINGRECORDFILTER_H
+#define ZBRS_LIB_COLLECT_RINGRECORDFILTER_H
 
 #include "zbrs/Collect/ProcFs.h"
 #include "zbrs/PerfData/EventTable.h"
@@ -19,11 +19,12 @@
 
 namespace zbrs {
 
-class Transcriber {
+class RingRecordFilter {
 public:
   /// With \p DropStrangers, a sample is kept only if its thread was described,
   /// or has been seen to start or to exec.
-  Transcriber(const EventTable &Events, bool DropStrangers, perf::Writer &Out)
+  RingRecordFilter(const EventTable &Events, bool DropStrangers,
+                   perf::Writer &Out)
       : Events(Events), DropStrangers(DropStrangers), Out(Out) {}
 
   /// Writes the threads and mappings of \p Pid, as of before all samples.
@@ -53,4 +54,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_COLLECT_TRANSCRIBER_H
+#endif // ZBRS_LIB_COLLECT_RINGRECORDFILTER_H

@@ -1,6 +1,6 @@
-//===- Evidence.cpp - Bytes that a run took on trust ----------------------===//
+//===- ReadSet.cpp - The bytes that a run relied on -----------------------===//
 
-#include "Evidence.h"
+#include "ReadSet.h"
 
 #include <climits>
 #include <cstring>
@@ -10,7 +10,7 @@ namespace zbrs::x86 {
 static uint64_t pageOf(uint64_t Address) { return Address >> 12; }
 
 /// Returns how much of Buffer could be filled.
-size_t Evidence::readExtents(pid_t Tid) {
+size_t ReadSet::readExtents(pid_t Tid) {
   size_t Size = 0;
   Ranges.clear();
   for (Extent &Each : Extents) {
@@ -33,8 +33,8 @@ size_t Evidence::readExtents(pid_t Tid) {
   return Filled;
 }
 
-void Evidence::forEachStale(pid_t Tid,
-                            llvm::function_ref<void(const Item &)> Visit) {
+void ReadSet::forEachStale(pid_t Tid,
+                           llvm::function_ref<void(const Item &)> Visit) {
   Extents.clear();
   ExtentOfPage.clear();
   for (const Item &Each : Items) {

@@ -1,7 +1,7 @@
-//===- Machine.h - What a decoder needs of an architecture ----------------===//
+//===- Backend.h - What a decoder needs of an architecture ----------------===//
 
-#ifndef ZBRS_LIB_DISASM_MACHINE_H
-#define ZBRS_LIB_DISASM_MACHINE_H
+#ifndef ZBRS_LIB_DISASM_BACKEND_H
+#define ZBRS_LIB_DISASM_BACKEND_H
 
 #include "zbrs/Disasm/Decoder.h"
 
@@ -16,9 +16,9 @@ struct TargetTriple : llvm::Triple {
 };
 
 /// Decoder documents each method.
-class Decoder::Machine {
+class Decoder::Backend {
 public:
-  virtual ~Machine() = default;
+  virtual ~Backend() = default;
 
   virtual std::optional<Instruction> decode(Bytes Code,
                                             uint64_t Address) const = 0;
@@ -38,9 +38,9 @@ public:
   virtual CallRole callRoleOf(Storage Place) const = 0;
 };
 
-std::unique_ptr<Decoder::Machine> makeX86Machine();
-std::unique_ptr<Decoder::Machine> makeAArch64Machine();
+std::unique_ptr<Decoder::Backend> makeX86Machine();
+std::unique_ptr<Decoder::Backend> makeAArch64Machine();
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_DISASM_MACHINE_H
+#endif // ZBRS_LIB_DISASM_BACKEND_H

@@ -1,6 +1,6 @@
-//===- Journal.cpp - The recording of a traced workload -------------------===//
+//===- TraceWriter.cpp - The recording of a traced workload ---------------===//
 
-#include "Journal.h"
+#include "TraceWriter.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -31,16 +31,16 @@ static uint64_t now() {
       .count();
 }
 
-Journal::Process::Process(pid_t Tid)
+TraceWriter::Process::Process(pid_t Tid)
     : Program(proc::readExecutable(Tid)), Memory(Tid),
       CanFollow(Memory.isReadable()) {}
 
-perf::Stamp Journal::stamp(const Task &Thread) {
+perf::Stamp TraceWriter::stamp(const Task &Thread) {
   LastTime = std::max(LastTime + 1, now());
   return {Thread.Id, LastTime};
 }
 
-void Journal::fork(pid_t Tid, pid_t Pid, pid_t Parent) {
+void TraceWriter::fork(pid_t Tid, pid_t Pid, pid_t Parent) {
   auto Known = Tasks.find(Parent);
   const Task *From = Known == Tasks.end() ? nullptr : &Known->second;
   Task New{{uint32_t(Pid), uint32_t(Tid)},
@@ -58,7 +58,7 @@ void Journal::fork(pid_t Tid, pid_t Pid, pid_t Parent) {
   Tasks[Tid] = std::move(New);
 }
 
-void Journal::attach(pid_t Tid, pid_t Pid) {
+void TraceWriter::attach(pid_t Tid, pid_t Pid) {
   auto Sibling = llvm::find_if(Tasks, [&](const auto &Other) {
     return Other.second.Id.Pid == uint32_t(Pid);
   });
@@ -70,7 +70,7 @@ void Journal::attach(pid_t Tid, pid_t Pid) {
   Tasks[Tid] = std::move(New);
 }
 
-void Journal::exec(pid_t Pid) {
+void TraceWriter::exec(pid_t Pid) {
   Task &Thread = Tasks[Pid];
   closeStack(Pid);
   Thread.Id = {uint32_t(Pid), uint32_t(Pid)};
@@ -86,14 +86,14 @@ void Journal::exec(pid_t Pid) {
   updateMappings(Pid);
 }
 
-void Journal::exit(pid_t Tid) {
+void TraceWriter::exit(pid_t Tid) {
   closeStack(Tid);
   const Task &Thread = Tasks.at(Tid);
   Out.addExit(stamp(Thread), Thread.Parent);
   Tasks.erase(Tid);
 }
 
-const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
+const proc::MemoryMap &TraceWriter::updateMappings(pid_t Tid) {
   const Task &Thread = Tasks.at(Tid);
   proc::MemoryMap &Map = Thread.Owner->Map;
   if (!Map.update(Tid))
@@ -110,26 +110,26 @@ const proc::MemoryMap &Journal::updateMappings(pid_t Tid) {
   return Map;
 }
 
-void Journal::addStack(pid_t Tid, perf::Stamp Tick,
-                       std::span<const perf::BranchEntry> OldestFirst) {
+void TraceWriter::addStack(pid_t Tid, perf::Stamp Tick,
+                           std::span<const perf::BranchEntry> OldestFirst) {
   Task &Thread = Tasks.at(Tid);
   Thread.OldestFirst.assign(OldestFirst.begin(), OldestFirst.end());
   writeStack(Thread, Tick);
 }
 
-size_t Journal::addBranch(pid_t Tid, perf::BranchEntry Branch) {
+size_t TraceWriter::addBranch(pid_t Tid, perf::BranchEntry Branch) {
   std::vector<perf::BranchEntry> &Stack = Tasks.at(Tid).OldestFirst;
   Stack.push_back(Branch);
   return Stack.size();
 }
 
-void Journal::closeStack(pid_t Tid) {
+void TraceWriter::closeStack(pid_t Tid) {
   Task &Thread = Tasks.at(Tid);
   if (!Thread.OldestFirst.empty())
     writeStack(Thread, stamp(Thread));
 }
 
-void Journal::writeStack(Task &Thread, perf::Stamp When) {
+void TraceWriter::writeStack(Task &Thread, perf::Stamp When) {
   std::vector<perf::BranchEntry> &Stack = Thread.OldestFirst;
   std::reverse(Stack.begin(), Stack.end());
   Out.addSample(When, Stack.front().To, Stack);
@@ -140,19 +140,19 @@ void Journal::writeStack(Task &Thread, perf::Stamp When) {
   Stack.clear();
 }
 
-const ProcessMemory &Journal::memory(pid_t Tid) const {
+const ProcessMemory &TraceWriter::memory(pid_t Tid) const {
   return Tasks.at(Tid).Owner->Memory;
 }
 
-bool Journal::canFollow(pid_t Tid) const {
+bool TraceWriter::canFollow(pid_t Tid) const {
   return Tasks.at(Tid).Owner->CanFollow;
 }
 
-bool Journal::hasSiblings(pid_t Tid) const {
+bool TraceWriter::hasSiblings(pid_t Tid) const {
   return Tasks.at(Tid).Owner.use_count() > 1;
 }
 
-Error Journal::checkpoint() {
+Error TraceWriter::checkpoint() {
   constexpr uint64_t MaxRoundSize = 256 << 10;
   constexpr uint64_t MaxRoundTime = 100'000'000;
   uint64_t Time = now();
@@ -162,7 +162,7 @@ Error Journal::checkpoint() {
   return Out.finishRound();
 }
 
-SoftResult Journal::takeResult() {
+SoftResult TraceWriter::takeResult() {
   auto Busiest = llvm::max_element(BranchesByProgram, llvm::less_second());
   if (Busiest != BranchesByProgram.end())
     Result.BusiestProgram = Busiest->first;

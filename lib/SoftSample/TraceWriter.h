@@ -1,4 +1,4 @@
-//===- Journal.h - The recording of a traced workload ---------------------===//
+//===- TraceWriter.h - The recording of a traced workload -----------------===//
 //
 // Turns what a tracer sees into the records that the kernel would have sent.
 // Times strictly increase, and a stack is always written under the mappings
@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_SOFTSAMPLE_JOURNAL_H
-#define ZBRS_LIB_SOFTSAMPLE_JOURNAL_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_TRACEWRITER_H
+#define ZBRS_LIB_SOFTSAMPLE_TRACEWRITER_H
 
 #include "Tracee.h"
 
@@ -19,9 +19,9 @@
 
 namespace zbrs {
 
-class Journal {
+class TraceWriter {
 public:
-  explicit Journal(perf::Writer &Out) : Out(Out) {}
+  explicit TraceWriter(perf::Writer &Out) : Out(Out) {}
 
   /// \p Parent is a known thread, or else the task inherits no mappings.
   void fork(pid_t Tid, pid_t Pid, pid_t Parent);
@@ -83,4 +83,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_SOFTSAMPLE_JOURNAL_H
+#endif // ZBRS_LIB_SOFTSAMPLE_TRACEWRITER_H

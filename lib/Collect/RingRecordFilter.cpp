@@ -1,6 +1,6 @@
-//===- Transcriber.cpp - Passes the kernel's records on to the writer -----===//
+//===- RingRecordFilter.cpp - Passes the kernel's records on to the writer ===//
 
-#include "Transcriber.h"
+#include "RingRecordFilter.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -32,7 +32,7 @@ struct MappingRecord {
 
 } // namespace
 
-void Transcriber::describeProcess(pid_t Pid) {
+void RingRecordFilter::describeProcess(pid_t Pid) {
   auto Process = uint32_t(Pid);
   std::vector<proc::Mapping> Mappings;
   pid_t Witness = Pid; // A leader that has exited shows no mappings.
@@ -55,7 +55,7 @@ void Transcriber::describeProcess(pid_t Pid) {
     SamplesByPid[Process] = &SamplesByProgram[Program];
 }
 
-void Transcriber::addSample(const RecordView &Record) {
+void RingRecordFilter::addSample(const RecordView &Record) {
   // All events of a recording agree on having an identifier.
   ByteCursor Body(Record.body());
   Body.skip(std::popcount(Events[0].sample_type &
@@ -70,7 +70,7 @@ void Transcriber::addSample(const RecordView &Record) {
     ++*Known->second;
 }
 
-void Transcriber::addMapping(const RecordView &Record) {
+void RingRecordFilter::addMapping(const RecordView &Record) {
   ByteCursor Cursor(Record.Data);
   auto Map = Cursor.read<MappingRecord>();
   StringRef Name = Cursor.readPadded(Cursor.rest().size());
@@ -100,7 +100,7 @@ void Transcriber::addMapping(const RecordView &Record) {
   Out.addRecord(Completed);
 }
 
-void Transcriber::noteTask(const RecordView &Record) {
+void RingRecordFilter::noteTask(const RecordView &Record) {
   ByteCursor Body(Record.body());
   if (Record.Header.type == PERF_RECORD_COMM) {
     auto Task = Body.read<perf::TaskId>();
@@ -122,7 +122,7 @@ void Transcriber::noteTask(const RecordView &Record) {
     SamplesByPid.erase(Pid);
 }
 
-void Transcriber::add(const RecordView &Record) {
+void RingRecordFilter::add(const RecordView &Record) {
   switch (Record.Header.type) {
   case PERF_RECORD_SAMPLE:
     return addSample(Record);
@@ -141,7 +141,7 @@ void Transcriber::add(const RecordView &Record) {
   Out.addRecord(Record.Data);
 }
 
-std::set<pid_t> Transcriber::survivors() const {
+std::set<pid_t> RingRecordFilter::survivors() const {
   std::set<pid_t> Pids;
   // The record of an exit may have been lost. A zombie has no executable.
   for (uint32_t Tid : LiveThreads)
@@ -151,7 +151,7 @@ std::set<pid_t> Transcriber::survivors() const {
   return Pids;
 }
 
-std::string Transcriber::busiestProgram() const {
+std::string RingRecordFilter::busiestProgram() const {
   auto Busiest = llvm::max_element(SamplesByProgram, llvm::less_second());
   return Busiest != SamplesByProgram.end() && Busiest->second ? Busiest->first
                                                               : "";

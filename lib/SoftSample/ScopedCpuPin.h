@@ -1,12 +1,12 @@
-//===- CoreLoan.h - Keeps a stepped thread on the core of its tracer ------===//
+//===- ScopedCpuPin.h - Keeps a stepped thread on the core of its tracer --===//
 //
 // Tracer and thread take turns, and a turn is several times cheaper when it
 // need not wake another core.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_SOFTSAMPLE_CORELOAN_H
-#define ZBRS_LIB_SOFTSAMPLE_CORELOAN_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_SCOPEDCPUPIN_H
+#define ZBRS_LIB_SOFTSAMPLE_SCOPEDCPUPIN_H
 
 #include <sched.h>
 
@@ -14,19 +14,19 @@ namespace zbrs {
 
 /// Pins a thread, and the tracer with it, until destroyed. Does nothing to a
 /// thread that may not run on the tracer's core.
-class CoreLoan {
+class ScopedCpuPin {
 public:
-  explicit CoreLoan(pid_t Tid);
-  CoreLoan(const CoreLoan &) = delete;
-  ~CoreLoan();
+  explicit ScopedCpuPin(pid_t Tid);
+  ScopedCpuPin(const ScopedCpuPin &) = delete;
+  ~ScopedCpuPin();
 
 private:
   pid_t Tid;
   bool IsPinned = false;
   cpu_set_t Own;
-  cpu_set_t Lent;
+  cpu_set_t Pinned;
 };
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_SOFTSAMPLE_CORELOAN_H
+#endif // ZBRS_LIB_SOFTSAMPLE_SCOPEDCPUPIN_H

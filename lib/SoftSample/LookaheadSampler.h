@@ -1,18 +1,18 @@
-//===- Forecaster.h - Takes stacks by interpreting ahead ------------------===//
+//===- LookaheadSampler.h - Takes stacks by interpreting ahead ------------===//
 //
 // Ticks fall by time, so they land in slow code more often than it runs. Each
-// forecast therefore covers a constant window of modelled time, in which slow
+// look-ahead therefore covers a constant window of modelled time, in which slow
 // code takes fewer branches, and is cut into as many stacks as that makes. One
 // that ends early stands for the same time, and is repeated to fill its window.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_SOFTSAMPLE_FORECASTER_H
-#define ZBRS_LIB_SOFTSAMPLE_FORECASTER_H
+#ifndef ZBRS_LIB_SOFTSAMPLE_LOOKAHEADSAMPLER_H
+#define ZBRS_LIB_SOFTSAMPLE_LOOKAHEADSAMPLER_H
 
-#include "Journal.h"
 #include "Sampler.h"
 #include "Schedule.h"
+#include "TraceWriter.h"
 
 #include "zbrs/Interpret/Interpreter.h"
 
@@ -25,22 +25,23 @@ namespace zbrs {
 /// Completes the registers \p R of a stopped thread.
 x86::CpuState readCpu(Tracee Thread, const Registers &R);
 
-class Forecaster final : public Sampler {
+class LookaheadSampler final : public Sampler {
 public:
-  Forecaster(const SoftOptions &Options, Journal &Log, Schedule &Clock)
+  LookaheadSampler(const SoftOptions &Options, TraceWriter &Log,
+                   Schedule &Clock)
       : Options(Options), Log(Log), Clock(Clock) {}
 
   /// Foresees the branches of a stopped thread, and changes nothing in it.
   bool begin(Tracee Thread) override;
   void flush() override;
-  std::optional<ForecastSummary> summarize() const override;
+  std::optional<LookaheadSummary> summarize() const override;
 
 private:
   void readRegions(const proc::MemoryMap &Map);
-  uint64_t countCopies(const x86::Run &Made);
+  uint64_t countCopies(const x86::Run &Outcome);
 
   const SoftOptions &Options;
-  Journal &Log;
+  TraceWriter &Log;
   Schedule &Clock;
   x86::Interpreter Engine;
   std::vector<x86::Region> Regions;
@@ -55,4 +56,4 @@ private:
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_SOFTSAMPLE_FORECASTER_H
+#endif // ZBRS_LIB_SOFTSAMPLE_LOOKAHEADSAMPLER_H

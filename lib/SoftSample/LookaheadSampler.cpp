@@ -1,6 +1,6 @@
-//===- Forecaster.cpp - Takes stacks by interpreting ahead ----------------===//
+//===- LookaheadSampler.cpp - Takes stacks by interpreting ahead ----------===//
 
-#include "Forecaster.h"
+#include "LookaheadSampler.h"
 
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
@@ -71,7 +71,7 @@ static bool mayBeDevice(StringRef Name) {
          Name.starts_with("anon_inode:");
 }
 
-void Forecaster::readRegions(const proc::MemoryMap &Map) {
+void LookaheadSampler::readRegions(const proc::MemoryMap &Map) {
   Regions.clear();
   for (const proc::Area &Each : Map.areas()) {
     if (!(Each.Protection & PROT_READ) || mayBeDevice(Each.Name))
@@ -95,19 +95,19 @@ void Forecaster::readRegions(const proc::MemoryMap &Map) {
   }
 }
 
-uint64_t Forecaster::countCopies(const x86::Run &Made) {
+uint64_t LookaheadSampler::countCopies(const x86::Run &Outcome) {
   constexpr uint64_t MaxCopies = 1000;
   // What follows these two depends on other threads, and may be unlike the run.
-  if (Made.Cause == x86::EndCause::Spinning ||
-      Made.Cause == x86::EndCause::Changed || Made.Time >= Options.Window ||
-      Made.Branches.empty())
+  if (Outcome.Cause == x86::EndCause::Spinning ||
+      Outcome.Cause == x86::EndCause::Changed ||
+      Outcome.Time >= Options.Window || Outcome.Branches.empty())
     return 1;
-  std::uniform_int_distribution<uint64_t> Remainder(0, Made.Time - 1);
-  return std::min((Options.Window + Remainder(Rounding)) / Made.Time,
+  std::uniform_int_distribution<uint64_t> Remainder(0, Outcome.Time - 1);
+  return std::min((Options.Window + Remainder(Rounding)) / Outcome.Time,
                   MaxCopies);
 }
 
-bool Forecaster::begin(Tracee Thread) {
+bool LookaheadSampler::begin(Tracee Thread) {
   pid_t Tid = Thread.tid();
   std::optional<Registers> Regs = Thread.registers();
   if (!Regs || !runs64BitCode(*Regs) || comesFromKernel(*Regs) ||
@@ -123,17 +123,17 @@ bool Forecaster::begin(Tracee Thread) {
     Limits.Branches = Options.Depth;
   x86::Process Target{Tid, Regions, Log.hasSiblings(Tid)};
   Target.MemoryFile = Log.memory(Tid).descriptor();
-  x86::Run Made = Engine.run(Target, Cpu, Limits);
-  ++Ends[unsigned(Made.Cause)];
-  if (!Made.Culprit.empty())
-    ++Culprits[Made.Culprit];
+  x86::Run Outcome = Engine.run(Target, Cpu, Limits);
+  ++Ends[unsigned(Outcome.Cause)];
+  if (!Outcome.Culprit.empty())
+    ++Culprits[Outcome.Culprit];
   PendingTid = Tid;
-  Pending = Made.Branches;
-  PendingCopies = countCopies(Made);
+  Pending = Outcome.Branches;
+  PendingCopies = countCopies(Outcome);
   return !Pending.empty();
 }
 
-void Forecaster::flush() {
+void LookaheadSampler::flush() {
   if (!PendingCopies)
     return;
   perf::Stamp Tick = Log.stampTick(PendingTid);
@@ -169,14 +169,14 @@ static StringRef describeEnd(x86::EndCause Cause) {
   llvm_unreachable("every cause has a name");
 }
 
-std::optional<ForecastSummary> Forecaster::summarize() const {
-  ForecastSummary Summary;
+std::optional<LookaheadSummary> LookaheadSampler::summarize() const {
+  LookaheadSummary Summary;
   for (unsigned Cause = 0; Cause < Ends.size(); ++Cause)
     if (Ends[Cause])
       Summary.Ends.emplace_back(describeEnd(x86::EndCause(Cause)), Ends[Cause]);
   for (const auto &Culprit : Culprits)
     Summary.Unmodelled.emplace_back(Culprit.first(), Culprit.second);
-  for (ForecastSummary::Tally *Counts : {&Summary.Ends, &Summary.Unmodelled})
+  for (LookaheadSummary::Tally *Counts : {&Summary.Ends, &Summary.Unmodelled})
     llvm::sort(*Counts, [](const auto &A, const auto &B) {
       return std::tie(B.second, A.first) < std::tie(A.second, B.first);
     });

@@ -1,11 +1,11 @@
-//===- CoreLoan.cpp - Keeps a stepped thread on the core of its tracer ----===//
+//===- ScopedCpuPin.cpp - Keeps a stepped thread on the core of its tracer ===//
 
-#include "CoreLoan.h"
+#include "ScopedCpuPin.h"
 
 namespace zbrs {
 
-// Between loans the scheduler is free to move the tracer to an idler core.
-static thread_local unsigned OpenLoans;
+// Between pins the scheduler is free to move the tracer to an idler core.
+static thread_local unsigned OpenPins;
 static thread_local cpu_set_t TracerCores;
 
 static bool getCores(pid_t Tid, cpu_set_t &Cores) {
@@ -16,25 +16,25 @@ static bool setCores(pid_t Tid, const cpu_set_t &Cores) {
   return ::sched_setaffinity(Tid, sizeof(Cores), &Cores) == 0;
 }
 
-CoreLoan::CoreLoan(pid_t Tid) : Tid(Tid) {
+ScopedCpuPin::ScopedCpuPin(pid_t Tid) : Tid(Tid) {
   int Core = ::sched_getcpu();
   if (Core < 0 || !getCores(Tid, Own) || !CPU_ISSET(Core, &Own))
     return;
-  CPU_ZERO(&Lent);
-  CPU_SET(Core, &Lent);
-  IsPinned = setCores(Tid, Lent);
-  if (IsPinned && OpenLoans++ == 0 && getCores(0, TracerCores))
-    setCores(0, Lent);
+  CPU_ZERO(&Pinned);
+  CPU_SET(Core, &Pinned);
+  IsPinned = setCores(Tid, Pinned);
+  if (IsPinned && OpenPins++ == 0 && getCores(0, TracerCores))
+    setCores(0, Pinned);
 }
 
-CoreLoan::~CoreLoan() {
+ScopedCpuPin::~ScopedCpuPin() {
   if (!IsPinned)
     return;
   // If another thread has chosen this one's cores meanwhile, that stands.
   cpu_set_t Current;
-  if (getCores(Tid, Current) && CPU_EQUAL(&Current, &Lent))
+  if (getCores(Tid, Current) && CPU_EQUAL(&Current, &Pinned))
     setCores(Tid, Own);
-  if (--OpenLoans == 0)
+  if (--OpenPins == 0)
     setCores(0, TracerCores);
 }
 

@@ -1,4 +1,4 @@
-//===- Evidence.h - Bytes that a run took on trust ------------------------===//
+//===- ReadSet.h - The bytes that a run relied on -------------------------===//
 //
 // A run uses code that was decoded long ago, and data that other threads may be
 // writing. Reading all of it again afterwards takes one system call, where
@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_INTERPRET_EVIDENCE_H
-#define ZBRS_LIB_INTERPRET_EVIDENCE_H
+#ifndef ZBRS_LIB_INTERPRET_READSET_H
+#define ZBRS_LIB_INTERPRET_READSET_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -19,7 +19,7 @@
 
 namespace zbrs::x86 {
 
-class Evidence {
+class ReadSet {
 public:
   struct Item {
     uint64_t Address;
@@ -29,7 +29,7 @@ public:
   };
 
   void clear() { Items.clear(); }
-  void add(const Item &Trusted) { Items.push_back(Trusted); }
+  void add(const Item &Reads) { Items.push_back(Reads); }
 
   /// Visits the items that the process no longer agrees with.
   void forEachStale(pid_t Tid, llvm::function_ref<void(const Item &)> Visit);
@@ -53,4 +53,4 @@ private:
 
 } // namespace zbrs::x86
 
-#endif // ZBRS_LIB_INTERPRET_EVIDENCE_H
+#endif // ZBRS_LIB_INTERPRET_READSET_H

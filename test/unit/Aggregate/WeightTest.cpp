@@ -1,0 +1,38 @@
+//===- WeightTest.cpp - Weights and halves --------------------------------===//
+
+#include "zbrs/Aggregate/Fold.h"
+
+#include "Testing.h"
+
+#include "zbrs/PerfData/Writer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace zbrs;
+
+TEST_CASE("a sample counts as often as its weight says, in one half") {
+  FileDescriptor File;
+  REQUIRE_FALSE(openUnlinked(File));
+  perf_event_attr Attr{.type = PERF_TYPE_SOFTWARE};
+  Attr.sample_type = perf::Writer::StackSampleType | PERF_SAMPLE_WEIGHT;
+  Attr.sample_id_all = 1;
+  perf::Writer Out(FileDescriptor(::dup(File.get())), "test", {{"soft", Attr}});
+  Out.addMapping(
+      {{1, 1}, 0},
+      {.Start = RuntimeAddress(0x1000), .Size = 0x1000, .File = {"/app"}},
+      PROT_EXEC, MAP_PRIVATE);
+  perf::BranchEntry Entry{RuntimeAddress(0x1010), RuntimeAddress(0x1020)};
+  for (uint64_t Weight = 1; Weight <= 100; ++Weight)
+    Out.addSample({{1, 1}, Weight << 22}, Entry.To, {&Entry, 1}, Weight);
+  require(Out.finish());
+
+  FoldedRecording Folded = require(foldRecording(
+      formatv("/proc/self/fd/{0}", File.get()).str(), {.SplitsHalves = true}));
+  CHECK(Folded.Totals.Samples == 100);
+  CHECK(Folded.Totals.Entries == 5050);
+  CHECK(Folded.Totals.Counted == 5050);
+  CHECK(Folded.Stretches == 100);
+  CHECK(Folded.Objects.at(0).arrivals() == 5050);
+  CHECK(Folded.HalfObjects.at(0).arrivals() == Approx(2525).margin(50));
+}

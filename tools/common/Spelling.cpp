@@ -1,0 +1,115 @@
+//===- Spelling.cpp - The flag for each setting ---------------------------===//
+
+#include "Spelling.h"
+
+namespace zbrs {
+
+namespace {
+struct Spelling {
+  StringRef Flag;
+  StringRef Tools; ///< Empty if Flag is a whole command.
+};
+} // namespace
+
+static Spelling spellingOf(Setting Which) {
+  switch (Which) {
+  case Setting::MachineCheck:
+    return {"zbrs-record --check", ""};
+  case Setting::EventList:
+    return {"zbrs-record --list-events", ""};
+  case Setting::StackList:
+    return {"zbrs-report --stacks", ""};
+  case Setting::CountsOutput:
+    return {"zbrs-convert --profile-format=counts", ""};
+  case Setting::PipedInput:
+    return {"zbrs-convert PROGRAM -p -", ""};
+  case Setting::PipedOutput:
+    return {"zbrs-record -o -", ""};
+  case Setting::Source:
+    return {"--source", "record optimize"};
+  case Setting::Event:
+    return {"-e", "record"};
+  case Setting::Period:
+    return {"-c", "record"};
+  case Setting::Frequency:
+    return {"-F", "record"};
+  case Setting::BranchFilter:
+    return {"-j", "record"};
+  case Setting::AnyBranch:
+    return {"-b", "record"};
+  case Setting::Depth:
+    return {"--depth", "record"};
+  case Setting::Loads:
+    return {"--mem", "record"};
+  case Setting::LoadLatency:
+    return {"--ldlat", "record"};
+  case Setting::EveryBranch:
+    return {"--every-branch", "record"};
+  case Setting::AllCpus:
+    return {"-a", "record"};
+  case Setting::Cpus:
+    return {"-C", "record"};
+  case Setting::Attach:
+    return {"-p", "record"};
+  case Setting::Output:
+    return {"-o", "record optimize"};
+  case Setting::MaxSize:
+    return {"--max-size", "record"};
+  case Setting::RingPages:
+    return {"--mmap-pages", "record"};
+  case Setting::Overhead:
+    return {"--overhead", "record"};
+  case Setting::Window:
+    return {"--window", "record"};
+  case Setting::Sysroot:
+    return {"--sysroot", "record optimize"};
+  case Setting::DryRun:
+    return {"--dry-run", "record"};
+  case Setting::Input:
+    return {"-p", "convert report optimize"};
+  case Setting::IpSamples:
+    return {"-ba", "convert"};
+  case Setting::Preaggregated:
+    return {"--pa", "convert"};
+  case Setting::Salvage:
+    return {"--salvage", "convert report"};
+  case Setting::Pids:
+    return {"--pid", "convert"};
+  case Setting::MaxSamples:
+    return {"--max-samples", "convert"};
+  case Setting::RecordedAs:
+    return {"--recorded-as", "convert report"};
+  case Setting::IgnoreBuildId:
+    return {"--ignore-build-id", "convert report"};
+  case Setting::AllowStripped:
+    return {"--allow-stripped", "convert report"};
+  case Setting::ImputeRuns:
+    return {"--impute-trace-fall-through", "convert"};
+  case Setting::SkipDamaged:
+    return {"--skip-damaged", "merge"};
+  case Setting::Profile:
+    return {"--profile", "optimize"};
+  case Setting::SavedProfile:
+    return {"--save-profile", "optimize"};
+  case Setting::Bolt:
+    return {"--bolt", "optimize"};
+  case Setting::BoltArg:
+    return {"--bolt-arg", "optimize"};
+  case Setting::BoltLog:
+    return {"--verbose", "optimize"};
+  case Setting::Verify:
+    return {"--verify", "optimize"};
+  case Setting::Runs:
+    return {"--runs", "optimize"};
+  }
+  return {"?", ""}; // Text from a damaged file can hold a NUL.
+}
+
+std::string spellSetting(Setting Which, StringRef Tool) {
+  auto [Flag, Tools] = spellingOf(Which);
+  if (Tools.empty() || Tools.contains(Tool.split('-').second))
+    return Flag.str();
+  return formatv("zbrs-{0}'s {1}", Tools.split(' ').first, Flag);
+}
+
+} // namespace zbrs
