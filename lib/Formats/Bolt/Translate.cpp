@@ -70,14 +70,23 @@ CodeLocation originalSourceOf(const Binary &Program, CodeLocation Source) {
   return originalOf(Program, Source);
 }
 
-/// Adds an edge for each boundary between the note's blocks that \p Run crosses
+/// The fall-throughs between the note's blocks, each once.
+struct Crossings {
+  std::vector<EdgeCount> Edges;
+  /// By function and entry of the note, the number of the edge into it, from 1.
+  std::vector<std::vector<uint32_t>> Numbers;
+};
+
+/// Counts each boundary between the note's blocks that \p Run crosses
 /// (BoltAddressTranslation::getFallthroughsInTrace).
 void addBlockCrossings(const Binary &Program, const Cfg &Graph,
-                       const RunCount &Run, std::vector<EdgeCount> &Crossings) {
+                       const RunCount &Run, Crossings &Sum) {
   CodeLocation Start = Run.Start;
   Start.Offset -= Run.IsAfterReturn && Start.Offset; // Back into the call.
   const BatPart &Part = *Program.partOf(Start.Function);
   FunctionId Main = Program.mainPartOf(Start.Function);
+  std::vector<uint32_t> &Numbers = Sum.Numbers[Start.Function];
+  Numbers.resize(Part.Entries.size());
   auto Next = entryAfter(Part, Start.Offset);
   auto First =
       std::find_if_not(std::reverse_iterator(Next), Part.Entries.rend(),
@@ -89,8 +98,15 @@ void addBlockCrossings(const Binary &Program, const Cfg &Graph,
     if (Next->IsBranch)
       continue;
     CodeLocation To{Main, Next->Input};
-    if (From.isKnown())
-      Crossings.push_back({From, To, Run.Count});
+    if (From.isKnown()) {
+      uint32_t &Number = Numbers[Next - Part.Entries.begin()];
+      if (!Number) {
+        Sum.Edges.push_back({From, To, 0});
+        Number = Sum.Edges.size();
+      }
+      uint64_t &Count = Sum.Edges[Number - 1].Count;
+      Count = llvm::SaturatingAdd(Count, Run.Count);
+    }
     From = To;
   }
 }
@@ -110,9 +126,12 @@ FlowProfile keepOriginalEdges(const FlowProfile &Optimised) {
   for (const EdgeCount &Edge : Optimised.FallThroughs)
     if (!Program.partOf(Edge.From.Function))
       Records.push_back(Edge);
+  Crossings Crossed;
+  Crossed.Numbers.resize(Program.functions().size());
   for (const RunCount &Run : Optimised.Runs)
     if (FunctionId Id = Run.Start.Function; Program.partOf(Id))
-      addBlockCrossings(Program, Graphs[Id], Run, Kept.FallThroughs);
+      addBlockCrossings(Program, Graphs[Id], Run, Crossed);
+  Kept.FallThroughs = std::move(Crossed.Edges);
 
   Decoder Decode(Program.file().architecture());
   for (EdgeCount &Record : Records) {
