@@ -10,7 +10,7 @@
 #ifndef ZBRS_LIB_AGGREGATE_BACKLOG_H
 #define ZBRS_LIB_AGGREGATE_BACKLOG_H
 
-#include "zbrs/PerfData/Window.h"
+#include "zbrs/PerfData/Batch.h"
 #include "zbrs/Support/FileDescriptor.h"
 
 namespace zbrs {

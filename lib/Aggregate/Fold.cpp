@@ -1,7 +1,7 @@
 //===- Fold.cpp - From a recording to counts by file offset ---------------===//
 //
-// One thread scans the next window while the others fold the chunks whose
-// mappings are all known. Between windows, when nothing reads the Timeline, it
+// One thread scans the next batch while the others fold the chunks whose
+// mappings are all known. Between batches, when nothing reads the Timeline, it
 // takes in the new task events.
 //
 //===----------------------------------------------------------------------===//
@@ -42,7 +42,7 @@ public:
 private:
   Error foldChunk(HeldChunk Held);
   void foldReady();
-  Error admit(Window Scanned);
+  Error admit(Batch Scanned);
   Error takeDamage();
   FoldedRecording finish();
 
@@ -113,7 +113,7 @@ void Folder::foldReady() {
   Ready.clear();
 }
 
-Error Folder::admit(Window Scanned) {
+Error Folder::admit(Batch Scanned) {
   for (Chunk &Samples : Scanned.Chunks)
     if (Selection.admit(Samples))
       if (Error Err = Waiting.add(std::move(Samples)))
@@ -216,7 +216,7 @@ FoldedRecording Folder::finish() {
 
 Expected<FoldedRecording> Folder::run() {
   for (bool IsLast = false; !IsLast;) {
-    std::optional<Expected<Window>> Scanned;
+    std::optional<Expected<Batch>> Scanned;
     tbb::parallel_invoke([&] { foldReady(); },
                          [&] { Scanned.emplace(Input.next()); });
     if (Error Err = takeDamage()) {

@@ -2,7 +2,9 @@
 //
 // Assemblers put constants between instructions, and mark where data starts
 // with a symbol "$d" and where code resumes with "$x". A slot of the PLT has no
-// fixed size, since branch protection adds instructions to it.
+// fixed size, since branch protection adds instructions to it. See BOLT's
+// BinaryContext::getMarkerType and
+// RewriteInstance::disassemblePLTSectionAArch64.
 //
 //===----------------------------------------------------------------------===//
 

@@ -169,10 +169,23 @@ Expected<InputCounts> InputReader::run() {
     Result.Split.emplace();
   }
 
+  std::set<llvm::sys::fs::UniqueID> Folded;
+
   for (const InputFile &File : Files) {
     if (File.kind() == InputKind::Counts ||
         Sum.Totals.Samples >= Options.MaxSamples.value_or(UINT64_MAX))
       continue;
+    if (isTextProfile(File.kind()))
+      return fail("'" + File.name() + "' is a profile, not a recording",
+                  "give it to llvm-bolt, zbrs-merge or zbrs-report");
+    // Under a limit on samples, the two folds would not look alike.
+    if (llvm::sys::fs::UniqueID Id;
+        !llvm::sys::fs::getUniqueID(File.path(), Id) &&
+        !Folded.insert(Id).second) {
+      Warnings.push_back({"'" + File.name() + "' is named more than once",
+                          "each recording is counted once"});
+      continue;
+    }
     Expected<FoldedRecording> Recording = fold(File);
     if (!Recording)
       return locate(File.name(), Recording.takeError());

@@ -9,7 +9,7 @@
 #ifndef ZBRS_LIB_PERFDATA_BYTESOURCE_H
 #define ZBRS_LIB_PERFDATA_BYTESOURCE_H
 
-#include "zbrs/PerfData/Window.h"
+#include "zbrs/PerfData/Batch.h"
 
 struct ZSTD_DCtx_s;
 

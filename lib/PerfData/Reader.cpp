@@ -1,4 +1,4 @@
-//===- Reader.cpp - Read a recording a window at a time -------------------===//
+//===- Reader.cpp - Read a recording a batch at a time --------------------===//
 
 #include "zbrs/PerfData/Reader.h"
 
@@ -20,10 +20,10 @@ public:
   }
 
 private:
-  Expected<Window> read() override;
+  Expected<Batch> read() override;
 
   // These return false at the end of the current stream.
-  Expected<bool> step(Window &Out);
+  Expected<bool> step(Batch &Out);
   Expected<bool> takeCarrier(const RecordView &Record, ByteSource &Source);
   Expected<bool> finishStream(bool IsTorn);
   Expected<bool> takeTrailingText(Error Damage);
@@ -106,7 +106,7 @@ Expected<bool> PerfDataReader::takeCarrier(const RecordView &Record,
                               : std::move(Skipped);
 }
 
-Expected<bool> PerfDataReader::step(Window &Out) {
+Expected<bool> PerfDataReader::step(Batch &Out) {
   ByteSource &Source = IsInflating ? *Inflater : *Streams[Current].Source;
   uint64_t Before = Scanner.position();
   Expected<std::optional<RecordView>> Carrier = Scanner.scan(Source, Out);
@@ -123,9 +123,9 @@ Expected<bool> PerfDataReader::step(Window &Out) {
   return finishStream(/*IsTorn=*/!Source.unread().empty());
 }
 
-Expected<Window> PerfDataReader::read() {
-  Window Out;
-  uint64_t End = Scanner.position() + Options.WindowSize;
+Expected<Batch> PerfDataReader::read() {
+  Batch Out;
+  uint64_t End = Scanner.position() + Options.BatchSize;
   while (Current < Streams.size() && Scanner.position() < End) {
     Expected<bool> More = step(Out);
     if (More && *More)
@@ -149,8 +149,8 @@ Expected<Window> PerfDataReader::read() {
   return Out;
 }
 
-Expected<Window> Reader::next() {
-  Expected<Window> Next = read();
+Expected<Batch> Reader::next() {
+  Expected<Batch> Next = read();
   if (!Next)
     return Next;
   for (const TaskEvent &Event : Next->Tasks)

@@ -33,7 +33,7 @@ std::optional<uint64_t> RecordScanner::timeOf(const RecordView &Record) {
 }
 
 bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
-                          Window &Out) {
+                          Batch &Out) {
   ByteCursor Body(Record.body());
   switch (Record.Header.type) {
   case PERF_RECORD_SAMPLE: {
@@ -73,7 +73,7 @@ bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
 }
 
 Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
-                                                        Window &Out) {
+                                                        Batch &Out) {
   Chunk Current{.Place = Source.place(), .Position = Position};
   Bytes Unread = Source.unread();
   std::optional<RecordView> Stop;

@@ -23,7 +23,7 @@ public:
 
   /// Consumes up to a chunk of whole records from \p Source into \p Out. Stops
   /// at a record that carries other data, and returns it unconsumed.
-  Expected<std::optional<RecordView>> scan(ByteSource &Source, Window &Out);
+  Expected<std::optional<RecordView>> scan(ByteSource &Source, Batch &Out);
 
   /// The number of bytes scanned so far.
   uint64_t position() const { return Position; }
@@ -38,7 +38,7 @@ public:
 
 private:
   std::optional<uint64_t> timeOf(const RecordView &Record);
-  bool visit(const RecordView &Record, Chunk &Current, Window &Out);
+  bool visit(const RecordView &Record, Chunk &Current, Batch &Out);
 
   RecordingInfo &Info;
   size_t ChunkSize;

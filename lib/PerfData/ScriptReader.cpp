@@ -28,7 +28,7 @@ public:
       : Reader(Options), Lines(std::move(Lines)) {}
 
 private:
-  Expected<Window> read() override;
+  Expected<Batch> read() override;
 
   Error takeLine(StringRef Line);
   Error takeRecord(StringRef Text);
@@ -53,7 +53,7 @@ private:
   std::vector<SpelledBranch> Branches;
   std::optional<size_t> PromisedBranches; ///< By a dump, for the open sample.
 
-  Window Out;
+  Batch Out;
   Chunk Current;
   std::string Records; ///< Of Current.
 
@@ -281,8 +281,8 @@ Error ScriptReader::finish() {
   return Error::success();
 }
 
-Expected<Window> ScriptReader::read() {
-  for (size_t Size = 0; Size < Options.WindowSize && !Out.IsLast;) {
+Expected<Batch> ScriptReader::read() {
+  for (size_t Size = 0; Size < Options.BatchSize && !Out.IsLast;) {
     Expected<std::optional<StringRef>> Line = Lines.next();
     if (!Line)
       return Line.takeError();

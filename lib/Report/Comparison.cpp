@@ -78,13 +78,18 @@ FdataProfile makeComparable(const FlowProfile &Profile) {
                      .Branches = Profile.listBlockEdges(),
                      .IpSamples = Profile.IpSamples,
                      .IsTranslated = Profile.IsTranslated};
-  // YAML lacks the jumps out of the PLT, and shows only their arrivals.
+  // YAML lacks the jumps out of the PLT, and the offsets of its slots.
   std::erase_if(Common.Branches,
                 [](const EdgeCount &Edge) { return !Edge.To.isKnown(); });
-  for (EdgeCount &Edge : Common.Branches)
-    if (Edge.From.isKnown() &&
-        Profile.program().function(Edge.From.Function).isPlt())
+  auto IsInPlt = [&](CodeLocation At) {
+    return At.isKnown() && Profile.program().function(At.Function).isPlt();
+  };
+  for (EdgeCount &Edge : Common.Branches) {
+    if (IsInPlt(Edge.From))
       Edge.From = {};
+    if (IsInPlt(Edge.To))
+      Edge.To.Offset = 0;
+  }
   return toFdata(Common);
 }
 

@@ -39,7 +39,7 @@ Error printStacks(Reader &Input, bool Salvage, raw_ostream &OS) {
   uint64_t Number = 0;
   bool HasWarned = false;
   for (bool IsLast = false; !IsLast;) {
-    Expected<Window> Next = Input.next();
+    Expected<Batch> Next = Input.next();
     if (!Next)
       return Next.takeError();
     IsLast = Next->IsLast;

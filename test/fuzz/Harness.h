@@ -26,7 +26,7 @@ inline void foldAndCheck(StringRef Path, size_t Size) {
   static const tbb::global_control OneThread(
       tbb::global_control::max_allowed_parallelism, 1);
   FoldOptions Options{
-      .Read = {.Salvage = Size % 2 == 1, .WindowSize = 2000, .ChunkSize = 300},
+      .Read = {.Salvage = Size % 2 == 1, .BatchSize = 2000, .ChunkSize = 300},
       .CountsIps = Size % 5 == 0,
       .BacklogBudget = 4000};
   Expected<FoldedRecording> Folded = foldRecording(Path, Options);

@@ -102,14 +102,14 @@ static Spelling spellingOf(Setting Which) {
   case Setting::Runs:
     return {"--runs", "optimize"};
   }
-  return {"?", ""}; // Text from a damaged file can hold a NUL.
+  return {"?", ""}; // A line of a damaged file can hold a NUL.
 }
 
 std::string spellSetting(Setting Which, StringRef Tool) {
   auto [Flag, Tools] = spellingOf(Which);
   if (Tools.empty() || Tools.contains(Tool.split('-').second))
     return Flag.str();
-  return formatv("zbrs-{0}'s {1}", Tools.split(' ').first, Flag);
+  return formatv("{1} (in a run of zbrs-{0})", Tools.split(' ').first, Flag);
 }
 
 } // namespace zbrs

@@ -1,7 +1,7 @@
 //===- Threads.h - Run a job on as many threads as were asked for ---------===//
 
-#ifndef ZBRS_LIB_DRIVER_THREADS_H
-#define ZBRS_LIB_DRIVER_THREADS_H
+#ifndef ZBRS_TOOLS_COMMON_THREADS_H
+#define ZBRS_TOOLS_COMMON_THREADS_H
 
 #include <tbb/global_control.h>
 #include <tbb/info.h>
@@ -23,4 +23,4 @@ auto runOnThreads(std::optional<uint64_t> Wanted, auto Job) {
 
 } // namespace zbrs
 
-#endif // ZBRS_LIB_DRIVER_THREADS_H
+#endif // ZBRS_TOOLS_COMMON_THREADS_H

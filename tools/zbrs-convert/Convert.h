@@ -1,7 +1,7 @@
 //===- Convert.h - From recordings to profiles for llvm-bolt --------------===//
 
-#ifndef ZBRS_DRIVER_CONVERT_H
-#define ZBRS_DRIVER_CONVERT_H
+#ifndef ZBRS_TOOLS_CONVERT_CONVERT_H
+#define ZBRS_TOOLS_CONVERT_CONVERT_H
 
 #include "BinarySummary.h"
 
@@ -70,4 +70,4 @@ Expected<ConvertSummary> convert(const ConvertOptions &Options,
 
 } // namespace zbrs
 
-#endif // ZBRS_DRIVER_CONVERT_H
+#endif // ZBRS_TOOLS_CONVERT_CONVERT_H

@@ -19,7 +19,9 @@ static void printDropped(const Console &Out,
 static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                              bool HasIpSamples) {
   auto Usable = llvm::find_if(Binary.Outputs, [](const ProfileOutput &To) {
-    return To.Path != "-" && To.Path != "/dev/null";
+    return To.Path != "-" && To.Path != "/dev/null" &&
+           llvm::is_contained<StringRef>({"fdata", "yaml", "preagg"},
+                                         To.Format->Name);
   });
   if (Usable == Binary.Outputs.end())
     return;

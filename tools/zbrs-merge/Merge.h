@@ -1,7 +1,7 @@
 //===- Merge.h - Add up profiles or counts files --------------------------===//
 
-#ifndef ZBRS_DRIVER_MERGE_H
-#define ZBRS_DRIVER_MERGE_H
+#ifndef ZBRS_TOOLS_MERGE_MERGE_H
+#define ZBRS_TOOLS_MERGE_MERGE_H
 
 #include "MergeInputs.h"
 
@@ -29,4 +29,4 @@ Expected<std::vector<RankedFunction>> merge(const MergeOptions &Options,
 
 } // namespace zbrs
 
-#endif // ZBRS_DRIVER_MERGE_H
+#endif // ZBRS_TOOLS_MERGE_MERGE_H

@@ -65,8 +65,9 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
       "what to record with: auto (default) takes the best of brs (Zen3), "
       "lbr (other branch hardware) and soft (any x86-64); or step, ibs "
       "or ip, as for zbrs-record");
-  Flags.text("profile,p", "FILE", Options.Profile,
-             "use this fdata, YAML or recording, and record nothing");
+  Flags.text(
+      "profile,p", "FILE", Options.Profile,
+      "use this fdata, YAML, recording or counts file, and record nothing");
   Flags.section("llvm-bolt");
   Flags.text("bolt", "PATH", Options.Bolt,
              "the one to run (default: llvm-bolt on PATH, or else the newest "

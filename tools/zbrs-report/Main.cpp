@@ -57,9 +57,10 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   bool Json = false, Stacks = false, IsDiff = false;
   CommandLine Flags("zbrs-report", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
-  Flags.list("perfdata,p", "FILE", Inputs,
-             "perf.data, the text of 'perf script', or a profile; '-' is "
-             "standard input (default: perf.data)");
+  Flags.list(
+      "perfdata,p", "FILE", Inputs,
+      "perf.data, the text of 'perf script', counts, or a profile; '-' is "
+      "standard input (default: perf.data)");
   Flags.flag("diff", IsDiff, "compare the last two files named");
   Flags.flag("salvage", Options.Salvage,
              "use what is intact of a damaged recording");

@@ -47,11 +47,13 @@ static Expected<RecordingInfo> reportOverview(const ReportOptions &Options,
 
 static Error reportRecording(const ReportOptions &Options,
                              std::vector<Diagnostic> &Warnings) {
-  if (InputKind Kind = identifyFile(Options.Input);
-      isTextProfile(Kind) || Kind == InputKind::Counts)
-    return failUsage(formatv("'{0}' is a {1}, not a recording", Options.Input,
-                             isTextProfile(Kind) ? "profile" : "counts file"),
+  InputKind Kind = identifyFile(Options.Input);
+  if (isTextProfile(Kind))
+    return failUsage("'" + Options.Input + "' is a profile, not a recording",
                      "name its binary too: zbrs-report BINARY -p PROFILE");
+  if (Kind == InputKind::Counts)
+    return fail("'" + Options.Input + "' holds counts, and no samples",
+                "for its hot code, write: zbrs-report BINARY -p FILE");
   return writeAtomically("-", [&](raw_ostream &OS) -> Error {
     Expected<RecordingInfo> Info = Options.Format == ReportFormat::Stacks
                                        ? reportStacks(Options, OS)

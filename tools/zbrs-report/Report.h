@@ -1,7 +1,7 @@
 //===- Report.h - From a recording to a report ----------------------------===//
 
-#ifndef ZBRS_DRIVER_REPORT_H
-#define ZBRS_DRIVER_REPORT_H
+#ifndef ZBRS_TOOLS_REPORT_REPORT_H
+#define ZBRS_TOOLS_REPORT_REPORT_H
 
 #include "zbrs/Input/BinaryProfile.h"
 
@@ -32,4 +32,4 @@ Error report(const ReportOptions &Options, std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs
 
-#endif // ZBRS_DRIVER_REPORT_H
+#endif // ZBRS_TOOLS_REPORT_REPORT_H

@@ -184,7 +184,7 @@ FoldedRecording foldWith(int Threads, StringRef Path, FoldOptions Options) {
 
 } // namespace
 
-TEST_CASE("the fold equals the oracle for any threads, windows and rounds") {
+TEST_CASE("the fold equals the oracle for any threads, batches and rounds") {
   unsigned Seed = GENERATE(range(0, 8));
   bool HasRounds = GENERATE(true, false);
   CAPTURE(Seed, HasRounds);
@@ -197,7 +197,7 @@ TEST_CASE("the fold equals the oracle for any threads, windows and rounds") {
   Source.run(HasRounds);
   REQUIRE(Source.Truth.Expected.size() == 4);
 
-  FoldOptions Tiny{.Read = {.WindowSize = 3000, .ChunkSize = 500},
+  FoldOptions Tiny{.Read = {.BatchSize = 3000, .ChunkSize = 500},
                    .BacklogBudget = 10'000};
   for (int Threads : {1, 2, 7})
     for (const FoldOptions &Options : {FoldOptions(), Tiny}) {

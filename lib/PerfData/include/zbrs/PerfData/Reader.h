@@ -1,10 +1,10 @@
-//===- Reader.h - Read a recording a window at a time ---------------------===//
+//===- Reader.h - Read a recording a batch at a time ----------------------===//
 
 #ifndef ZBRS_PERFDATA_READER_H
 #define ZBRS_PERFDATA_READER_H
 
+#include "zbrs/PerfData/Batch.h"
 #include "zbrs/PerfData/RecordingInfo.h"
-#include "zbrs/PerfData/Window.h"
 
 namespace zbrs {
 
@@ -24,7 +24,7 @@ struct ReadOptions {
   /// A recording with more mappings of code is refused.
   uint64_t MaxMappings = 1 << 24;
   /// Rough sizes in bytes, which do not change any result.
-  size_t WindowSize = 8 << 20;
+  size_t BatchSize = 8 << 20;
   size_t ChunkSize = 256 << 10;
 };
 
@@ -37,8 +37,8 @@ public:
                                                 const ReadOptions &Options);
   virtual ~Reader() = default;
 
-  /// Must not be called again after an error or Window::IsLast.
-  Expected<Window> next();
+  /// Must not be called again after an error or Batch::IsLast.
+  Expected<Batch> next();
 
   RecordingInfo Info;
 
@@ -48,7 +48,7 @@ protected:
   ReadOptions Options;
 
 private:
-  virtual Expected<Window> read() = 0;
+  virtual Expected<Batch> read() = 0;
 
   uint64_t Mappings = 0;
 };

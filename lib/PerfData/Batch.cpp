@@ -1,6 +1,6 @@
-//===- Window.cpp - A stretch of a recording, ready to be shared out ------===//
+//===- Batch.cpp - A stretch of a recording, ready to be shared out -------===//
 
-#include "zbrs/PerfData/Window.h"
+#include "zbrs/PerfData/Batch.h"
 
 #include "zbrs/Support/Failure.h"
 

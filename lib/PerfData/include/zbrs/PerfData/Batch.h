@@ -1,4 +1,4 @@
-//===- Window.h - A stretch of a recording, ready to be shared out --------===//
+//===- Batch.h - A stretch of a recording, ready to be shared out ---------===//
 //
 // Finding where records start takes one thread, but parsing them does not. The
 // reader therefore decodes only the rare task events, and hands out the samples
@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_PERFDATA_WINDOW_H
-#define ZBRS_PERFDATA_WINDOW_H
+#ifndef ZBRS_PERFDATA_BATCH_H
+#define ZBRS_PERFDATA_BATCH_H
 
 #include "zbrs/PerfData/EventTable.h"
 #include "zbrs/PerfData/TaskEvent.h"
@@ -67,14 +67,14 @@ struct Chunk {
   }
 };
 
-struct Window {
+struct Batch {
   std::vector<Chunk> Chunks;
   std::vector<TaskEvent> Tasks; ///< In the order of the stream, not of time.
-  /// Every record up to this time has been read, here or in an earlier window.
+  /// Every record up to this time has been read, here or in an earlier batch.
   uint64_t Watermark = 0;
   bool IsLast = false;
 };
 
 } // namespace zbrs
 
-#endif // ZBRS_PERFDATA_WINDOW_H
+#endif // ZBRS_PERFDATA_BATCH_H
