@@ -30,6 +30,21 @@ target_include_directories(CollectTests
 # These read the interpreter's private tables, so that no rule goes untested.
 find_package(zydis 4 REQUIRED CONFIG)
 target_link_libraries(InterpretTests PRIVATE Zydis::Zydis)
+# Only these members of libc.a, or it would take the place of the shared libc.
+find_library(static_libc libc.a REQUIRED)
+set(string_functions
+  memchr-evex memcmp-evex-movbe memmove-avx512-unaligned-erms
+  memmove-evex-unaligned-erms memrchr-evex memset-avx512-unaligned-erms
+  memset-evex-unaligned-erms strcat-evex strchr-evex strcmp-evex strlen-evex
+  strlen-evex512 strncmp-evex strncpy-evex strnlen-evex strrchr-evex
+  strstr-avx512 wcslen-evex)
+list(TRANSFORM string_functions APPEND .o)
+add_custom_command(OUTPUT ${string_functions}
+  COMMAND ${CMAKE_AR} x ${static_libc} ${string_functions}
+  # Its reference to strchr is hidden, so the shared libc cannot answer it.
+  COMMAND ${CMAKE_OBJCOPY} --redefine-sym strchr=__strchr_evex strstr-avx512.o
+  DEPENDS ${static_libc})
+target_sources(InterpretTests PRIVATE ${string_functions})
 target_include_directories(InterpretTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/Interpret)
 set_source_files_properties(

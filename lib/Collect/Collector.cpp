@@ -1,6 +1,7 @@
 //===- Collector.cpp - Records with the kernel's perf events --------------===//
 
 #include "zbrs/Collect/Collector.h"
+#include "zbrs/Collect/Workload.h"
 
 #include "EventLayout.h"
 #include "LossTally.h"
@@ -108,15 +109,6 @@ void Collector::State::transcribe() {
   });
 }
 
-static Diagnostic describeSurvivors(const std::set<pid_t> &Pids) {
-  return {formatv("the command has ended, and the recording with it, but {0} "
-                  "of its children still {1}",
-                  Pids.size(), Pids.size() == 1 ? "runs" : "run"),
-          formatv("keep the work in the foreground, or attach to it with '{1} "
-                  "{0:$[,]}'",
-                  llvm::make_range(Pids.begin(), Pids.end()), Setting::Attach)};
-}
-
 Expected<Collected> Collector::run(Monitor &Watch,
                                    const std::function<bool()> &IsOver) {
   perf::Writer &Out = *Self->Out;
@@ -141,7 +133,7 @@ Expected<Collected> Collector::run(Monitor &Watch,
   llvm::append_range(Result.Warnings, Self->Events.checkMultiplexing());
   if (Self->Targets.Scope == Target::Kind::Command && IsOver())
     if (std::set<pid_t> Pids = Self->Scribe->survivors(); !Pids.empty())
-      Result.Warnings.push_back(describeSurvivors(Pids));
+      Result.Warnings.push_back(describeSurvivors({Pids.begin(), Pids.end()}));
   return Result;
 }
 

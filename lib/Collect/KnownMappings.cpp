@@ -24,11 +24,11 @@ bool KnownMappings::covers(const proc::Mapping &Code) const {
 
 std::vector<proc::Mapping>
 KnownMappings::update(pid_t Tid, std::vector<proc::Mapping> Current) {
+  static thread_local proc::BuildIdReader Ids;
   std::vector<proc::Mapping> Added;
   for (const proc::Mapping &Code : Current)
     if (!covers(Code))
-      Added.emplace_back(Code).Map.File.Id =
-          proc::BuildIdReader().read(Tid, Code.Map);
+      Added.emplace_back(Code).Map.File.Id = Ids.read(Tid, Code.Map);
   Known = std::move(Current);
   return Added;
 }

@@ -23,17 +23,30 @@ std::string path(pid_t Tid, const Twine &Entry) {
   return ("/proc/" + Twine(Tid) + "/" + Entry).str();
 }
 
-static std::string read(pid_t Tid, const Twine &Entry) {
-  FileDescriptor File(
-      ::open(path(Tid, "task/" + Twine(Tid) + "/" + Entry).c_str(),
-             O_RDONLY | O_CLOEXEC));
+/// A short read ends a file of one record, but not a list.
+static std::string readFile(const std::string &Path, bool IsList) {
+  FileDescriptor File(::open(Path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string Text;
   std::array<char, 4096> Buffer;
-  for (ssize_t Size;
-       File && (Size = llvm::sys::RetryAfterSignal(
-                    -1, ::read, File.get(), Buffer.data(), Buffer.size())) > 0;)
+  for (ssize_t Size; File && (Size = llvm::sys::RetryAfterSignal(
+                                  -1, ::read, File.get(), Buffer.data(),
+                                  Buffer.size())) > 0;) {
     Text.append(Buffer.data(), Size);
+    if (!IsList && size_t(Size) < Buffer.size())
+      break;
+  }
   return Text;
+}
+
+static std::string read(pid_t Tid, StringRef Entry) {
+  return readFile(path(Tid, "task/" + Twine(Tid) + "/" + Entry),
+                  Entry == "maps");
+}
+
+/// Returns whether a task is dead, and whether it is runnable.
+static std::pair<bool, bool> parseState(StringRef State) {
+  return {State.starts_with("Z") || State.starts_with("X"),
+          State.starts_with("R")};
 }
 
 TaskStatus readStatus(pid_t Tid) {
@@ -44,7 +57,13 @@ TaskStatus readStatus(pid_t Tid) {
     if (Key == "Name")
       Status.Name = Value;
     else if (Key == "State")
-      Status.IsDead = Value.starts_with("Z") || Value.starts_with("X");
+      std::tie(Status.IsDead, Status.IsRunnable) = parseState(Value);
+    else if (Key == "SigBlk")
+      llvm::to_integer(Value, Status.BlockedSignals, 16);
+    else if (Key == "SigPnd")
+      llvm::to_integer(Value, Status.PendingSignals, 16);
+    else if (Key == "ShdPnd")
+      llvm::to_integer(Value, Status.SharedPendingSignals, 16);
     else if (Key == "Tgid")
       llvm::to_integer(Value, Status.Pid);
     else if (Key == "PPid")
@@ -74,28 +93,51 @@ std::vector<pid_t> listThreads(pid_t Pid) {
   return listNumbers(path(Pid, "task"));
 }
 
-bool isRunnable(pid_t Tid) {
-  // The state follows the name, which may itself hold parentheses.
-  return StringRef(read(Tid, "stat")).rsplit(") ").second.starts_with("R");
+bool exists(pid_t Tid) { return ::access(path(Tid, "").c_str(), F_OK) == 0; }
+
+pid_t readLastTaskId() {
+  pid_t Id = 0;
+  std::string Text = readFile("/proc/loadavg", /*IsList=*/false);
+  llvm::to_integer(StringRef(Text).rtrim().rsplit(' ').second, Id, 10);
+  return Id;
 }
 
-uint64_t readUserTicks(pid_t Tid) {
-  constexpr size_t FieldAfterName = 11;
+TaskStat readStat(pid_t Tid) {
+  constexpr unsigned FirstAfterName = 3, LastUsed = 28, ExitingFlag = 4;
   std::string Text = read(Tid, "stat");
-  llvm::SmallVector<StringRef, 16> Fields;
-  StringRef(Text).rsplit(") ").second.split(Fields, ' ', FieldAfterName + 1);
-  uint64_t Ticks = 0;
-  if (Fields.size() > FieldAfterName)
-    llvm::to_integer(Fields[FieldAfterName], Ticks, 10);
-  return Ticks;
+  // The name may itself hold parentheses.
+  auto [Start, Rest] = StringRef(Text).rsplit(") ");
+  llvm::SmallVector<StringRef, LastUsed> Fields;
+  Rest.split(Fields, ' ', LastUsed - FirstAfterName + 1);
+  if (Fields.size() <= LastUsed - FirstAfterName)
+    return {};
+  auto Field = [&](unsigned Number) { // As proc_pid_stat(5) numbers them.
+    uint64_t Value = 0;
+    llvm::to_integer(Fields[Number - FirstAfterName], Value, 10);
+    return Value;
+  };
+  auto [IsDead, IsRunnable] = parseState(Fields[0]);
+  return {.Name = Start.split('(').second.str(),
+          .IsDead = IsDead,
+          .IsEnding = bool(Field(9) & ExitingFlag),
+          .IsRunnable = IsRunnable,
+          .ParentPid = pid_t(Field(4)),
+          .UserTicks = Field(14),
+          .Threads = Field(20),
+          .MappedSize = Field(23),
+          .EndCode = Field(27),
+          .StartStack = Field(28)};
 }
 
-std::optional<uint64_t> readCpuTime(pid_t Tid) {
-  uint64_t Time;
-  if (llvm::to_integer(StringRef(read(Tid, "schedstat")).split(' ').first,
-                       Time))
-    return Time;
-  return std::nullopt;
+std::optional<SchedStat> readSchedStat(pid_t Tid) {
+  std::string Text = read(Tid, "schedstat");
+  auto [First, Rest] = StringRef(Text).split(' ');
+  int64_t Ran, Waited;
+  if (!llvm::to_integer(First, Ran, 10) ||
+      !llvm::to_integer(Rest.split(' ').first, Waited, 10))
+    return std::nullopt;
+  return SchedStat{std::chrono::nanoseconds(Ran),
+                   std::chrono::nanoseconds(Waited)};
 }
 
 std::string readExecutable(pid_t Tid) {

@@ -39,6 +39,15 @@ int Workload::wait() {
   return *WaitStatus;
 }
 
+Diagnostic describeSurvivors(const std::vector<pid_t> &Pids) {
+  return {formatv("the command has ended, and the recording with it, but {0} "
+                  "of its children still {1}",
+                  Pids.size(), Pids.size() == 1 ? "runs" : "run"),
+          formatv("keep the work in the foreground, or attach to it with '{1} "
+                  "{0:$[,]}'",
+                  llvm::make_range(Pids.begin(), Pids.end()), Setting::Attach)};
+}
+
 int shellStatus(int WaitStatus) {
   return WIFSIGNALED(WaitStatus) ? 128 + WTERMSIG(WaitStatus)
                                  : WEXITSTATUS(WaitStatus);

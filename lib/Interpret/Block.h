@@ -7,7 +7,7 @@
 #ifndef ZBRS_LIB_INTERPRET_BLOCK_H
 #define ZBRS_LIB_INTERPRET_BLOCK_H
 
-#include "Arena.h"
+#include "Engine/BlockCache.h"
 #include "Operation.h"
 
 #include "zbrs/Interpret/Interpreter.h"

@@ -3,8 +3,8 @@
 #include "zbrs/Interpret/Interpreter.h"
 
 #include "Block.h"
+#include "Engine/Memory.h"
 #include "HostFloatFlags.h"
-#include "Memory.h"
 
 #include <Zydis/Zydis.h>
 
@@ -15,10 +15,7 @@ namespace zbrs::x86 {
 // ones.
 static constexpr uint64_t NewBlockTime = 12;
 static constexpr uint64_t NewLineTime = 48;
-static constexpr uint64_t NewFrameTime = 128;
-
-/// The cache is emptied when it grows past this.
-static constexpr size_t MaxCacheSize = 256 << 20;
+static constexpr uint64_t NewPageTime = 128;
 
 class Interpreter::Engine {
 public:
@@ -36,7 +33,7 @@ private:
   bool dropStaleBranches(pid_t Tid);
   uint64_t time() const {
     return Time + Data.touchedLines() * NewLineTime +
-           Data.touchedFrames() * NewFrameTime;
+           Data.touchedPages() * NewPageTime;
   }
 
   RegisterFile M;
@@ -51,32 +48,21 @@ private:
   uint16_t MemoryOrigin = 0;
   uint16_t Culprit = 0;
 
-  llvm::DenseMap<uint64_t, Block *> Blocks;
-  CodeArena Arena;
+  BlockCache<Block> Blocks;
   llvm::SmallVector<Block *> Callers;
 };
-
-/// Never 0, nor a key that DenseMap reserves.
-static uint64_t cacheKey(const Region &Home, uint64_t Address) {
-  return (Address + Home.CacheBias) << 2 >> 2 | uint64_t(1) << 62;
-}
 
 Block *Interpreter::Engine::findBlock(const Region &Home, Block *&Hint) {
   uint64_t Address = M.Cpu.Rip, Key = cacheKey(Home, Address);
   if (Hint && Hint->Key == Key)
     return Hint;
-  Block *&Cached = Blocks[Key];
-  if (!Cached || Cached->Key != Key) {
+  return Hint = Blocks.find(Key, [&](CodeArena &Arena) {
     std::array<uint8_t, MaxBlockSize> Buffer;
     size_t Size = std::min<uint64_t>(MaxBlockSize, Home.End - Address);
     std::span Code = Data.readCode(Address, std::span(Buffer).first(Size));
-    if (Code.empty())
-      return nullptr;
     // In writable code, any instruction may change the next.
-    Cached = decodeBlock(Code, Home.IsWritable, Arena);
-    Cached->Key = Key;
-  }
-  return Hint = Cached;
+    return Code.empty() ? nullptr : decodeBlock(Code, Home.IsWritable, Arena);
+  });
 }
 
 /// Where to look for the next block, before searching the cache.
@@ -172,7 +158,8 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
     if (Current->LastRun != RunNumber || Current->LastAddress != Rip) {
       Current->LastRun = RunNumber;
       Current->LastAddress = Rip;
-      Reads.add({Rip, Current->Code, Branches.size()});
+      if (!Data.trusts(*Home))
+        Reads.add({Rip, Current->Code, Branches.size()});
       Time += NewBlockTime;
       // A block that is new to this run is cold in our own caches too.
       for (const Operation &Op : Current->Operations)
@@ -212,18 +199,16 @@ bool Interpreter::Engine::dropStaleBranches(pid_t Tid) {
     HasDropped = true;
     Branches.resize(std::min(Branches.size(), Stale.BranchesBefore));
     const Region &Home = *Data.findRegion(Stale.Address);
-    if (Block *Cached = Blocks.lookup(cacheKey(Home, Stale.Address)))
-      Cached->Key = 0;
+    Blocks.invalidate(cacheKey(Home, Stale.Address));
+    if (Home.IsStable)
+      Data.distrust();
   });
   return HasDropped;
 }
 
 Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
                              const RunLimits &Limits) {
-  if (Arena.getBytesAllocated() > MaxCacheSize) {
-    Blocks.clear();
-    Arena.Reset();
-  }
+  Blocks.trim();
   ++RunNumber;
   Data.reset(Target);
   Reads.clear();

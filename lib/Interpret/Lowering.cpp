@@ -2,7 +2,7 @@
 
 #include "Lowering.h"
 
-#include "Memory.h"
+#include "Engine/Memory.h"
 #include "Rulebook.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -16,7 +16,7 @@ struct RegisterUse {
   std::optional<Slot> Where;
   Parts Read = 0;
   Parts Written = 0;
-  /// A write keeps the rest of a general register.
+  /// A write keeps the rest of the part.
   bool IsPartial = false;
   bool IsWritable = true;
 };
@@ -42,6 +42,7 @@ private:
   void applyTraits(unsigned Traits);
   void bind(const IntegerRule &Rule);
   void bind(const VectorRule &Rule);
+  void bindEvex(const VectorRule &Rule);
   std::optional<Operation> lowerString();
 
   const DecodedInstruction &Inst;
@@ -51,6 +52,7 @@ private:
   /// The parts that are written without being replaced as a whole.
   Parts Merged = 0;
   bool HasForeignOperand = false;
+  bool HasMask = false;
 };
 
 } // namespace
@@ -78,14 +80,15 @@ RegisterUse Lowerer::describe(ZydisRegister Register) const {
   case ZYDIS_REGCLASS_YMM:
   case ZYDIS_REGCLASS_ZMM: {
     if (Index >= 16)
-      return {};
+      return {vectorSlot(Index), EvexRegisters, EvexRegisters, true};
     Parts Low = lowHalf(Index), Whole = Low | highHalf(Index);
     return {vectorSlot(Index), Class == ZYDIS_REGCLASS_XMM ? Low : Whole,
             IsLegacy ? Low : Whole};
   }
+  case ZYDIS_REGCLASS_MASK:
+    return {maskSlot(Index), EvexRegisters, EvexRegisters, true};
   case ZYDIS_REGCLASS_X87:
   case ZYDIS_REGCLASS_MMX:
-  case ZYDIS_REGCLASS_MASK:
   case ZYDIS_REGCLASS_FLAGS:
     return {};
   default:
@@ -97,10 +100,14 @@ RegisterUse Lowerer::describe(ZydisRegister Register) const {
 }
 
 void Lowerer::addSlot(const ZydisDecodedOperand &Operand, Slot Where) {
+  // The mask of an EVEX instruction is its second operand, and takes no slot.
+  unsigned Index = Operand.id - (HasMask && Operand.id);
+  HasMask |= Operand.encoding == ZYDIS_OPERAND_ENCODING_MASK;
   if (Operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN ||
-      Operand.id >= Op.Operands.size())
+      Operand.encoding == ZYDIS_OPERAND_ENCODING_MASK ||
+      Index >= Op.Operands.size())
     return;
-  Op.Operands[Operand.id] = Where;
+  Op.Operands[Index] = Where;
   Op.Width = Operand.size / 8;
 }
 
@@ -221,6 +228,16 @@ void Lowerer::bind(const VectorRule &Rule) {
   applyTraits(Rule.Traits);
 }
 
+void Lowerer::bindEvex(const VectorRule &Rule) {
+  if (Info.raw.evex.b) // It broadcasts from memory, or sets the rounding.
+    return;
+  Op.Execute = Rule.Execute;
+  Op.Width = Info.avx.vector_length / 8;
+  Op.Variant = Info.raw.evex.aaa | (Info.raw.evex.z ? ZeroesMasked : 0);
+  Op.Immediate = int64_t(Info.raw.imm[0].value.u & 0xff);
+  applyTraits(Rule.Traits);
+}
+
 std::optional<Operation> Lowerer::lowerString() {
   bool Copies = (Info.opcode & ~1) == 0xa4, Fills = (Info.opcode & ~1) == 0xaa;
   if (!(Copies || Fills) || Info.address_width != 64 ||
@@ -269,13 +286,15 @@ std::optional<Operation> Lowerer::lower() {
     Op.Writes |= AllHighHalves;
 
   Op.Writes |= FloatFlags; // Unless a rule knows better.
-  if (!HasForeignOperand &&
-      (IsLegacy || Info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)) {
-    auto [ForIntegers, ForVectors] = findRules(ruleName());
+  auto [ForIntegers, ForVectors, ForEvex] =
+      HasForeignOperand ? Rules() : findRules(ruleName());
+  if (IsLegacy || Info.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX) {
     if (ForIntegers)
       bind(*ForIntegers);
     if (ForVectors)
       bind(*ForVectors);
+  } else if (ForEvex && Info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX) {
+    bindEvex(*ForEvex);
   }
   Op.Reads |= Merged | Op.AddressGprs * gprPart(0);
   return Op;

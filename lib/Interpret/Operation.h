@@ -15,9 +15,11 @@
 #include <cstddef>
 #include <cstring>
 
-namespace zbrs::x86 {
-
+namespace zbrs::lookahead {
 class Memory;
+} // namespace zbrs::lookahead
+
+namespace zbrs::x86 {
 
 /// A byte offset into a RegisterFile.
 using Slot = uint16_t;
@@ -31,7 +33,7 @@ struct RegisterFile {
   uint64_t Immediate = 0;
   uint64_t Temporary = 0;
   std::array<uint8_t, 64> Operand{};
-  Memory *Data = nullptr;
+  lookahead::Memory *Data = nullptr;
 
   uint8_t *at(Slot Where) { return reinterpret_cast<uint8_t *>(this) + Where; }
 
@@ -71,6 +73,9 @@ constexpr Slot gprSlot(unsigned Index) {
 }
 constexpr Slot vectorSlot(unsigned Index) {
   return offsetof(RegisterFile, Cpu.Vectors) + Index * sizeof(Vector);
+}
+constexpr Slot maskSlot(unsigned Index) {
+  return offsetof(RegisterFile, Cpu.Masks) + Index * sizeof(uint64_t);
 }
 constexpr Slot BlockStartSlot = offsetof(RegisterFile, Cpu.Rip);
 constexpr Slot ZeroSlot = offsetof(RegisterFile, Zero);

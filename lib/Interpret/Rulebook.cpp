@@ -16,11 +16,14 @@ static std::vector<Rules> indexRules() {
         multiplyRules(), shiftRules(), stringRules()})
     for (const IntegerRule &Rule : Family)
       ByName[Rule.Mnemonic].Integer = &Rule;
-  for (auto Family : {floatRules(), laneRules(), shuffleRules(),
+  for (auto Family : {floatRules(), laneRules(), maskRules(), shuffleRules(),
                       textSearchRules(), vectorMoveRules()})
     for (const VectorRule &Rule : Family)
       for (std::string Prefix : {"", "v"})
         ByName[Prefix + Rule.Mnemonic].Vector = &Rule;
+
+  for (const VectorRule &Rule : evexRules())
+    ByName[std::string("v") + Rule.Mnemonic].Evex = &Rule;
 
   std::vector<Rules> Index;
   for (unsigned I = 0; I <= ZYDIS_MNEMONIC_MAX_VALUE; ++I)

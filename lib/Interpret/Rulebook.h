@@ -9,10 +9,11 @@
 
 namespace zbrs::x86 {
 
-/// At most one is set.
+/// At most one of the first two is set.
 struct Rules {
   const IntegerRule *Integer = nullptr;
   const VectorRule *Vector = nullptr;
+  const VectorRule *Evex = nullptr;
 };
 
 Rules findRules(ZydisMnemonic Mnemonic);

@@ -10,6 +10,8 @@
 
 #include "Operation.h"
 
+#include "zbrs/Interpret/Interpreter.h"
+
 #include <span>
 
 namespace zbrs::x86 {
@@ -55,7 +57,12 @@ std::span<const IntegerRule> multiplyRules();
 std::span<const IntegerRule> shiftRules();
 std::span<const IntegerRule> stringRules();
 
+/// For EVEX forms alone.
+std::span<const VectorRule> evexRules();
+constexpr uint8_t ZeroesMasked = 8; ///< See Semantics/Evex.cpp.
+
 std::span<const VectorRule> floatRules();
+std::span<const VectorRule> maskRules();
 std::span<const VectorRule> laneRules();
 std::span<const VectorRule> shuffleRules();
 std::span<const VectorRule> textSearchRules();

@@ -242,24 +242,31 @@ Error Writer::cannotWrite(int Code) const {
 void Writer::encodeHeld(size_t Size) {
   if (Packer)
     Packer->compress(StringRef(Held).take_front(Size), Ready);
+  else if (Ready.empty() && Size == Held.size())
+    return Ready.swap(Held);
   else
     Ready.append(Held, 0, Size);
   Held.erase(0, Size);
 }
 
 Error Writer::flush() {
-  std::error_code Code = writeAll(File.get(), asBytes(Ready));
-  Written += Ready.size();
-  Ready.clear();
+  std::error_code Code = writeAll(File.get(), asBytes(Ended));
+  Ended.clear();
   return Code ? cannotWrite(Code.value()) : Error::success();
 }
 
-Error Writer::finishRound() {
+void Writer::endRound() {
   if (!Held.empty()) {
     encodeHeld(Held.size());
     put(Ready,
         perf_event_header{RecordFinishedRound, 0, sizeof(perf_event_header)});
   }
+  Written += Ready.size();
+  Ended.swap(Ready);
+}
+
+Error Writer::finishRound() {
+  endRound();
   return flush();
 }
 
@@ -289,7 +296,7 @@ Error Writer::finish() {
   }
   for (const std::string &Body : llvm::make_second_range(Features))
     Ready += Body;
-  if (Error Err = flush())
+  if (Error Err = finishRound())
     return Err;
   return writeHeader();
 }

@@ -105,7 +105,8 @@ Error Recorder::trace() {
       Sampling.Interprets ? SoftOptions::DefaultDepth
                           : SoftOptions::DefaultStepDepth);
   Sampling.Window = Options.Window.value_or(Sampling.Window);
-  Sampling.Overhead = Options.Overhead.value_or(Sampling.Overhead);
+  Sampling.Overhead = Options.overhead();
+  Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
   Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
   Sampling.EveryBranch = Options.Wanted.EveryBranch;
   Sampling.SkipLoader = Options.SkipLoader;

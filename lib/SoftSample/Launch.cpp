@@ -1,4 +1,4 @@
-//===- Launch.cpp - Puts the target under ptrace --------------------------===//
+//===- Launch.cpp - Sees that the target can be traced --------------------===//
 
 #include "Launch.h"
 
@@ -8,10 +8,10 @@
 
 #include "llvm/Support/Errno.h"
 
-#include <set>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace zbrs {
@@ -19,12 +19,10 @@ namespace zbrs {
 static Error cannotTrace(const Twine &Name, pid_t Tid, int Code, bool IsChild) {
   std::string Action = ("cannot trace " + Name).str();
   if (pid_t Other = proc::readStatus(Tid).TracerPid)
-    return fail(
-        formatv("{0}: process {1} already traces it", Action,
-                proc::readStatus(Other).Pid),
-        IsChild ? "run zbrs-record outside of any debugger, strace or other "
-                  "zbrs-record"
-                : "detach that debugger, strace or other zbrs-record first");
+    return fail(formatv("{0}: process {1} already traces it", Action,
+                        proc::readStatus(Other).Pid),
+                IsChild ? "run zbrs-record outside of any debugger or strace"
+                        : "detach that debugger or strace first");
   return failErrno(
       Code, Action,
       Twine("in a container, allow ptrace: docker run --cap-add=SYS_PTRACE\n") +
@@ -34,55 +32,57 @@ static Error cannotTrace(const Twine &Name, pid_t Tid, int Code, bool IsChild) {
                      "sudo sysctl kernel.yama.ptrace_scope=0"));
 }
 
-static Error checkKernel(const SoftOptions &Options) {
-  pid_t Self = ::getpid();
-  if (!proc::readCpuTime(Self))
-    return fail("cannot read " + proc::path(Self, "schedstat"),
-                "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
+/// Returns the errno. Only the end of the tracer lets go without a stop.
+static int trySeize(pid_t Tid) {
+  int Code = 0;
+  std::thread([&] {
+    Code = Tracee(Tid).seize(/*FollowsChildren=*/false) ? 0 : errno;
+  }).join();
+  return Code;
+}
+
+static Expected<pid_t> checkProcess(pid_t Given) {
+  constexpr int Attempts = 20; // Another recorder may be taking a stack.
+  pid_t Pid = proc::readStatus(Given).Pid;
+  for (pid_t Tid : proc::listThreads(Pid)) {
+    int Code = trySeize(Tid);
+    for (int Left = Attempts; Code && Left; --Left) {
+      ::usleep(1000);
+      Code = trySeize(Tid);
+    }
+    if (!Code)
+      return Pid;
+    if (!proc::readStatus(Tid).IsDead)
+      return cannotTrace("process " + Twine(Pid), Tid, Code, /*IsChild=*/false);
+  }
+  return fail(formatv("there is no process {0}", Given),
+              "find its id with 'pgrep PROGRAM'");
+}
+
+Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets) {
   char Byte = 0;
   iovec Probe{&Byte, 1};
-  if (Options.Interprets &&
-      ::process_vm_readv(Self, &Probe, 1, &Probe, 1, 0) < 0)
+  if (::process_vm_readv(::getpid(), &Probe, 1, &Probe, 1, 0) < 0)
     return failErrno(
         errno, "cannot read memory with process_vm_readv",
         "in a container, allow it: docker run --cap-add=SYS_PTRACE\nor use " +
             Setting::Source + "=step, which is slower");
-  return Error::success();
+  std::vector<pid_t> Pids;
+  for (pid_t Given : Targets.Pids)
+    if (Error Err = checkProcess(Given).moveInto(Pids.emplace_back()))
+      return Err;
+  if (!Pids.empty())
+    return Pids;
+  pid_t Child = Targets.Program->pid();
+  if (int Code = trySeize(Child))
+    return cannotTrace("'" + Targets.Program->name() + "'", Child, Code,
+                       /*IsChild=*/true);
+  return std::vector{Child};
 }
 
-/// A thread that is not yet seized can start others unseen, so this goes on
-/// until a listing holds no new one.
-static Error attachProcess(pid_t Given, std::vector<perf::TaskId> &Attached) {
-  pid_t Pid = proc::readStatus(Given).Pid;
-  auto IsOfProcess = [&](perf::TaskId Id) { return pid_t(Id.Pid) == Pid; };
-  std::set<pid_t> Seen;
-  for (bool HasSeized = Pid != 0; std::exchange(HasSeized, false);) {
-    for (pid_t Tid : proc::listThreads(Pid)) {
-      if (!Seen.insert(Tid).second)
-        continue;
-      if (Tracee(Tid).seize()) {
-        Attached.push_back({uint32_t(Pid), uint32_t(Tid)});
-        HasSeized = true;
-        continue;
-      }
-      int Code = errno;
-      // The child of a seized thread is ours already, and will report itself.
-      proc::TaskStatus Status = proc::readStatus(Tid);
-      if (!Status.IsDead && Status.TracerPid != ::gettid())
-        return cannotTrace("process " + Twine(Pid), Tid, Code,
-                           /*IsChild=*/false);
-    }
-  }
-  if (llvm::none_of(Attached, IsOfProcess))
-    return fail(formatv("there is no process {0}", Given),
-                "find its id with 'pgrep PROGRAM'");
-  return Error::success();
-}
-
-/// Leaves \p Program stopped before the first instruction of its command.
-static Error launchTraced(Workload &Program) {
+Error launchTraced(Workload &Program) {
   Tracee Child(Program.pid());
-  if (!Child.seize()) {
+  if (!Child.seize(/*FollowsChildren=*/true)) {
     int Code = errno;
     return cannotTrace("'" + Program.name() + "'", Program.pid(), Code,
                        /*IsChild=*/true);
@@ -100,25 +100,6 @@ static Error launchTraced(Workload &Program) {
   if (Error Err = Program.checkLaunch())
     return Err;
   return fail("'" + Program.name() + "' was killed before it could start");
-}
-
-Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Targets,
-                                                const SoftOptions &Options) {
-  if (Error Err = checkKernel(Options))
-    return Err;
-  std::vector<perf::TaskId> Attached;
-  for (pid_t Pid : Targets.Pids)
-    if (Error Err = attachProcess(Pid, Attached))
-      return Err;
-  if (Targets.Pids.empty()) {
-    if (Error Err = launchTraced(*Targets.Program))
-      return Err;
-  } else if (Targets.Program) {
-    Targets.Program->release();
-    if (Error Err = Targets.Program->checkLaunch())
-      return Err;
-  }
-  return Attached;
 }
 
 } // namespace zbrs

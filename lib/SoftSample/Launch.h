@@ -1,4 +1,4 @@
-//===- Launch.h - Puts the target under ptrace ----------------------------===//
+//===- Launch.h - Sees that the target can be traced ----------------------===//
 
 #ifndef ZBRS_LIB_SOFTSAMPLE_LAUNCH_H
 #define ZBRS_LIB_SOFTSAMPLE_LAUNCH_H
@@ -7,11 +7,12 @@
 
 namespace zbrs {
 
-/// Makes the calling thread the tracer of \p Targets, and releases their
-/// program. Returns the threads that were attached to, which have not been
-/// stopped. With none, the program is stopped before its first instruction.
-Expected<std::vector<perf::TaskId>> seizeTarget(const TraceTarget &Targets,
-                                                const SoftOptions &Options);
+/// Returns the ids of the processes to record, which stay untraced.
+Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets);
+
+/// Makes the calling thread the tracer of \p Program and all that it starts,
+/// and leaves it stopped before the first instruction of its command.
+Error launchTraced(Workload &Program);
 
 } // namespace zbrs
 

@@ -10,48 +10,50 @@
 #ifndef ZBRS_LIB_SOFTSAMPLE_LOOKAHEADSAMPLER_H
 #define ZBRS_LIB_SOFTSAMPLE_LOOKAHEADSAMPLER_H
 
-#include "Sampler.h"
-#include "Schedule.h"
-#include "TraceWriter.h"
-
-#include "zbrs/Interpret/Interpreter.h"
+#include "HostThread.h"
+#include "ProcessImage.h"
+#include "ThreadStopper.h"
 
 #include "llvm/ADT/StringMap.h"
 
-#include <random>
-
 namespace zbrs {
 
-/// Completes the registers \p R of a stopped thread.
-x86::CpuState readCpu(Tracee Thread, const Registers &R);
+struct TickResult {
+  std::optional<Time> Pause; ///< Nothing if the thread did not stop.
+  std::optional<lookahead::EndCause> End;
+  StringRef Culprit;
+  uint64_t Stacks = 0;
+  uint64_t Branches = 0;
+};
 
-class LookaheadSampler final : public Sampler {
+/// Each tracer thread needs its own.
+class LookaheadSampler {
 public:
-  LookaheadSampler(const SoftOptions &Options, TraceWriter &Log,
-                   Schedule &Clock)
-      : Options(Options), Log(Log), Clock(Clock) {}
+  LookaheadSampler(const SoftOptions &Options, StackWriter &Out)
+      : Options(Options), Out(Out) {}
 
-  /// Foresees the branches of a stopped thread, and changes nothing in it.
-  bool begin(Tracee Thread) override;
-  void flush() override;
-  std::optional<LookaheadSummary> summarize() const override;
+  /// Foresees the branches of \p Thread, and changes nothing in it.
+  TickResult tick(const RunningThread &Thread, ProcessImage &Image,
+                  ThreadStopper &Stopper);
 
 private:
-  void readRegions(const proc::MemoryMap &Map);
-  uint64_t countCopies(const x86::Run &Outcome);
+  uint64_t countCopies(const lookahead::Run &Ahead);
 
   const SoftOptions &Options;
-  TraceWriter &Log;
-  Schedule &Clock;
-  x86::Interpreter Engine;
-  std::vector<x86::Region> Regions;
-
-  pid_t PendingTid = 0;
-  std::span<const perf::BranchEntry> Pending;
-  uint64_t PendingCopies = 0;
+  StackWriter &Out;
+  host::Interpreter Engine;
   std::minstd_rand Rounding{std::random_device()()};
-  std::array<uint64_t, x86::NumEndCauses> Ends{};
+};
+
+class TickTally {
+public:
+  void add(const TickResult &Tick);
+  LookaheadSummary summarize() const;
+
+private:
+  std::array<uint64_t, lookahead::NumEndCauses> Ends{};
   llvm::StringMap<uint64_t> Culprits;
+  std::map<std::chrono::microseconds, uint64_t> Pauses;
 };
 
 } // namespace zbrs

@@ -32,10 +32,11 @@ void ProcessMemory::writeByte(uint64_t Address, uint8_t Value) const {
   std::ignore = ::pwrite(File.get(), &Value, 1, Address);
 }
 
-bool Tracee::seize() const {
-  long Options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
-                 PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
-                 PTRACE_O_TRACESYSGOOD;
+bool Tracee::seize(bool FollowsChildren) const {
+  long Options = PTRACE_O_TRACESYSGOOD;
+  if (FollowsChildren)
+    Options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+               PTRACE_O_TRACEEXEC;
   return ::ptrace(PTRACE_SEIZE, Tid, nullptr, Options) == 0;
 }
 
@@ -52,8 +53,8 @@ void Tracee::interrupt() const {
   ::ptrace(PTRACE_INTERRUPT, Tid, nullptr, nullptr);
 }
 
-void Tracee::detach(int Signal) const {
-  ::ptrace(PTRACE_DETACH, Tid, nullptr, long(Signal));
+bool Tracee::detach(int Signal) const {
+  return ::ptrace(PTRACE_DETACH, Tid, nullptr, long(Signal)) == 0;
 }
 
 std::optional<Registers> Tracee::registers() const {
@@ -93,6 +94,12 @@ int Tracee::signalCode() const {
   siginfo_t Info{};
   ::ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
   return Info.si_code;
+}
+
+int Tracee::signalDescriptor() const {
+  siginfo_t Info{};
+  ::ptrace(PTRACE_GETSIGINFO, Tid, nullptr, &Info);
+  return Info.si_code >= POLL_IN && Info.si_code <= POLL_HUP ? Info.si_fd : -1;
 }
 
 pid_t Tracee::eventTid() const {

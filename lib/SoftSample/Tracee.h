@@ -43,14 +43,17 @@ public:
 
   pid_t tid() const { return Tid; }
 
-  /// Starts to trace the thread and all that it spawns. Sets errno on failure.
-  bool seize() const;
+  /// The signal of a stop at the start or end of a system call.
+  static constexpr int SystemCallStop = SIGTRAP | 0x80;
+
+  /// Starts to trace the thread. Sets errno on failure.
+  bool seize(bool FollowsChildren) const;
   void resume(Resume Mode, int Signal = 0) const;
   /// Leaves the thread in its job-control stop until SIGCONT comes.
   void listen() const;
   /// Makes the thread stop before it next runs user code.
   void interrupt() const;
-  void detach(int Signal) const;
+  bool detach(int Signal) const;
 
   std::optional<Registers> registers() const;
   void setRegisters(const Registers &Regs) const;
@@ -61,6 +64,8 @@ public:
   uint64_t rseqArea() const;
   /// The si_code of the signal that stopped the thread.
   int signalCode() const;
+  /// The descriptor whose O_ASYNC sent that signal, or -1.
+  int signalDescriptor() const;
   /// The tid that goes with a fork, clone or exec event.
   pid_t eventTid() const;
   uint64_t signalMask() const;

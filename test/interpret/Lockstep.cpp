@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "LookaheadSampler.h"
+#include "HostThread.h"
 #include "Stepper.h"
 
 #include "zbrs/Interpret/Interpreter.h"
@@ -47,7 +47,7 @@ private:
   ProcessMemory Memory;
   Stepper Steps;
   x86::Interpreter Model;
-  std::vector<x86::Region> Regions;
+  std::vector<lookahead::Region> Regions;
   std::span<const perf::BranchEntry> Foreseen;
   uint64_t NumLookaheads = 0;
   uint64_t NumCompared = 0;
@@ -56,8 +56,8 @@ private:
 
 } // namespace
 
-static std::vector<x86::Region> readRegions(pid_t Pid) {
-  std::vector<x86::Region> Regions;
+static std::vector<lookahead::Region> readRegions(pid_t Pid) {
+  std::vector<lookahead::Region> Regions;
   std::ifstream Maps("/proc/" + std::to_string(Pid) + "/maps");
   for (std::string Line, Mode; std::getline(Maps, Line);) {
     uint64_t Start, End;
@@ -75,7 +75,7 @@ void Lockstep::foresee() {
   Tracee Thread(Pid);
   x86::CpuState Cpu = readCpu(Thread, Thread.registers().value_or(Registers{}));
   Cpu.Flags ^= Sabotages ? x86::ZeroFlag : 0;
-  x86::Run Made = Model.run({Pid, Regions}, Cpu, {.Branches = 4096});
+  lookahead::Run Made = Model.run({Pid, Regions}, Cpu, {.Branches = 4096});
   Foreseen = Made.Branches;
   NumLookaheads += !Foreseen.empty();
   if (!Foreseen.empty() && !Made.Culprit.empty())

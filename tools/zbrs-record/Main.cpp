@@ -53,9 +53,10 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   Source.addTo(Flags);
   Flags.section("The soft source");
   Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
-               formatv("the CPU time that recording may add (default: {0}); -F "
-                       "fixes the rate instead",
-                       SoftOptions::DefaultOverhead)
+               formatv("the CPU time that recording may add (default: {0}, or "
+                       "{1} with -p); -F fixes the rate instead",
+                       SoftOptions::DefaultOverhead,
+                       SoftOptions::DefaultAttachedOverhead)
                    .str()
                    .c_str());
   Flags.number(
@@ -156,7 +157,7 @@ spellTally(llvm::ArrayRef<LookaheadSummary::Tally::value_type> Counts) {
 static void reportOverhead(const Console &Out, const RecordOptions &Options,
                            double Percent) {
   constexpr double Tolerance = 1.25;
-  uint64_t Budget = Options.Overhead.value_or(SoftOptions::DefaultOverhead);
+  uint64_t Budget = Options.overhead();
   std::string Line =
       formatv("overhead: {0:F1}% of the program's CPU time", Percent);
   if (!Options.Wanted.frequency(SoftOptions::MaxFrequency) &&
@@ -182,6 +183,10 @@ static void reportLookaheads(const Console &Out, const RecordOptions &Options,
   constexpr size_t MaxNamed = 5;
   if (Summary.Overhead)
     reportOverhead(Out, Options, 100 * *Summary.Overhead);
+  if (Summary.LongestPause.count())
+    Out.say(formatv("pauses: {0:F2} ms at the median, {1:F2} ms at the longest",
+                    double(Summary.MedianPause.count()) / 1000,
+                    double(Summary.LongestPause.count()) / 1000));
   if (!Summary.Ends.empty())
     Out.say("simulated the code ahead of each sample; outcomes: " +
             spellTally(Summary.Ends));

@@ -30,7 +30,7 @@ bool storeMxcsr(RegisterFile &M, const Operation &) {
 /// Writes the first source with \p Value as its low lane.
 template <typename T>
 bool setScalar(RegisterFile &M, const Operation &Op, T Value) {
-  Vector Result = getVector<uint8_t>(M, Op, 1);
+  auto Result = getVector<uint8_t>(M, Op, 1);
   std::memcpy(Result.data(), &Value, sizeof Value);
   return !std::isnan(Value) && setVector(M, Op, Result);
 }

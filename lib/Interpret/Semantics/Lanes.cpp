@@ -2,9 +2,6 @@
 
 #include "Vectors.h"
 
-#include <algorithm>
-#include <functional>
-
 namespace zbrs::x86 {
 namespace {
 
@@ -14,15 +11,9 @@ bool combineLanes(RegisterFile &M, const Operation &Op) {
   return setLanes<T>(M, Op, [&](unsigned I) { return Combine(A[I], B[I]); });
 }
 
-constexpr auto Plus = std::plus<>();
-constexpr auto Minus = std::minus<>();
-constexpr auto Both = std::bit_and<>();
-constexpr auto Either = std::bit_or<>();
-constexpr auto Differing = std::bit_xor<>();
 constexpr auto OnlySecond = [](auto A, auto B) { return ~A & B; };
 constexpr auto Equal = [](auto A, auto B) { return A == B ? -1 : 0; };
 constexpr auto Greater = [](auto A, auto B) { return A > B ? -1 : 0; };
-constexpr auto Least = [](auto A, auto B) { return std::min(A, B); };
 constexpr auto Most = [](auto A, auto B) { return std::max(A, B); };
 constexpr auto MinusOrZero = [](auto A, auto B) { return A > B ? A - B : 0; };
 constexpr auto LowProduct = [](uint32_t A, uint32_t B) {

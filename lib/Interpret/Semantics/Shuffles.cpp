@@ -54,7 +54,7 @@ bool shuffleDoubles(RegisterFile &M, const Operation &Op) {
 
 bool shuffleBytes(RegisterFile &M, const Operation &Op) {
   using T = uint8_t;
-  Vector Source = getVector<T>(M, Op, 1), Picks = getVector<T>(M, Op, 2);
+  auto Source = getVector<T>(M, Op, 1), Picks = getVector<T>(M, Op, 2);
   return setLanes<T>(M, Op, [&](unsigned I) {
     return isNegative(Picks[I]) ? 0 : Source[halfOf<T>(I) + Picks[I] % 16];
   });
@@ -66,7 +66,7 @@ bool duplicateEven(RegisterFile &M, const Operation &Op) {
 }
 
 template <int Direction> bool shiftBytes(RegisterFile &M, const Operation &Op) {
-  Vector Source = getVector<uint8_t>(M, Op, 1);
+  auto Source = getVector<uint8_t>(M, Op, 1);
   return setLanes<uint8_t>(M, Op, [&](unsigned I) {
     uint64_t From = I % 16 + Direction * Op.Immediate;
     return From < 16 ? Source[halfOf<uint8_t>(I) + From] : 0;

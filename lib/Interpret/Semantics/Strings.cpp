@@ -1,6 +1,6 @@
 //===- Strings.cpp - Block copies and fills -------------------------------===//
 
-#include "../Memory.h"
+#include "../Engine/Memory.h"
 #include "../Semantics.h"
 
 namespace zbrs::x86 {

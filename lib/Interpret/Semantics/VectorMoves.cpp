@@ -73,8 +73,8 @@ template <typename T> bool gatherSigns(RegisterFile &M, const Operation &Op) {
 }
 
 bool clearHighHalves(RegisterFile &M, const Operation &) {
-  for (Vector &Register : M.Cpu.Vectors)
-    std::memset(&Register[16], 0, 16);
+  for (Vector &Register : std::span(M.Cpu.Vectors).first(16))
+    std::memset(&Register[16], 0, sizeof(Vector) - 16);
   return true;
 }
 

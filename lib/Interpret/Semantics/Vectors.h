@@ -5,10 +5,14 @@
 
 #include "../Semantics.h"
 
+#include <algorithm>
+#include <functional>
+
 namespace zbrs::x86 {
 
-/// Semantics work on all 256 bits, and setVector() drops what is not wanted.
-template <typename T> using Lanes = std::array<T, sizeof(Vector) / sizeof(T)>;
+/// SSE and AVX work on 256 bits, and setVector() drops what is not wanted.
+constexpr unsigned YmmSize = 32;
+template <typename T> using Lanes = std::array<T, YmmSize / sizeof(T)>;
 
 /// The number of lanes in 128 bits, beyond which most shuffles do not reach.
 template <typename T> constexpr unsigned HalfSize = 16 / sizeof(T);
@@ -23,13 +27,12 @@ template <typename T, size_t N>
 bool setVector(RegisterFile &M, const Operation &Op,
                const std::array<T, N> &Value) {
   uint8_t *Into = M.at(Op.Operands[0]);
-  if (Op.Width == sizeof(Vector)) {
-    std::memcpy(Into, Value.data(), sizeof(Vector));
-    return true;
-  }
-  std::memcpy(Into, Value.data(), 16);
   if (Op.IsVex)
-    std::memset(Into + 16, 0, 16);
+    std::memset(Into + 16, 0, sizeof(Vector) - 16);
+  if (Op.Width == YmmSize)
+    std::memcpy(Into, Value.data(), YmmSize);
+  else
+    std::memcpy(Into, Value.data(), 16);
   return true;
 }
 
@@ -41,6 +44,13 @@ bool setLanes(RegisterFile &M, const Operation &Op, Function Lane) {
     Result[I] = Lane(I);
   return setVector(M, Op, Result);
 }
+
+constexpr auto Plus = std::plus<>();
+constexpr auto Minus = std::minus<>();
+constexpr auto Both = std::bit_and<>();
+constexpr auto Either = std::bit_or<>();
+constexpr auto Differing = std::bit_xor<>();
+constexpr auto Least = [](auto A, auto B) { return std::min(A, B); };
 
 inline bool writesGpr(const Operation &Op) {
   return Op.Operands[0] < gprSlot(NumGprs);

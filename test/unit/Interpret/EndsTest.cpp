@@ -97,17 +97,13 @@ TEST_CASE_METHOD(Ends, "a shadow stack's address is unknown") {
   CHECK(ranToEnd(runToJump(Probe)));
 }
 
-TEST_CASE_METHOD(Ends, "AVX-512 results are unknown") {
+TEST_CASE_METHOD(Ends, "other AVX-512 results are unknown") {
   Cpu.Gprs[Rsi] = Box.window();
   for (const char *Hex : {
-           "c5f898c0",                  // kortestw k0, k0
-           "c4e1f999c0",                // ktestd k0, k0
-           "62f17c082ec1",              // {evex} vucomiss xmm0, xmm1
-           "c5fb93c0 85c0",             // kmovd eax, k0; test eax, eax
-           "62e1fe287f06 837e1c00",     // vmovdqu64 [rsi], ymm16; cmp [rsi+28]
-           "62f17f497f06 837e3c00",     // vmovdqu8 [rsi]{k1}, zmm0; cmp
-           "62b1fe486fc0 c4e27d17c0",   // vmovdqu64 zmm0, zmm16; vptest ymm0
-           "62f37d4825c0ff 660f3817c0", // vpternlogd zmm0; ptest xmm0
+           "62f17c082ec1",                       // {evex} vucomiss xmm0, xmm1
+           "62f17c48c2c100 c5f898c0",            // vcmpps k0; kortestw k0, k0
+           "62e17c4858c1 62e1fe287f06 837e1c00", // vaddps zmm16; store; cmp
+           "62f17c4858c1 c4e27d17c0",            // vaddps zmm0; vptest ymm0
        })
     for (const char *Jump : {"7000", "7200", "7400", "7800", "7a00"})
       checkStops(std::string(Hex) + Jump, EndCause::UnknownBranch);
@@ -123,6 +119,21 @@ TEST_CASE_METHOD(Ends, "replaced code is not run from the cache") {
   Run Fresh = Box.interpret(Cpu);
   REQUIRE(Fresh.Branches.size() == 1);
   CHECK(uint64_t(Fresh.Branches[0].To) == Box.entry() + 0x22);
+}
+
+TEST_CASE_METHOD(Ends, "code that was taken for stable is soon found changed") {
+  Box.makeCodeStable();
+  Box.load(assemble("eb10"));
+  REQUIRE(Box.interpret(Cpu).Branches.size() == 1);
+  Box.overwrite(assemble("eb20"));
+  for (int I = 0; I < 40; ++I)
+    Box.interpret(Cpu);
+  Run Fresh = Box.interpret(Cpu);
+  REQUIRE(Fresh.Branches.size() == 1);
+  CHECK(uint64_t(Fresh.Branches[0].To) == Box.entry() + 0x22);
+
+  Box.overwrite(assemble("eb30"));
+  CHECK(Box.interpret(Cpu).Cause == EndCause::Changed);
 }
 
 TEST_CASE_METHOD(Ends, "code that changes itself ends the run") {

@@ -104,6 +104,13 @@ TEST_CASE("vector moves agree with the processor") {
   CHECK(checkRules(vectorMoveRules()) == "");
 }
 
+TEST_CASE("AVX-512 agrees with a processor that has it") {
+  if (!Sandbox::hasAvx512())
+    return;
+  CHECK(checkRules(evexRules(), noGaps, /*IsEvex=*/true) == "");
+  CHECK(checkRules(maskRules()) == "");
+}
+
 TEST_CASE("no instruction leaves a wrong value known") {
   CHECK(checkSound([](const Form &) { return true; }, 12) == "");
 }

@@ -21,11 +21,17 @@ static bool decodeForm(Bytes &Code, DecodedInstruction &Into) {
 }
 
 /// \p Extension holds the bits R, X and B, and \p Third is VEX's own register.
+/// \p Evex holds what only EVEX has, as laid out in its last byte, and R'.
 static Bytes encodeForm(const Form &Shape, unsigned Extension, unsigned Third,
-                        bool HasRex) {
+                        bool HasRex, unsigned Evex = 0) {
   Bytes Code;
   auto Add = [&](auto... Each) { (Code.push_back(Each), ...); };
-  if (Shape.IsVex) {
+  if (Shape.IsEvex) {
+    constexpr unsigned HighReg = 0x100, HighThird = 8, Length = 0x60;
+    Add(0x62, (~Extension & 7) << 5 | (Evex & HighReg ? 0 : 0x10) | Shape.Map,
+        Shape.IsWide << 7 | (~Third & 15) << 3 | 4 | Shape.Prefix,
+        (Shape.IsLong ? (Evex & ~Length) | 0x40 : Evex & ~0x40) ^ HighThird);
+  } else if (Shape.IsVex) {
     Add(0xc4, (~Extension & 7) << 5 | Shape.Map,
         Shape.IsWide << 7 | (~Third & 15) << 3 | Shape.IsLong << 2 |
             Shape.Prefix);
@@ -49,7 +55,7 @@ static Bytes encodeForm(const Form &Shape, unsigned Extension, unsigned Third,
 static std::vector<Form> findForms() {
   std::vector<Form> Forms;
   std::set<std::array<unsigned, 8>> Seen;
-  for (unsigned Bits = 0; Bits < 1 << 19; ++Bits) {
+  for (unsigned Bits = 0; Bits < 3 << 18; ++Bits) {
     auto Take = [Left = Bits](unsigned Count) mutable {
       return std::exchange(Left, Left >> Count) & ((1 << Count) - 1);
     };
@@ -61,7 +67,9 @@ static std::vector<Form> findForms() {
     Shape.Prefix = Take(2);
     Shape.IsWide = Take(1);
     Shape.IsLong = Take(1);
-    Shape.IsVex = Take(1);
+    unsigned Encoding = Take(2);
+    Shape.IsVex = Encoding > 0;
+    Shape.IsEvex = Encoding > 1;
     Bytes Code = encodeForm(Shape, 0, 0, false);
     size_t OpcodeOffset = Code.size() - 2;
     Code.resize(ZYDIS_MAX_INSTRUCTION_LENGTH);
@@ -72,7 +80,8 @@ static std::vector<Form> findForms() {
       continue;
     bool HasModRm = Info.attributes & ZYDIS_ATTRIB_HAS_MODRM;
     bool Repeats = Info.attributes & ZYDIS_ATTRIB_HAS_REP;
-    if (Seen.insert({Info.mnemonic, Shape.Map << 8 | Shape.Opcode,
+    if (Seen.insert({Info.mnemonic,
+                     Encoding << 10 | Shape.Map << 8 | Shape.Opcode,
                      Info.operand_width, Info.avx.vector_length,
                      Shape.Example.AllOperands[0].size, Shape.IsWide,
                      HasModRm && Shape.hasMemory(), Repeats})
@@ -103,7 +112,8 @@ Bytes encodeAtRandom(const Form &Shape, Random &Rng,
       Third = Rng() % 2 ? Reg : Third;
     }
     Mutant.ModRm = (Shape.hasMemory() ? Rng() % 3 : 3) << 6 | Reg << 3 | Rm;
-    Bytes Code = encodeForm(Mutant, Extension, Third, Rng() % 2);
+    Bytes Code = encodeForm(Mutant, Extension, Third, Rng() % 2,
+                            Rng() & (Rng() % 8 ? 0x1af : 0x1bf));
     if (!(Shape.Example.Info.attributes & ZYDIS_ATTRIB_HAS_MODRM))
       Code.pop_back();
     if (Rng() % 8 == 0) // Segments, the address size and lock.

@@ -26,6 +26,8 @@ struct Form {
   uint8_t Opcode;
   uint8_t ModRm;
   DecodedInstruction Example;
+  /// IsVex is then set too, and IsLong asks for 512 bits rather than fewer.
+  bool IsEvex = false;
 
   StringRef name() const {
     return ZydisMnemonicGetString(Example.Info.mnemonic);

@@ -13,11 +13,13 @@ using zbrs::x86::CpuState;
 
 static_assert(offsetof(CpuState, Rip) == 128 &&
               offsetof(CpuState, Flags) == 136 &&
-              offsetof(CpuState, Vectors) == 160);
+              offsetof(CpuState, Vectors) == 160 &&
+              offsetof(CpuState, Masks) == 2208);
 
 /// Loads every register and jumps to Rip. The signal handler sends the thread
 /// on to leaveSandbox, which stores them and returns to the caller.
-extern "C" void enterSandbox(CpuState *Cpu, const uint32_t *Mxcsr);
+extern "C" void enterSandbox(CpuState *Cpu, const uint32_t *Mxcsr,
+                             bool HasAvx512);
 extern "C" void leaveSandbox();
 asm(R"(
   .pushsection .text
@@ -25,6 +27,7 @@ asm(R"(
   .lcomm SandboxState, 8
   .lcomm SandboxStack, 8
   .lcomm SandboxScratch, 8
+  .lcomm SandboxHasAvx512, 1
 enterSandbox:
   .irp r, rbx, rbp, r12, r13, r14, r15
   push \r
@@ -35,8 +38,18 @@ enterSandbox:
   mov [rip + SandboxState], rdi
   mov [rip + SandboxStack], rsp
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-  vmovdqu ymm\n, [rdi + 160 + 32 * \n]
+  vmovdqu ymm\n, [rdi + 160 + 64 * \n]
   .endr
+  mov [rip + SandboxHasAvx512], dl
+  test dl, dl
+  jz 1f
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+  vmovdqu64 zmm\n, [rdi + 160 + 64 * \n]
+  .endr
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+  kmovq k\n, [rdi + 2208 + 8 * \n]
+  .endr
+1:
   push qword ptr [rdi + 128]
   pop qword ptr [rip + SandboxScratch]
   push qword ptr [rdi + 136]
@@ -57,8 +70,17 @@ leaveSandbox:
   mov rsp, [rip + SandboxStack]
   mov rdi, [rip + SandboxState]
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-  vmovdqu [rdi + 160 + 32 * \n], ymm\n
+  vmovdqu [rdi + 160 + 64 * \n], ymm\n
   .endr
+  cmp byte ptr [rip + SandboxHasAvx512], 0
+  je 1f
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+  vmovdqu64 [rdi + 160 + 64 * \n], zmm\n
+  .endr
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+  kmovq [rdi + 2208 + 8 * \n], k\n
+  .endr
+1:
   vzeroupper
   fninit
   cld
@@ -145,7 +167,7 @@ int Sandbox::execute(CpuState &Cpu, uint32_t Mxcsr) {
   RunningCpu = &Cpu;
   if (Cpu.X87Control)
     asm volatile("fldcw %0" : : "m"(*Cpu.X87Control));
-  enterSandbox(&Cpu, &Mxcsr);
+  enterSandbox(&Cpu, &Mxcsr, hasAvx512());
   RunningCpu = nullptr;
   return EndingSignal;
 }
@@ -165,10 +187,15 @@ std::string Sandbox::findDifference(const CpuState &Foreseen,
       Foreseen.Mxcsr != Real.Mxcsr)
     return "MXCSR is wrong";
   for (unsigned I = 0; I < Real.Vectors.size(); ++I)
-    for (unsigned At : {0, 16})
-      if (!(Foreseen.Unknown & (At ? highHalf(I) : lowHalf(I))) &&
+    for (unsigned At = 0; At < (hasAvx512() ? 64 : 32); At += 16)
+      if (Parts Part = I >= 16 ? EvexRegisters
+                       : At    ? highHalf(I)
+                               : lowHalf(I);
+          !(Foreseen.Unknown & Part) &&
           std::memcmp(&Foreseen.Vectors[I][At], &Real.Vectors[I][At], 16) != 0)
         return llvm::formatv("vector {0} is wrong from byte {1}", I, At);
+  if (!(Foreseen.Unknown & EvexRegisters) && Foreseen.Masks != Real.Masks)
+    return "a mask is wrong";
   for (unsigned I = 0; I < WindowSize; ++I)
     if (auto Byte = peek(window() + I); Byte && *Byte != *at(window() + I))
       return llvm::formatv("byte {0} of memory is wrong", I);

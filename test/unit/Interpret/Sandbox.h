@@ -24,6 +24,8 @@ public:
   static constexpr size_t WindowSize = 256;
   static constexpr uint32_t DefaultMxcsr = 0x1f80;
 
+  static bool hasAvx512() { return __builtin_cpu_supports("avx512bw"); }
+
   Sandbox();
   Sandbox(const Sandbox &) = delete;
   ~Sandbox();
@@ -42,6 +44,7 @@ public:
   /// The same, but under a new name in the interpreter's cache.
   void load(const Bytes &Code);
   void makeCodeWritable() { Regions[0].IsWritable = true; }
+  void makeCodeStable() { Regions[0].IsStable = true; }
 
   Run interpret(CpuState &Cpu, const RunLimits &Limits = {},
                 bool IsShared = false);

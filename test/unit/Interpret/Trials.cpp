@@ -96,7 +96,7 @@ bool Trial::aimOperands() {
       llvm::MutableArrayRef(Inst.AllOperands.data(), Inst.Info.operand_count),
       IsAccess);
   for (ZydisDecodedOperand &Operand : Accesses) {
-    uint64_t Offset = Rng() % Range & (Rng() % 4 ? -32 : -1);
+    uint64_t Offset = Rng() % Range & (Rng() % 4 ? -64 : -1);
     uint64_t Miss = Box.window() + Margin + Offset - addressOf(Operand.mem);
     if (uint64_t *Base = findGpr(Operand.mem.base)) {
       *Base += Miss;
@@ -138,6 +138,7 @@ Trial::Trial(Sandbox &Box, Random &Rng, const Form &Shape)
   } while (!aimOperands());
   for (Vector &Register : Start.Vectors)
     fill(Register.data(), Register.size());
+  fill(reinterpret_cast<uint8_t *>(Start.Masks.data()), sizeof(Start.Masks));
   fill(Sandbox::at(Box.window()), Sandbox::WindowSize);
   // Any rounding and precision, with every exception masked.
   Start.X87Control = 0x7f | (Rng() & 0xf00);
@@ -150,8 +151,12 @@ Trial::Trial(Sandbox &Box, Random &Rng, const Form &Shape)
 
 void Trial::hideInputs(CpuState &Cpu) {
   Parts Hidden = Rng();
-  Hidden &= Rng() & (-gprPart(0) | StatusFlags | DirectionFlag);
+  Hidden &= Rng() & (-gprPart(0) | StatusFlags | DirectionFlag | EvexRegisters);
   Cpu.Unknown |= Hidden;
+  if (Hidden & EvexRegisters) {
+    fill(Cpu.Vectors[16].data(), 16 * sizeof(Vector));
+    Cpu.Masks.fill(Rng());
+  }
   if (Rng() % 2)
     Cpu.X87Control.reset();
   Cpu.Flags ^= Rng() & Hidden & (StatusFlags | DirectionFlag);
@@ -161,7 +166,7 @@ void Trial::hideInputs(CpuState &Cpu) {
     if (Hidden & lowHalf(I))
       fill(Cpu.Vectors[I].data(), 16);
     if (Hidden & highHalf(I))
-      fill(&Cpu.Vectors[I][16], 16);
+      fill(&Cpu.Vectors[I][16], sizeof(Vector) - 16);
   }
 }
 
@@ -247,14 +252,14 @@ static bool hasForeignRegister(const Form &Shape) {
 }
 
 std::string checkMnemonics(std::span<const StringRef> Mnemonics,
-                           FormFilter Gaps) {
+                           FormFilter Gaps, bool IsEvex) {
   std::vector<StringRef> Unused(Mnemonics.begin(), Mnemonics.end());
   std::string Report = checkModelled([&](const Form &Shape) {
     StringRef Name = Shape.name();
     if (Shape.IsVex)
       Name.consume_front("v");
     if (!llvm::is_contained(Mnemonics, Name) || hasForeignRegister(Shape) ||
-        Gaps(Shape))
+        Shape.IsEvex != IsEvex || Gaps(Shape))
       return false;
     llvm::erase(Unused, Name);
     return true;

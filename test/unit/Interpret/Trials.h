@@ -26,16 +26,17 @@ std::string checkModelled(FormFilter Selects);
 
 /// Checks the forms of \p Mnemonics, with and without VEX, except \p Gaps.
 std::string checkMnemonics(std::span<const StringRef> Mnemonics,
-                           FormFilter Gaps);
+                           FormFilter Gaps, bool IsEvex = false);
 
 inline bool noGaps(const Form &) { return false; }
 
 template <typename Rule>
-std::string checkRules(std::span<const Rule> Rules, FormFilter Gaps = noGaps) {
+std::string checkRules(std::span<const Rule> Rules, FormFilter Gaps = noGaps,
+                       bool IsEvex = false) {
   std::vector<StringRef> Mnemonics;
   for (const Rule &Each : Rules)
     Mnemonics.push_back(Each.Mnemonic);
-  return checkMnemonics(Mnemonics, Gaps);
+  return checkMnemonics(Mnemonics, Gaps, IsEvex);
 }
 
 } // namespace zbrs::x86

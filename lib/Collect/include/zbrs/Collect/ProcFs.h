@@ -10,6 +10,7 @@
 #include "zbrs/PerfData/TaskEvent.h"
 #include "zbrs/Support/LLVM.h"
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <sys/types.h>
@@ -26,9 +27,20 @@ struct TaskStatus {
   pid_t ParentPid = 0;
   pid_t TracerPid = 0;
   uint64_t CaughtSignals = 0;
+  uint64_t BlockedSignals = 0;
+  uint64_t PendingSignals = 0;       ///< For this thread.
+  uint64_t SharedPendingSignals = 0; ///< For any thread of its process.
   bool IsDead = true;
+  bool IsRunnable = false; ///< It is on a CPU, or waits for one.
 
   bool catches(int Signal) const { return CaughtSignals >> (Signal - 1) & 1; }
+  bool blocks(int Signal) const { return BlockedSignals >> (Signal - 1) & 1; }
+  bool hasPending(int Signal) const {
+    return PendingSignals >> (Signal - 1) & 1;
+  }
+  bool hasDeliverable() const {
+    return (PendingSignals | SharedPendingSignals) & ~BlockedSignals;
+  }
 };
 
 TaskStatus readStatus(pid_t Tid);
@@ -36,15 +48,35 @@ TaskStatus readStatus(pid_t Tid);
 std::vector<pid_t> listProcesses();
 std::vector<pid_t> listThreads(pid_t Pid);
 
-/// Whether the thread is on a CPU or waits for one.
-bool isRunnable(pid_t Tid);
+bool exists(pid_t Tid);
 
-/// The thread's time in user mode, in hundredths of a second.
-uint64_t readUserTicks(pid_t Tid);
+/// The id that the kernel has last given to a task.
+pid_t readLastTaskId();
 
-/// The thread's CPU time in nanoseconds. While it runs, this lags by up to one
-/// scheduler tick.
-std::optional<uint64_t> readCpuTime(pid_t Tid);
+/// Cheaper to read than TaskStatus.
+struct TaskStat {
+  std::string Name;
+  bool IsDead = true;
+  bool IsEnding = true;
+  bool IsRunnable = false;
+  pid_t ParentPid = 0;
+  uint64_t UserTicks = 0; ///< In hundredths of a second.
+  uint64_t Threads = 0;
+  uint64_t MappedSize = 0;
+  // An exec changes these.
+  uint64_t EndCode = 0;
+  uint64_t StartStack = 0;
+};
+
+TaskStat readStat(pid_t Tid);
+
+/// While the thread runs, these lag by up to one scheduler tick.
+struct SchedStat {
+  std::chrono::nanoseconds Ran{};
+  std::chrono::nanoseconds Waited{}; ///< For a CPU.
+};
+
+std::optional<SchedStat> readSchedStat(pid_t Tid);
 
 /// The path of the program that the task runs.
 std::string readExecutable(pid_t Tid);

@@ -29,6 +29,9 @@ private:
   std::optional<int> WaitStatus;
 };
 
+/// The warning that the processes \p Pids have outlived the command.
+Diagnostic describeSurvivors(const std::vector<pid_t> &Pids);
+
 /// Returns what a shell would make of \p WaitStatus: 128 + N for signal N.
 int shellStatus(int WaitStatus);
 

@@ -12,7 +12,7 @@ namespace zbrs::x86 {
 /// The general registers, numbered as in the encoding.
 enum Gpr : unsigned { Rax, Rcx, Rdx, Rbx, Rsp, Rbp, Rsi, Rdi, NumGprs = 16 };
 
-using Vector = std::array<uint8_t, 32>;
+using Vector = std::array<uint8_t, 64>;
 
 /// A set of parts of the state. A flag has the bit that it has in RFLAGS.
 using Parts = uint64_t;
@@ -30,19 +30,24 @@ constexpr Parts FloatMode = 1 << 12;
 /// The sticky exception flags of MXCSR.
 constexpr Parts FloatFlags = 1 << 14;
 
+/// The masks and zmm16 to zmm31 together. Once unknown, they stay so.
+constexpr Parts EvexRegisters = 1 << 15;
+
 constexpr Parts gprPart(unsigned Index) { return Parts(1) << (16 + Index); }
 constexpr Parts lowHalf(unsigned Index) { return Parts(1) << (32 + Index); }
+/// All of a vector register above its first 128 bits.
 constexpr Parts highHalf(unsigned Index) { return Parts(1) << (48 + Index); }
 constexpr Parts AllHighHalves = Parts(0xffff) << 48;
 
-/// What is not here, such as x87 and AVX-512 registers, is always unknown.
+/// What is not here, such as the x87 registers, is always unknown.
 struct CpuState {
   std::array<uint64_t, NumGprs> Gprs{};
   uint64_t Rip = 0;
   uint64_t Flags = 0;
   uint64_t FsBase = 0;
   uint64_t GsBase = 0;
-  std::array<Vector, 16> Vectors{};
+  std::array<Vector, 32> Vectors{};
+  std::array<uint64_t, 8> Masks{};
   Parts Unknown = 0;
   std::optional<uint16_t> X87Control;
   std::optional<uint32_t> Mxcsr;

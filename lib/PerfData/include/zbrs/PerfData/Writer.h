@@ -97,6 +97,11 @@ public:
   /// Writes out what is held. No later record may be older than those of the
   /// round before this one.
   Error finishRound();
+
+  /// The two halves of finishRound(). Another thread may add records during
+  /// flush().
+  void endRound();
+  Error flush();
   Error finish();
 
   /// The bytes written or held so far.
@@ -116,7 +121,6 @@ private:
   void addTaskRecord(uint32_t Type, uint16_t Misc, Stamp At, TaskId Parent);
   void encodeHeld(size_t Size);
   Error writeHeader();
-  Error flush();
   Error cannotWrite(int Code) const;
 
   FileDescriptor File;
@@ -128,9 +132,10 @@ private:
   std::unique_ptr<Compressor> Packer;
   FileHeader Header{};
   std::set<std::pair<std::string, BuildId>> BuildIds;
-  std::string Held;  ///< The records of this round.
-  std::string Ready; ///< Bytes as they will be in the output.
-  uint64_t Written = 0;
+  std::string Held;     ///< The records of this round.
+  std::string Ready;    ///< Bytes as they will be in the output.
+  std::string Ended;    ///< Those of them that flush() is to write.
+  uint64_t Written = 0; ///< With Ended.
   uint64_t Samples = 0;
   bool IsFull = false;
 };

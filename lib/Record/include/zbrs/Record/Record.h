@@ -30,6 +30,12 @@ struct RecordOptions {
   std::optional<size_t> RingPages;
   /// The recorder's own command line, to be kept in the file.
   std::vector<std::string> Invocation;
+
+  uint64_t overhead() const {
+    return Overhead.value_or(Targets.Pids.empty()
+                                 ? SoftOptions::DefaultOverhead
+                                 : SoftOptions::DefaultAttachedOverhead);
+  }
 };
 
 struct RecordResult {

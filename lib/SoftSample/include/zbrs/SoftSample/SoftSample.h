@@ -17,6 +17,8 @@ struct SoftOptions {
   static constexpr unsigned DefaultDepth = 256;
   static constexpr uint64_t DefaultWindow = 100'000;
   static constexpr unsigned DefaultOverhead = 25;
+  /// For processes that were running already, which may be serving requests.
+  static constexpr unsigned DefaultAttachedOverhead = 5;
   static constexpr unsigned DefaultStepDepth = 16;
   static constexpr unsigned DefaultStepFrequency = 1000;
 
@@ -34,6 +36,8 @@ struct SoftOptions {
   bool EveryBranch = false;
   /// With EveryBranch, begin each program at its entry point.
   bool SkipLoader = false;
+  /// To try, where a seccomp filter forbids it, could be fatal.
+  bool MayOpenEvents = false;
 
   /// Nominal, if the budget sets the rate.
   uint64_t periodInNanoseconds() const {
@@ -49,6 +53,9 @@ struct LookaheadSummary {
   Tally Unmodelled; ///< The instructions that ended some early.
   /// A share of the program's CPU time; nothing if that was too short to tell.
   std::optional<double> Overhead;
+  /// How long a tick held its thread; zero if there was none.
+  std::chrono::microseconds MedianPause{};
+  std::chrono::microseconds LongestPause{};
 };
 
 struct SoftResult {

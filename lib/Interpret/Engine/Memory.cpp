@@ -2,14 +2,21 @@
 
 #include "Memory.h"
 
+#include "BlockCache.h"
+
 #include <algorithm>
 #include <unistd.h>
 
-namespace zbrs::x86 {
+namespace zbrs::lookahead {
 
 void Memory::reset(const Process &NewTarget) {
   Target = NewTarget;
-  NumLines = NumFrames = 0;
+  constexpr uint64_t RunsPerCheck = 32;
+  constexpr size_t MaxKept = (64 << 20) / FrameSize;
+  IsTrusting = ++NumRuns % RunsPerCheck && NumRuns > DistrustedUntil;
+  if (Kept.size() > MaxKept)
+    Kept.clear();
+  NumLines = NumPages = NumPooled = 0;
   Recent.fill(nullptr);
   Frames.clear();
   OriginalLines.Reset();
@@ -20,6 +27,31 @@ const Region *Memory::findRegion(uint64_t Address) const {
       std::ranges::upper_bound(Target.Regions, Address, {}, &Region::End);
   return Found != Target.Regions.end() && Found->Start <= Address ? &*Found
                                                                   : nullptr;
+}
+
+bool Memory::read(uint64_t Number, uint8_t *Into) const {
+  if (Target.MemoryFile >= 0)
+    return ::pread(Target.MemoryFile, Into, FrameSize,
+                   off_t(Number * FrameSize)) == FrameSize;
+  iovec To{Into, FrameSize};
+  iovec From{reinterpret_cast<void *>(Number * FrameSize), FrameSize};
+  return ::process_vm_readv(Target.Tid, &To, 1, &From, 1, 0) == FrameSize;
+}
+
+Memory::Frame *Memory::findKept(const Region &Home, uint64_t Number) {
+  std::unique_ptr<Frame> &Known = Kept[cacheKey(Home, Number * FrameSize)];
+  // One file that is mapped twice must not share a frame within a run.
+  if (Known && Frames.lookup(Known->Number) == Known.get())
+    return nullptr;
+  if (Known && trusts(Home))
+    return Known.get();
+  auto Fresh = std::make_unique<Frame>();
+  if (!read(Number, Fresh->Bytes.data()))
+    return nullptr;
+  if (Known && Known->Bytes != Fresh->Bytes)
+    distrust();
+  Known = std::move(Fresh);
+  return Known.get();
 }
 
 Memory::Frame *Memory::fetch(uint64_t Address) {
@@ -33,16 +65,16 @@ Memory::Frame *Memory::fetch(uint64_t Address) {
   const Region *Home = findRegion(Address);
   if (!Home)
     return nullptr;
-  if (Frames.size() == Pool.size())
-    Pool.push_back(std::make_unique<Frame>());
-  Frame &New = *Pool[Frames.size()];
-  iovec Into{New.Bytes.data(), FrameSize};
-  iovec From{reinterpret_cast<void *>(Number * FrameSize), FrameSize};
-  if ((Target.MemoryFile < 0
-           ? ::process_vm_readv(Target.Tid, &Into, 1, &From, 1, 0)
-           : ::pread(Target.MemoryFile, Into.iov_base, FrameSize,
-                     off_t(Number * FrameSize))) != FrameSize)
-    return nullptr;
+  Frame *Found = Home->IsStable ? findKept(*Home, Number) : nullptr;
+  if (!Found) {
+    if (NumPooled == Pool.size())
+      Pool.push_back(std::make_unique<Frame>());
+    if (!read(Number, Pool[NumPooled]->Bytes.data()))
+      return nullptr;
+    Found = Pool[NumPooled++].get();
+  }
+
+  Frame &New = *Found;
   New.Number = Number;
   New.TouchedLines = 0;
   New.IsWritable = Home->IsWritable;
@@ -64,7 +96,8 @@ bool Memory::forEachLine(uint64_t Address, unsigned Size, Visitor Visit) {
       return false;
     unsigned Offset = At % FrameSize, Line = Offset / LineSize;
     if (!(Home->TouchedLines >> Line & 1)) {
-      NumFrames += !Home->TouchedLines;
+      NumPages += !(Home->TouchedLines >> (Line - Line % LinesInPage) &
+                    llvm::maskTrailingOnes<uint64_t>(LinesInPage));
       Home->TouchedLines |= uint64_t(1) << Line;
       ++NumLines;
       if (Home->MayChange) {
@@ -127,4 +160,4 @@ bool Memory::isDirty(uint64_t Address) const {
   return Home && Home->IsDirty;
 }
 
-} // namespace zbrs::x86
+} // namespace zbrs::lookahead

@@ -5,7 +5,7 @@
 #include <climits>
 #include <cstring>
 
-namespace zbrs::x86 {
+namespace zbrs::lookahead {
 
 static uint64_t pageOf(uint64_t Address) { return Address >> 12; }
 
@@ -58,4 +58,4 @@ void ReadSet::forEachStale(pid_t Tid,
   }
 }
 
-} // namespace zbrs::x86
+} // namespace zbrs::lookahead

@@ -1,23 +1,24 @@
 //===- Memory.h - A private copy of a process's memory --------------------===//
 //
 // Memory is fetched a frame at a time, on first use. Stores go to the copy, and
-// each byte of it is known or unknown. The copy lasts for one run.
+// each byte of it is known or unknown. The copy lasts for one run, but for the
+// frames of stable regions.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_INTERPRET_MEMORY_H
-#define ZBRS_LIB_INTERPRET_MEMORY_H
+#ifndef ZBRS_LIB_INTERPRET_ENGINE_MEMORY_H
+#define ZBRS_LIB_INTERPRET_ENGINE_MEMORY_H
 
 #include "ReadSet.h"
 
-#include "zbrs/Interpret/Interpreter.h"
+#include "zbrs/Interpret/Run.h"
 
 #include "llvm/Support/Allocator.h"
 
 #include <bitset>
 #include <cstring>
 
-namespace zbrs::x86 {
+namespace zbrs::lookahead {
 
 class Memory {
 public:
@@ -31,6 +32,12 @@ public:
       : Reads(Reads), Branches(Branches) {}
 
   void reset(const Process &NewTarget);
+
+  /// Whether this run is to take what was read of \p Home earlier on trust.
+  bool trusts(const Region &Home) const { return Home.IsStable && IsTrusting; }
+
+  /// Call if a stable region was found to have changed. Trust ends for a while.
+  void distrust() { DistrustedUntil = NumRuns + 1000; }
   const Region *findRegion(uint64_t Address) const;
 
   Load load(uint64_t Address, unsigned Size, uint8_t *Into) {
@@ -65,13 +72,14 @@ public:
   /// Whether the run has stored near \p Address.
   bool isDirty(uint64_t Address) const;
 
-  /// The numbers of cache lines and frames that the run has used as data.
+  /// The numbers of cache lines and of pages that the run has used as data.
   uint64_t touchedLines() const { return NumLines; }
-  uint64_t touchedFrames() const { return NumFrames; }
+  uint64_t touchedPages() const { return NumPages; }
 
 private:
-  static constexpr unsigned FrameSize = 2048;
+  static constexpr unsigned FrameSize = 2048; ///< What is fetched at once.
   static constexpr unsigned LineSize = 64;
+  static constexpr unsigned LinesInPage = 32; ///< In the model of time.
 
   struct Frame {
     uint64_t Number;
@@ -94,6 +102,8 @@ private:
     return IsWarm ? Home : nullptr;
   }
 
+  bool read(uint64_t Number, uint8_t *Into) const;
+  Frame *findKept(const Region &Home, uint64_t Number);
   Frame *fetch(uint64_t Address);
   template <typename Visitor>
   bool forEachLine(uint64_t Address, unsigned Size, Visitor Visit);
@@ -104,14 +114,19 @@ private:
   const std::vector<perf::BranchEntry> &Branches;
   Process Target{};
   uint64_t NumLines = 0;
-  uint64_t NumFrames = 0;
+  uint64_t NumPages = 0;
+  uint64_t NumRuns = 0;
+  uint64_t DistrustedUntil = 0;
+  bool IsTrusting = false;
   std::array<Frame *, 1024> Recent{};
   llvm::DenseMap<uint64_t, Frame *> Frames;
-  /// The first Frames.size() are in use.
   std::vector<std::unique_ptr<Frame>> Pool;
+  size_t NumPooled = 0; ///< Those in use.
+  /// By the cache key of their first byte.
+  llvm::DenseMap<uint64_t, std::unique_ptr<Frame>> Kept;
   llvm::BumpPtrAllocator OriginalLines;
 };
 
-} // namespace zbrs::x86
+} // namespace zbrs::lookahead
 
-#endif // ZBRS_LIB_INTERPRET_MEMORY_H
+#endif // ZBRS_LIB_INTERPRET_ENGINE_MEMORY_H

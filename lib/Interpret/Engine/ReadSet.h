@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef ZBRS_LIB_INTERPRET_READSET_H
-#define ZBRS_LIB_INTERPRET_READSET_H
+#ifndef ZBRS_LIB_INTERPRET_ENGINE_READSET_H
+#define ZBRS_LIB_INTERPRET_ENGINE_READSET_H
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -17,7 +17,7 @@
 #include <sys/uio.h>
 #include <vector>
 
-namespace zbrs::x86 {
+namespace zbrs::lookahead {
 
 class ReadSet {
 public:
@@ -51,6 +51,6 @@ private:
   std::vector<uint8_t> Buffer;
 };
 
-} // namespace zbrs::x86
+} // namespace zbrs::lookahead
 
-#endif // ZBRS_LIB_INTERPRET_READSET_H
+#endif // ZBRS_LIB_INTERPRET_ENGINE_READSET_H

@@ -1,0 +1,169 @@
+//===- RunningThreads.cpp - Finds the threads that are on a CPU -----------===//
+
+#include "RunningThreads.h"
+
+#include <algorithm>
+
+namespace zbrs {
+
+using namespace std::chrono_literals;
+
+// These bound the work of one draw.
+constexpr size_t MaxPolled = 16, MaxSwept = 32, MaxVisited = 256;
+
+void RunningThreads::watch(pid_t Pid, pid_t Tid, Thread &Each) {
+  Each.LastActive = Now;
+  if (!std::exchange(Each.IsWatched, true))
+    Watched.emplace_back(Pid, Tid);
+}
+
+void RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
+  auto [Entry, IsNew] = Processes.try_emplace(Status.Pid);
+  Process &Owner = Entry->second;
+  if (IsNew) {
+    if (::clock_getcpuclockid(Status.Pid, &Owner.Clock) != 0) {
+      remove(Entry);
+      return;
+    }
+    if (!HasBegun)
+      Owner.Used = readClock(Owner.Clock);
+  }
+  auto [Known, IsNewThread] = Owner.Threads.try_emplace(Tid);
+  if (IsNewThread && (!HasBegun || !Status.IsRunnable))
+    Known->second.Last = proc::readSchedStat(Tid).value_or(proc::SchedStat());
+  if (Status.IsRunnable)
+    watch(Status.Pid, Tid, Known->second);
+}
+
+/// Returns whether the thread has run since it was last read.
+bool RunningThreads::update(pid_t Tid, Thread &Each, Process &Owner) {
+  constexpr double Memory = 100e6;
+  proc::SchedStat Stat = proc::readSchedStat(Tid).value_or(Each.Last);
+  Time Ran = std::max(Stat.Ran - Each.Last.Ran, 0ns);
+  double Decay = Each.Ran + Each.Waited > Memory ? 0.5 : 1;
+  Each.Ran = Each.Ran * Decay + double(Ran.count());
+  Each.Waited = Each.Waited * Decay +
+                double(std::max(Stat.Waited - Each.Last.Waited, 0ns).count());
+  Each.Last = Stat;
+  Owner.Unexplained -= Ran;
+  return Ran > 0ns;
+}
+
+void RunningThreads::sweep(pid_t Pid, Process &Owner) {
+  auto Next = Owner.Threads.lower_bound(Owner.SweepAt);
+  for (size_t Left = MaxSwept; Left && Next != Owner.Threads.end(); --Left) {
+    auto Current = Next++;
+    auto &[Tid, Each] = *Current;
+    if (Each.IsWatched)
+      continue;
+    if (update(Tid, Each, Owner))
+      watch(Pid, Tid, Each);
+    else if (!proc::exists(Tid))
+      Owner.Threads.erase(Current);
+  }
+  Owner.SweepAt = Next == Owner.Threads.end() ? 0 : Next->first;
+  Owner.Unexplained = 0ns;
+}
+
+auto RunningThreads::remove(ProcessMap::iterator Ended)
+    -> ProcessMap::iterator {
+  Tree.forget(Ended->first);
+  OnExit(Ended->first);
+  return Processes.erase(Ended);
+}
+
+void RunningThreads::pollProcesses() {
+  // A sweep is to cost a fiftieth of the time that sets it off.
+  constexpr Time TimePerSwept = 200us, LongestUnexplained = 500ms;
+  auto Next = Processes.upper_bound(PollAt);
+  for (size_t Left = std::min(MaxPolled, Processes.size()); Left; --Left) {
+    if (Next == Processes.end())
+      Next = Processes.begin();
+    auto &[Pid, Owner] = *Next;
+    PollAt = Pid;
+    std::optional<Time> Used = tryClock(Owner.Clock);
+    if (!Used) {
+      Next = remove(Next);
+      continue;
+    }
+    Time Spent = std::max(*Used - std::exchange(Owner.Used, *Used), 0ns);
+    CpuTime += Spent;
+    Owner.Unexplained = std::max(Owner.Unexplained, 0ns) + Spent;
+    if (Owner.SweepAt ||
+        Owner.Unexplained >
+            std::min(TimePerSwept * (std::ssize(Owner.Threads) - 1),
+                     LongestUnexplained))
+      sweep(Pid, Owner);
+    ++Next;
+  }
+}
+
+/// Returns whether to go on watching the thread.
+bool RunningThreads::visit(pid_t Pid, pid_t Tid,
+                           std::vector<RunningThread> &Found) {
+  auto Owner = Processes.find(Pid);
+  if (Owner == Processes.end())
+    return false;
+  Thread &Each = Owner->second.Threads[Tid];
+  proc::TaskStat Stat = proc::readStat(Tid);
+  if (Stat.IsDead) {
+    Owner->second.Threads.erase(Tid);
+    // After an exec, the thread that called it has the id of its process.
+    if (Tid != Pid)
+      Owner->second.Threads.try_emplace(Pid);
+    return false;
+  }
+  if (Stat.IsRunnable) {
+    Each.LastActive = Now;
+    update(Tid, Each, Owner->second);
+    if (!Each.Ran || std::bernoulli_distribution(
+                         Each.Ran / (Each.Ran + Each.Waited))(Random))
+      Found.push_back({Pid, Tid, std::move(Stat)});
+    return true;
+  }
+  // A few cost little to watch, and may work in bursts that a sweep would miss.
+  constexpr size_t Few = 4;
+  if (Now - Each.LastActive < (Watched.size() > Few ? 30ms : 2s))
+    return true;
+  Each.LastActive = Now;
+  return Each.IsWatched = update(Tid, Each, Owner->second);
+}
+
+RunningThreads::Draw RunningThreads::draw(Time When) {
+  Now = When;
+  Tree.findNew(
+      [&](pid_t Tid, const proc::TaskStatus &Status) { add(Tid, Status); });
+  HasBegun = true;
+  pollProcesses();
+
+  Draw Result;
+  std::ranges::shuffle(Watched, Random);
+  size_t Count = std::min(Watched.size(), MaxVisited);
+  if (Count)
+    Result.Coverage = double(Count) / double(Watched.size());
+  while (Count--)
+    if (!visit(Watched[Count].first, Watched[Count].second, Result.Threads)) {
+      Watched[Count] = Watched.back();
+      Watched.pop_back();
+    }
+  return Result;
+}
+
+std::vector<pid_t> RunningThreads::listAlive(size_t Limit) {
+  Tree.findNew(
+      [&](pid_t Tid, const proc::TaskStatus &Status) { add(Tid, Status); });
+  HasBegun = true;
+  std::vector<pid_t> Alive;
+  for (auto Next = Processes.begin();
+       Next != Processes.end() && Alive.size() < Limit;) {
+    // The first thread of a process can end before the others.
+    if (proc::TaskStat Stat = proc::readStat(Next->first);
+        Stat.IsDead && Stat.Threads <= 1)
+      Next = remove(Next);
+    else
+      Alive.push_back(Next++->first);
+  }
+  return Alive;
+}
+
+} // namespace zbrs

@@ -1,0 +1,51 @@
+//===- SoftSample.cpp - Branch stacks without a PMU -----------------------===//
+
+#include "SoftSession.h"
+#include "StepTracer.h"
+
+#include "zbrs/Collect/ProcFs.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+perf::EventDescription describeSoftEvent(const SoftOptions &Options) {
+  perf_event_attr Attr{};
+  Attr.type = PERF_TYPE_SOFTWARE;
+  Attr.config = PERF_COUNT_SW_TASK_CLOCK;
+  Attr.sample_period = Options.EveryBranch ? 1 : Options.periodInNanoseconds();
+  Attr.sample_type = perf::Writer::StackSampleType;
+  Attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
+                            PERF_SAMPLE_BRANCH_NO_FLAGS |
+                            PERF_SAMPLE_BRANCH_NO_CYCLES;
+  Attr.exclude_kernel = Attr.exclude_hv = Attr.inherit = true;
+  Attr.mmap = Attr.mmap2 = Attr.build_id = true;
+  Attr.comm = Attr.comm_exec = Attr.task = Attr.sample_id_all = true;
+  Attr.use_clockid = true;
+  Attr.clockid = CLOCK_MONOTONIC;
+  return {"task-clock:u", Attr, {}};
+}
+
+Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
+                                   const SoftOptions &Options,
+                                   perf::Writer &Out, Monitor &Watch,
+                                   llvm::function_ref<void()> OnStart) {
+  if (!proc::readSchedStat(::getpid()))
+    return fail("cannot read " + proc::path(::getpid(), "schedstat"),
+                "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
+  struct sigaction Earlier = {}; // An Alarm installs its own.
+  ::sigaction(SIGALRM, nullptr, &Earlier);
+  // A daemon then stays a descendant, which can be found and which Yama lets us
+  // trace.
+  ::prctl(PR_SET_CHILD_SUBREAPER, Options.Interprets && Targets.Pids.empty());
+  Expected<SoftResult> Result =
+      Options.Interprets
+          ? sampleAhead(Targets, Options, Out, Watch, OnStart)
+          : traceSteps(*Targets.Program, Options, Out, Watch, OnStart);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 0);
+  ::sigaction(SIGALRM, &Earlier, nullptr);
+  return Result;
+}
+
+} // namespace zbrs

@@ -1,0 +1,306 @@
+//===- SoftSession.cpp - The soft source ----------------------------------===//
+//
+// Tracer threads take turns at drawing the threads that run, and then stop and
+// sample one each. Another is added when they fall behind. The calling thread
+// writes the output and reaps, so a slow reader holds up no tracer.
+//
+//===----------------------------------------------------------------------===//
+
+#include "SoftSession.h"
+
+#include "Launch.h"
+#include "LookaheadSampler.h"
+#include "RateController.h"
+
+#include "zbrs/Support/SignalRelay.h"
+
+#include <condition_variable>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+namespace zbrs {
+
+using namespace std::chrono_literals;
+
+/// What a stop costs the thread itself: interrupts, two switches and cold
+/// caches. It cannot be told apart from the thread's own work as it runs.
+constexpr Time StopCost = 30us;
+/// A tick is first taken to cost this, and this for each unit of its window.
+constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
+/// The least that a branch is charged. At 24 bytes a branch, this makes 1 MB a
+/// CPU second for each percent of the budget.
+constexpr Time BranchPrice = 250ns;
+/// A program that has not been found running for so long is asleep.
+constexpr Time SleepTime = 100ms;
+constexpr Time UpkeepInterval = 20ms;
+
+static Time reapedTime() {
+  rusage Usage{};
+  ::getrusage(RUSAGE_CHILDREN, &Usage);
+  return std::chrono::seconds(Usage.ru_utime.tv_sec + Usage.ru_stime.tv_sec) +
+         std::chrono::microseconds(Usage.ru_utime.tv_usec +
+                                   Usage.ru_stime.tv_usec);
+}
+
+namespace {
+
+class SoftSession {
+public:
+  SoftSession(Workload *Program, TaskTree Tree, const SoftOptions &Options,
+              perf::Writer &Out, Monitor &Watch)
+      : Program(Program), Options(Options), Watch(Watch), Out(Out),
+        Threads(std::move(Tree), [this](pid_t Pid) { Images.erase(Pid); }),
+        Rate(Options.Overhead / 100.0,
+             PriorCost + int64_t(Options.Window) * PriorUnitCost) {}
+
+  /// Begins to count the program's time and the recorder's.
+  void begin();
+  Expected<SoftResult> run(bool RecordsProgram);
+
+private:
+  using Tick = std::pair<RunningThread, std::shared_ptr<ProcessImage>>;
+
+  Time cost() const;
+  void draw(Time Now);
+  std::optional<Tick> awaitTick();
+  void finishTick(const TickResult &Result);
+  void addTracer();
+  void addTracerIfLate();
+  bool reap();
+  bool hasProcesses();
+  SoftResult summarize(bool HasProgramEnded);
+
+  Workload *Program;
+  const SoftOptions &Options;
+  Monitor &Watch;
+  StackWriter Out;
+  std::atomic<bool> IsOver = false;
+  std::vector<std::thread> Tracers;
+  unsigned LateChecks = 0;
+  Time EarlierOwnTime{};
+  Time EarlierReapedTime{};
+
+  std::mutex Lock; ///< Guards what follows.
+  std::condition_variable Wake;
+  std::map<pid_t, std::shared_ptr<ProcessImage>> Images;
+  RunningThreads Threads;
+  RateController Rate;
+  TickTally Tally;
+  std::vector<RunningThread> Due;
+  size_t LastDrawSize = 0;
+  size_t BusyTracers = 0;
+  bool IsDrawAwaited = false;
+  Time NextDraw{};
+  Time Interval{}; ///< From the last draw to the next, less the pauses.
+  Time LastFound = readClock();
+  int64_t Stops = 0;
+  Time SettledCost{};
+  Time OutputPrice{}; ///< Since the last draw.
+  std::minstd_rand Jitter{std::random_device()()};
+};
+
+} // namespace
+
+Time SoftSession::cost() const {
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) - EarlierOwnTime +
+         Stops * StopCost;
+}
+
+void SoftSession::draw(Time Now) {
+  auto [Found, Coverage] = Threads.draw(Now);
+  if (!Found.empty())
+    LastFound = Now;
+  Time Total = cost();
+  Time Cost = std::max(Total - std::exchange(SettledCost, Total),
+                       std::exchange(OutputPrice, 0ns));
+  // The cost of watching a long sleep must not thin out the work after it.
+  Time Period =
+      Options.Frequency ? Time(Options.periodInNanoseconds()) : Rate.period();
+  bool IsAsleep = Now - LastFound > SleepTime + 4 * Period;
+  if (!IsAsleep)
+    Rate.add(
+        Found.size(), Cost,
+        Time(int64_t(double(Interval.count() * std::ssize(Found)) / Coverage)));
+  else
+    Period = std::clamp((Now - LastFound) / 16, Period,
+                        std::max(Period, 50ms + 0ns));
+  Interval = Time(std::uniform_int_distribution<int64_t>(
+      Period.count() / 2, Period.count() * 3 / 2)(Jitter));
+  NextDraw = readClock() + Interval;
+  LastDrawSize = Found.size();
+  if (!Out.isBehind())
+    Due = std::move(Found);
+}
+
+std::optional<SoftSession::Tick> SoftSession::awaitTick() {
+  std::unique_lock Guard(Lock);
+  while (!IsOver && Watch.timeLeft() > 0ms) {
+    if (!Due.empty()) {
+      RunningThread Thread = std::move(Due.back());
+      Due.pop_back();
+      std::shared_ptr<ProcessImage> &Image = Images[Thread.Pid];
+      if (!Image)
+        Image = std::make_shared<ProcessImage>(Thread.Pid, Out);
+      ++BusyTracers;
+      if (!Due.empty() || !IsDrawAwaited)
+        Wake.notify_one();
+      return Tick(std::move(Thread), Image);
+    }
+    if (Time Now = readClock(); Now >= NextDraw) {
+      draw(Now);
+    } else if (std::exchange(IsDrawAwaited, true)) {
+      Wake.wait(Guard);
+    } else {
+      Wake.wait_for(Guard, NextDraw - Now);
+      IsDrawAwaited = false;
+    }
+  }
+  return std::nullopt;
+}
+
+void SoftSession::finishTick(const TickResult &Result) {
+  constexpr uint64_t HeaderInBranches = 2;
+  std::lock_guard Guard(Lock);
+  --BusyTracers;
+  Tally.add(Result);
+  Stops += Result.Pause.has_value();
+  // A thread uses no CPU time while it stands still.
+  NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
+  OutputPrice +=
+      int64_t(Result.Branches + HeaderInBranches * Result.Stacks) * BranchPrice;
+}
+
+void SoftSession::addTracer() {
+  sigset_t All, Own;
+  sigfillset(&All);
+  ::pthread_sigmask(SIG_SETMASK, &All, &Own);
+  Tracers.emplace_back([this] {
+    LookaheadSampler Sampler(Options, Out);
+    UserModeTimers Timers(Options.MayOpenEvents);
+    for (bool HasMore = true; HasMore;)
+      std::thread([&] {
+        ThreadStopper Stopper(Timers, IsOver);
+        while (!Stopper.mustExit()) {
+          std::optional<Tick> Next = awaitTick();
+          if (HasMore = Next.has_value(); !Next)
+            return;
+          finishTick(Sampler.tick(Next->first, *Next->second, Stopper));
+        }
+      }).join();
+  });
+  ::pthread_sigmask(SIG_SETMASK, &Own, nullptr);
+}
+
+void SoftSession::addTracerIfLate() {
+  constexpr unsigned Patience = 3;
+  std::unique_lock Guard(Lock);
+  bool IsLate = BusyTracers == Tracers.size() && readClock() > NextDraw;
+  Guard.unlock();
+  LateChecks = IsLate ? LateChecks + 1 : 0;
+  if (LateChecks >= Patience &&
+      Tracers.size() <= std::thread::hardware_concurrency()) {
+    LateChecks = 0;
+    addTracer();
+  }
+}
+
+/// Returns whether the program has ended. The stops of a tick show here too,
+/// and must be left alone.
+bool SoftSession::reap() {
+  while (true) {
+    siginfo_t Info{};
+    ::waitid(P_ALL, 0, &Info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
+    if (!Info.si_pid || Info.si_code == CLD_TRAPPED)
+      return false;
+    if (Info.si_pid != Program->pid())
+      ::waitpid(Info.si_pid, nullptr, WNOHANG | WUNTRACED);
+    else if (Program->hasEnded())
+      return true;
+  }
+}
+
+bool SoftSession::hasProcesses() {
+  std::lock_guard Guard(Lock);
+  return !Threads.listAlive(1).empty();
+}
+
+SoftResult SoftSession::summarize(bool HasProgramEnded) {
+  constexpr Time ShortestMeasured = 100ms;
+  LookaheadSummary Summary = Tally.summarize();
+  // Only the kernel's sum has the processes that came and went unseen.
+  Time Own = std::max(Threads.cpuTime(), reapedTime() - EarlierReapedTime) -
+             Stops * StopCost;
+  if (Own >= ShortestMeasured)
+    Summary.Overhead = double(cost().count()) / double(Own.count());
+  std::vector<pid_t> Survivors;
+  if (HasProgramEnded)
+    Survivors = Threads.listAlive(SIZE_MAX);
+  Images.clear();
+  SoftResult Result = Out.takeResult();
+  Result.Lookaheads = std::move(Summary);
+  if (!Survivors.empty())
+    Result.Warnings.push_back(describeSurvivors(Survivors));
+  return Result;
+}
+
+void SoftSession::begin() {
+  Threads.listAlive(0);
+  EarlierOwnTime = readClock(CLOCK_PROCESS_CPUTIME_ID);
+  EarlierReapedTime = reapedTime();
+}
+
+Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
+  // Where the kernel has no pidfd, the end is noticed at the next upkeep.
+  FileDescriptor End(Program ? int(::syscall(SYS_pidfd_open, Program->pid(), 0))
+                             : -1);
+  Watch.start();
+  addTracer();
+  bool HasEnded = false;
+  Error Err = Error::success();
+  while (!Err && !HasEnded && Out.mayGoOn(Watch) &&
+         (RecordsProgram || hasProcesses())) {
+    pollfd Polled{End.get(), POLLIN, 0};
+    ::poll(&Polled, 1,
+           int(std::min(UpkeepInterval / 1ms, Watch.timeLeft().count())));
+    HasEnded = Program ? reap() : pendingInterrupt();
+    addTracerIfLate();
+    if (!HasEnded)
+      Err = Out.checkpoint();
+  }
+  {
+    std::lock_guard Guard(Lock);
+    IsOver = true;
+  }
+  Wake.notify_all();
+  for (std::thread &Tracer : Tracers)
+    Tracer.join();
+  if (Err)
+    return Err;
+  return summarize(RecordsProgram && HasEnded);
+}
+
+Expected<SoftResult> sampleAhead(const TraceTarget &Targets,
+                                 const SoftOptions &Options, perf::Writer &Out,
+                                 Monitor &Watch,
+                                 llvm::function_ref<void()> OnStart) {
+  Expected<std::vector<pid_t>> Roots = checkTraceable(Targets);
+  if (!Roots)
+    return Roots.takeError();
+  bool RecordsProgram = Targets.Pids.empty();
+  SoftSession Session(Targets.Program, TaskTree(*Roots, RecordsProgram),
+                      Options, Out, Watch);
+  Session.begin();
+  if (Workload *Program = Targets.Program) {
+    Program->release();
+    if (Error Err = Program->checkLaunch())
+      return Err;
+  }
+  OnStart();
+  return Session.run(RecordsProgram);
+}
+
+} // namespace zbrs

@@ -1,0 +1,58 @@
+//===- TaskTree.cpp - Finds descendants without tracing them --------------===//
+
+#include "TaskTree.h"
+
+#include <unistd.h>
+
+namespace zbrs {
+
+/// Returns false if there is no such task.
+bool TaskTree::examine(pid_t Tid, Visitor Visit) {
+  proc::TaskStatus Status = proc::readStatus(Tid);
+  if (!Status.Pid)
+    return false;
+  if (Status.Pid == Tid) {
+    if (Members.contains(Status.ParentPid) ||
+        (TakesOrphans && Status.ParentPid == ::getpid()))
+      Members.insert(Tid);
+    else
+      Members.erase(Tid); // Its id has been used again.
+  }
+  if (Members.contains(Status.Pid))
+    Visit(Tid, Status);
+  return true;
+}
+
+void TaskTree::findAll(Visitor Visit) {
+  std::multimap<pid_t, pid_t> Children;
+  for (pid_t Pid : proc::listProcesses())
+    if (Pid != ::getpid())
+      Children.emplace(proc::readStat(Pid).ParentPid, Pid);
+  std::vector<pid_t> Parents(Members.begin(), Members.end());
+  if (TakesOrphans)
+    Parents.push_back(::getpid());
+  for (size_t I = 0; I < Parents.size(); ++I)
+    for (auto [Parent, Child] :
+         llvm::make_range(Children.equal_range(Parents[I])))
+      if (Members.insert(Child).second)
+        Parents.push_back(Child);
+  for (pid_t Pid : Members)
+    for (pid_t Tid : proc::listThreads(Pid))
+      if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid)
+        Visit(Tid, Status);
+}
+
+void TaskTree::findNew(Visitor Visit) {
+  constexpr pid_t MaxGap = 10'000, MaxUnborn = 2;
+  pid_t First = LastId + 1;
+  LastId = proc::readLastTaskId();
+  if (First == 1 || LastId < First - 1 || LastId - First > MaxGap)
+    return findAll(Visit);
+  for (pid_t Tid : std::exchange(Unborn, {}))
+    examine(Tid, Visit);
+  for (pid_t Tid = First; Tid <= LastId; ++Tid)
+    if (!examine(Tid, Visit) && LastId - Tid < MaxUnborn)
+      Unborn.push_back(Tid);
+}
+
+} // namespace zbrs
