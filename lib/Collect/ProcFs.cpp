@@ -24,13 +24,12 @@ std::string path(pid_t Tid, const Twine &Entry) {
 }
 
 /// A short read ends a file of one record, but not a list.
-static std::string readFile(const std::string &Path, bool IsList) {
-  FileDescriptor File(::open(Path.c_str(), O_RDONLY | O_CLOEXEC));
+static std::string readAll(const FileDescriptor &File, bool IsList) {
   std::string Text;
   std::array<char, 4096> Buffer;
   for (ssize_t Size; File && (Size = llvm::sys::RetryAfterSignal(
-                                  -1, ::read, File.get(), Buffer.data(),
-                                  Buffer.size())) > 0;) {
+                                  -1, ::pread, File.get(), Buffer.data(),
+                                  Buffer.size(), off_t(Text.size()))) > 0;) {
     Text.append(Buffer.data(), Size);
     if (!IsList && size_t(Size) < Buffer.size())
       break;
@@ -38,9 +37,41 @@ static std::string readFile(const std::string &Path, bool IsList) {
   return Text;
 }
 
+static FileDescriptor open(const std::string &Path) {
+  return FileDescriptor(::open(Path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+/// Keeps the last few files open, since opening one costs more than reading it.
+static std::string readRecord(const std::string &Path) {
+  static thread_local std::array<std::pair<std::string, FileDescriptor>, 12>
+      Recent;
+  auto *Slot = std::ranges::find(
+      Recent, Path, [](auto &Each) -> auto & { return Each.first; });
+  std::string Text;
+  if (Slot == Recent.end())
+    --Slot;
+  else
+    Text = readAll(Slot->second, /*IsList=*/false);
+  if (Text.empty()) { // Its task may have gone, and another have its id.
+    *Slot = {Path, open(Path)};
+    Text = readAll(Slot->second, /*IsList=*/false);
+  }
+  if (!Text.empty())
+    std::rotate(Recent.begin(), Slot, Slot + 1);
+  return Text;
+}
+
+static std::string pathOfThread(pid_t Tid, StringRef Entry) {
+  return path(Tid, "task/" + Twine(Tid) + "/" + Entry);
+}
+
+static std::string readRecord(pid_t Tid, StringRef Entry) {
+  return readRecord(pathOfThread(Tid, Entry));
+}
+
+/// For the files that stay with the address space in which they were opened.
 static std::string read(pid_t Tid, StringRef Entry) {
-  return readFile(path(Tid, "task/" + Twine(Tid) + "/" + Entry),
-                  Entry == "maps");
+  return readAll(open(pathOfThread(Tid, Entry)), /*IsList=*/true);
 }
 
 /// Returns whether a task is dead, and whether it is runnable.
@@ -51,7 +82,7 @@ static std::pair<bool, bool> parseState(StringRef State) {
 
 TaskStatus readStatus(pid_t Tid) {
   TaskStatus Status;
-  std::string Text = read(Tid, "status");
+  std::string Text = readRecord(Tid, "status");
   for (StringRef Line : llvm::split(Text, '\n')) {
     auto [Key, Value] = Line.split(":\t");
     if (Key == "Name")
@@ -97,14 +128,14 @@ bool exists(pid_t Tid) { return ::access(path(Tid, "").c_str(), F_OK) == 0; }
 
 pid_t readLastTaskId() {
   pid_t Id = 0;
-  std::string Text = readFile("/proc/loadavg", /*IsList=*/false);
+  std::string Text = readRecord("/proc/loadavg");
   llvm::to_integer(StringRef(Text).rtrim().rsplit(' ').second, Id, 10);
   return Id;
 }
 
 TaskStat readStat(pid_t Tid) {
   constexpr unsigned FirstAfterName = 3, LastUsed = 28, ExitingFlag = 4;
-  std::string Text = read(Tid, "stat");
+  std::string Text = readRecord(Tid, "stat");
   // The name may itself hold parentheses.
   auto [Start, Rest] = StringRef(Text).rsplit(") ");
   llvm::SmallVector<StringRef, LastUsed> Fields;
@@ -130,7 +161,7 @@ TaskStat readStat(pid_t Tid) {
 }
 
 std::optional<SchedStat> readSchedStat(pid_t Tid) {
-  std::string Text = read(Tid, "schedstat");
+  std::string Text = readRecord(Tid, "schedstat");
   auto [First, Rest] = StringRef(Text).split(' ');
   int64_t Ran, Waited;
   if (!llvm::to_integer(First, Ran, 10) ||

@@ -9,5 +9,5 @@ endif()
 
 find_package(zydis 4 REQUIRED CONFIG)
 zbrs_add_module(SoftSample
-  PUBLIC zbrs::Collect zbrs::PerfData zbrs::Pmu
-  PRIVATE zbrs::Interpret Zydis::Zydis)
+  PUBLIC zbrs::Collect zbrs::PerfData
+  PRIVATE zbrs::Interpret zbrs::Pmu Zydis::Zydis)

@@ -21,13 +21,14 @@ uint64_t LookaheadSampler::countCopies(const lookahead::Run &Ahead) {
 
 TickResult LookaheadSampler::tick(const RunningThread &Thread,
                                   ProcessImage &Image, ThreadStopper &Stopper) {
-  ProcessMemory Memory(Thread.Tid);
+  if (auto Last = std::exchange(Mapped, Image.prepare(Thread)); Last != Mapped)
+    Memory = ProcessMemory(Thread.Tid);
   if (!Memory.isReadable()) {
     if (errno == EACCES && !proc::readStat(Thread.Tid).IsEnding)
       Out.warnOfUnrecorded(Thread.Stat.Name);
+    Mapped.reset();
     return {};
   }
-  std::shared_ptr<const ProcessImage::Snapshot> Mapped = Image.prepare(Thread);
   lookahead::Process Target{Thread.Tid, Mapped->Regions,
                             Thread.Stat.Threads > 1, Memory.descriptor()};
   lookahead::RunLimits Limits;
@@ -49,11 +50,14 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread,
   if (Place != ThreadPlace::UserCode)
     return Result;
 
-  if (Ahead.Cause == EndCause::Inaccessible || Ahead.Cause == EndCause::Changed)
-    Image.doubt();
   uint64_t Copies = countCopies(Ahead);
   Out.addStacks({uint32_t(Thread.Pid), uint32_t(Thread.Tid)}, Mapped->Program,
                 Ahead.Branches, Options.Depth, Copies);
+  if (Ahead.Cause == EndCause::Inaccessible ||
+      Ahead.Cause == EndCause::Changed) {
+    Image.doubt();
+    Mapped.reset();
+  }
   return {Result.Pause, Ahead.Cause, Ahead.Culprit,
           Copies * llvm::divideCeil(Ahead.Branches.size(), Options.Depth),
           Copies * Ahead.Branches.size()};

@@ -42,6 +42,9 @@ private:
   const SoftOptions &Options;
   StackWriter &Out;
   host::Interpreter Engine;
+  /// Those of the last tick.
+  std::shared_ptr<const ProcessImage::Snapshot> Mapped;
+  ProcessMemory Memory;
   std::minstd_rand Rounding{std::random_device()()};
 };
 

@@ -26,7 +26,7 @@ void RateController::add(unsigned Ticks, Time Cost, Time ProgramTime) {
 
 Time RateController::period() const {
   double Mean = RecentCost / RecentTicks;
-  double Correction = std::clamp(4 * Overspent / RecentTicks, 0.0, Mean);
+  double Correction = std::clamp(4 * Overspent / RecentTicks, -Mean / 2, Mean);
   Time Period = std::clamp(Time(int64_t((Mean + Correction) / Budget)),
                            MinPeriod, MaxPeriod);
   if (AllTicks < EarlyTicks)

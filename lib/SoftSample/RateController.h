@@ -2,13 +2,14 @@
 //
 // The period is the CPU time of a thread between two of its ticks:
 //
-//   period = (c + clamp(4 * (C - budget * T) / n, 0, c)) / budget
+//   period = (c + clamp(4 * (C - budget * T) / n, -c / 2, c)) / budget
 //
 // c is the mean cost of the last n ticks, C is all the cost so far, and T is
 // the program's CPU time. n grows to several thousand, since a rate that
 // followed the cost closely would take too few stacks of code that is dear to
-// interpret. The second term makes up for what has been overspent, by at most
-// halving the rate. The first few ticks come early, for a short program's sake.
+// interpret. The second term makes up for what has been spent too much or too
+// little, by at most halving or doubling the rate. The first few ticks come
+// early, for a short program's sake.
 //
 //===----------------------------------------------------------------------===//
 

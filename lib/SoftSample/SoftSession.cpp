@@ -28,7 +28,7 @@ using namespace std::chrono_literals;
 
 /// What a stop costs the thread itself: interrupts, two switches and cold
 /// caches. It cannot be told apart from the thread's own work as it runs.
-constexpr Time StopCost = 30us;
+constexpr Time StopCost = 40us;
 /// A tick is first taken to cost this, and this for each unit of its window.
 constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
 /// The least that a branch is charged. At 24 bytes a branch, this makes 1 MB a
@@ -81,7 +81,6 @@ private:
   std::atomic<bool> IsOver = false;
   std::vector<std::thread> Tracers;
   unsigned LateChecks = 0;
-  Time EarlierOwnTime{};
   Time EarlierReapedTime{};
 
   std::mutex Lock; ///< Guards what follows.
@@ -106,8 +105,7 @@ private:
 } // namespace
 
 Time SoftSession::cost() const {
-  return readClock(CLOCK_PROCESS_CPUTIME_ID) - EarlierOwnTime +
-         Stops * StopCost;
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) + Stops * StopCost;
 }
 
 void SoftSession::draw(Time Now) {
@@ -249,7 +247,7 @@ SoftResult SoftSession::summarize(bool HasProgramEnded) {
 
 void SoftSession::begin() {
   Threads.listAlive(0);
-  EarlierOwnTime = readClock(CLOCK_PROCESS_CPUTIME_ID);
+  SettledCost = cost();
   EarlierReapedTime = reapedTime();
 }
 

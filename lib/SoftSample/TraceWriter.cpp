@@ -70,6 +70,8 @@ size_t TraceWriter::addBranch(pid_t Tid, perf::BranchEntry Branch) {
 
 void TraceWriter::closeStack(pid_t Tid) {
   Task &Thread = Tasks.at(Tid);
+  if (Thread.OldestFirst.empty())
+    return;
   Out.addStacks(Thread.Id, Thread.Owner->Program, Thread.OldestFirst,
                 SoftOptions::MaxDepth);
   Thread.OldestFirst.clear();

@@ -22,6 +22,7 @@ using Registers = user_regs_struct;
 /// The memory of a process, up to its next exec.
 class ProcessMemory {
 public:
+  ProcessMemory() = default;
   explicit ProcessMemory(pid_t Tid);
 
   /// Returns the part of \p Buffer that could be filled.

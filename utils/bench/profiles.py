@@ -41,6 +41,12 @@ def overlap(first: Edges, second: Edges) -> float:
                for edge, count in first.items())
 
 
+def unseen(sampled: Edges, exact: Edges) -> float:
+    """Returns the share of exact that lies on edges which sampled lacks."""
+    return sum(count for edge, count in exact.items()
+               if not sampled[edge]) / exact.total()
+
+
 def agreement(first: Edges, second: Edges) -> float:
     """Returns the share of the counts that both have."""
     return (first & second).total() / (first | second).total()

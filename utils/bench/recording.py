@@ -15,8 +15,7 @@ BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort",
 SOURCES = {
     "IP samples": ["--source=ip"],
     "soft": ["--source=soft"],
-    "soft, by count": ["--source=soft", "--window=0", "--depth=2048"],
-}
+    }
 INSTRUMENTED = "instrumentation"
 CONTROL = "no profile (control)"
 
@@ -27,9 +26,14 @@ class Case:
     program: Path
     profiled: Command
     timed: Command
+    # A long job is recorded once, at --overhead=2.
+    repeats: int = 1
 
 
 def make_case(name: str) -> Case:
+    if name == "budget":
+        return Case(name, workshop.compiler(), [workshop.bitcode("patterns")],
+                    [workshop.bitcode("harness")], repeats=20)
     if name == "sqlite":
         return Case(name, workshop.sqlite(), ["400000"], ["300000"])
     seen, unseen = workshop.bitcode("patterns"), workshop.bitcode("harness")
@@ -57,25 +61,36 @@ def instrument(program: Path) -> Path:
 
 def measure(case: Case, rounds: int) -> None:
     program = case.program
+    sources = SOURCES if case.repeats == 1 else {
+        "soft --overhead=2": ["--source=soft", "--overhead=2"]}
     stems = {name: Path(f"{case.name}-{index}").absolute()
-             for index, name in enumerate([*SOURCES, INSTRUMENTED])}
+             for index, name in enumerate([*sources, INSTRUMENTED])}
+    job: Command = [program, *case.profiled]
+    if case.repeats > 1:
+        job = ["sh", "-ec", f'for i in $(seq {case.repeats}); do "$@"; done',
+               "sh", *job]
     recorders: dict[str, Command] = {
         name: ["zbrs-record", *flags, "-o", stems[name].with_suffix(".data"),
-               "--", program, *case.profiled]
-        for name, flags in SOURCES.items()}
-    recorders[INSTRUMENTED] = [instrument(program), *case.profiled]
-    recorders[CONTROL] = [program, *case.profiled]
-    cost = slices.ratios(recorders, recorders[CONTROL], rounds)
+               "--", *job] for name, flags in sources.items()}
+    recorders[CONTROL] = job
+    counting = [instrument(program), *case.profiled]
+    if case.repeats > 1:
+        run(*counting)
+    else:
+        recorders[INSTRUMENTED] = counting
+    cost = slices.ratios(recorders, job, 1 if case.repeats > 1 else rounds)
 
     fdata = {name: stem.with_suffix(".fdata") for name, stem in stems.items()}
     Path(f"{program}.counted.fdata").rename(fdata[INSTRUMENTED])
-    for name in SOURCES:
+    for name in sources:
         run("zbrs-convert", program, "-p", stems[name].with_suffix(".data"),
             "-o", fdata[name], *(["-ba"] if "IP" in name else []))
     edges = {name: read_edges(program, fdata[name]) for name in stems
              if "IP" not in name}
     overlap = {name: f"{profiles.overlap(each, edges[INSTRUMENTED]):.1%}"
                for name, each in edges.items()}
+    unseen = {name: f"{profiles.unseen(each, edges[INSTRUMENTED]):.1%}"
+              for name, each in edges.items()}
     for name, stem in stems.items():
         run("llvm-bolt", program, "-data", fdata[name], "-o", stem,
             *BOLT_FLAGS)
@@ -86,25 +101,12 @@ def measure(case: Case, rounds: int) -> None:
             slices.ratios(programs, programs[CONTROL], rounds).items()}
 
     workshop.print_table(
-        [case.name, "CPU while recording", "Edge overlap", "Speed-up",
-         "Share of instrumentation's"],
-        [[name, f"{cost[name]:.2f}x", overlap.get(name, ""),
+        [case.name, "CPU while recording", "Edge overlap", "Unseen",
+         "Speed-up", "Share of instrumentation's"],
+        [[name, f"{cost[name]:.3f}x" if name in cost else "",
+          overlap.get(name, ""), unseen.get(name, ""),
           f"{gain[name]:.1%}", f"{gain[name] / gain[INSTRUMENTED]:.0%}"]
          for name in programs])
-
-
-def measure_budget() -> None:
-    """Holds --overhead=2 against a run of about a minute."""
-    job: Command = ["sh", "-c", 'for i in 1 2 3 4 5 6 7 8; do "$@"; done',
-                    "sh", workshop.compiler(), workshop.bitcode("harness")]
-    seconds = slices.race({
-        "alone": job, CONTROL: job,
-        "--overhead=2": ["zbrs-record", "--source=soft", "--overhead=2", "-o",
-                         "budget.data", "--", *job]})
-    workshop.print_table(
-        ["budget", "CPU seconds", "Ratio"],
-        [[name, f"{time:.1f}", f"{time / seconds['alone']:.3f}x"]
-         for name, time in sorted(seconds.items())])
 
 
 def main() -> None:
@@ -116,10 +118,7 @@ def main() -> None:
     options = parser.parse_args()
     workshop.enter()
     for name in options.case or cases:
-        if name == "budget":
-            measure_budget()
-        else:
-            measure(make_case(name), options.rounds)
+        measure(make_case(name), options.rounds)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ public:
   uint64_t touchedPages() const { return NumPages; }
 
 private:
-  static constexpr unsigned FrameSize = 2048; ///< What is fetched at once.
+  static constexpr unsigned FrameSize = 4096; ///< What is fetched at once.
   static constexpr unsigned LineSize = 64;
   static constexpr unsigned LinesInPage = 32; ///< In the model of time.
 

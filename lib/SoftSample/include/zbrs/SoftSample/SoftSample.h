@@ -15,7 +15,7 @@ struct SoftOptions {
   static constexpr unsigned MaxFrequency = 10'000;
 
   static constexpr unsigned DefaultDepth = 256;
-  static constexpr uint64_t DefaultWindow = 100'000;
+  static constexpr uint64_t DefaultWindow = 35'000;
   static constexpr unsigned DefaultOverhead = 25;
   /// For processes that were running already, which may be serving requests.
   static constexpr unsigned DefaultAttachedOverhead = 5;
