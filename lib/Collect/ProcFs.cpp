@@ -93,8 +93,8 @@ TaskStatus readStatus(pid_t Tid) {
       llvm::to_integer(Value, Status.BlockedSignals, 16);
     else if (Key == "SigPnd")
       llvm::to_integer(Value, Status.PendingSignals, 16);
-    else if (Key == "ShdPnd")
-      llvm::to_integer(Value, Status.SharedPendingSignals, 16);
+    else if (Key == "voluntary_ctxt_switches")
+      llvm::to_integer(Value, Status.Sleeps, 10);
     else if (Key == "Tgid")
       llvm::to_integer(Value, Status.Pid);
     else if (Key == "PPid")
@@ -153,7 +153,6 @@ TaskStat readStat(pid_t Tid) {
           .IsEnding = bool(Field(9) & ExitingFlag),
           .IsRunnable = IsRunnable,
           .ParentPid = pid_t(Field(4)),
-          .UserTicks = Field(14),
           .Threads = Field(20),
           .MappedSize = Field(23),
           .EndCode = Field(27),

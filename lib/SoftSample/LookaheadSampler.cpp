@@ -39,7 +39,7 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread,
 
   ThreadPlace Place = ThreadPlace::Unsuitable;
   lookahead::Run Ahead{};
-  TickResult Result{Stopper.stop(Thread.Tid, Memory, [&] {
+  TickResult Result{Stopper.stop(Thread.Tid, [&] {
     host::CpuState Cpu;
     Place = readThread(Tracee(Thread.Tid), Memory, Cpu);
     if (Place == ThreadPlace::UserCode)

@@ -5,6 +5,7 @@
 
 #include "zbrs/Collect/ProcFs.h"
 
+#include <csignal>
 #include <sys/prctl.h>
 #include <unistd.h>
 

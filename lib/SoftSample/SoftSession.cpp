@@ -71,6 +71,7 @@ private:
   void addTracer();
   void addTracerIfLate();
   bool reap();
+  void obeyJobControl();
   bool hasProcesses();
   SoftResult summarize(bool HasProgramEnded);
 
@@ -93,6 +94,7 @@ private:
   size_t LastDrawSize = 0;
   size_t BusyTracers = 0;
   bool IsDrawAwaited = false;
+  bool IsSuspended = false;
   Time NextDraw{};
   Time Interval{}; ///< From the last draw to the next, less the pauses.
   Time LastFound = readClock();
@@ -137,6 +139,10 @@ void SoftSession::draw(Time Now) {
 std::optional<SoftSession::Tick> SoftSession::awaitTick() {
   std::unique_lock Guard(Lock);
   while (!IsOver && Watch.timeLeft() > 0ms) {
+    if (IsSuspended) {
+      Wake.wait(Guard);
+      continue;
+    }
     if (!Due.empty()) {
       RunningThread Thread = std::move(Due.back());
       Due.pop_back();
@@ -221,6 +227,20 @@ bool SoftSession::reap() {
   }
 }
 
+/// To stop in the middle of a tick would stop the sampled thread too.
+void SoftSession::obeyJobControl() {
+  if (!SignalRelay::isStopPending())
+    return;
+  std::unique_lock Guard(Lock);
+  IsSuspended = true;
+  while (BusyTracers)
+    Wake.wait_for(Guard, 1ms);
+  Wake.wait_for(Guard, 1ms); // For a tracer that lets go by its exit.
+  SignalRelay::followStop();
+  IsSuspended = false;
+  Wake.notify_all();
+}
+
 bool SoftSession::hasProcesses() {
   std::lock_guard Guard(Lock);
   return !Threads.listAlive(1).empty();
@@ -255,6 +275,8 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
   // Where the kernel has no pidfd, the end is noticed at the next upkeep.
   FileDescriptor End(Program ? int(::syscall(SYS_pidfd_open, Program->pid(), 0))
                              : -1);
+  if (!RecordsProgram)
+    SignalRelay::deferStops();
   Watch.start();
   addTracer();
   bool HasEnded = false;
@@ -264,6 +286,8 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
     pollfd Polled{End.get(), POLLIN, 0};
     ::poll(&Polled, 1,
            int(std::min(UpkeepInterval / 1ms, Watch.timeLeft().count())));
+    if (!RecordsProgram)
+      obeyJobControl();
     HasEnded = Program ? reap() : pendingInterrupt();
     addTracerIfLate();
     if (!HasEnded)

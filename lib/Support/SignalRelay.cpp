@@ -87,6 +87,17 @@ void SignalRelay::followStop() {
   ::sigprocmask(SIG_BLOCK, &Stops, nullptr);
 }
 
+void SignalRelay::deferStops() {
+  sigset_t Stops = stopSignals();
+  ::sigprocmask(SIG_BLOCK, &Stops, nullptr);
+}
+
+bool SignalRelay::isStopPending() {
+  sigset_t Pending;
+  ::sigpending(&Pending);
+  return sigismember(&Pending, SIGTSTP);
+}
+
 void SignalRelay::setChild(pid_t Child) {
   Target = Child;
   if (Child && Noted)

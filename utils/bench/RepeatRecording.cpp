@@ -37,7 +37,7 @@ Original readOriginal(StringRef Path, size_t Depth) {
   Original Result;
   std::unique_ptr<Reader> Input = check(Reader::open(Path, {}));
   for (bool IsLast = false; !IsLast;) {
-    Window Next = check(Input->next());
+    Batch Next = check(Input->next());
     IsLast = Next.IsLast;
     for (const TaskEvent &Task : Next.Tasks)
       if (const auto *Map = std::get_if<MapEvent>(&Task.Change))

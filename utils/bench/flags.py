@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures the flags that llvm-bolt's own advice has, beyond the usual four."""
+"""Measures what the flags for llvm-bolt and for the compiler are worth."""
 
 import argparse
 from pathlib import Path

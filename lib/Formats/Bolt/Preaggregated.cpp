@@ -2,6 +2,8 @@
 
 #include "zbrs/Formats/Bolt/Preaggregated.h"
 
+#include "zbrs/Support/Setting.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <algorithm>

@@ -33,9 +33,11 @@ public:
   /// \p Decode takes an arena, and returns a block in it or null.
   Block *find(uint64_t Key, auto Decode) {
     Block *&Cached = Blocks[Key];
-    if (!Cached || Cached->Key != Key)
-      if ((Cached = Decode(Arena)))
-        Cached->Key = Key;
+    if (Cached && Cached->Key == Key)
+      return Cached;
+    Cached = Decode(Arena);
+    if (Cached)
+      Cached->Key = Key;
     return Cached;
   }
 

@@ -13,7 +13,8 @@ void Memory::reset(const Process &NewTarget) {
   Target = NewTarget;
   constexpr uint64_t RunsPerCheck = 32;
   constexpr size_t MaxKept = (64 << 20) / FrameSize;
-  IsTrusting = ++NumRuns % RunsPerCheck && NumRuns > DistrustedUntil;
+  ++NumRuns;
+  IsTrusting = NumRuns % RunsPerCheck && NumRuns > DistrustedUntil;
   if (Kept.size() > MaxKept)
     Kept.clear();
   NumLines = NumPages = NumPooled = 0;

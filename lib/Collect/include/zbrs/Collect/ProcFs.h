@@ -28,8 +28,8 @@ struct TaskStatus {
   pid_t TracerPid = 0;
   uint64_t CaughtSignals = 0;
   uint64_t BlockedSignals = 0;
-  uint64_t PendingSignals = 0;       ///< For this thread.
-  uint64_t SharedPendingSignals = 0; ///< For any thread of its process.
+  uint64_t PendingSignals = 0; ///< For this thread.
+  uint64_t Sleeps = 0;
   bool IsDead = true;
   bool IsRunnable = false; ///< It is on a CPU, or waits for one.
 
@@ -37,9 +37,6 @@ struct TaskStatus {
   bool blocks(int Signal) const { return BlockedSignals >> (Signal - 1) & 1; }
   bool hasPending(int Signal) const {
     return PendingSignals >> (Signal - 1) & 1;
-  }
-  bool hasDeliverable() const {
-    return (PendingSignals | SharedPendingSignals) & ~BlockedSignals;
   }
 };
 
@@ -60,7 +57,6 @@ struct TaskStat {
   bool IsEnding = true;
   bool IsRunnable = false;
   pid_t ParentPid = 0;
-  uint64_t UserTicks = 0; ///< In hundredths of a second.
   uint64_t Threads = 0;
   uint64_t MappedSize = 0;
   // An exec changes these.

@@ -10,6 +10,7 @@
 #define ZBRS_FLOW_OVERLAP_H
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 

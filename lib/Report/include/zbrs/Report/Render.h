@@ -8,6 +8,7 @@
 #ifndef ZBRS_REPORT_RENDER_H
 #define ZBRS_REPORT_RENDER_H
 
+#include "zbrs/Report/BinaryReport.h"
 #include "zbrs/Report/Comparison.h"
 #include "zbrs/Report/Overview.h"
 

@@ -39,6 +39,10 @@ public:
   /// returns only when the job is continued.
   static void followStop();
 
+  /// Makes Ctrl-Z wait for followStop() even if there is no child.
+  static void deferStops();
+  static bool isStopPending();
+
   /// Makes a change in the child's state interrupt poll().
   void wakeOnChild();
 
