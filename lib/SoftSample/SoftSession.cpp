@@ -26,9 +26,6 @@ namespace zbrs {
 
 using namespace std::chrono_literals;
 
-/// What a stop costs the thread itself: interrupts, two switches and cold
-/// caches. It cannot be told apart from the thread's own work as it runs.
-constexpr Time StopCost = 40us;
 /// A tick is first taken to cost this, and this for each unit of its window.
 constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
 /// The least that a branch is charged. At 24 bytes a branch, this makes 1 MB a
@@ -37,6 +34,13 @@ constexpr Time BranchPrice = 250ns;
 /// A program that has not been found running for so long is asleep.
 constexpr Time SleepTime = 100ms;
 constexpr Time UpkeepInterval = 20ms;
+
+/// What a stop costs the thread itself: interrupts, two switches, and caches
+/// that grow colder with the pause. This cannot be told apart from its own work
+/// as it runs, so the figures come from timing whole programs.
+static Time estimateStopCost(Time Pause) {
+  return 40us + std::min<Time>(Pause, 1ms) / 4;
+}
 
 static Time reapedTime() {
   rusage Usage{};
@@ -98,7 +102,7 @@ private:
   Time NextDraw{};
   Time Interval{}; ///< From the last draw to the next, less the pauses.
   Time LastFound = readClock();
-  int64_t Stops = 0;
+  Time StopCosts{};
   Time SettledCost{};
   Time OutputPrice{}; ///< Since the last draw.
   std::minstd_rand Jitter{std::random_device()()};
@@ -107,7 +111,7 @@ private:
 } // namespace
 
 Time SoftSession::cost() const {
-  return readClock(CLOCK_PROCESS_CPUTIME_ID) + Stops * StopCost;
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) + StopCosts;
 }
 
 void SoftSession::draw(Time Now) {
@@ -171,7 +175,8 @@ void SoftSession::finishTick(const TickResult &Result) {
   std::lock_guard Guard(Lock);
   --BusyTracers;
   Tally.add(Result);
-  Stops += Result.Pause.has_value();
+  if (Result.Pause)
+    StopCosts += estimateStopCost(*Result.Pause);
   // A thread uses no CPU time while it stands still.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
   OutputPrice +=
@@ -250,8 +255,8 @@ SoftResult SoftSession::summarize(bool HasProgramEnded) {
   constexpr Time ShortestMeasured = 100ms;
   LookaheadSummary Summary = Tally.summarize();
   // Only the kernel's sum has the processes that came and went unseen.
-  Time Own = std::max(Threads.cpuTime(), reapedTime() - EarlierReapedTime) -
-             Stops * StopCost;
+  Time Own =
+      std::max(Threads.cpuTime(), reapedTime() - EarlierReapedTime) - StopCosts;
   if (Own >= ShortestMeasured)
     Summary.Overhead = double(cost().count()) / double(Own.count());
   std::vector<pid_t> Survivors;

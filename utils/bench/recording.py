@@ -15,7 +15,7 @@ BOLT_FLAGS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort",
 SOURCES = {
     "IP samples": ["--source=ip"],
     "soft": ["--source=soft"],
-    }
+}
 INSTRUMENTED = "instrumentation"
 CONTROL = "no profile (control)"
 
@@ -33,7 +33,7 @@ class Case:
 def make_case(name: str) -> Case:
     if name == "budget":
         return Case(name, workshop.compiler(), [workshop.bitcode("patterns")],
-                    [workshop.bitcode("harness")], repeats=20)
+                    [workshop.bitcode("harness")], repeats=25)
     if name == "sqlite":
         return Case(name, workshop.sqlite(), ["400000"], ["300000"])
     seen, unseen = workshop.bitcode("patterns"), workshop.bitcode("harness")
