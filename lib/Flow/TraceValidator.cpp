@@ -41,15 +41,18 @@ bool TraceValidator::isInPadding(CodeLocation Place) const {
   return Place.Offset >= Program.function(Place.Function).Size;
 }
 
+std::optional<Instruction> TraceValidator::decodeAt(CodeLocation Place) const {
+  LinkAddress Address = Program.function(Place.Function).Address + Place.Offset;
+  return Decode.decode(Program.file().bytesFrom(Address), raw(Address));
+}
+
 std::optional<Transfer> TraceValidator::transferAt(CodeLocation Source) const {
   if (const Cfg &Graph = Graphs[Source.Function];
       !Graph.empty() && !isInPadding(Source)) {
     auto Found = Graph.transfersIn(Source.Offset, Source.Offset + 1);
     return Found.empty() ? std::nullopt : std::optional(Found.front());
   }
-  LinkAddress Address =
-      Program.function(Source.Function).Address + Source.Offset;
-  auto Inst = Decode.decode(Program.file().bytesFrom(Address), raw(Address));
+  std::optional<Instruction> Inst = decodeAt(Source);
   if (!Inst || Inst->Kind == TransferKind::Next)
     return std::nullopt;
   return Transfer{LinkAddress(Inst->Operand), Source.Offset, Inst->Kind};
@@ -111,19 +114,19 @@ bool TraceValidator::isLoop(const PlacedTrace &Placed) const {
                       });
 }
 
-/// AMD fuses a compare with its jump, and IBS may give the address of either.
+/// AMD fuses a compare with its jump, and may give the address of either. Only
+/// the driver of LbrExtV2 corrects that; those of IBS and BRS do not.
 CodeLocation TraceValidator::skipFusedCompare(CodeLocation Source) const {
-  if (!Source.isKnown() || transferAt(Source))
+  if (!Source.isKnown() || Program.file().architecture() != Architecture::X86 ||
+      isInPadding(Source) || transferAt(Source))
     return Source;
   const Cfg &Graph = Graphs[Source.Function];
-  if (!Graph.startsInstruction(Source.Offset))
+  std::optional<Instruction> Compare = decodeAt(Source);
+  if (!Compare || (!Graph.empty() && !Graph.startsInstruction(Source.Offset)))
     return Source;
-  int Next = Graph.InstructionStarts.find_next(Source.Offset);
-  auto Jump = Next < 0 ? std::span<const Transfer>()
-                       : Graph.transfersIn(Next, Next + 1);
-  if (!Jump.empty() && Jump.front().Kind == TransferKind::Conditional)
-    Source.Offset = Next;
-  return Source;
+  CodeLocation Next{Source.Function, Source.Offset + Compare->Length};
+  std::optional<Transfer> Jump = transferAt(Next);
+  return Jump && Jump->Kind == TransferKind::Conditional ? Next : Source;
 }
 
 /// Code that gets to \p Start is sure to get as far as this.
@@ -195,18 +198,19 @@ void TraceValidator::add(const CountedTrace &Counted,
                          const PlacedTrace &Placed) {
   const auto &[Key, Count] = Counted;
   auto [From, To, RunEnd] = Placed;
+  From = skipFusedCompare(From);
   switch (Key.kind()) {
   case Trace::Kind::Taken:
-    return addTaken(Counted, Placed);
+    return addTaken(Counted, {From, To, skipFusedCompare(RunEnd)});
   case Trace::Kind::Repeated:
-    if (isLoop(Placed))
+    if (isLoop({From, To, RunEnd}))
       return addTaken(Counted, {From, To, From});
     return Result.Stats.add(BranchFate::Repeated, RunFate::None,
                             /*HasSourceHere=*/false, Count.Taken);
   case Trace::Kind::AloneTaken:
-    return addTaken(Counted, {skipFusedCompare(From), To, nextTransfer(To)});
+    return addTaken(Counted, {From, To, nextTransfer(To)});
   case Trace::Kind::AloneNotTaken:
-    return addNotTaken(skipFusedCompare(From), Count);
+    return addNotTaken(From, Count);
   case Trace::Kind::RunOnly:
     return addRun(Counted,
                   {Key.From == FileOffset::SomeBranch ? To : From, To, RunEnd},

@@ -27,6 +27,7 @@ public:
 
 private:
   bool isInPadding(CodeLocation Place) const;
+  std::optional<Instruction> decodeAt(CodeLocation Place) const;
   std::optional<Transfer> transferAt(CodeLocation Source) const;
   BranchFate checkBranch(const Trace &Key, const PlacedTrace &Placed) const;
   RunFate checkRun(const Trace &Key, const PlacedTrace &Placed) const;

@@ -41,9 +41,11 @@ Error EventTable::add(Bytes Attr, Bytes Ids) {
   const perf_event_attr &First = Attrs.front();
   HasTimes = (size() == 1 || HasTimes) && Added.sample_id_all &&
              (Added.sample_type & PERF_SAMPLE_TIME);
+  AsksForBuildIds |= Added.build_id;
   HasOneLayout = HasOneLayout && Added.sample_type == First.sample_type &&
                  Added.read_format == First.read_format &&
                  Added.sample_regs_user == First.sample_regs_user &&
+                 Added.sample_regs_intr == First.sample_regs_intr &&
                  Added.branch_sample_type == First.branch_sample_type;
   return Error::success();
 }
@@ -97,29 +99,54 @@ static void skipCounterValues(ByteCursor &Cursor, uint64_t Format) {
   Cursor.skip(Count, Word + sizeOf(PERF_FORMAT_ID | PERF_FORMAT_LOST, Format));
 }
 
-static BranchStackView readBranches(ByteCursor &Cursor, uint64_t BranchType) {
-  auto Count = Cursor.read<uint64_t>();
-  // The kernel may leave the index out of an empty stack.
-  if (Count && (BranchType & PERF_SAMPLE_BRANCH_HW_INDEX))
-    Cursor.skip(Word);
-  return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
+static void skipRegisters(ByteCursor &Cursor, uint64_t Mask) {
+  if (Cursor.read<uint64_t>())
+    Cursor.skip(std::popcount(Mask), Word);
 }
 
 /// Skips what lies between the branch stack and the weight.
 static void skipToWeight(ByteCursor &Cursor, const perf_event_attr &Attr,
                          size_t Branches) {
-  constexpr uint64_t BranchCounters = 1
-                                      << 19; // Newer than Debian 12's headers.
+  // Newer than Debian 12's headers.
+  constexpr uint64_t BranchCounters = 1 << 19;
   uint64_t Type = Attr.sample_type;
   if (Attr.branch_sample_type & BranchCounters)
     Cursor.skip(Branches, Word);
-  if ((Type & PERF_SAMPLE_REGS_USER) && Cursor.read<uint64_t>())
-    Cursor.skip(std::popcount(Attr.sample_regs_user), Word);
+  if (Type & PERF_SAMPLE_REGS_USER)
+    skipRegisters(Cursor, Attr.sample_regs_user);
   if (Type & PERF_SAMPLE_STACK_USER)
     if (auto Size = Cursor.read<uint64_t>()) {
       Cursor.skip(Size);
       Cursor.skip(Word);
     }
+}
+
+/// Whether \p Rest is exactly the fields that follow an empty branch stack.
+static bool followsEmptyStack(ByteCursor Rest, const perf_event_attr &Attr) {
+  uint64_t Type = Attr.sample_type;
+  skipToWeight(Rest, Attr, /*Branches=*/0);
+  Rest.skip(sizeOf(PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
+                       PERF_SAMPLE_TRANSACTION,
+                   Type));
+  if (Type & PERF_SAMPLE_REGS_INTR)
+    skipRegisters(Rest, Attr.sample_regs_intr);
+  Rest.skip(sizeOf(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                       PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE,
+                   Type));
+  if (Type & PERF_SAMPLE_AUX)
+    Rest.skip(Rest.read<uint64_t>());
+  return !Rest.failed() && Rest.rest().empty();
+}
+
+static BranchStackView readBranches(ByteCursor &Cursor,
+                                    const perf_event_attr &Attr) {
+  auto Count = Cursor.read<uint64_t>();
+  // An empty stack has the index too, unless the driver gave no stack at all
+  // (perf_output_sample). Only the size of the record tells which.
+  if ((Attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) &&
+      (Count || !followsEmptyStack(Cursor, Attr)))
+    Cursor.skip(Word);
+  return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
 }
 
 bool EventTable::parseSample(const RecordView &Record,
@@ -149,9 +176,8 @@ bool EventTable::parseSample(const RecordView &Record,
     Cursor.skip(Cursor.read<uint64_t>(), Word);
   Sample.Raw =
       Type & PERF_SAMPLE_RAW ? Cursor.take(Cursor.read<uint32_t>()) : Bytes();
-  Sample.Branches = Type & PERF_SAMPLE_BRANCH_STACK
-                        ? readBranches(Cursor, Attr.branch_sample_type)
-                        : BranchStackView();
+  Sample.Branches = Type & PERF_SAMPLE_BRANCH_STACK ? readBranches(Cursor, Attr)
+                                                    : BranchStackView();
   if (Type & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC))
     skipToWeight(Cursor, Attr, Sample.Branches.size());
   Sample.Weight = ReadIf(PERF_SAMPLE_WEIGHT_TYPE);

@@ -49,7 +49,7 @@ bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
   case PERF_RECORD_FORK:
   case PERF_RECORD_EXIT: {
     std::optional<uint64_t> Time = timeOf(Record);
-    return Time && parseTaskRecord(Record, *Time, Out.Tasks);
+    return Time && parseTaskRecord(Record, *Info.Events, *Time, Out.Tasks);
   }
   case PERF_RECORD_LOST:
     Body.skip(sizeof(uint64_t));

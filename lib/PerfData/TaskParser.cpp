@@ -4,10 +4,21 @@
 
 namespace zbrs {
 
+/// When one event asks for build ids, the kernel leaves the flag set for the
+/// events of other recorders too (perf_event_mmap_output). So where none asked,
+/// the flag is believed only of bytes that cannot be a device's numbers.
+static bool holdsBuildId(ByteCursor Fields, uint16_t Misc, bool WasAsked) {
+  constexpr uint32_t MinorLimit = 1 << 20;
+  auto [SizeOrMajor, IdOrMinor] = Fields.read<std::array<uint32_t, 2>>();
+  return (Misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
+         (WasAsked ||
+          (SizeOrMajor <= BuildId::MaxSize && IdOrMinor >= MinorLimit));
+}
+
 /// Reads the fields that MMAP2 has and MMAP lacks.
-static void readFileIdentity(ByteCursor &Cursor, uint16_t Misc,
+static void readFileIdentity(ByteCursor &Cursor, bool HasBuildId,
                              MappedFile &File) {
-  if (Misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+  if (HasBuildId) {
     auto Size = Cursor.read<uint8_t>();
     Cursor.skip(3);
     Bytes Id = Cursor.take(BuildId::MaxSize);
@@ -20,13 +31,16 @@ static void readFileIdentity(ByteCursor &Cursor, uint16_t Misc,
   Cursor.skip(2, sizeof(uint32_t)); // The protection and the flags.
 }
 
-static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header) {
+static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header,
+                            const EventTable &Table) {
   MapEvent Map;
   Map.Start = Cursor.read<RuntimeAddress>();
   Map.Size = Cursor.read<uint64_t>();
   Map.Offset = Cursor.read<FileOffset>();
   if (Header.type == PERF_RECORD_MMAP2)
-    readFileIdentity(Cursor, Header.misc, Map.File);
+    readFileIdentity(Cursor,
+                     holdsBuildId(Cursor, Header.misc, Table.asksForBuildIds()),
+                     Map.File);
   Map.File.Name = Cursor.readPadded(Cursor.rest().size());
   return Map;
 }
@@ -38,8 +52,8 @@ static bool isUserCode(const MapEvent &Map, uint16_t Misc) {
          Mode != PERF_RECORD_MISC_GUEST_KERNEL && Map.isInUserSpace();
 }
 
-bool parseTaskRecord(const RecordView &Record, uint64_t Time,
-                     std::vector<TaskEvent> &Events) {
+bool parseTaskRecord(const RecordView &Record, const EventTable &Table,
+                     uint64_t Time, std::vector<TaskEvent> &Events) {
   uint32_t Type = Record.Header.type;
   uint16_t Misc = Record.Header.misc;
   ByteCursor Cursor(Record.body());
@@ -66,7 +80,7 @@ bool parseTaskRecord(const RecordView &Record, uint64_t Time,
       Add(ForkEvent{Pid, /*IsSynthesized=*/true});
     break;
   default:
-    if (MapEvent Map = readMapping(Cursor, Record.Header);
+    if (MapEvent Map = readMapping(Cursor, Record.Header, Table);
         isUserCode(Map, Misc))
       Add(std::move(Map));
   }

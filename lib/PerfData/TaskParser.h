@@ -10,8 +10,8 @@ namespace zbrs {
 
 /// Appends to \p Events what an MMAP, MMAP2, COMM, FORK or EXIT record does to
 /// user code, if anything. Returns false if the record is malformed.
-bool parseTaskRecord(const RecordView &Record, uint64_t Time,
-                     std::vector<TaskEvent> &Events);
+bool parseTaskRecord(const RecordView &Record, const EventTable &Table,
+                     uint64_t Time, std::vector<TaskEvent> &Events);
 
 } // namespace zbrs
 

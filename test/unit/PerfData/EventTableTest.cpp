@@ -78,3 +78,13 @@ TEST_CASE("only an unfiltered stack proves runs") {
   CHECK(KindOf(PERF_SAMPLE_BRANCH_COND) == BranchData::Filtered);
   CHECK(KindOf(PERF_SAMPLE_BRANCH_CALL_STACK) == BranchData::Calls);
 }
+
+TEST_CASE("an empty stack may have the hardware's index or not") {
+  OneEvent Event(PERF_TYPE_RAW,
+                 Stack | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR,
+                 PERF_SAMPLE_BRANCH_HW_INDEX);
+  REQUIRE(Event.parse({0x10, 0, 9, 0x5000}));
+  CHECK(Event.Sample.DataSource == 9);
+  REQUIRE(Event.parse({0x10, 0, UINT64_MAX, 9, 0x5000}));
+  CHECK(Event.Sample.DataSource == 9);
+}

@@ -77,6 +77,9 @@ public:
   /// Whether every kernel record has a time.
   bool hasTimes() const { return HasTimes; }
 
+  /// Whether any event has asked the kernel for the build ids of mappings.
+  bool asksForBuildIds() const { return AsksForBuildIds; }
+
   /// The time of a kernel record, or nothing if the record is malformed.
   std::optional<uint64_t> timeOf(const RecordView &Record) const;
 
@@ -89,6 +92,7 @@ private:
   std::vector<perf_event_attr> Attrs;
   std::unordered_map<uint64_t, uint32_t> EventById;
   bool HasTimes = false;
+  bool AsksForBuildIds = false;
   bool HasOneLayout = true;
 };
 
