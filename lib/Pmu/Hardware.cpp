@@ -13,7 +13,7 @@ static std::string lastResort(const Machine &Host) {
 }
 
 static Error explainNoPmu(const Machine &Host) {
-  if (Host.Cpu.Flags.contains("hypervisor"))
+  if (Host.Cpu.isVirtual())
     return fail("this virtual machine has no PMU",
                 "record on bare metal, or use " + Setting::Source + "=soft");
   return fail("the kernel shows no PMU in /sys/bus/event_source/devices",
@@ -32,7 +32,7 @@ bool hasStack(const Machine &Host) {
 bool hasBranchHardware(const Machine &Host) {
   // A kernel with no driver for BRS does not name its flag either.
   return hasStack(Host) ||
-         (!Host.corePmus().empty() &&
+         (!Host.corePmus().empty() && !Host.Cpu.isVirtual() &&
           (Host.Cpu.Flags.contains("brs") ||
            (Host.Cpu.isZen3() && StringRef(Host.Cpu.Name).contains("EPYC") &&
             Host.Kernel < llvm::VersionTuple(5, 19))));
@@ -44,6 +44,9 @@ static Expected<std::string> findBrs(const Machine &Host) {
   if (hasStack(Host))
     return fail("this processor has LBR rather than BRS",
                 "use " + Setting::Source + "=lbr");
+  if (Host.Cpu.isVirtual())
+    return fail("this is a virtual machine, and KVM gives no guest BRS",
+                "record on bare metal, or use " + Setting::Source + "=soft");
   if (Host.Cpu.Flags.contains("brs"))
     return fail(
         "this processor has BRS, but the kernel was built without "
@@ -64,7 +67,7 @@ static Expected<std::string> findLbr(const Machine &Host) {
     return fail("this processor has BRS rather than LBR",
                 "use " + Setting::Source + "=brs");
   if (!hasStack(Host))
-    return fail(Host.Cpu.Flags.contains("hypervisor")
+    return fail(Host.Cpu.isVirtual()
                     ? "the hypervisor gives this guest no branch stack"
                     : "the PMU shows no branch stack",
                 "LBR takes Intel, Zen4 with Linux 6.1, or Arm BRBE with Linux "
@@ -83,6 +86,9 @@ static Expected<std::string> findLbr(const Machine &Host) {
 
 static Expected<std::string> findIbs(const Machine &Host) {
   const PmuDevice *Ibs = Host.findPmu("ibs_op");
+  if (!Ibs && Host.Cpu.isAmd() && Host.Cpu.isVirtual())
+    return fail("the hypervisor gives this guest no IBS",
+                "record on bare metal, or use " + Setting::Source + "=soft");
   if (!Ibs)
     return fail(Host.Cpu.isAmd() ? "the kernel shows no ibs_op PMU"
                                  : "only AMD processors have IBS",

@@ -19,6 +19,7 @@ constexpr Machine Machines[] = {
      .Depth = 16,
      .IbsType = 11},
     {.Name = "milan-no-brs", .Release = 601, .Maker = Amd, .IbsType = 11},
+    {.Name = "milan-guest", .Release = 515, .Maker = Amd},
     {.Name = "zen2", .Release = 515, .Maker = Amd, .IbsType = 11},
     {.Name = "genoa",
      .Release = 608,
@@ -81,6 +82,7 @@ Setup takeSetup() {
           .IsPrivileged = take("ZBRS_DOUBLE_UNPRIVILEGED", "").empty(),
           .KeepsKernelSources = !take("ZBRS_DOUBLE_OLD_FILTER", "").empty(),
           .IsBusy = !take("ZBRS_DOUBLE_BUSY", "").empty(),
+          .HasMediatedGuest = !take("ZBRS_DOUBLE_MEDIATED", "").empty(),
           .RunningPercent =
               unsigned(std::stoi(take("ZBRS_DOUBLE_RUNNING", "100"))),
           .Feed = take("ZBRS_DOUBLE_FEED", "")};

@@ -42,6 +42,7 @@ struct Setup {
   /// The user filter tests only the target of a branch, as it used to.
   bool KeepsKernelSources = false;
   bool IsBusy; ///< Another driver holds the registers of the core PMU.
+  bool HasMediatedGuest; ///< A guest has been given the core PMU.
   /// The share of the time for which an event holds its counter.
   unsigned RunningPercent = 100;
   std::string Feed;

@@ -234,6 +234,9 @@ Verdict judgeOpen(const Setup &World, Event &Opened, unsigned long Flags) {
     return Failed;
   const perf_event_attr &A = Opened.Attr;
   return firstBroken({
+      {"mediated PMU", EOPNOTSUPP,
+       World.HasMediatedGuest && !A.exclude_guest &&
+           Opened.Owner != Pmu::Software && Opened.Owner != Pmu::IbsOp},
       {"T1", EINVAL,
        A.use_clockid && Opened.Owner != Pmu::Software &&
            A.clockid != CLOCK_MONOTONIC && A.clockid != CLOCK_MONOTONIC_RAW},

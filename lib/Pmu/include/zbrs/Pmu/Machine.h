@@ -48,6 +48,7 @@ struct Processor {
   bool isAmd() const { return Vendor == "AuthenticAMD"; }
   bool isIntel() const { return Vendor == "GenuineIntel"; }
   bool isArm() const { return StringRef(Name).starts_with("Arm part "); }
+  bool isVirtual() const { return Flags.contains("hypervisor"); }
   bool isZen3() const;
   /// As in perf.data, such as "AuthenticAMD,25,1,1"; empty except on x86.
   std::string cpuId() const;
