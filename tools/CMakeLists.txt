@@ -1,8 +1,8 @@
 add_library(zbrsTool STATIC
   common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp
-  common/Spelling.cpp)
+  common/RateFlags.cpp common/Spelling.cpp)
 target_include_directories(zbrsTool PUBLIC common)
-target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
+target_link_libraries(zbrsTool PUBLIC zbrs::Pmu Boost::program_options)
 
 file(GLOB tools LIST_DIRECTORIES true CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} zbrs-*)

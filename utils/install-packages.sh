@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the Debian 12 packages that are missing from the named groups:
-#   utils/install-packages.sh build|quickstart|package|test|llvm19|sanitize|lint...
+#   install-packages.sh build|quickstart|package|test|llvm19|arm64|sanitize|lint
 set -euo pipefail
 
 declare -A groups=(
@@ -8,12 +8,13 @@ declare -A groups=(
            libboost-program-options1.81-dev libzydis-dev"
   [quickstart]="bolt-22 libsqlite3-dev"
   [package]="dpkg-dev file"
-  [test]="bolt-16 bolt-19 make groff-base
+  [test]="bolt-16 bolt-19 libbolt-19-dev make groff-base
           python3-distributed python3-cryptography iproute2 openssl parallel
           catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user"
   [llvm19]="llvm-19-dev bolt-19"
+  [arm64]="g++-aarch64-linux-gnu cmake ninja-build qemu-system-arm cpio"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"
 )

@@ -67,7 +67,9 @@ Error Folder::foldChunk(HeldChunk Held) {
   if (!Samples)
     return Samples.takeError();
   SampleFolder *Thread = &Halves[0].Threads.local();
-  std::optional<uint64_t> Stretch;
+  std::array Threads{Thread, Options.SplitsHalves ? &Halves[1].Threads.local()
+                                                  : Thread};
+  std::optional<uint64_t> Moment;
   Locator Where(History);
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
@@ -79,10 +81,11 @@ Error Folder::foldChunk(HeldChunk Held) {
           return;
         }
         --Allowed;
-        if (Options.SplitsHalves && Stretch != stretchOf(Sample.Time)) {
-          Stretch = stretchOf(Sample.Time);
-          Thread = &Halves[isInHalf(*Stretch)].Threads.local();
-          Thread->Stretches.insert(*Stretch);
+        if (Options.SplitsHalves && Moment != Sample.Time) {
+          Moment = Sample.Time;
+          Thread = Threads[isInHalf(Sample.Time)];
+          if (Thread->Moments.size() < FoldedRecording::MaxMoments)
+            Thread->Moments.insert(Sample.Time);
         }
         Where.enter(Sample.Pid, Sample.Time);
         if (Options.CountsIps)
@@ -165,7 +168,7 @@ FoldedRecording Folder::finish() {
   FoldedRecording Result{.Info = std::move(Input.Info)};
   Result.SamplesOfEvent.resize(Roles.size());
   Result.EntriesOfEvent.resize(Roles.size());
-  llvm::DenseSet<uint64_t> Stretches;
+  std::set<uint64_t> Moments;
   auto AddTotals = [&](const SampleFolder &Thread) {
     Result.Totals += Thread.Totals;
     Result.Totals += Thread.Stacks.Totals;
@@ -175,11 +178,11 @@ FoldedRecording Folder::finish() {
       Result.EntriesOfEvent[Event] += Count;
     Result.SampleHash += Thread.SampleHash;
     Result.KernelSamples += Thread.KernelSamples;
-    Stretches.insert(Thread.Stretches.begin(), Thread.Stretches.end());
+    Moments.insert(Thread.Moments.begin(), Thread.Moments.end());
   };
   for (const Partition &Half : Halves)
     llvm::for_each(Half.Threads, AddTotals);
-  Result.Stretches = Stretches.size();
+  Result.Moments = std::min(Moments.size(), FoldedRecording::MaxMoments);
 
   CountsByObject Objects = Halves[0].gatherCounts(),
                  Half = Halves[1].gatherCounts();

@@ -8,7 +8,7 @@
 #include "zbrs/Counts/ObjectCounts.h"
 #include "zbrs/PerfData/EventRole.h"
 
-#include "llvm/ADT/DenseSet.h"
+#include <set>
 
 namespace zbrs {
 
@@ -29,7 +29,7 @@ public:
   std::vector<uint64_t> EntriesOfEvent;
   uint64_t KernelSamples = 0;
   uint64_t SampleHash = 0;
-  llvm::DenseSet<uint64_t> Stretches;
+  std::set<uint64_t> Moments;
 
 private:
   using SiteTable =

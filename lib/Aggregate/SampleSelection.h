@@ -6,21 +6,15 @@
 #include "zbrs/Aggregate/Fold.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
-
 namespace zbrs {
 
-/// Cuts time into stretches of 4 ms. A tick of the soft source writes many
-/// stacks that are much alike, and as they share one time they stay together.
-inline uint64_t stretchOf(uint64_t Nanoseconds) { return Nanoseconds >> 22; }
-
-/// Deals the stretches out to two halves. A hash keeps them from falling into
-/// step with the workload.
-inline bool isInHalf(uint64_t Stretch) {
-  // Of each two neighbours one is taken, so the halves are of like size.
-  return (llvm::xxh3_64bits(StringRef(llvm::utostr(Stretch / 2))) ^ Stretch) &
-         1;
+/// Deals the samples out to two halves by their times. A tick of the soft
+/// source writes many stacks that are much alike, which share one time and so
+/// one half.
+inline bool isInHalf(uint64_t Time) {
+  constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
+  uint64_t Mixed = Time * Golden;
+  return (Mixed ^ Mixed >> 32) * Golden >> 63;
 }
 
 /// Applies the choice of processes and the limit on samples. The limit goes by

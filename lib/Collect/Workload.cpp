@@ -6,6 +6,7 @@
 
 #include "llvm/Support/Errno.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 namespace zbrs {
@@ -51,6 +52,14 @@ Diagnostic describeSurvivors(const std::vector<pid_t> &Pids) {
 int shellStatus(int WaitStatus) {
   return WIFSIGNALED(WaitStatus) ? 128 + WTERMSIG(WaitStatus)
                                  : WEXITSTATUS(WaitStatus);
+}
+
+std::chrono::nanoseconds readReapedTime() {
+  rusage Usage{};
+  ::getrusage(RUSAGE_CHILDREN, &Usage);
+  return std::chrono::seconds(Usage.ru_utime.tv_sec + Usage.ru_stime.tv_sec) +
+         std::chrono::microseconds(Usage.ru_utime.tv_usec +
+                                   Usage.ru_stime.tv_usec);
 }
 
 } // namespace zbrs

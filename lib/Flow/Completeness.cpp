@@ -1,16 +1,28 @@
 //===- Completeness.cpp - Whether a profile has enough data ---------------===//
+//
+// What one half of the samples has on edges that the other lacks is, on
+// average, what a profile of half the size has not seen. That share falls as a
+// power of the number of samples, which gives it for the whole, and for any
+// more.
+//
+//===----------------------------------------------------------------------===//
 
 #include "zbrs/Flow/Completeness.h"
 
 #include "zbrs/Flow/Overlap.h"
 
+#include <cmath>
+
 namespace zbrs {
 
 // docs/reporting.md has the measurements behind these.
-constexpr double MarginalOverlap = 0.30;
-constexpr double EnoughOverlap = 0.65;
+constexpr double UnseenExponent = 0.8;
+constexpr double MaxUnseenIfDeep = 0.01, MaxUnseenIfShallow = 0.004;
+constexpr double MaxUsableUnseen = 0.2;
+/// A deeper stack follows a path through several functions.
+constexpr double MaxShallowDepth = 64;
 // A few moments of a run can agree by chance, as when all fall in one loop.
-constexpr uint64_t MinStretches = 30;
+constexpr uint64_t MinMoments = 30;
 
 const char *nameOf(Completeness::Amount Data) {
   switch (Data) {
@@ -37,40 +49,53 @@ static void addCounts(const FlowProfile &Profile, size_t Side, double Sign,
     Both.add({At.Function, 0}, Side, Sign * double(Count));
 }
 
+/// Keeps one digit, or two of a number below 20.
+static uint64_t roundUpRoughly(double Number) {
+  double Unit = Number < 20 ? 1 : std::pow(10, std::floor(std::log10(Number)));
+  return uint64_t(std::ceil(Number / Unit) * Unit);
+}
+
 Completeness estimateCompleteness(const FlowProfile &Whole,
-                                  const FlowProfile &Half, uint64_t Stretches) {
+                                  const FlowProfile &Half, uint64_t Moments,
+                                  double Depth) {
   Overlap Halves;
   addCounts(Half, 0, 1, Halves);
   addCounts(Whole, 1, 1, Halves);
   addCounts(Half, 1, -1, Halves);
-  double Shared = std::move(Halves).measure();
+  auto [Shared, OneSided] = std::move(Halves).measure();
 
-  Completeness Result{.HalfOverlap = Shared};
-  Result.Explanation =
-      formatv("Two halves of the samples overlap by {0:P1}{1}. ", Shared,
-              Whole.hasIpSamples() ? ", by function" : "");
-  if (Whole.hasIpSamples()) {
-    Result.Data = Completeness::Amount::Unknown;
-    Result.Explanation += "IP samples show no edges, and the thresholds "
-                          "do not apply to them. Record branches.";
-  } else if (Stretches < MinStretches) {
-    Result.Data = Completeness::Amount::TooLittle;
+  using enum Completeness::Amount;
+  if (Whole.hasIpSamples())
+    return {Unknown,
+            formatv("Two halves of the samples overlap by {0:P1}, by function. "
+                    "IP samples show no edges. Record branches.",
+                    Shared),
+            Shared};
+  // Halves that have little in common say that most is yet to be seen.
+  double Unseen = OneSided / std::pow(2, UnseenExponent * (1 - OneSided));
+  double Allowed =
+      Depth > MaxShallowDepth ? MaxUnseenIfDeep : MaxUnseenIfShallow;
+  double Times = std::max(std::pow(Unseen / Allowed, 1 / UnseenExponent),
+                          double(MinMoments) / std::max(double(Moments), 1.0));
+
+  Completeness Result{Enough, "", Shared, Unseen};
+  if (Moments < MinMoments)
     Result.Explanation =
         formatv("The samples come from only {0} moment{1} of the run, and it "
-                "takes {2} to trust a profile. Record for longer.",
-                Stretches, Stretches == 1 ? "" : "s", MinStretches);
-  } else if (Shared < MarginalOverlap) {
-    Result.Data = Completeness::Amount::TooLittle;
-    Result.Explanation +=
-        "The profile is largely chance. Record ten times as much.";
-  } else if (Shared < EnoughOverlap) {
-    Result.Data = Completeness::Amount::Marginal;
-    Result.Explanation += "The profile is usable, but a longer recording "
-                          "may give a faster program.";
-  } else {
-    Result.Data = Completeness::Amount::Enough;
-    Result.Explanation += "More of the same workload will probably add little.";
-  }
+                "takes {2} to trust a profile.",
+                Moments, Moments == 1 ? "" : "s", MinMoments);
+  else
+    Result.Explanation = formatv(
+        "About {0:P1} of the execution lies on edges that the profile lacks.",
+        Unseen);
+  if (Times <= 1)
+    return Result;
+  bool IsUsable = Moments >= MinMoments && Unseen <= MaxUsableUnseen;
+  Result.Data = IsUsable ? Marginal : TooLittle;
+  Result.TimesNeeded = roundUpRoughly(Times);
+  Result.Explanation +=
+      formatv(" For the full gain, record {0} {1:N} times as much.",
+              IsUsable ? "about" : "at least", *Result.TimesNeeded);
   return Result;
 }
 

@@ -6,7 +6,7 @@
 
 namespace zbrs {
 
-double Overlap::measure() && {
+Overlap::Measures Overlap::measure() && {
   tbb::parallel_sort(
       Rows, [](const Row &A, const Row &B) { return A.Edge < B.Edge; });
   std::vector<std::array<double, 2>> Sums;
@@ -20,11 +20,14 @@ double Overlap::measure() && {
   for (auto &Counts : Sums)
     for (size_t Side : {0, 1})
       Totals[Side] += Counts[Side] = std::max(Counts[Side], 0.0);
-  double Shared = 0;
-  for (auto [First, Second] : Sums)
+  double Shared = 0, OneSided = 0;
+  for (auto [First, Second] : Sums) {
     Shared += std::min(First / std::max(Totals[0], 1.0),
                        Second / std::max(Totals[1], 1.0));
-  return std::min(Shared, 1.0);
+    OneSided += First && Second ? 0 : First + Second;
+  }
+  return {std::min(Shared, 1.0),
+          OneSided / std::max(Totals[0] + Totals[1], 1.0)};
 }
 
 } // namespace zbrs

@@ -76,12 +76,12 @@ Completeness assessCompleteness(const BinaryProfile &Whole,
     return {.Explanation =
                 "Counts are only sums, so they cannot show whether there was "
                 "enough data. Report on a recording for that."};
-  const auto &[Half, Stretches, HasTimes, HasEveryBranch] = *Inputs.Split;
-  if (HasEveryBranch)
+  const SampleSplit &Split = *Inputs.Split;
+  if (Split.HasEveryBranch)
     return {Completeness::Amount::Enough,
             "This is a trace of every taken "
             "branch, so nothing is left to chance."};
-  if (!HasTimes)
+  if (!Split.HasTimes)
     return {.Explanation =
                 "The samples have no times, so they cannot be split "
                 "into independent halves. Report on a perf.data that "
@@ -90,12 +90,14 @@ Completeness assessCompleteness(const BinaryProfile &Whole,
   GraphSet &Graphs = *Whole.Flow.Graphs;
   std::vector<Diagnostic> Repeated;
   Expected<ObjectCounts> Counts =
-      findCounts(Graphs, Half, Options.Match, Repeated);
+      findCounts(Graphs, Split.Half, Options.Match, Repeated);
   std::optional<FlowProfile> Profile = llvm::expectedToStdOptional(
       Counts ? attribute(Graphs, *Counts, Options.ImputesRuns)
              : Counts.takeError());
   return estimateCompleteness(
-      Whole.Flow, std::move(Profile).value_or(FlowProfile{&Graphs}), Stretches);
+      Whole.Flow, std::move(Profile).value_or(FlowProfile{&Graphs}),
+      Split.Moments,
+      double(Split.Entries) / double(std::max<uint64_t>(Split.Stacks, 1)));
 }
 
 } // namespace zbrs

@@ -19,7 +19,7 @@ Error InputFile::spool() {
     return failErrno(Code.value(),
                      "cannot copy '" + Name + "' to a temporary file",
                      "save it as a file, or set TMPDIR");
-  Path = formatv("/proc/self/fd/{0}", Copy.get());
+  Path = Copy.path();
   Kind = identifyFile(Path);
   return Error::success();
 }

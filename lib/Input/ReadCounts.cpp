@@ -87,18 +87,33 @@ static void describeSources(const FoldedRecording &Recording, bool CountsIps,
   }
 }
 
-static void addHalf(FoldedRecording &Recording, SampleSplit &Split) {
+void SampleSplit::add(SampleSplit Other) {
+  Half.add(std::move(Other.Half));
+  Moments += Other.Moments;
+  Stacks += Other.Stacks;
+  Entries += Other.Entries;
+  HasTimes &= Other.HasTimes;
+  HasEveryBranch &= Other.HasEveryBranch;
+}
+
+static SampleSplit takeSplit(FoldedRecording &Recording) {
   const EventTable &Events = *Recording.Info.Events;
-  Split.Half.add({.Objects = std::move(Recording.HalfObjects),
-                  .Totals = Recording.Totals});
-  Split.Stretches += Recording.Stretches;
-  Split.HasTimes &= Events.hasTimes();
+  SampleSplit Split{.Half = {.Objects = std::move(Recording.HalfObjects),
+                             .Totals = Recording.Totals},
+                    .Moments = Recording.Moments,
+                    .HasTimes = Events.hasTimes()};
+  for (auto [Samples, Entries] :
+       llvm::zip(Recording.SamplesOfEvent, Recording.EntriesOfEvent)) {
+    Split.Stacks += Entries ? Samples : 0;
+    Split.Entries += Entries;
+  }
   // zbrs-record marks a trace so. No kernel gives a clock branch stacks.
-  Split.HasEveryBranch &= Events.size() == 1 &&
-                          Events[0].type == PERF_TYPE_SOFTWARE &&
-                          Events[0].config == PERF_COUNT_SW_TASK_CLOCK &&
-                          !Events[0].freq && Events[0].sample_period == 1 &&
-                          (Events[0].sample_type & PERF_SAMPLE_BRANCH_STACK);
+  Split.HasEveryBranch = Events.size() == 1 &&
+                         Events[0].type == PERF_TYPE_SOFTWARE &&
+                         Events[0].config == PERF_COUNT_SW_TASK_CLOCK &&
+                         !Events[0].freq && Events[0].sample_period == 1 &&
+                         (Events[0].sample_type & PERF_SAMPLE_BRANCH_STACK);
+  return Split;
 }
 
 Error InputReader::readCountsFiles(std::span<const std::string> Paths) {
@@ -126,6 +141,8 @@ Expected<FoldedRecording> InputReader::fold(const InputFile &File) const {
                       .CountsIps = CountsIps,
                       .Pids = Options.Pids,
                       .SplitsHalves = Result.Split.has_value()};
+  if (Options.MaxMappings)
+    Folding.Read.MaxMappings = *Options.MaxMappings;
   if (Options.MaxSamples)
     Folding.MaxSamples = *Options.MaxSamples - Sum.Totals.Samples;
   if (Options.OnProgress)
@@ -154,7 +171,7 @@ void InputReader::add(StringRef Name, FoldedRecording Recording) {
       Result.LostRecords.value_or(0) + Recording.Info.LostRecords;
   describeSources(Recording, CountsIps, Result.Sources);
   if (Result.Split)
-    addHalf(Recording, *Result.Split);
+    Result.Split->add(takeSplit(Recording));
 }
 
 Expected<InputCounts> InputReader::run() {

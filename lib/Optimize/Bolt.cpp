@@ -4,11 +4,13 @@
 
 #include "Process.h"
 
+#include "zbrs/Repair/StaticCounters.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
 
 #include <unistd.h>
 
@@ -30,8 +32,7 @@ std::optional<bool> findBoltSwitch(const OptimizeOptions &Options,
   return *Value != "0" && !Value->equals_insensitive("false");
 }
 
-static std::vector<std::string> chooseFlags(const TrainedProfile &Profile,
-                                            const BoltRequest &Request) {
+static std::vector<std::string> chooseLayout(const TrainedProfile &Profile) {
   std::vector<std::string> Flags{"--enable-bat", "--reorder-functions=cdsort"};
   // From IP samples llvm-bolt guesses the edges, and blocks that are laid
   // out by those guesses can be slower than the compiler's. So can those
@@ -39,12 +40,34 @@ static std::vector<std::string> chooseFlags(const TrainedProfile &Profile,
   if (!Profile.HasIpSamples && !Profile.IsWeak)
     Flags.insert(Flags.end(), {"--reorder-blocks=ext-tsp", "--split-functions",
                                "--split-all-cold", "--split-eh"});
+  return Flags;
+}
+
+/// The user's other flags are about the layout, and some exclude counters.
+static bool concernsInstrumenting(StringRef Word) {
+  return Word.contains("instrument") || Word.contains("skip-funcs") ||
+         Word.contains("lse-atomics") || Word.contains("runtime-lib");
+}
+
+static std::vector<std::string> chooseFlags(const OptimizeOptions &Options,
+                                            const BoltRequest &Request) {
+  std::vector<std::string> Flags{"--instrument"};
+  if (Request.Profile)
+    Flags = chooseLayout(*Request.Profile);
+  else if (Request.IsStatic)
+    Flags.push_back(
+        formatv("--instrumentation-sleep-time={0}", StaticSleepTime));
+  else
+    Flags.emplace_back("--instrumentation-file-append-pid");
   if (!Request.AlignsForHugePages)
     Flags.emplace_back("--no-huge-pages");
   if (Request.KeepsNops)
     Flags.emplace_back("--keep-nops");
   if (Request.RewritesAll)
     Flags.emplace_back("--lite=0");
+  for (const std::string &Word : Options.BoltArgs) // The last value holds.
+    if (Request.Profile || concernsInstrumenting(Word))
+      Flags.push_back(Word);
   return Flags;
 }
 
@@ -68,24 +91,30 @@ static uint64_t sizeOf(StringRef Path) {
 }
 
 Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
-              const TrainedProfile &Profile, const BoltRequest &Request,
-              BoltLog &Log) {
+              const BoltRequest &Request, BoltLog &Log) {
   const OptimizeOptions &Options = Ctx.Options;
-  std::vector<std::string> Command = chooseFlags(Profile, Request);
-  llvm::append_range(Command, Options.BoltArgs); // The last value holds.
+  std::vector<std::string> Command = chooseFlags(Options, Request);
   // Only masked DWARF comes out right, whatever the user asks for.
   if (Request.UpdatesDebugInfo || findBoltArg(Options, "update-debug-sections"))
     Command.emplace_back(Request.UpdatesDebugInfo
                              ? "--update-debug-sections"
                              : "--update-debug-sections=0");
-  Command.insert(Command.begin(), Bolt.Path);
+  // Version 19 looks for its runtime beside the link by which it was started.
+  llvm::SmallString<128> Program;
+  auto Found = llvm::sys::findProgramByName(Bolt.Path);
+  if (Request.Profile || !Found || llvm::sys::fs::real_path(*Found, Program))
+    Program = Bolt.Path;
+  Command.emplace(Command.begin(), Program);
   Ctx.Hooks.OnStep("running " +
                    llvm::join(llvm::map_range(Command, shellQuote), " "));
   std::string SkipList = Ctx.scratchFile("skipped");
   if (Error Err = writeSkipList(SkipList, Request.Skipped))
     return Err;
   Command.insert(Command.end(),
-                 {"@" + SkipList, Request.Input, "--data=" + Profile.Path,
+                 {"@" + SkipList, Request.Input,
+                  Request.Profile
+                      ? "--data=" + Request.Profile->Path
+                      : "--instrumentation-file=" + Request.ProfilePrefix,
                   "-o=" + Request.Output});
 
   // It takes about 0.2 s and prints a few hundred bytes for each megabyte.
@@ -118,6 +147,10 @@ Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
                         MaxLogSize >> 20),
                 LastWords + "if you have asked for that much, add " +
                     Setting::BoltArg + "=--log-file=FILE");
+  if (End->failed() && Log.text().contains("libbolt_rt_instr.a"))
+    return fail("llvm-bolt cannot instrument, as it lacks libbolt_rt_instr.a",
+                formatv("install it (on Debian: apt install libbolt-{0}-dev)",
+                        Bolt.Version));
   if (End->failed())
     return fail("llvm-bolt " + End->describe(),
                 LastWords + Setting::BoltArg + " changes its flags, and " +

@@ -5,13 +5,18 @@
 
 #include "BoltLog.h"
 #include "BoltSearch.h"
-#include "Training.h"
+#include "TrainedProfile.h"
 
 namespace zbrs {
 
 struct BoltRequest {
   std::string Input;
   std::string Output;
+  /// Null to instrument the input, rather than optimise it.
+  const TrainedProfile *Profile = nullptr;
+  /// What the names of the instrumented output's profiles begin with.
+  std::string ProfilePrefix;
+  bool IsStatic = false;
   /// The names of the functions that must stay where they are.
   std::vector<std::string> Skipped;
   bool UpdatesDebugInfo = false;
@@ -31,8 +36,7 @@ std::optional<bool> findBoltSwitch(const OptimizeOptions &Options,
 
 /// Sets \p Log whether it succeeds or not.
 Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
-              const TrainedProfile &Profile, const BoltRequest &Request,
-              BoltLog &Log);
+              const BoltRequest &Request, BoltLog &Log);
 
 } // namespace zbrs
 

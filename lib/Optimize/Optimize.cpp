@@ -2,11 +2,17 @@
 
 #include "zbrs/Optimize/Optimize.h"
 
-#include "Rewrite.h"
+#include "GivenProfile.h"
+#include "Instrumentation.h"
+#include "SavedProfile.h"
+#include "Training.h"
 #include "Verify.h"
+
+#include "zbrs/Record/Record.h"
 
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
+#include "zbrs/Support/TempPath.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -17,20 +23,6 @@
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
-
-namespace {
-
-/// Removes a file or a tree when it goes out of scope.
-struct TempPath {
-  std::string Path;
-
-  ~TempPath() {
-    std::error_code Ignored;
-    std::filesystem::remove_all(Path, Ignored);
-  }
-};
-
-} // namespace
 
 /// Also for files that do not exist yet.
 static bool isSameFile(const std::string &Left, const std::string &Right) {
@@ -108,6 +100,33 @@ static Error failToWrite(std::error_code Code, const std::string &Path) {
                    "name a file in a directory that you can write to");
 }
 
+static Expected<TrainedProfile> obtainProfile(const Job &Ctx,
+                                              const BoltProgram &Bolt,
+                                              const InspectedBinary &Binary) {
+  const OptimizeOptions &Options = Ctx.Options;
+  if (!Options.Profile.empty())
+    return adoptProfile(Ctx, *Binary.Program);
+  std::string Reason = "counters in a copy, as asked";
+  if (!Options.Instruments) {
+    Error Obstacle = Options.Sampling.Source
+                         ? Error::success()
+                         : checkCanRecordBranches(Options.Sysroot);
+    if (!Obstacle)
+      return train(Ctx, *Binary.Program);
+    Diagnostic Cause = takeDiagnostic(std::move(Obstacle));
+    if (Cause.Kind == FailureKind::Usage)
+      return fail(Cause);
+    Reason = Cause.Message;
+  }
+  Ctx.Hooks.OnStep("source: instrument (" + Reason + ")");
+  if (Options.Sampling.hasRate() || Options.Overhead)
+    Ctx.Hooks.OnWarning(
+        {"the instrument source counts every branch, and has no rate",
+         "leave out " + Setting::Period + ", " + Setting::Frequency + " and " +
+             Setting::Overhead});
+  return countBranches(Ctx, Bolt, Binary);
+}
+
 static Expected<OptimizeResult> runSteps(const Job &Ctx,
                                          const InspectedBinary &Binary) {
   const OptimizeOptions &Options = Ctx.Options;
@@ -120,14 +139,19 @@ static Expected<OptimizeResult> runSteps(const Job &Ctx,
   if (Error Err = Options.Verify ? checkCanVerify(Ctx) : Error::success())
     return Err;
 
-  Expected<TrainedProfile> Profile = obtainProfile(Ctx, *Binary.Program);
+  Expected<TrainedProfile> Profile = obtainProfile(Ctx, *Bolt, Binary);
   if (!Profile)
     return Profile.takeError();
   if (Error Err = checkUnchanged(Options.Binary, Input))
     return Err;
   warnOfThinProfile(Ctx, *Profile);
+  Expected<TrainedProfile> Completed =
+      completeProfile(Ctx, *Binary.Program, *Profile);
+  if (!Completed)
+    return Completed.takeError();
   OptimizeResult Result;
-  if (Error Err = rewrite(Ctx, *Bolt, Binary, *Profile).moveInto(Result.Layout))
+  if (Error Err =
+          rewrite(Ctx, *Bolt, Binary, *Completed).moveInto(Result.Layout))
     return Err;
   // The owner may differ, so set-id bits would grant other rights.
   if (std::error_code Code =
@@ -158,22 +182,17 @@ Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
   if (Error Err = checkPaths(Options))
     return Err;
 
-  std::error_code Code;
-  std::string Scratch = absolute(std::filesystem::temp_directory_path(Code) /
-                                     "zbrs-optimize-XXXXXX",
-                                 Code);
-  if (!::mkdtemp(Scratch.data()))
-    return failErrno(errno, "cannot make a temporary directory",
-                     "set TMPDIR to a place that you can write to");
-  TempPath Directory{Scratch};
+  Expected<TempPath> Scratch = TempPath::makeDirectory("zbrs-optimize");
+  if (!Scratch)
+    return Scratch.takeError();
   // Beside the output, so that a rename can put it in place.
   std::string Candidate = makeTemporaryName(Options.Output);
   if (!FileDescriptor(::open(Candidate.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
     return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
-  TempPath Unfinished{Candidate};
+  TempPath Unfinished(Candidate);
   return runSteps({Options, Hooks, Input, (*Binary)->image().getBuffer(),
-                   Scratch, Candidate},
+                   Scratch->path(), Candidate},
                   *Inspected);
 }
 

@@ -62,6 +62,8 @@ bool canMount(const Overlay &Mount) {
 }
 
 static bool redirect(int Descriptor, const std::string &Path) {
+  if (Path.empty())
+    return true;
   FileDescriptor File(::open(
       Path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
   return File && ::dup2(File.get(), Descriptor) >= 0;
@@ -143,6 +145,16 @@ std::string ProcessEnd::describe() const {
     return formatv("was ended by signal {0} ({1})", Signal,
                    ::strsignal(Signal));
   return formatv("exited with status {0}", ExitStatus);
+}
+
+Error checkTrainingRun(std::span<const std::string> Command,
+                       const ProcessEnd &End) {
+  if (!End.failed())
+    return Error::success();
+  return fail(
+      formatv("the workload '{0}' {1}", Command.front(), End.describe()),
+      "a failed run would train the wrong code; give a command that "
+      "exits with status 0");
 }
 
 std::string quoteLastLines(StringRef Path) {

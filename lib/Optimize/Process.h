@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <sys/types.h>
 #include <vector>
 
@@ -23,7 +24,7 @@ struct ProcessSetup {
   std::vector<std::string> Command;
   /// What to run, if not the first word of Command.
   std::string Program{};
-  /// Files to write to. They may be one file.
+  /// Files to write to, which may be one; if empty, this process's own.
   std::string Stdout = "/dev/null";
   std::string Stderr = "/dev/null";
   std::optional<Overlay> Mount{};
@@ -49,6 +50,10 @@ struct ProcessEnd {
 /// Fails if the program cannot be started, or the job is interrupted. The
 /// program does not outlive this process.
 Expected<ProcessEnd> runProcess(ProcessSetup Setup);
+
+/// Fails if \p End is no end for a run of \p Command that is to be trained on.
+Error checkTrainingRun(std::span<const std::string> Command,
+                       const ProcessEnd &End);
 
 /// Whether the kernel lets this user have \p Mount.
 bool canMount(const Overlay &Mount);

@@ -4,7 +4,7 @@
 #define ZBRS_LIB_OPTIMIZE_PROFILEFIT_H
 
 #include "BoltLog.h"
-#include "Training.h"
+#include "TrainedProfile.h"
 
 #include "zbrs/Binary/Binary.h"
 

@@ -5,9 +5,11 @@
 #include "Bolt.h"
 #include "ProfileFit.h"
 
+#include "zbrs/Elf/Unwind.h"
 #include "zbrs/Inspect/Rewritable.h"
 #include "zbrs/Repair/OutputCheck.h"
 #include "zbrs/Repair/Repair.h"
+#include "zbrs/Repair/StaticCounters.h"
 #include "zbrs/Report/SourceNames.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
@@ -27,15 +29,16 @@ struct Attempt {
 class Rewriter {
 public:
   Rewriter(const Job &Ctx, const BoltProgram &Bolt, const Binary &Program,
-           const TrainedProfile &Profile, FunctionWeights Weights, Pins Pinned)
-      : Ctx(Ctx), Bolt(Bolt), Program(Program), Profile(Profile),
-        Weights(std::move(Weights)), Pinned(std::move(Pinned)) {}
+           FunctionWeights Weights, Pins Pinned)
+      : Ctx(Ctx), Bolt(Bolt), Program(Program), Weights(std::move(Weights)),
+        Pinned(std::move(Pinned)) {}
 
-  Expected<Coverage> run();
+  Expected<Coverage> optimize(const TrainedProfile &Profile);
+  Error instrument(const std::string &Prefix);
 
 private:
   std::optional<ElfImage> maskDebugInfo();
-  Error prepareInput();
+  Error prepare();
   void dropDebugInfo(Error Cause);
   bool canUseHugePages() const;
   std::vector<std::string> listSkipped() const;
@@ -49,7 +52,6 @@ private:
   const BoltProgram &Bolt;
   const Binary &Program;
   const ElfFile &Input = Program.file();
-  const TrainedProfile &Profile;
   FunctionWeights Weights;
   Pins Pinned;
   /// The functions on which llvm-bolt has failed, with its words.
@@ -91,6 +93,14 @@ Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
               "dl_iterate_phdr(), rather than symbols such as etext");
 }
 
+static Error writeProgram(const std::string &Path, StringRef Contents) {
+  if (Error Err = writeAtomically(Path, Contents))
+    return Err;
+  if (auto Code = llvm::sys::fs::setPermissions(Path, llvm::sys::fs::owner_all))
+    return failErrno(Code.value(), "cannot write '" + Path + "'");
+  return Error::success();
+}
+
 void Rewriter::dropDebugInfo(Error Cause) {
   DebugInfoLoss = takeDiagnostic(std::move(Cause));
   Mask.reset();
@@ -112,21 +122,23 @@ std::optional<ElfImage> Rewriter::maskDebugInfo() {
   return Masked;
 }
 
-Error Rewriter::prepareInput() {
-  std::optional<ElfImage> Copy = maskDebugInfo();
+Error Rewriter::prepare() {
+  Request.Output = Ctx.scratchFile("output");
+  // The program writes over these nops as it runs.
+  Request.KeepsNops = Input.findSection("__patchable_function_entries") ||
+                      Input.findSection("__mcount_loc");
+  Request.AlignsForHugePages = canUseHugePages();
+  std::optional<ElfImage> Copy;
+  if (Request.Profile)
+    Copy = maskDebugInfo();
   if (!Copy)
     if (Error Err = ElfImage::adopt(Input.image().getBuffer(), Input.path())
                         .moveInto(Copy))
       return Err;
   adjustSymbols(*Copy);
   Request.Input = Ctx.scratchFile("input");
-  if (Error Err = writeAtomically(Request.Input, Copy->contents()))
-    return Err;
   // llvm-bolt takes only a file that can be executed.
-  if (auto Code = llvm::sys::fs::setPermissions(Request.Input,
-                                                llvm::sys::fs::owner_all))
-    return failErrno(Code.value(), "cannot write '" + Request.Input + "'");
-  return Error::success();
+  return writeProgram(Request.Input, Copy->contents());
 }
 
 /// The kernel maps a huge page only where the code fills one. A program can
@@ -179,7 +191,7 @@ std::optional<FunctionId> Rewriter::findBrokenPin(const Attempt &Tried) const {
 Expected<Attempt> Rewriter::attemptOnce(BoltLog &Log) {
   Request.Skipped = listSkipped();
   Request.UpdatesDebugInfo = Mask.has_value();
-  if (Error Err = runBolt(Ctx, Bolt, Profile, Request, Log))
+  if (Error Err = runBolt(Ctx, Bolt, Request, Log))
     return Err;
   Expected<std::unique_ptr<ElfFile>> Raw = ElfFile::open(Request.Output);
   if (!Raw)
@@ -227,7 +239,8 @@ Expected<Attempt> Rewriter::attempt() {
                     ? fail(formatv("it has moved or changed '{0}', though {1}",
                                    Program.function(*Broken).name(),
                                    describe(Pinned.at(*Broken))))
-                    : checkOutput(Input, Tried->Output.file(), Tried->Moved);
+                    : checkOutput(Input, Tried->Output.file(), Tried->Moved,
+                                  /*HasCounters=*/!Request.Profile);
     if (!Err)
       return Tried;
     return fail("llvm-bolt's output is not safe to run: " +
@@ -272,14 +285,25 @@ Coverage Rewriter::measure(const Attempt &Tried) const {
   return Result;
 }
 
-Expected<Coverage> Rewriter::run() {
-  if (Error Err = prepareInput())
+Error Rewriter::instrument(const std::string &Prefix) {
+  Request.ProfilePrefix = Prefix;
+  Request.IsStatic = isStaticProgram(Input);
+  SkipsAllPins = true;
+  if (Error Err = prepare())
     return Err;
-  Request.Output = Ctx.scratchFile("output");
-  Request.AlignsForHugePages = canUseHugePages();
-  // The program writes over these nops as it runs.
-  Request.KeepsNops = Input.findSection("__patchable_function_entries") ||
-                      Input.findSection("__mcount_loc");
+  Expected<Attempt> Tried = attempt();
+  if (!Tried)
+    return Tried.takeError();
+  if (Request.IsStatic)
+    if (Error Err = writeCountsAtExit(Tried->Output, Prefix))
+      return Err;
+  return writeProgram(Ctx.Candidate, Tried->Output.contents());
+}
+
+Expected<Coverage> Rewriter::optimize(const TrainedProfile &Profile) {
+  Request.Profile = &Profile;
+  if (Error Err = prepare())
+    return Err;
   Expected<Attempt> Tried = attempt();
   if (!Tried)
     return Tried.takeError();
@@ -317,23 +341,54 @@ Expected<Coverage> Rewriter::run() {
   return Result;
 }
 
+/// \p Executed is a range of FunctionId.
+static Expected<Pins> findPins(const BoltProgram &Bolt,
+                               const InspectedBinary &Input,
+                               const auto &Executed) {
+  PinOptions Options{.UpdatesDynamicLabels = Bolt.Version >= 21};
+  Options.Executed.resize(Input.Program->functions().size());
+  for (FunctionId Id : Executed)
+    Options.Executed.set(Id);
+  return findPins(*Input.Program, Input.References, Options);
+}
+
+/// With no profile to say what runs though nothing refers to it, that is
+/// presumed of local functions with no unwind entry, as they are written in
+/// assembly.
+static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
+  std::set<LinkAddress> Unwound;
+  for (const FrameRange &Frame : readFrameRanges(Program.file()))
+    Unwound.insert(Frame.Start);
+  std::vector<FunctionId> Ids;
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Each.Ordinal && Each.Size && !Unwound.contains(Each.Address))
+      Ids.push_back(Id);
+  return Ids;
+}
+
 Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
                            const InspectedBinary &Input,
                            const TrainedProfile &Profile) {
-  const Binary &Program = *Input.Program;
-  Expected<FunctionWeights> Weights = weighFunctions(Program, Profile);
+  Expected<FunctionWeights> Weights = weighFunctions(*Input.Program, Profile);
   if (!Weights)
     return Weights.takeError();
-  PinOptions Options{.UpdatesDynamicLabels = Bolt.Version >= 21};
-  Options.Executed.resize(Program.functions().size());
-  for (auto [Id, Count] : Weights->Counts)
-    Options.Executed.set(Id);
-  Expected<Pins> Pinned = findPins(Program, Input.References, Options);
+  Expected<Pins> Pinned =
+      findPins(Bolt, Input, llvm::make_first_range(Weights->Counts));
   if (!Pinned)
     return Pinned.takeError();
-  return Rewriter(Ctx, Bolt, Program, Profile, std::move(*Weights),
+  return Rewriter(Ctx, Bolt, *Input.Program, std::move(*Weights),
                   std::move(*Pinned))
-      .run();
+      .optimize(Profile);
+}
+
+Error instrument(const Job &Ctx, const BoltProgram &Bolt,
+                 const InspectedBinary &Input, const std::string &Prefix) {
+  Expected<Pins> Pinned =
+      findPins(Bolt, Input, listLocalAssembly(*Input.Program));
+  if (!Pinned)
+    return Pinned.takeError();
+  return Rewriter(Ctx, Bolt, *Input.Program, {}, std::move(*Pinned))
+      .instrument(Prefix);
 }
 
 } // namespace zbrs

@@ -10,7 +10,7 @@
 #define ZBRS_LIB_OPTIMIZE_REWRITE_H
 
 #include "BoltSearch.h"
-#include "Training.h"
+#include "TrainedProfile.h"
 
 #include "zbrs/Inspect/Pins.h"
 
@@ -29,6 +29,11 @@ Expected<InspectedBinary> inspectBinary(const ElfFile &File);
 Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
                            const InspectedBinary &Input,
                            const TrainedProfile &Profile);
+
+/// Writes the job's candidate as a copy whose processes each write a profile,
+/// to a file whose name begins with \p Prefix.
+Error instrument(const Job &Ctx, const BoltProgram &Bolt,
+                 const InspectedBinary &Input, const std::string &Prefix);
 
 } // namespace zbrs
 

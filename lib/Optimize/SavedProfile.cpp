@@ -2,9 +2,12 @@
 
 #include "SavedProfile.h"
 
+#include "zbrs/Support/AtomicOutput.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
 #include "llvm/Support/Compression.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
 namespace zbrs {
@@ -15,7 +18,9 @@ static std::string spellVerdict(uint64_t Sum, bool IsWeak) {
   return formatv("0 [zbrs:{0}] {1:x-} ", IsWeak ? "too-little" : "enough", Sum);
 }
 
-std::string addVerdict(StringRef Fdata, uint64_t Sum, bool IsWeak) {
+/// The verdict holds \p Sum, that of the counts, and so means nothing once the
+/// profile is added to another.
+static std::string addVerdict(StringRef Fdata, uint64_t Sum, bool IsWeak) {
   StringRef Header = "boltedcollection\n";
   // fdata has no comments, but a branch between two unknown places is ignored.
   return (Fdata.consume_front(Header) ? Header.str() : "") +
@@ -38,7 +43,9 @@ static std::string spellKey(StringRef Yaml, StringRef Binary) {
                  llvm::xxh3_64bits(Binary));
 }
 
-std::string embedFdata(StringRef Fdata, StringRef Yaml, StringRef Binary) {
+/// Returns the comments to put after \p Yaml.
+static std::string embedFdata(StringRef Fdata, StringRef Yaml,
+                              StringRef Binary) {
   constexpr size_t Width = 76;
   llvm::SmallVector<uint8_t> Packed;
   zlib::compress(llvm::arrayRefFromStringRef(Fdata), Packed);
@@ -67,6 +74,36 @@ std::optional<std::string> extractFdata(StringRef Text, StringRef Binary) {
           Size)))
     return std::nullopt;
   return llvm::toStringRef(Fdata).str();
+}
+
+static Expected<std::string> readBack(StringRef Path) {
+  auto File = llvm::MemoryBuffer::getFile(Path);
+  if (!File)
+    return failErrno(File.getError().value(), "cannot read the profile back");
+  return (*File)->getBuffer().str();
+}
+
+Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
+  const std::string &Path = Ctx.Options.SavedProfile;
+  if (Path.empty())
+    return Error::success();
+  std::string Text;
+  if (Error Err = readBack(Profile.Path).moveInto(Text))
+    return Err;
+  uint64_t Sum = sumOf(Profile.CountsByName);
+  if (!Profile.HasIpSamples &&
+      Profile.IsWeak != readVerdict(Text, Sum).value_or(Sum < FewestCounts))
+    Text = addVerdict(Text, Sum, Profile.IsWeak);
+  if (!Profile.YamlPath.empty()) {
+    Expected<std::string> Yaml = readBack(Profile.YamlPath);
+    if (!Yaml)
+      return Yaml.takeError();
+    Text = *Yaml + embedFdata(Text, *Yaml, Ctx.BinaryContents);
+  }
+  if (Error Err = writeAtomically(Path, Text))
+    return Err;
+  Ctx.Hooks.OnStep("saved the profile as " + Path);
+  return Error::success();
 }
 
 } // namespace zbrs

@@ -14,22 +14,20 @@
 #ifndef ZBRS_LIB_OPTIMIZE_SAVEDPROFILE_H
 #define ZBRS_LIB_OPTIMIZE_SAVEDPROFILE_H
 
-#include "zbrs/Support/LLVM.h"
-
-#include <optional>
+#include "TrainedProfile.h"
 
 namespace zbrs {
 
-/// Returns \p Fdata, whose counts add up to \p Sum, with a verdict. That holds
-/// the sum, and so means nothing once the profile is added to another.
-std::string addVerdict(StringRef Fdata, uint64_t Sum, bool IsWeak);
-/// Returns whether \p Fdata says that it is weak, or that it is not.
+/// Does nothing unless the user has asked for it.
+Error saveProfile(const Job &Ctx, const TrainedProfile &Profile);
+
+/// Returns whether \p Fdata, whose counts add up to \p Sum, says that it is
+/// weak, or that it is not.
 std::optional<bool> readVerdict(StringRef Fdata, uint64_t Sum);
 
-/// Returns the comments to put after \p Yaml. \p Binary is the whole file.
-std::string embedFdata(StringRef Fdata, StringRef Yaml, StringRef Binary);
-/// Returns nothing if \p Text has no such comments, has been edited, or is for
-/// another \p Binary.
+/// Returns the fdata in the comments of \p Text; nothing if it has none, has
+/// been edited, or is for another file than the one whose contents are \p
+/// Binary.
 std::optional<std::string> extractFdata(StringRef Text, StringRef Binary);
 
 } // namespace zbrs

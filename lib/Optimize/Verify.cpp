@@ -3,18 +3,15 @@
 #include "Verify.h"
 
 #include "Counters.h"
-#include "Process.h"
+#include "StandIn.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Program.h"
 #include "llvm/Support/xxhash.h"
 
 #include <array>
-#include <sys/inotify.h>
-#include <unistd.h>
+#include <cstdio>
 
 namespace zbrs {
 namespace {
@@ -35,10 +32,11 @@ class Verifier {
 public:
   explicit Verifier(const Job &Ctx)
       : Ctx(Ctx), Options(Ctx.Options),
-        Mounts(canMount({Ctx.Candidate, Options.Binary})),
+        Runner(Ctx, referTo(Setting::Verify), "would compare nothing"),
         Streams{{{"standard output", Ctx.scratchFile("stdout")},
                  {"standard error", Ctx.scratchFile("stderr")}}} {}
 
+  Error check() const { return Runner.check(); }
   Expected<Verification> run();
 
 private:
@@ -51,7 +49,7 @@ private:
 
   const Job &Ctx;
   const OptimizeOptions &Options;
-  bool Mounts;
+  StandIn Runner;
   std::array<Stream, 2> Streams;
   std::vector<CounterGroup> Events;
   double SlowestOriginal = 0; ///< In seconds.
@@ -60,103 +58,22 @@ private:
 
 } // namespace
 
-constexpr StringRef NamespaceRemedy =
-    "without mount namespaces, the binary's path must be a word of the "
-    "command: pass it as an argument, or allow user namespaces";
-
-/// Puts \p File wherever the command names \p Binary. Returns whether it does.
-static bool substitute(ProcessSetup &Setup, StringRef Binary,
-                       const std::string &File) {
-  bool IsNamed = false;
-  // The program keeps its own name, which it may print or act on.
-  if (auto Program = llvm::sys::findProgramByName(Setup.Command.front());
-      Program && llvm::sys::fs::equivalent(*Program, Binary)) {
-    Setup.Program = File;
-    return true;
-  }
-  for (std::string &Word : llvm::drop_begin(Setup.Command))
-    if (llvm::sys::fs::equivalent(Word, Binary)) {
-      Word = File;
-      IsNamed = true;
-    }
-  return IsNamed;
-}
-
-static Expected<FileDescriptor> watchForOpening(const std::string &Path) {
-  FileDescriptor Watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  if (!Watch ||
-      ::inotify_add_watch(Watch.get(), Path.c_str(), IN_OPEN | IN_ONESHOT) < 0)
-    return failErrno(errno, "cannot watch whether '" + Path + "' is used",
-                     "raise the limits in /proc/sys/fs/inotify");
-  return Watch;
-}
-
-static bool sawOpening(const FileDescriptor &Watch) {
-  inotify_event Event;
-  return Watch && ::read(Watch.get(), &Event, sizeof(Event)) > 0;
-}
-
-Error checkCanVerify(const Job &Ctx) {
-  const std::string &Binary = Ctx.Options.Binary;
-  ProcessSetup Trial{Ctx.Options.Command};
-  if (substitute(Trial, Binary, Binary) || canMount({Binary, Binary}))
-    return Error::success();
-  return fail(Setting::Verify + " cannot make the workload use another '" +
-                  Binary + "'",
-              NamespaceRemedy);
-}
+Error checkCanVerify(const Job &Ctx) { return Verifier(Ctx).check(); }
 
 Expected<ProcessEnd> Verifier::launch(Variant Which,
                                       ProcessCounters *Counters) {
-  const std::string &File = Which == Original ? Options.Binary : Ctx.Candidate;
-  ProcessSetup Setup{.Command = Options.Command,
-                     .Stdout = Streams[0].Path,
-                     .Stderr = Streams[1].Path};
-  if (Mounts) { // The original too, so that both pay the same for it.
-    Setup.Mount = {File, Options.Binary};
-  } else {
-    // One name serves both, in case the workload prints it.
-    llvm::SmallString<128> Target;
-    std::string Link = Ctx.scratchFile("binary");
-    ::unlink(Link.c_str());
-    if (llvm::sys::fs::real_path(File, Target) ||
-        ::symlink(Target.c_str(), Link.c_str()) != 0)
-      return failErrno(errno, "cannot link to '" + File + "'",
-                       "set TMPDIR to a place that takes symbolic links");
-    substitute(Setup, Options.Binary, Link);
-  }
+  ProcessSetup Setup{.Stdout = Streams[0].Path, .Stderr = Streams[1].Path};
   if (SlowestOriginal > 0)
     Setup.IsOverdue = [&](double Seconds) {
       return Seconds > 10 * SlowestOriginal + 5;
     };
   if (Counters)
     Setup.OnHeld = [&](pid_t Pid) { Counters->attach(Events, Pid); };
-
-  FileDescriptor Intended, Unintended;
-  if (Error Err = watchForOpening(File).moveInto(Intended))
-    return Err;
-  if (!Mounts && Which == Optimised)
-    if (Error Err = watchForOpening(Options.Binary).moveInto(Unintended))
-      return Err;
-  ProcessEnd End;
-  if (Error Err =
-          Ctx.Input.supply([&] { return runProcess(Setup).moveInto(End); }))
-    return Err;
-  if (Which == Original)
-    SlowestOriginal = std::max(SlowestOriginal, End.Seconds);
-  if (!End.failed() && !sawOpening(Intended))
-    return fail(
-        formatv("the workload did not use the {0} '{1}', so {2} would compare "
-                "nothing",
-                Which == Original ? "original" : "optimised", Options.Binary,
-                Setting::Verify),
-        Mounts ? "it must itself start or load the file by this path: not a "
-                 "copy, a hard link or a server that already runs"
-               : NamespaceRemedy);
-  if (sawOpening(Unintended))
-    return fail("the original '" + Options.Binary +
-                    "' was opened in a run that was to use the optimised one",
-                NamespaceRemedy);
+  if (Which == Optimised)
+    return Runner.run(Ctx.Candidate, "optimised", Setup);
+  Expected<ProcessEnd> End = Runner.run(Options.Binary, "original", Setup);
+  if (End)
+    SlowestOriginal = std::max(SlowestOriginal, End->Seconds);
   return End;
 }
 

@@ -3,17 +3,12 @@
 #include "EventPlanner.h"
 
 #include "BranchFilter.h"
+#include "DefaultRates.h"
 #include "Rules.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
-
-/// A prime, so that the samples do not keep step with a loop.
-constexpr uint64_t TakenBranchPeriod = 1'000'037;
-/// IBS varies the low bits by itself.
-constexpr uint64_t IbsPeriod = 500'000;
-constexpr uint64_t DefaultFrequency = 4000;
 
 namespace {
 
@@ -59,23 +54,21 @@ std::string EventPlanner::defaultEvent() const {
     return "cpu/branch-brs/u";
   if (Result.Source == SourceKind::Ibs)
     return ibsEvent();
-  // Taken branches weigh all branches alike, but only AMD has one code for them
-  // on every model.
-  if (Result.Source == SourceKind::Lbr && Host.Cpu.isAmd())
-    return "cpu/event=0xc4/u";
   return Host.corePmus().empty() ? "cpu-clock:u" : "cycles:u";
 }
 
 void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   perf_event_attr &Attr = Event.Planned.Attr;
+  // A clock's interrupts are dearer than a PMU's, and show no branches.
+  DefaultRates Rates = chooseDefaultRates(Wanted.IsTraining && Event.Pmu,
+                                          Host.Rights.MaxFrequency);
   if (Event.Head == "ibs_op") {
-    Attr.sample_period = IbsPeriod;
-  } else if (Result.Source == SourceKind::Brs ||
-             (hasStacks() && Host.Cpu.isAmd() && Wanted.Events.empty())) {
-    Attr.sample_period = TakenBranchPeriod;
+    Attr.sample_period = Rates.IbsPeriod;
+  } else if (Result.Source == SourceKind::Brs) {
+    Attr.sample_period = Rates.BrsPeriod;
   } else {
     Attr.freq = true;
-    Attr.sample_freq = std::min(DefaultFrequency, Host.Rights.MaxFrequency);
+    Attr.sample_freq = Rates.Frequency;
   }
 }
 
@@ -126,9 +119,9 @@ Error EventPlanner::addStack(ParsedEvent &Event, uint64_t Filter) const {
 }
 
 Error EventPlanner::checkStacks(uint64_t Filter) {
-  uint64_t Depth = 0;
+  unsigned &Depth = Result.Depth;
   for (const ParsedEvent &Event : Events)
-    Depth = std::max<uint64_t>(Depth, Event.Pmu->depth());
+    Depth = std::max(Depth, Event.Pmu->depth());
   uint64_t Asked = Wanted.Depth.value_or(Depth);
   if (Asked > Depth)
     return fail(

@@ -12,7 +12,7 @@
 namespace zbrs {
 
 static Error checkUsage(const Request &Wanted) {
-  if (Wanted.Period && (Wanted.Frequency || Wanted.MaxFrequency))
+  if (Wanted.Period && Wanted.hasFrequency())
     return failUsage(Setting::Period + " and " + Setting::Frequency +
                          " both say how often to sample",
                      "leave out one of the two");

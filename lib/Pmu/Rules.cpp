@@ -54,10 +54,10 @@ Error checkBrs(const ParsedEvent &Event) {
         "AMD BRS needs a fixed period, not a frequency",
         Event.HasRate
             ? "replace the event's 'freq=' with the taken branches between "
-              "samples, as in 'period=1000037'"
+              "samples, as in 'period=50021'"
             : "leave out " + Setting::Frequency +
                   ", or give the taken branches between samples, as in '" +
-                  Setting::Period + " 1000037'");
+                  Setting::Period + " 50021'");
   // The driver takes the depth out of the period.
   if (unsigned Depth = Event.Pmu->depth(); Attr.sample_period <= Depth)
     return failShortPeriod(Event, "AMD BRS", Depth + 1);

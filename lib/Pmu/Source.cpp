@@ -33,10 +33,11 @@ constexpr SourceTraits Sources[] = {
 
 std::span<const SourceTraits> allSources() { return Sources; }
 
-Expected<std::optional<SourceKind>> parseSource(StringRef Name) {
+Expected<std::optional<SourceKind>> parseSource(StringRef Name,
+                                                StringRef OwnName) {
   if (Name == "auto")
     return std::nullopt;
-  std::string Names = "auto";
+  std::string Names = OwnName.empty() ? "auto" : "auto, " + OwnName.str();
   for (const SourceTraits &Each : Sources) {
     if (Each.Name == Name)
       return Each.Kind;

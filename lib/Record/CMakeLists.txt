@@ -1,1 +1,3 @@
-zbrs_add_module(Record PUBLIC zbrs::Collect zbrs::Pmu zbrs::SoftSample)
+zbrs_add_module(Record
+  PUBLIC zbrs::Collect zbrs::Pmu zbrs::SoftSample
+  PRIVATE zbrs::Aggregate)

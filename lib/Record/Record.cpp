@@ -97,6 +97,13 @@ Error Recorder::finish(const std::string &BusiestProgram) {
   return Error::success();
 }
 
+#ifndef __x86_64__
+static Error failWithoutX86(SourceKind Source) {
+  return fail("the " + nameOf(Source) + " source needs an x86-64 processor",
+              "take IP samples with " + Setting::Source + "=ip");
+}
+#endif
+
 Error Recorder::trace() {
 #ifdef __x86_64__
   SoftOptions Sampling;
@@ -104,7 +111,10 @@ Error Recorder::trace() {
   Sampling.Depth = Options.Wanted.Depth.value_or(
       Sampling.Interprets ? SoftOptions::DefaultDepth
                           : SoftOptions::DefaultStepDepth);
-  Sampling.Window = Options.Window.value_or(Sampling.Window);
+  Sampling.Training = Sampling.Interprets ? Options.Training : nullptr;
+  Sampling.Window =
+      Options.Window.value_or(Sampling.Training ? SoftOptions::TrainingWindow
+                                                : SoftOptions::DefaultWindow);
   Sampling.Overhead = Options.overhead();
   Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
   Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
@@ -125,9 +135,7 @@ Error Recorder::trace() {
   Result.Warnings = std::move(Traced->Warnings);
   return finish(Traced->BusiestProgram);
 #else
-  return fail("the " + nameOf(Planned.Source) +
-                  " source needs an x86-64 processor",
-              "take IP samples with " + Setting::Source + "=ip");
+  return failWithoutX86(Planned.Source);
 #endif
 }
 
@@ -223,6 +231,21 @@ static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
   return Error::success();
 }
 
+Error checkCanRecordBranches(StringRef Sysroot) {
+  Expected<Machine> Host = probeMachine(Sysroot);
+  if (!Host)
+    return Host.takeError();
+  Expected<Plan> Planned = planAndTry({}, *Host);
+  if (!Planned || !traitsOf(Planned->Source).IsSoftware)
+    return Planned.takeError();
+#ifdef __x86_64__
+  Error Err = trySoftSource();
+#else
+  Error Err = failWithoutX86(Planned->Source);
+#endif
+  return Err ? locate(Planned->Reason, std::move(Err)) : std::move(Err);
+}
+
 Expected<RecordResult> record(const RecordOptions &Options,
                               const RecordHooks &Hooks) {
   if (Error Err = checkOutputIsNoProgram(Options))
@@ -232,6 +255,7 @@ Expected<RecordResult> record(const RecordOptions &Options,
     return Host.takeError();
   Request Wanted = Options.Wanted;
   Wanted.WholeCpus = Options.Targets.Scope == Target::Kind::Machine;
+  Wanted.IsTraining = Options.Training;
   Expected<Plan> Planned = planAndTry(Wanted, *Host);
   if (!Planned)
     return Planned.takeError();

@@ -13,11 +13,7 @@ namespace zbrs {
 /// lazy PLT slot finds its relocation by index, and an ifunc's resolver needs
 /// those before it to have been applied.
 static void restoreRelocationOrder(const ElfFile &Input, ElfImage &Image) {
-  auto RowsOf = [](const Section &Table) {
-    return std::span(
-        reinterpret_cast<const Elf64::Rela *>(Table.Contents.data()),
-        Table.Contents.size() / sizeof(Elf64::Rela));
-  };
+  auto RowsOf = entriesOf<Elf64::Rela>;
   for (auto [Before, Header] :
        llvm::zip(Input.sections(), Input.tables().Headers)) {
     const Section *After = Image.file().findSection(Before.Name);

@@ -73,14 +73,14 @@ Error OutputChecker::checkSegments() const {
                  : Old->p_vaddr != New->p_vaddr))
       return fail("it has changed " + Name);
   }
-  auto IsWritableCode = [](const Elf64::Phdr &Each) {
+  return Error::success();
+}
+
+static size_t countWritableCode(const ElfFile &File) {
+  return llvm::count_if(File.tables().Segments, [](const Elf64::Phdr &Each) {
     return Each.p_type == PT_LOAD && (Each.p_flags & PF_W) &&
            (Each.p_flags & PF_X);
-  };
-  if (llvm::count_if(Output.tables().Segments, IsWritableCode) >
-      llvm::count_if(Input.tables().Segments, IsWritableCode))
-    return fail("it has code that is writable");
-  return Error::success();
+  });
 }
 
 Error OutputChecker::checkDynamicSymbols() const {
@@ -201,7 +201,9 @@ Error OutputChecker::checkUnwinding() const {
 }
 
 Error checkOutput(const ElfFile &Input, const ElfFile &Output,
-                  const MovedFunctions &Moved) {
+                  const MovedFunctions &Moved, bool HasCounters) {
+  if (!HasCounters && countWritableCode(Output) > countWritableCode(Input))
+    return fail("it has code that is writable");
   OutputChecker Checker(Input, Output, Moved);
   for (auto Check :
        {&OutputChecker::checkSegments, &OutputChecker::checkDynamicSymbols,

@@ -57,7 +57,7 @@ ProfileDiff compareProfiles(const FdataProfile &First,
   Both.add(First, 0);
   Both.add(Second, 1);
   ProfileDiff Diff{.HasIpSamples = First.hasIpSamples(),
-                   .Overlap = std::move(Both.Edges).measure()};
+                   .Overlap = std::move(Both.Edges).measure().Shared};
   for (auto [Symbol, Shares] : Both.Functions) {
     for (size_t Side : {0, 1})
       Shares[Side] /= std::max(Both.Totals[Side], 1.0);

@@ -126,8 +126,8 @@ void HtmlPage::writeVerdict() {
   };
   if (Judged.Samples)
     Figure("samples", htmlCount(*Judged.Samples));
-  if (Judged.HalfOverlap)
-    Figure("overlap of two halves", htmlShare(*Judged.HalfOverlap));
+  if (Judged.Unseen)
+    Figure("on unseen edges", htmlShare(*Judged.Unseen));
   if (Judged.ShareInside)
     Figure("inside the binary", htmlShare(*Judged.ShareInside));
   if (Judged.LostRecords)

@@ -59,6 +59,8 @@ static void writeVerdict(json::OStream &Json, const Verdict &Quality) {
   Json.attribute("source", asUnicode(Quality.Source));
   Json.attribute("data", nameOf(Quality.Data));
   Json.attribute("explanation", Quality.Explanation);
+  Json.attribute("unseen", Quality.Unseen);
+  Json.attribute("times_needed", Quality.TimesNeeded);
   Json.attribute("half_overlap", Quality.HalfOverlap);
   Json.attribute("samples", Quality.Samples);
   Json.attribute("lost_records", Quality.LostRecords);

@@ -9,6 +9,7 @@
 #include "llvm/Support/Errno.h"
 
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <thread>
@@ -59,10 +60,56 @@ static Expected<pid_t> checkProcess(pid_t Given) {
               "find its id with 'pgrep PROGRAM'");
 }
 
-Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets) {
+Error checkSchedStat() {
+  if (proc::readSchedStat(::getpid()))
+    return Error::success();
+  return fail("cannot read " + proc::path(::getpid(), "schedstat"),
+              "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
+}
+
+static bool canReadMemory() {
   char Byte = 0;
   iovec Probe{&Byte, 1};
-  if (::process_vm_readv(::getpid(), &Probe, 1, &Probe, 1, 0) < 0)
+  return ::process_vm_readv(::getpid(), &Probe, 1, &Probe, 1, 0) == 1;
+}
+
+/// Returns the errno of tracing a child, which ends when its parent does.
+static int traceOwnChild() {
+  std::array<int, 2> Ends{};
+  if (::pipe(Ends.data()) != 0)
+    return errno;
+  pid_t Child = ::fork();
+  if (char Byte; Child == 0)
+    ::_exit(::close(Ends[1]) + int(::read(Ends[0], &Byte, 1)));
+  rlimit NoCore{};
+  ::setrlimit(RLIMIT_CORE, &NoCore);
+  int Code = Child > 0 && canReadMemory() &&
+                     Tracee(Child).seize(/*FollowsChildren=*/false)
+                 ? 0
+                 : errno;
+  ::close(Ends[1]);
+  ::waitpid(Child, nullptr, 0);
+  return Code;
+}
+
+Error trySoftSource() {
+  if (Error Err = checkSchedStat())
+    return Err;
+  pid_t Tracer = ::fork();
+  if (Tracer == 0)
+    ::_exit(traceOwnChild());
+  int Status = 0;
+  if (Tracer < 0 ||
+      llvm::sys::RetryAfterSignal(-1, ::waitpid, Tracer, &Status, 0) < 0)
+    return failErrno(errno, "cannot try ptrace");
+  if (!Status)
+    return Error::success();
+  return failErrno(WIFEXITED(Status) ? WEXITSTATUS(Status) : EPERM,
+                   "cannot use ptrace");
+}
+
+Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets) {
+  if (!canReadMemory())
     return failErrno(
         errno, "cannot read memory with process_vm_readv",
         "in a container, allow it: docker run --cap-add=SYS_PTRACE\nor use " +

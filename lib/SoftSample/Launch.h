@@ -7,6 +7,8 @@
 
 namespace zbrs {
 
+Error checkSchedStat();
+
 /// Returns the ids of the processes to record, which stay untraced.
 Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets);
 

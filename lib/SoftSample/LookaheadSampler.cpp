@@ -2,24 +2,30 @@
 
 #include "LookaheadSampler.h"
 
+#include "RateController.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace zbrs {
 
 using lookahead::EndCause;
 
-uint64_t LookaheadSampler::countCopies(const lookahead::Run &Ahead) {
-  constexpr uint64_t MaxCopies = 1000;
+/// The mean is \p Number.
+uint64_t LookaheadSampler::roundAtRandom(double Number) {
+  return uint64_t(Number + std::uniform_real_distribution()(Rounding));
+}
+
+/// Returns how many times the run fits in the window.
+double LookaheadSampler::countWindows(const lookahead::Run &Ahead) const {
+  constexpr double MaxCopies = 1000;
   // What follows these two depends on other threads, and may be unlike the run.
   if (Ahead.Cause == EndCause::Spinning || Ahead.Cause == EndCause::Changed ||
       Ahead.Time >= Options.Window || Ahead.Branches.empty())
     return 1;
-  std::uniform_int_distribution<uint64_t> Remainder(0, Ahead.Time - 1);
-  return std::min((Options.Window + Remainder(Rounding)) / Ahead.Time,
-                  MaxCopies);
+  return std::min(double(Options.Window) / double(Ahead.Time), MaxCopies);
 }
 
-TickResult LookaheadSampler::tick(const RunningThread &Thread,
+TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
                                   ProcessImage &Image, ThreadStopper &Stopper) {
   if (auto Last = std::exchange(Mapped, Image.prepare(Thread)); Last != Mapped)
     Memory = ProcessMemory(Thread.Tid);
@@ -50,17 +56,29 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread,
   if (Place != ThreadPlace::UserCode)
     return Result;
 
-  uint64_t Copies = countCopies(Ahead);
+  uint64_t Copies = 1, Weight = 1;
+  Novelty::Finding Found{};
+  if (Options.Training) {
+    constexpr std::chrono::duration<double> Unit =
+        RateController::MinPeriod / 2;
+    Weight = roundAtRandom(countWindows(Ahead) * (Spacing / Unit));
+    Found = Options.Training->observe(Ahead.Branches, Mapped->Trained);
+  } else {
+    Copies = roundAtRandom(countWindows(Ahead));
+  }
   Out.addStacks({uint32_t(Thread.Pid), uint32_t(Thread.Tid)}, Mapped->Program,
-                Ahead.Branches, Options.Depth, Copies);
+                Ahead.Branches, Options.Depth, Copies, Weight);
   if (Ahead.Cause == EndCause::Inaccessible ||
       Ahead.Cause == EndCause::Changed) {
     Image.doubt();
     Mapped.reset();
   }
-  return {Result.Pause, Ahead.Cause, Ahead.Culprit,
+  return {Result.Pause,
+          Ahead.Cause,
+          Ahead.Culprit,
           Copies * llvm::divideCeil(Ahead.Branches.size(), Options.Depth),
-          Copies * Ahead.Branches.size()};
+          Copies * Ahead.Branches.size(),
+          Found};
 }
 
 void TickTally::add(const TickResult &Tick) {

@@ -24,6 +24,7 @@ struct TickResult {
   StringRef Culprit;
   uint64_t Stacks = 0;
   uint64_t Branches = 0;
+  Novelty::Finding Found{};
 };
 
 /// Each tracer thread needs its own.
@@ -32,12 +33,14 @@ public:
   LookaheadSampler(const SoftOptions &Options, StackWriter &Out)
       : Options(Options), Out(Out) {}
 
-  /// Foresees the branches of \p Thread, and changes nothing in it.
-  TickResult tick(const RunningThread &Thread, ProcessImage &Image,
-                  ThreadStopper &Stopper);
+  /// Foresees the branches of \p Thread, and changes nothing in it. The tick
+  /// stands for \p Spacing of the thread's CPU time.
+  TickResult tick(const RunningThread &Thread, Time Spacing,
+                  ProcessImage &Image, ThreadStopper &Stopper);
 
 private:
-  uint64_t countCopies(const lookahead::Run &Ahead);
+  uint64_t roundAtRandom(double Number);
+  double countWindows(const lookahead::Run &Ahead) const;
 
   const SoftOptions &Options;
   StackWriter &Out;

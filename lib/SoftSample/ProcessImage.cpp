@@ -77,11 +77,17 @@ void ProcessImage::refresh(perf::TaskId Task) {
   if (!HasChanged && Current)
     return;
 
-  std::vector<proc::Mapping> Added = Written.update(Tid, Map.code());
+  std::vector<proc::Mapping> AllCode = Map.code();
+  std::vector<proc::Mapping> Added = Written.update(Tid, AllCode);
   Out.addMappings(Task, Added);
   for (const proc::Mapping &Code : Added)
     IdByInode[Code.Map.File.Inode] = Code.Map.File.Id;
   Snapshot Next{Current ? Current->Program : proc::readExecutable(Tid)};
+  for (proc::Mapping &Code : AllCode) {
+    Code.Map.File.Id = IdByInode[Code.Map.File.Inode];
+    if (Training && Training->concerns(Code.Map.File))
+      Next.Trained.push_back(std::move(Code.Map));
+  }
   std::set<uint64_t> Aliases = findAliases(Map.areas());
   for (const proc::Area &Each : Map.areas())
     if ((Each.Protection & PROT_READ) && !mayBeDevice(Each.Name)) {

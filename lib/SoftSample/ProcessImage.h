@@ -25,9 +25,13 @@ public:
   struct Snapshot {
     std::string Program;
     std::vector<lookahead::Region> Regions;
+    /// The code of the file that is being trained.
+    std::vector<MapEvent> Trained;
   };
 
-  ProcessImage(pid_t Pid, StackWriter &Out) : Pid(Pid), Out(Out) {}
+  /// \p Training may be null.
+  ProcessImage(pid_t Pid, StackWriter &Out, const Novelty *Training)
+      : Pid(Pid), Out(Out), Training(Training) {}
   ProcessImage(const ProcessImage &) = delete;
   ~ProcessImage();
 
@@ -44,6 +48,7 @@ private:
 
   uint32_t Pid;
   StackWriter &Out;
+  const Novelty *Training;
   std::atomic<bool> IsDoubted = false;
 
   std::mutex Lock; ///< Guards what follows.

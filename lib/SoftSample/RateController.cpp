@@ -34,4 +34,9 @@ Time RateController::period() const {
   return Period;
 }
 
+Time RateController::periodWithin(double Share) const {
+  return std::clamp(Time(int64_t(RecentCost / RecentTicks / Share)), period(),
+                    MaxPeriod);
+}
+
 } // namespace zbrs

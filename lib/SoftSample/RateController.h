@@ -32,6 +32,8 @@ public:
   void add(unsigned Ticks, Time Cost, Time ProgramTime);
 
   Time period() const;
+  /// No less than period(), and enough to cost at most \p Share from now on.
+  Time periodWithin(double Share) const;
 
 private:
   double Budget;

@@ -129,11 +129,15 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
   return Each.IsWatched = update(Tid, Each, Owner->second);
 }
 
-RunningThreads::Draw RunningThreads::draw(Time When) {
-  Now = When;
+void RunningThreads::addNew() {
   Tree.findNew(
       [&](pid_t Tid, const proc::TaskStatus &Status) { add(Tid, Status); });
   HasBegun = true;
+}
+
+RunningThreads::Draw RunningThreads::draw(Time When) {
+  Now = When;
+  addNew();
   pollProcesses();
 
   Draw Result;
@@ -150,9 +154,7 @@ RunningThreads::Draw RunningThreads::draw(Time When) {
 }
 
 std::vector<pid_t> RunningThreads::listAlive(size_t Limit) {
-  Tree.findNew(
-      [&](pid_t Tid, const proc::TaskStatus &Status) { add(Tid, Status); });
-  HasBegun = true;
+  addNew();
   std::vector<pid_t> Alive;
   for (auto Next = Processes.begin();
        Next != Processes.end() && Alive.size() < Limit;) {

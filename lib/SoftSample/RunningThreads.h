@@ -62,6 +62,7 @@ private:
   using ProcessMap = std::map<pid_t, Process>;
 
   void add(pid_t Tid, const proc::TaskStatus &Status);
+  void addNew();
   void watch(pid_t Pid, pid_t Tid, Thread &Each);
   static bool update(pid_t Tid, Thread &Each, Process &Owner);
   void sweep(pid_t Pid, Process &Owner);

@@ -1,13 +1,11 @@
 //===- SoftSample.cpp - Branch stacks without a PMU -----------------------===//
 
+#include "Launch.h"
 #include "SoftSession.h"
 #include "StepTracer.h"
 
-#include "zbrs/Collect/ProcFs.h"
-
 #include <csignal>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 namespace zbrs {
 
@@ -16,7 +14,8 @@ perf::EventDescription describeSoftEvent(const SoftOptions &Options) {
   Attr.type = PERF_TYPE_SOFTWARE;
   Attr.config = PERF_COUNT_SW_TASK_CLOCK;
   Attr.sample_period = Options.EveryBranch ? 1 : Options.periodInNanoseconds();
-  Attr.sample_type = perf::Writer::StackSampleType;
+  Attr.sample_type = perf::Writer::StackSampleType |
+                     (Options.Training ? PERF_SAMPLE_WEIGHT : 0);
   Attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
                             PERF_SAMPLE_BRANCH_NO_FLAGS |
                             PERF_SAMPLE_BRANCH_NO_CYCLES;
@@ -32,9 +31,8 @@ Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
                                    const SoftOptions &Options,
                                    perf::Writer &Out, Monitor &Watch,
                                    llvm::function_ref<void()> OnStart) {
-  if (!proc::readSchedStat(::getpid()))
-    return fail("cannot read " + proc::path(::getpid(), "schedstat"),
-                "mount /proc, on a kernel built with CONFIG_SCHED_INFO");
+  if (Error Err = checkSchedStat())
+    return Err;
   struct sigaction Earlier = {}; // An Alarm installs its own.
   ::sigaction(SIGALRM, nullptr, &Earlier);
   // A daemon then stays a descendant, which can be found and which Yama lets us

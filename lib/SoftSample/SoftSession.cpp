@@ -16,7 +16,6 @@
 
 #include <condition_variable>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <thread>
@@ -33,6 +32,8 @@ constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
 constexpr Time BranchPrice = 250ns;
 /// A program that has not been found running for so long is asleep.
 constexpr Time SleepTime = 100ms;
+/// A draw is this late only if the recorder has been kept from running.
+constexpr Time LongestDelay = 10ms;
 constexpr Time UpkeepInterval = 20ms;
 
 /// What a stop costs the thread itself: interrupts, two switches, and caches
@@ -40,14 +41,6 @@ constexpr Time UpkeepInterval = 20ms;
 /// as it runs, so the figures come from timing whole programs.
 static Time estimateStopCost(Time Pause) {
   return 40us + std::min<Time>(Pause, 1ms) / 4;
-}
-
-static Time reapedTime() {
-  rusage Usage{};
-  ::getrusage(RUSAGE_CHILDREN, &Usage);
-  return std::chrono::seconds(Usage.ru_utime.tv_sec + Usage.ru_stime.tv_sec) +
-         std::chrono::microseconds(Usage.ru_utime.tv_usec +
-                                   Usage.ru_stime.tv_usec);
 }
 
 namespace {
@@ -66,9 +59,14 @@ public:
   Expected<SoftResult> run(bool RecordsProgram);
 
 private:
-  using Tick = std::pair<RunningThread, std::shared_ptr<ProcessImage>>;
+  struct Tick {
+    RunningThread Thread;
+    std::shared_ptr<ProcessImage> Image;
+    Time Spacing;
+  };
 
   Time cost() const;
+  Time choosePeriod() const;
   void draw(Time Now);
   std::optional<Tick> awaitTick();
   void finishTick(const TickResult &Result);
@@ -100,7 +98,9 @@ private:
   bool IsDrawAwaited = false;
   bool IsSuspended = false;
   Time NextDraw{};
-  Time Interval{}; ///< From the last draw to the next, less the pauses.
+  Time Interval{};     ///< From the last draw to the next, less the pauses.
+  Time MeanInterval{}; ///< What Interval was drawn about.
+  Time Spacing{};      ///< What each of the ticks that are due stands for.
   Time LastFound = readClock();
   Time StopCosts{};
   Time SettledCost{};
@@ -114,16 +114,33 @@ Time SoftSession::cost() const {
   return readClock(CLOCK_PROCESS_CPUTIME_ID) + StopCosts;
 }
 
+Time SoftSession::choosePeriod() const {
+  if (Options.Frequency)
+    return Time(Options.periodInNanoseconds());
+  return Options.Training ? Rate.periodWithin(Options.Training->budget())
+                          : Rate.period();
+}
+
 void SoftSession::draw(Time Now) {
+  Time Delay = MeanInterval > 0ns ? Now - NextDraw : 0ns;
+  Time Earlier = Threads.cpuTime();
   auto [Found, Coverage] = Threads.draw(Now);
   if (!Found.empty())
     LastFound = Now;
+  // A draw that fell due while the recorder and the program both stood still,
+  // as under a cgroup's quota, would have found nothing.
+  bool WasSuspended = Delay > LongestDelay &&
+                      Threads.cpuTime() - Earlier < Interval + Delay / 2;
+  if (WasSuspended)
+    Found.clear();
+  Spacing = std::chrono::duration_cast<Time>(
+      (MeanInterval + std::min(Delay, LongestDelay)) / Coverage);
+
   Time Total = cost();
   Time Cost = std::max(Total - std::exchange(SettledCost, Total),
                        std::exchange(OutputPrice, 0ns));
   // The cost of watching a long sleep must not thin out the work after it.
-  Time Period =
-      Options.Frequency ? Time(Options.periodInNanoseconds()) : Rate.period();
+  Time Period = choosePeriod();
   bool IsAsleep = Now - LastFound > SleepTime + 4 * Period;
   if (!IsAsleep)
     Rate.add(
@@ -132,9 +149,11 @@ void SoftSession::draw(Time Now) {
   else
     Period = std::clamp((Now - LastFound) / 16, Period,
                         std::max(Period, 50ms + 0ns));
+  MeanInterval = Period;
   Interval = Time(std::uniform_int_distribution<int64_t>(
       Period.count() / 2, Period.count() * 3 / 2)(Jitter));
-  NextDraw = readClock() + Interval;
+  // The program goes on at a random point between two draws.
+  NextDraw = readClock() + Interval - (WasSuspended ? Period / 2 : 0ns);
   LastDrawSize = Found.size();
   if (!Out.isBehind())
     Due = std::move(Found);
@@ -152,11 +171,12 @@ std::optional<SoftSession::Tick> SoftSession::awaitTick() {
       Due.pop_back();
       std::shared_ptr<ProcessImage> &Image = Images[Thread.Pid];
       if (!Image)
-        Image = std::make_shared<ProcessImage>(Thread.Pid, Out);
+        Image =
+            std::make_shared<ProcessImage>(Thread.Pid, Out, Options.Training);
       ++BusyTracers;
       if (!Due.empty() || !IsDrawAwaited)
         Wake.notify_one();
-      return Tick(std::move(Thread), Image);
+      return Tick{std::move(Thread), Image, Spacing};
     }
     if (Time Now = readClock(); Now >= NextDraw) {
       draw(Now);
@@ -179,8 +199,11 @@ void SoftSession::finishTick(const TickResult &Result) {
     StopCosts += estimateStopCost(*Result.Pause);
   // A thread uses no CPU time while it stands still.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
-  OutputPrice +=
-      int64_t(Result.Branches + HeaderInBranches * Result.Stacks) * BranchPrice;
+  if (Options.Training)
+    Options.Training->add(Result.Found);
+  else
+    OutputPrice += int64_t(Result.Branches + HeaderInBranches * Result.Stacks) *
+                   BranchPrice;
 }
 
 void SoftSession::addTracer() {
@@ -197,7 +220,8 @@ void SoftSession::addTracer() {
           std::optional<Tick> Next = awaitTick();
           if (HasMore = Next.has_value(); !Next)
             return;
-          finishTick(Sampler.tick(Next->first, *Next->second, Stopper));
+          finishTick(
+              Sampler.tick(Next->Thread, Next->Spacing, *Next->Image, Stopper));
         }
       }).join();
   });
@@ -255,8 +279,8 @@ SoftResult SoftSession::summarize(bool HasProgramEnded) {
   constexpr Time ShortestMeasured = 100ms;
   LookaheadSummary Summary = Tally.summarize();
   // Only the kernel's sum has the processes that came and went unseen.
-  Time Own =
-      std::max(Threads.cpuTime(), reapedTime() - EarlierReapedTime) - StopCosts;
+  Time Own = std::max(Threads.cpuTime(), readReapedTime() - EarlierReapedTime) -
+             StopCosts;
   if (Own >= ShortestMeasured)
     Summary.Overhead = double(cost().count()) / double(Own.count());
   std::vector<pid_t> Survivors;
@@ -273,7 +297,7 @@ SoftResult SoftSession::summarize(bool HasProgramEnded) {
 void SoftSession::begin() {
   Threads.listAlive(0);
   SettledCost = cost();
-  EarlierReapedTime = reapedTime();
+  EarlierReapedTime = readReapedTime();
 }
 
 Expected<SoftResult> SoftSession::run(bool RecordsProgram) {

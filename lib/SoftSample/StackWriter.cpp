@@ -37,7 +37,7 @@ void StackWriter::addMappings(perf::TaskId Task,
 
 void StackWriter::addStacks(perf::TaskId Task, const std::string &Program,
                             std::span<const perf::BranchEntry> OldestFirst,
-                            size_t Depth, uint64_t Copies) {
+                            size_t Depth, uint64_t Copies, uint64_t Weight) {
   std::lock_guard Guard(Lock);
   perf::Stamp When = stamp(Task);
   NewestFirst.assign(OldestFirst.rbegin(), OldestFirst.rend());
@@ -45,7 +45,7 @@ void StackWriter::addStacks(perf::TaskId Task, const std::string &Program,
   while (Copies--)
     for (std::span Rest(NewestFirst); !Rest.empty();) {
       std::span Stack = Rest.last(std::min(Rest.size(), Depth));
-      Out.addSample(When, Stack.front().To, Stack);
+      Out.addSample(When, Stack.front().To, Stack, Weight);
       Written += Out.isFull() ? 0 : Stack.size();
       Rest = Rest.first(Rest.size() - Stack.size());
     }

@@ -28,10 +28,10 @@ public:
 
   /// Cuts the branches into stacks of \p Depth, and writes them \p Copies
   /// times. They share one time, which keeps them together where a recording is
-  /// split.
+  /// split. \p Weight is ignored unless the event has weights.
   void addStacks(perf::TaskId Task, const std::string &Program,
                  std::span<const perf::BranchEntry> OldestFirst, size_t Depth,
-                 uint64_t Copies = 1);
+                 uint64_t Copies = 1, uint64_t Weight = 1);
 
   void warnOfUnrecorded(const std::string &Name);
 

@@ -30,9 +30,9 @@ static Spelling spellingOf(Setting Which) {
   case Setting::Event:
     return {"-e", "record"};
   case Setting::Period:
-    return {"-c", "record"};
+    return {"-c", "record optimize"};
   case Setting::Frequency:
-    return {"-F", "record"};
+    return {"-F", "record optimize"};
   case Setting::BranchFilter:
     return {"-j", "record"};
   case Setting::AnyBranch:
@@ -58,7 +58,7 @@ static Spelling spellingOf(Setting Which) {
   case Setting::RingPages:
     return {"--mmap-pages", "record"};
   case Setting::Overhead:
-    return {"--overhead", "record"};
+    return {"--overhead", "record optimize"};
   case Setting::Window:
     return {"--window", "record"};
   case Setting::Sysroot:

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Console.h"
+#include "RateFlags.h"
 
 #include "zbrs/Optimize/Optimize.h"
 #include "zbrs/Support/SignalRelay.h"
@@ -35,12 +36,15 @@ static Error checkFlags(const OptimizeOptions &Options) {
     return failUsage("no workload to record",
                      "put its command after '--', or give a --profile");
   if (Options.Profile.empty())
-    return Error::success();
+    return checkOneRate(Options.Sampling, Options.Overhead);
   if (!Options.Command.empty() && !Options.Verify)
     return failUsage("with --profile, the command would never run",
                      "leave out one of the two, or add --verify");
-  if (Options.Runs > 1 || Options.Source)
+  if (Options.Runs > 1 || Options.Sampling.Source || Options.Instruments)
     return failUsage("--runs and --source have no meaning with --profile",
+                     "leave them out, as nothing is recorded");
+  if (Options.Sampling.hasRate() || Options.Overhead)
+    return failUsage("-c, -F and --overhead have no meaning with --profile",
                      "leave them out, as nothing is recorded");
   return Error::success();
 }
@@ -51,6 +55,7 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   OptimizeOptions Options;
   std::optional<uint64_t> Runs, VerifyRuns;
   std::string Source = "auto";
+  RateFlags Rate;
   CommandLine Flags(Tool, Usage, CommandLine::Operands::Files);
   Flags.section("Output");
   Flags.text("output,o", "FILE", Options.Output,
@@ -63,8 +68,13 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   Flags.text(
       "source", "NAME", Source,
       "what to record with: auto (default) takes the best of brs (Zen3), "
-      "lbr (other branch hardware) and soft (any x86-64); or step, ibs "
+      "lbr (other branch hardware), soft (any x86-64) and instrument (any "
+      "machine; llvm-bolt puts counters in a copy); or step, ibs "
       "or ip, as for zbrs-record");
+  Rate.addTo(Flags);
+  Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
+               "with soft, the most CPU time that recording may add (default: "
+               "400, and far less once no new branches turn up)");
   Flags.text(
       "profile,p", "FILE", Options.Profile,
       "use this fdata, YAML, recording or counts file, and record nothing");
@@ -105,7 +115,13 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
   Options.Runs = Runs.value_or(Options.Runs);
   Options.Verify |= VerifyRuns.has_value();
   Options.VerifyRuns = VerifyRuns.value_or(Options.VerifyRuns);
-  if (Error Err = parseSource(Source).moveInto(Options.Source))
+  constexpr StringRef Instrument = "instrument";
+  Options.Instruments = Source == Instrument;
+  if (!Options.Instruments)
+    if (Error Err =
+            parseSource(Source, Instrument).moveInto(Options.Sampling.Source))
+      return Err;
+  if (Error Err = Rate.applyTo(Options.Sampling))
     return Err;
   if (Error Err = checkFlags(Options))
     return Err;

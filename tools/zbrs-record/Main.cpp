@@ -1,10 +1,12 @@
 //===- Main.cpp - Records the branches that a command takes ---------------===//
 
 #include "Console.h"
+#include "SelfTestReport.h"
 #include "SessionFlags.h"
 #include "SourceFlags.h"
 #include "StatusLine.h"
 
+#include "zbrs/Record/SelfTest.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -29,11 +31,9 @@ Examples:
 )";
 
 static Error checkTracingFlags(const RecordOptions &Options) {
-  bool HasRate = Options.Wanted.Frequency || Options.Wanted.MaxFrequency;
-  if (HasRate && Options.Overhead)
-    return failUsage("-F and --overhead both say how often to sample",
-                     "leave out one of the two");
-  if (HasRate && Options.Wanted.EveryBranch)
+  if (Error Err = checkOneRate(Options.Wanted, Options.Overhead))
+    return Err;
+  if (Options.Wanted.hasFrequency() && Options.Wanted.EveryBranch)
     return failUsage("--freq has no meaning with --every-branch",
                      "leave out one of the two");
   if (Options.SkipLoader && !Options.Wanted.EveryBranch)
@@ -74,10 +74,16 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
              "with --every-branch, save time by leaving out the dynamic "
              "loader's start-up and the constructors of shared libraries");
 
+  bool IsSelfTestProgram = false;
+  Flags.section("");
+  Flags.flag(SelfTestProgramFlag, IsSelfTestProgram, "");
+
   auto Operands = Flags.parse(Argc, Argv);
   if (!Operands)
     return Operands.takeError();
-  if (!*Operands)
+  if (IsSelfTestProgram)
+    runSelfTestProgram();
+  if (!*Operands || IsSelfTestProgram)
     return std::nullopt;
   Options.Command = std::move(**Operands);
   if (Error Err = Source.finish())
@@ -91,6 +97,11 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
     return Err;
   if (Source.isQuestion()) {
     if (Error Err = Source.answer(Out, Session.spellForPerf(Options.Command)))
+      return Err;
+    return std::nullopt;
+  }
+  if (Source.SelfTest) {
+    if (Error Err = runSelfTest(Out, std::move(Options)))
       return Err;
     return std::nullopt;
   }
@@ -160,8 +171,7 @@ static void reportOverhead(const Console &Out, const RecordOptions &Options,
   uint64_t Budget = Options.overhead();
   std::string Line =
       formatv("overhead: {0:F1}% of the program's CPU time", Percent);
-  if (!Options.Wanted.frequency(SoftOptions::MaxFrequency) &&
-      Percent > Tolerance * double(Budget))
+  if (!Options.Wanted.hasFrequency() && Percent > Tolerance * double(Budget))
     Line += formatv(", over the budget of {0}%", Budget).str();
   Out.say(Line);
 }
@@ -171,8 +181,7 @@ static void reportSize(const Console &Out, const RecordOptions &Options,
   constexpr uint64_t LargeFile = 1'000'000'000;
   if (Result.FileSize <= LargeFile || Result.IsPipe)
     return;
-  bool HasBudget =
-      Result.Lookaheads && !Options.Wanted.frequency(SoftOptions::MaxFrequency);
+  bool HasBudget = Result.Lookaheads && !Options.Wanted.hasFrequency();
   Out.say(formatv("for a smaller file, {0}{1}",
                   Options.Compress ? "" : "add -z or ",
                   HasBudget ? "lower --overhead" : "record less"));

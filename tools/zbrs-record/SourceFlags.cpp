@@ -23,10 +23,7 @@ void SourceFlags::addTo(CommandLine &Flags) {
              "on AMD, and ip IP samples");
   Flags.list("event,e", "EVENT", Wanted.Events,
              "the event that triggers a sample, as perf spells it");
-  Flags.number("count,c", "N", Wanted.Period, 1, INT64_MAX,
-               "events between samples");
-  Flags.text("freq,F", "N", Frequency,
-             "samples for each second of CPU time, or max; not with brs");
+  Rate.addTo(Flags);
   Flags.flag("branch-any,b", Wanted.AnyBranch,
              "record branches of any kind (the default)");
   Flags.list("branch-filter,j", "LIST", Wanted.Filters,
@@ -45,6 +42,9 @@ void SourceFlags::addTo(CommandLine &Flags) {
   Flags.section("Instead of recording");
   Flags.flag("check", Check,
              "print what this machine offers, and how to get what it lacks");
+  Flags.flag("self-test", SelfTest,
+             "record a built-in program whose branches are known, and fail if "
+             "the source gets them wrong");
   Flags.flag("dry-run", DryRun,
              "print the events and the equivalent 'perf record' line");
   Flags.flag("list-events", ListEvents, "print the names that -e takes here");
@@ -63,22 +63,16 @@ Error SourceFlags::finish() {
               "stack, which make no branch profile"
             : "call chains are not recorded, as BOLT has no use for them",
         "leave out -g and --call-graph; the branches include every call");
+  if (Source == "instrument")
+    return failUsage(
+        "the instrument source makes no recording",
+        "give it to zbrs-optimize, whose --save-profile keeps the profile");
   if (Error Err = parseSource(Source).moveInto(Wanted.Source))
     return Err;
-  Wanted.MaxFrequency = Frequency == "max";
-  if (Frequency.empty() || Wanted.MaxFrequency)
-    return Error::success();
-  uint64_t &Value = Wanted.Frequency.emplace();
-  if (StringRef(Frequency).getAsInteger(10, Value) || Value < 1 ||
-      Value > INT32_MAX)
-    return failUsage(
-        formatv("--freq takes a whole number from 1 to {0}, or max, not '{1}'",
-                INT32_MAX, Frequency),
-        "--help describes the flags");
-  return Error::success();
+  return Rate.applyTo(Wanted);
 }
 
-static void printRow(StringRef Label, const Twine &Text) {
+void printRow(StringRef Label, const Twine &Text) {
   outs() << formatv("{0,-15}{1}\n", Label.empty() ? "" : (Label + ":").str(),
                     Console("zbrs-record").spell(Text.str()));
 }

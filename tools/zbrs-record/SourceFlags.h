@@ -3,7 +3,7 @@
 #ifndef ZBRS_TOOLS_ZBRS_RECORD_SOURCEFLAGS_H
 #define ZBRS_TOOLS_ZBRS_RECORD_SOURCEFLAGS_H
 
-#include "CommandLine.h"
+#include "RateFlags.h"
 
 #include "zbrs/Pmu/Planner.h"
 
@@ -17,12 +17,13 @@ struct SourceFlags {
   Request Wanted;
   std::string Source = "auto";
   std::string Sysroot = "/";
-  std::string Frequency;
+  RateFlags Rate;
   std::string CallGraph;
   bool CallChains = false;
   bool Check = false;
   bool DryRun = false;
   bool ListEvents = false;
+  bool SelfTest = false;
 
   /// Adds two sections to \p Flags. This object must outlive its parse().
   void addTo(CommandLine &Flags);
@@ -37,6 +38,9 @@ struct SourceFlags {
   Error answer(const Console &Out,
                llvm::ArrayRef<std::string> PerfTarget) const;
 };
+
+/// Prints a line of an answer.
+void printRow(StringRef Label, const Twine &Text);
 
 } // namespace zbrs
 

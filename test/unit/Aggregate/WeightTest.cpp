@@ -32,7 +32,7 @@ TEST_CASE("a sample counts as often as its weight says, in one half") {
   CHECK(Folded.Totals.Samples == 100);
   CHECK(Folded.Totals.Entries == 5050);
   CHECK(Folded.Totals.Counted == 5050);
-  CHECK(Folded.Stretches == 100);
+  CHECK(Folded.Moments == 100);
   CHECK(Folded.Objects.at(0).arrivals() == 5050);
   CHECK(Folded.HalfObjects.at(0).arrivals() == Approx(2525).margin(50));
 }

@@ -75,15 +75,24 @@ TEST_CASE_METHOD(Ladder, "fall-throughs saturate, and spare their neighbours") {
   CHECK(sumOf(Flow.FallThroughs) == Sums{{{0, 2}, UINT64_MAX}, {{2, 4}, 5}});
 }
 
-TEST_CASE_METHOD(Ladder, "halves that agree are enough, if they are long") {
+TEST_CASE_METHOD(Ladder, "the verdict goes by what only one half has seen") {
   using enum Completeness::Amount;
   auto Taking = [&](uint64_t First, uint64_t Second) {
     return profile({{{at(0), at(6), FileOffset::Unknown}, {First}},
                     {{at(2), at(6), FileOffset::Unknown}, {Second}}});
   };
-  FlowProfile Whole = Taking(100, 100);
-  CHECK(estimateCompleteness(Whole, Taking(50, 50), 100).Data == Enough);
-  CHECK(estimateCompleteness(Whole, Taking(50, 50), 2).Data == TooLittle);
-  CHECK(estimateCompleteness(Whole, Taking(75, 25), 100).HalfOverlap == 0.5);
-  CHECK(estimateCompleteness(Whole, Taking(99, 1), 100).Data == TooLittle);
+  auto Judge = [&](uint64_t Lone, uint64_t Moments, double Depth) {
+    return estimateCompleteness(Taking(10'000 - Lone, Lone), Taking(2000, 0),
+                                Moments, Depth);
+  };
+  CHECK(Judge(0, 100, 16).Data == Enough);
+  CHECK_FALSE(Judge(0, 100, 16).TimesNeeded);
+  CHECK(Judge(0, 2, 256).Data == TooLittle);
+  CHECK(Judge(0, 2, 256).TimesNeeded == 15);
+  CHECK(Judge(120, 100, 256).Data == Enough);
+  CHECK(Judge(120, 100, 16).Data == Marginal);
+  CHECK(Judge(1000, 100, 16).TimesNeeded > Judge(1000, 100, 256).TimesNeeded);
+  CHECK(Judge(7000, 100, 256).Data == TooLittle);
+  CHECK(estimateCompleteness(Taking(100, 100), Taking(75, 25), 100, 16)
+            .HalfOverlap == 0.5);
 }

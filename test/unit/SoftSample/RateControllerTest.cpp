@@ -67,3 +67,10 @@ TEST_CASE("an expensive start is made up for, at half the rate or more") {
 TEST_CASE("a short program gets ticks on the smallest budget") {
   CHECK(Simulation(0.01).run(10ms, 500us) >= 6);
 }
+
+TEST_CASE("a wish for a higher overhead stays within the budget") {
+  RateController Rate(0.25, 1ms);
+  Rate.add(1000, 1s, 4s);
+  CHECK(Rate.periodWithin(4) == Rate.period());
+  CHECK(Rate.periodWithin(0.05) / 1.0ms == Approx(20));
+}

@@ -24,7 +24,7 @@ struct FoldOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
-  /// Fill in FoldedRecording::HalfObjects and Stretches.
+  /// Fill in FoldedRecording::HalfObjects and Moments.
   bool SplitsHalves = false;
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
@@ -47,9 +47,9 @@ struct FoldedRecording {
   uint64_t KernelSamples = 0;
   /// The sum of a hash of the time and process of each sample.
   uint64_t SampleHash = 0;
-  /// How many of the stretches of time that the halves are made of have
-  /// samples.
-  uint64_t Stretches = 0;
+  static constexpr size_t MaxMoments = 1000;
+  /// The distinct times of the samples, up to MaxMoments.
+  uint64_t Moments = 0;
   RecordingInfo Info;
 };
 

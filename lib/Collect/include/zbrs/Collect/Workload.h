@@ -7,6 +7,8 @@
 
 #include <optional>
 
+#include <chrono>
+
 namespace zbrs {
 
 /// A child that takes this process along when job control stops it.
@@ -34,6 +36,9 @@ Diagnostic describeSurvivors(const std::vector<pid_t> &Pids);
 
 /// Returns what a shell would make of \p WaitStatus: 128 + N for signal N.
 int shellStatus(int WaitStatus);
+
+/// The CPU time of all the children that this process has waited for.
+std::chrono::nanoseconds readReapedTime();
 
 } // namespace zbrs
 

@@ -43,6 +43,12 @@ struct Section {
   bool contains(LinkAddress Place) const { return Place - Address < Size; }
 };
 
+/// Views a section as an array.
+template <typename T> std::span<const T> entriesOf(const Section &Table) {
+  return {reinterpret_cast<const T *>(Table.Contents.data()),
+          Table.Contents.size() / sizeof(T)};
+}
+
 /// A named symbol that is absolute or lies in a loaded section.
 struct Symbol {
   enum class Kind : uint8_t { Function, Ifunc, Untyped, Other };

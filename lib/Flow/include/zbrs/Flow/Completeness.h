@@ -15,15 +15,20 @@ struct Completeness {
   std::string Explanation;
   /// The overlap of the profiles of two halves of the samples, from 0 to 1.
   std::optional<double> HalfOverlap;
+  /// The estimated share of execution on edges that the profile lacks.
+  std::optional<double> Unseen;
+  /// About how many times the data it takes to have enough, if that is more.
+  std::optional<uint64_t> TimesNeeded;
 };
 
 /// Returns "unknown", "too little", "marginal" or "enough".
 const char *nameOf(Completeness::Amount Data);
 
-/// \p Half is the profile of about half the samples of \p Whole, and \p
-/// Stretches is the number of stretches of time in which those were taken.
+/// \p Half is the profile of about half the samples of \p Whole. The samples
+/// have \p Moments distinct times, and stacks of \p Depth entries on average.
 Completeness estimateCompleteness(const FlowProfile &Whole,
-                                  const FlowProfile &Half, uint64_t Stretches);
+                                  const FlowProfile &Half, uint64_t Moments,
+                                  double Depth);
 
 } // namespace zbrs
 

@@ -27,7 +27,12 @@ public:
     Rows.back().Counts[Side] = Count;
   }
 
-  double measure() &&;
+  struct Measures {
+    double Shared; ///< The overlap.
+    /// The share of all the counts that lies on edges which only one side has.
+    double OneSided;
+  };
+  Measures measure() &&;
 
 private:
   struct Row {

@@ -14,6 +14,10 @@ public:
   explicit InputFile(const std::string &Name)
       : Name(Name), Path(Name), Kind(identifyFile(Name)) {}
 
+  /// A recording that comes through \p Pipe, which must outlive this.
+  InputFile(std::string Name, const FileDescriptor &Pipe)
+      : Name(std::move(Name)), Path(Pipe.path()), Kind(InputKind::PerfData) {}
+
   /// Copies a pipe to a file, so that it has a kind and can be read twice.
   Error spool();
 

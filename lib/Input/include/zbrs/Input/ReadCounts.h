@@ -35,6 +35,8 @@ struct InputOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
+  /// In place of the readers' own limit.
+  std::optional<uint64_t> MaxMappings;
   /// Called often, from any one thread at a time. An error ends the reading.
   std::function<Error(const ReadProgress &)> OnProgress;
 };
@@ -42,9 +44,14 @@ struct InputOptions {
 /// What it takes to tell whether there is enough data.
 struct SampleSplit {
   CountSet Half;
-  uint64_t Stretches = 0; ///< See FoldedRecording.
+  uint64_t Moments = 0; ///< See FoldedRecording.
+  /// Those of the events that have branch stacks, whatever their weights.
+  uint64_t Stacks = 0;
+  uint64_t Entries = 0;
   bool HasTimes = true;
   bool HasEveryBranch = true;
+
+  void add(SampleSplit Other);
 };
 
 struct InputCounts {

@@ -4,7 +4,7 @@
 #define ZBRS_OPTIMIZE_OPTIMIZE_H
 
 #include "zbrs/Optimize/Speedup.h"
-#include "zbrs/Pmu/Source.h"
+#include "zbrs/Pmu/Planner.h"
 #include "zbrs/Support/Failure.h"
 
 #include <functional>
@@ -19,8 +19,11 @@ struct OptimizeOptions {
 
   std::vector<std::string> Command;
   uint64_t Runs = 1;
-  std::optional<SourceKind>
-      Source; ///< By default, the best that the machine has.
+  /// Its source and its rate; by default, the best that the machine has.
+  Request Sampling;
+  std::optional<uint64_t> Overhead; ///< A cap for the soft source, in percent.
+  /// Count with llvm-bolt's instrumentation, and sample nothing.
+  bool Instruments = false;
   std::string Sysroot = "/";
   /// fdata, YAML or a recording. With one, Command serves only to verify.
   std::string Profile;

@@ -32,6 +32,8 @@ struct Plan {
   std::vector<Diagnostic> Warnings;
   /// The flags that make "perf record" open the same events.
   std::vector<std::string> PerfFlags{};
+  /// The entries in the hardware's branch stacks; zero if it takes none.
+  unsigned Depth = 0;
 
   std::string describe() const { return nameOf(Source) + " (" + Reason + ")"; }
 };

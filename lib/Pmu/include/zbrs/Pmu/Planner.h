@@ -27,7 +27,11 @@ struct Request {
   bool EveryBranch = false;
   bool WholeCpus = false;    ///< -a, or -C without -p
   bool MaxFrequency = false; ///< -F max
+  /// A complete profile is worth more than a low overhead.
+  bool IsTraining = false;
 
+  bool hasFrequency() const { return Frequency || MaxFrequency; }
+  bool hasRate() const { return Period || hasFrequency(); }
   /// The frequency asked for, from a source that takes at most \p Limit.
   std::optional<uint64_t> frequency(uint64_t Limit) const {
     return MaxFrequency ? Limit : Frequency;

@@ -37,8 +37,10 @@ inline const SourceTraits &traitsOf(SourceKind Kind) {
 
 inline std::string nameOf(SourceKind Kind) { return traitsOf(Kind).Name.str(); }
 
-/// Returns nothing for "auto".
-Expected<std::optional<SourceKind>> parseSource(StringRef Name);
+/// Returns nothing for "auto". An error lists \p OwnName too, if the caller has
+/// a source of its own.
+Expected<std::optional<SourceKind>> parseSource(StringRef Name,
+                                                StringRef OwnName = "");
 
 } // namespace zbrs
 

@@ -18,6 +18,7 @@ struct RecordOptions {
   /// As in SoftOptions.
   std::optional<uint64_t> Overhead;
   std::optional<uint64_t> Window;
+  Novelty *Training = nullptr;
 
   Target Targets;
   /// With another target, this is optional and only says how long to record.
@@ -32,6 +33,8 @@ struct RecordOptions {
   std::vector<std::string> Invocation;
 
   uint64_t overhead() const {
+    if (Training)
+      return Overhead.value_or(SoftOptions::TrainingOverhead);
     return Overhead.value_or(Targets.Pids.empty()
                                  ? SoftOptions::DefaultOverhead
                                  : SoftOptions::DefaultAttachedOverhead);
@@ -64,6 +67,9 @@ struct RecordHooks {
   /// The output is complete and closed, but the command may still be running.
   std::function<void(const RecordResult &)> OnFinish;
 };
+
+/// Fails if no source could record the branches of a command.
+Error checkCanRecordBranches(StringRef Sysroot);
 
 /// Returns when the command, if any, has ended: a limit or a failed write ends
 /// only the recording. If the recording cannot begin, no file is changed.

@@ -8,9 +8,11 @@
 namespace zbrs {
 
 /// Fails if the loader or the unwinder would treat \p Output otherwise than
-/// \p Input, but for the addresses of what has moved.
+/// \p Input, but for the addresses of what has moved. Version 19 puts the
+/// counters of an instrumented output beside its code, so \p HasCounters allows
+/// writable code.
 Error checkOutput(const ElfFile &Input, const ElfFile &Output,
-                  const MovedFunctions &Moved);
+                  const MovedFunctions &Moved, bool HasCounters);
 
 } // namespace zbrs
 

@@ -6,6 +6,7 @@
 #include "zbrs/Collect/Monitor.h"
 #include "zbrs/Collect/Workload.h"
 #include "zbrs/PerfData/Writer.h"
+#include "zbrs/SoftSample/Novelty.h"
 
 namespace zbrs {
 
@@ -19,6 +20,8 @@ struct SoftOptions {
   static constexpr unsigned DefaultOverhead = 25;
   /// For processes that were running already, which may be serving requests.
   static constexpr unsigned DefaultAttachedOverhead = 5;
+  static constexpr uint64_t TrainingWindow = 100'000;
+  static constexpr unsigned TrainingOverhead = 400;
   static constexpr unsigned DefaultStepDepth = 16;
   static constexpr unsigned DefaultStepFrequency = 1000;
 
@@ -32,6 +35,9 @@ struct SoftOptions {
   unsigned Overhead = DefaultOverhead;
   /// Ticks for each second of a thread's CPU time, in place of the budget.
   std::optional<unsigned> Frequency;
+  /// For training: the rate follows this, and Overhead is only a cap. Each
+  /// sample then has a weight, which perf2bolt would ignore.
+  Novelty *Training = nullptr;
   /// Instead of sampling, put each taken branch in exactly one stack.
   bool EveryBranch = false;
   /// With EveryBranch, begin each program at its entry point.
@@ -65,6 +71,10 @@ struct SoftResult {
   std::vector<Diagnostic> Warnings;
   std::optional<LookaheadSummary> Lookaheads;
 };
+
+/// Fails if the soft source could not record any command. It survives a seccomp
+/// filter that kills for ptrace.
+Error trySoftSource();
 
 /// The event that a Writer needs for the stacks of traceWorkload().
 perf::EventDescription describeSoftEvent(const SoftOptions &Options);

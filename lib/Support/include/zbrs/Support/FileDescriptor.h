@@ -5,6 +5,7 @@
 
 #include "zbrs/Support/ByteCursor.h"
 
+#include <string>
 #include <system_error>
 #include <utility>
 
@@ -23,6 +24,8 @@ public:
   ~FileDescriptor();
 
   int get() const { return Number; }
+  /// A name by which this process can open the file again.
+  std::string path() const { return "/proc/self/fd/" + std::to_string(Number); }
   explicit operator bool() const { return Number >= 0; }
 
 private:

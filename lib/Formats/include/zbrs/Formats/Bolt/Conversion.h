@@ -28,6 +28,11 @@ struct PlacedProfile {
 
 Expected<PlacedProfile> toFlow(const AnyProfile &Source, GraphSet &Graphs);
 
+/// Returns \p Source with the edges of PathCompletion.h, in their units;
+/// nothing if there are none to add.
+Expected<std::optional<FdataProfile>> completePaths(const FdataProfile &Source,
+                                                    GraphSet &Graphs);
+
 /// Finds a function by any name that a profile may have for it.
 class FunctionFinder {
 public:

@@ -82,6 +82,7 @@ public:
   bool empty() const { return Parts.Branches.empty() && !hasIpSamples(); }
   bool hasIpSamples() const { return !Parts.Samples.empty(); }
   bool isTranslated() const { return Parts.IsTranslated; }
+  const FdataRecords &records() const { return Parts; }
   std::span<const std::string> names() const { return Parts.Names; }
   std::span<const BranchRecord> branches() const { return Parts.Branches; }
   std::span<const SampleRecord> samples() const { return Parts.Samples; }

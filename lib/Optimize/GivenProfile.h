@@ -1,0 +1,14 @@
+//===- GivenProfile.h - Takes the profile that the user names -------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_GIVENPROFILE_H
+#define ZBRS_LIB_OPTIMIZE_GIVENPROFILE_H
+
+#include "TrainedProfile.h"
+
+namespace zbrs {
+
+Expected<TrainedProfile> adoptProfile(const Job &Ctx, const Binary &Program);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_GIVENPROFILE_H

@@ -1,0 +1,22 @@
+//===- DefaultRates.h - How often to sample, unless the user says ---------===//
+
+#ifndef ZBRS_LIB_PMU_DEFAULTRATES_H
+#define ZBRS_LIB_PMU_DEFAULTRATES_H
+
+#include <cstdint>
+
+namespace zbrs {
+
+struct DefaultRates {
+  uint64_t BrsPeriod; ///< In taken branches.
+  uint64_t IbsPeriod; ///< In operations.
+  uint64_t Frequency; ///< For all other events.
+};
+
+/// Leaves room for a program to sample twice as fast as a typical one before
+/// it meets \p Limit, the kernel's samples a second, and is throttled.
+DefaultRates chooseDefaultRates(bool IsTraining, uint64_t Limit);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_PMU_DEFAULTRATES_H

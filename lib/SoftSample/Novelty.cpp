@@ -1,0 +1,51 @@
+//===- Novelty.cpp - What sampling is still learning of a file ------------===//
+
+#include "zbrs/SoftSample/Novelty.h"
+
+#include <algorithm>
+
+namespace zbrs {
+
+Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
+                                  std::span<const MapEvent> Code) {
+  constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
+  size_t InFile = 0;
+  std::vector<uint64_t> New;
+  for (const MapEvent &Map : Code)
+    for (const perf::BranchEntry &Branch : Branches) {
+      // Other files lie at other distances in each process.
+      uint64_t From = raw(Branch.From) - raw(Map.Start),
+               To = raw(Branch.To) - raw(Map.Start);
+      if (From >= Map.Size || To >= Map.Size)
+        continue;
+      ++InFile;
+      uint64_t Hash =
+          ((From + raw(Map.Offset)) * Golden + (To - From)) * Golden >>
+          (64 - HashBits);
+      if (!(Seen[Hash / 64].load(std::memory_order_relaxed) >> Hash % 64 & 1))
+        New.push_back(Hash);
+    }
+  // Only now, so that a new loop is new in all its rounds.
+  for (uint64_t Hash : New)
+    Seen[Hash / 64].fetch_or(uint64_t(1) << Hash % 64,
+                             std::memory_order_relaxed);
+  auto All = double(std::max<size_t>(Branches.size(), 1));
+  return {double(InFile) / All, double(New.size()) / All};
+}
+
+void Novelty::add(Finding Found) {
+  // Ticks elsewhere count for little, but do end the wait for a file that has
+  // stopped running.
+  constexpr double RememberedTicks = 64, WeightElsewhere = 1.0 / 16;
+  double Weight = std::max(Found.InFile, WeightElsewhere);
+  RecentShare += (Found.New - RecentShare * Weight) / RememberedTicks;
+}
+
+double Novelty::budget() const {
+  // The least must notice a new phase, and weigh the old one.
+  constexpr double LeastBudget = 0.03, FullBudget = 4, FullShare = 0.006;
+  double Ratio = RecentShare / FullShare;
+  return std::max(FullBudget * Ratio * Ratio, LeastBudget);
+}
+
+} // namespace zbrs

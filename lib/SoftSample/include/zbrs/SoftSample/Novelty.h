@@ -1,0 +1,57 @@
+//===- Novelty.h - What sampling is still learning of a file --------------===//
+//
+// The share of a file's branches in the last ticks that no earlier tick took
+// is what the profile lacks of the code that runs now. Training samples densely
+// while that share is high, and sparsely once it is low. A new phase shows in
+// its first tick.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_SOFTSAMPLE_NOVELTY_H
+#define ZBRS_SOFTSAMPLE_NOVELTY_H
+
+#include "zbrs/PerfData/Format.h"
+#include "zbrs/PerfData/TaskEvent.h"
+
+#include <atomic>
+#include <span>
+#include <vector>
+
+namespace zbrs {
+
+/// One may serve several recordings in turn.
+class Novelty {
+public:
+  /// The file is known by its build id, or by its name if it has none.
+  explicit Novelty(MappedFile File) : File(std::move(File)) {}
+
+  bool concerns(const MappedFile &Other) const {
+    return File.Id.empty() ? File.Name == Other.Name : File.Id == Other.Id;
+  }
+
+  /// Shares of all the branches of a tick.
+  struct Finding {
+    double InFile = 0;
+    double New = 0;
+  };
+  /// \p Code is where the file is mapped. Many threads may call this at once.
+  Finding observe(std::span<const perf::BranchEntry> Branches,
+                  std::span<const MapEvent> Code);
+
+  void add(Finding Found);
+  /// The overhead that is worth paying now, as a share of the program's time.
+  double budget() const;
+
+private:
+  static constexpr unsigned HashBits = 25;
+
+  MappedFile File;
+  /// A bit for each hash of a branch.
+  std::vector<std::atomic<uint64_t>> Seen =
+      std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);
+  double RecentShare = 1;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_SOFTSAMPLE_NOVELTY_H
