@@ -6,11 +6,11 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build llvm-22-dev libzstd-dev zlib1g-dev libtbb-dev
            libboost-program-options1.81-dev libzydis-dev"
-  [quickstart]="bolt-22 libsqlite3-dev"
+  [quickstart]="bolt-22 libbolt-22-dev libsqlite3-dev"
   [package]="dpkg-dev file"
   [test]="bolt-16 bolt-19 libbolt-19-dev make groff-base
           python3-distributed python3-cryptography iproute2 openssl parallel
-          catch2 llvm-22-tools libbolt-22-dev lld-22 clang-22 python3
+          catch2 llvm-22-tools lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user"
   [llvm19]="llvm-19-dev bolt-19"

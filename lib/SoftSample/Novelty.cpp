@@ -37,14 +37,19 @@ void Novelty::add(Finding Found) {
   // Ticks elsewhere count for little, but do end the wait for a file that has
   // stopped running.
   constexpr double RememberedTicks = 64, WeightElsewhere = 1.0 / 16;
+  ++Ticks;
   double Weight = std::max(Found.InFile, WeightElsewhere);
   RecentShare += (Found.New - RecentShare * Weight) / RememberedTicks;
 }
 
 double Novelty::budget() const {
   // The least must notice a new phase, and weigh the old one.
-  constexpr double LeastBudget = 0.03, FullBudget = 4, FullShare = 0.006;
-  double Ratio = RecentShare / FullShare;
+  constexpr double LeastBudget = 0.02, FullBudget = 4;
+  // The share that is worth the full budget rises with what has been spent, or
+  // a large program's rare branches would keep a long job slow to its end.
+  constexpr double FirstFullShare = 0.004, TicksToDouble = 5000, MaxRise = 5;
+  double Ratio = RecentShare / FirstFullShare /
+                 std::min(1 + double(Ticks) / TicksToDouble, MaxRise);
   return std::max(FullBudget * Ratio * Ratio, LeastBudget);
 }
 

@@ -11,12 +11,6 @@ from workshop import Command, run
 NO_PARTITION = "-fno-reorder-blocks-and-partition"
 
 
-def build(compiler: str, *flags: str) -> Path:
-    return workshop.make("-".join(["logs", compiler, *flags]), lambda out: run(
-        compiler, "-O2", *flags, workshop.INPUTS / "logs.cpp", "-static",
-        "-Wl,--emit-relocs", "-o", out))
-
-
 def optimise(program: Path, splits_handlers: int) -> Path:
     """Both settings get the same profile."""
     profile = workshop.make(f"{program.name}.data", lambda out: run(
@@ -33,13 +27,13 @@ def main() -> None:
     options = parser.parse_args()
     workshop.enter()
     for compiler in ["g++", "clang++"]:
-        plain = build(compiler)
+        plain = workshop.logs(compiler, "-static")
         programs = {"no BOLT (control)": plain,
                     "without --split-eh": optimise(plain, 0),
                     "with --split-eh": optimise(plain, 1)}
         if compiler == "g++":
             programs[f"and {NO_PARTITION}"] = optimise(
-                build(compiler, NO_PARTITION), 1)
+                workshop.logs(compiler, "-static", NO_PARTITION), 1)
         commands: dict[str, Command] = {
             name: [path, "40000"] for name, path in programs.items()}
         ratios = slices.ratios(commands, [plain, "40000"], options.rounds)

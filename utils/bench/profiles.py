@@ -14,6 +14,12 @@ def read_fdata(path: Path) -> Edges:
     return edges
 
 
+def sum_inside(path: Path) -> int:
+    """Returns the sum of the edges of an fdata file inside functions."""
+    return sum(count for key, count in read_fdata(path).items()
+               if key[1] == key[4])
+
+
 def read_yaml(path: Path) -> Edges:
     """Returns the edges inside functions, by hash and block numbers."""
     edges: Edges = Counter()

@@ -1,74 +1,118 @@
 #!/usr/bin/python3
-"""Holds the verdict of zbrs-report against the speed-up that a profile gives.
+"""Holds the verdict of zbrs-report against instrumentation, and simulates BRS.
 
-One job of SQLite is recorded at rising rates. Each recording covers the whole
-job, so only the amount of data differs.
+One dense recording of a job is thinned to several sizes: as whole ticks of the
+soft source, and as stacks of 16 at the periods that BRS is given.
 """
 
 import argparse
 import json
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
-import recording
-import slices
+import layouts
+import profiles
+import thinning
 import workshop
-from recording import CONTROL, INSTRUMENTED
+from layouts import INSTRUMENTED
 from workshop import Command, run
 
-RATES = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
-PROFILED = ["300000"]
-TIMED = ["250000"]
+BRS_DEPTH = 16
+# The ticks of so many runs are as far apart as BRS's samples in one.
+DENSE_RUNS = 5
 
 
-def optimise(program: Path, fdata: str | Path) -> Command:
-    optimised = Path(fdata).with_suffix(".bolt").absolute()
-    run("llvm-bolt", program, "-data", fdata, "-o", optimised,
-        *recording.BOLT_FLAGS)
-    return [optimised, *TIMED]
+@dataclass
+class Case:
+    program: Path
+    profiled: Command
+    timed: Command
+    rounds: int
+    periods: list[int]
+    # Each is the share of the dense recording's ticks to keep.
+    shares: list[float]
 
 
-def measure_gains(program: Path, rounds: int) -> dict[str, float]:
-    """Leaves a recording NAME.data for each rate."""
-    programs: dict[str, Command] = {}
-    for rate in RATES:
-        name = f"rate-{rate}"
-        run("zbrs-record", "--source=soft", "-F", str(rate), "-o",
-            f"{name}.data", "--", program, *PROFILED)
-        # The lowest rates may give no tick at all, and so no profile.
-        convert: Command = ["zbrs-convert", program, "-p", f"{name}.data",
-                            "-o", f"{name}.fdata"]
-        if subprocess.run(convert).returncode == 0:
-            programs[name] = optimise(program, f"{name}.fdata")
-    run(recording.instrument(program), *PROFILED)
-    programs[INSTRUMENTED] = optimise(program, f"{program}.counted.fdata")
-    programs[CONTROL] = [program, *TIMED]
-    ratios = slices.ratios(programs, programs[CONTROL], rounds)
-    return {name: 1 / ratio - 1 for name, ratio in ratios.items()}
+def make_case(name: str) -> Case:
+    if name == "compiler":
+        return Case(workshop.compiler(), [workshop.bitcode("patterns")],
+                    [workshop.bitcode("harness")], 3,
+                    [1000037, 50021, 10007, 1601], [0.04, 0.1, 0.3])
+    periods, shares = [1000037, 50021, 10007], [0.004, 0.02, 0.1]
+    if name == "sqlite":
+        return Case(workshop.sqlite(), ["300000"], ["200000"], 9, periods,
+                    shares)
+    return Case(workshop.logs("clang++", "-static-libstdc++"), ["20000"],
+                ["15000"], 9, periods, shares)
 
 
-def judge(program: Path, name: str) -> list[str]:
-    if name in (INSTRUMENTED, CONTROL):
-        return ["", ""]
+def record_densely(case: Case, dense: Path) -> None:
+    with dense.open("wb") as out:
+        subprocess.run(["zbrs-record", "--source=soft", "-F", "5000", "-o",
+                        "-", "--", *workshop.repeated(
+                            DENSE_RUNS, [case.program, *case.profiled])],
+                       stdout=out, stderr=subprocess.DEVNULL, check=True)
+
+
+def convert(program: Path, recording: Path) -> Path:
+    fdata = recording.with_suffix(".fdata")
+    run("zbrs-convert", program, "-p", recording, "-o", fdata, "-w",
+        fdata.with_suffix(".yaml"))
+    return fdata
+
+
+def judge(program: Path, recording: Path) -> list[str]:
     verdict = json.loads(subprocess.check_output(
-        ["zbrs-report", program, "-p", f"{name}.data", "--json"]))["verdict"]
-    return [f"{verdict['half_overlap']:.1%}", verdict["data"]]
+        ["zbrs-report", program, "-p", recording, "--json"]))["verdict"]
+    return [f"{verdict['unseen']:.2%}", verdict["data"]]
 
 
-def print_results(program: Path, gains: dict[str, float]) -> None:
+def measure(name: str, case: Case, rounds: int | None) -> None:
+    program, dense = case.program, Path(f"{name}-dense.data")
+    exact = layouts.count(program, case.profiled, Path(f"{name}-exact.fdata"))
+    optimised = {INSTRUMENTED: layouts.optimise(program, exact)}
+    exact_edges = layouts.read_edges(exact)
+    record_densely(case, dense)
+    # The share of the job's branches that the recording amounts to.
+    density = (profiles.sum_inside(convert(program, dense))
+               / profiles.sum_inside(exact))
+
+    cutters = {
+        **{f"depth 16, period {period:,}":
+           thinning.windows(BRS_DEPTH / period / density, BRS_DEPTH)
+           for period in case.periods},
+        **{f"soft, 1 branch in {1 / (share * density):,.0f}":
+           thinning.whole_ticks(share) for share in case.shares}}
+    cells = {}
+    for index, (label, cutter) in enumerate(cutters.items()):
+        recording = Path(f"{name}-thin-{index}.data")
+        thinning.thin(dense, recording, cutter)
+        fdata = convert(program, recording)
+        optimised[label] = recording.with_suffix(".bolt").absolute()
+        run("zbrs-optimize", program, "-p", recording, "-o", optimised[label])
+        unseen = profiles.unseen(layouts.read_edges(fdata), exact_edges)
+        cells[label] = [f"{unseen:.2%}", *judge(program, recording)]
+    dense.unlink()
+
+    gains = layouts.measure_gains(program, optimised, case.timed,
+                                  rounds or case.rounds)
     workshop.print_table(
-        ["Profile", "Overlap of halves", "Verdict", "Speed-up"],
-        [[name, *judge(program, name), f"{gain:.1%}"]
-         for name, gain in gains.items()])
+        [name, "Unseen", "Estimate", "Verdict", *layouts.GAIN_HEADING],
+        [[label, *cells.get(label, [""] * 3), *gain]
+         for label, gain in gains.items()])
 
 
 def main() -> None:
+    cases = ["compiler", "sqlite", "logs"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--case", action="append", choices=cases,
+                        help="run only this one; may be repeated")
+    parser.add_argument("--rounds", type=int)
     options = parser.parse_args()
     workshop.enter()
-    program = workshop.sqlite()
-    print_results(program, measure_gains(program, options.rounds))
+    for name in options.case or cases:
+        measure(name, make_case(name), options.rounds)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,17 @@ def compiler() -> Path:
         "-lz", "-lzstd", "-Wl,--emit-relocs", "-o", out))
 
 
+def logs(compiler: str, *flags: str) -> Path:
+    return make("-".join(["logs", compiler, *flags]), lambda out: run(
+        compiler, "-O2", *flags, INPUTS / "logs.cpp", "-Wl,--emit-relocs",
+        "-o", out))
+
+
+def repeated(times: int, command: Command) -> Command:
+    return ["sh", "-ec", f'for i in $(seq {times}); do "$@"; done', "sh",
+            *command]
+
+
 def bitcode(name: str, *flags: str) -> Path:
     """Returns unoptimised input for the compiler."""
     return make(f"{name}{''.join(flags)}.bc", lambda out: run(

@@ -26,7 +26,7 @@ struct Training {
 } // namespace
 
 TEST_CASE_METHOD(Training, "the budget is high only while branches are new") {
-  for (uint64_t Round = 0; Round < 200; ++Round)
+  for (uint64_t Round = 0; Round < 100; ++Round)
     tick(16 * Round, 20);
   CHECK(isDense());
   tick(0, 1000);

@@ -50,6 +50,7 @@ private:
   std::vector<std::atomic<uint64_t>> Seen =
       std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);
   double RecentShare = 1;
+  uint64_t Ticks = 0;
 };
 
 } // namespace zbrs
