@@ -53,6 +53,7 @@ flags=(-O2 --sysroot="$root" -mno-fix-cortex-a53-843419 "-Wl,--emit-relocs")
 aarch64-linux-gnu-gcc "${flags[@]}" "$inputs/calls.c" -o calls
 aarch64-linux-gnu-gcc "${flags[@]}" "$inputs/calls.c" -static -o static
 aarch64-linux-gnu-gcc "${flags[@]}" "$inputs/sql-workload.c" -l:libsqlite3.a -lm -o sql
+aarch64-linux-gnu-gcc "${flags[@]}" "$inputs/workers.c" -o workers
 aarch64-linux-gnu-g++ "${flags[@]}" "$inputs/interpreter.cpp" -o interpreter
 aarch64-stacks interpreter | make-perf-data perf.data
 zbrs-convert interpreter -p perf.data -o host.fdata -w host.yaml

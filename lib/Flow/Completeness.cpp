@@ -75,8 +75,10 @@ Completeness estimateCompleteness(const FlowProfile &Whole,
   double Unseen = OneSided / std::pow(2, UnseenExponent * (1 - OneSided));
   double Allowed =
       Depth > MaxShallowDepth ? MaxUnseenIfDeep : MaxUnseenIfShallow;
-  double Times = std::max(std::pow(Unseen / Allowed, 1 / UnseenExponent),
-                          double(MinMoments) / std::max(double(Moments), 1.0));
+  // A few moments cannot tell what is unseen, either.
+  double Times = Moments < MinMoments
+                     ? double(MinMoments) / std::max(double(Moments), 1.0)
+                     : std::pow(Unseen / Allowed, 1 / UnseenExponent);
 
   Completeness Result{Enough, "", Shared, Unseen};
   if (Moments < MinMoments)

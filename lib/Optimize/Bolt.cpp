@@ -4,7 +4,7 @@
 
 #include "Process.h"
 
-#include "zbrs/Repair/StaticCounters.h"
+#include "zbrs/Repair/CounterHooks.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/ShellQuote.h"
 

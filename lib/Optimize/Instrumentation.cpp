@@ -9,6 +9,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <future>
+#include <poll.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -22,20 +24,21 @@ public:
       : Directory(std::move(Directory)) {}
 
   Error open();
-  /// Takes those that have been written and closed.
-  Error takeFinished();
-  Error takeAll();
+  /// Takes each as soon as it is closed, since a library that is loaded again
+  /// writes to the same name. After \p IsOver, takes the rest.
+  Error receive(const std::atomic<bool> &IsOver);
 
-  uint64_t processes() const { return Processes; }
+  uint64_t received() const { return Received; }
   FdataProfile sum() && { return FdataProfile(std::move(Sum).take()); }
 
 private:
   Error take(const std::string &Path);
+  Error takeClosed();
 
   std::string Directory;
   FileDescriptor Watch;
   FdataSum Sum;
-  uint64_t Processes = 0;
+  uint64_t Received = 0;
 };
 
 } // namespace
@@ -63,11 +66,11 @@ Error ProfileInbox::take(const std::string &Path) {
                     takeDiagnostic(File.takeError()).Message,
                 "see that TMPDIR has room");
   Sum.add(std::move(*File), /*Weight=*/1);
-  ++Processes;
+  ++Received;
   return Error::success();
 }
 
-Error ProfileInbox::takeFinished() {
+Error ProfileInbox::takeClosed() {
   std::array<uint8_t, 4096> Buffer;
   for (ssize_t Size;
        (Size = ::read(Watch.get(), Buffer.data(), Buffer.size())) > 0;)
@@ -82,7 +85,10 @@ Error ProfileInbox::takeFinished() {
   return Error::success();
 }
 
-Error ProfileInbox::takeAll() {
+Error ProfileInbox::receive(const std::atomic<bool> &IsOver) {
+  for (pollfd Polled{Watch.get(), POLLIN, 0}; !IsOver; ::poll(&Polled, 1, 10))
+    if (Error Err = takeClosed())
+      return Err;
   std::error_code Code;
   for (llvm::sys::fs::directory_iterator Entry(Directory, Code), End;
        !Code && Entry != End; Entry.increment(Code))
@@ -93,20 +99,25 @@ Error ProfileInbox::takeAll() {
 
 static Error runCounted(const Job &Ctx, const StandIn &Runner,
                         ProfileInbox &Inbox) {
-  std::optional<Diagnostic> Fault;
-  ProcessSetup Setup{.Stdout = "", .Stderr = "", .IsOverdue = [&](double) {
-                       if (Error Err = Inbox.takeFinished())
-                         Fault = takeDiagnostic(std::move(Err));
-                       return Fault.has_value();
-                     }};
-  Expected<ProcessEnd> End = Runner.run(Ctx.Candidate, "instrumented", Setup);
+  std::atomic<bool> IsOver = false;
+  std::future<Error> Receiving =
+      std::async(std::launch::async, [&] { return Inbox.receive(IsOver); });
+  Expected<ProcessEnd> End =
+      Runner.run(Ctx.Candidate, "instrumented",
+                 {.Stdout = "", .Stderr = "", .DecidesOnSignals = true});
+  IsOver = true;
+  Error Damage = Receiving.get();
+  if (End && !End->failed())
+    return Damage;
+  llvm::consumeError(std::move(Damage));
   if (!End)
     return End.takeError();
-  if (Fault)
-    return fail(*Fault);
-  if (Error Err = checkTrainingRun(Ctx.Options.Command, *End))
-    return locate("with the instrumented binary", std::move(Err));
-  return Inbox.takeAll();
+  Diagnostic Cause =
+      takeDiagnostic(checkTrainingRun(Ctx.Options.Command, *End));
+  return fail("with the instrumented binary, " + Cause.Message,
+              Cause.Note +
+                  "\nif it does with the original, see that it keeps its "
+                  "user and its view of TMPDIR, where the counts are written");
 }
 
 Expected<TrainedProfile> countBranches(const Job &Ctx, const BoltProgram &Bolt,
@@ -126,16 +137,17 @@ Expected<TrainedProfile> countBranches(const Job &Ctx, const BoltProgram &Bolt,
     if (Error Err = runCounted(Ctx, Runner, Inbox))
       return Err;
   }
-  uint64_t Processes = Inbox.processes();
-  if (!Processes)
+  uint64_t Exits = Inbox.received();
+  if (!Exits)
     return fail(
         formatv("no process wrote a profile of '{0}'", Options.Binary),
-        "a process writes it in exit(), so the workload must run the "
-        "binary's code and end it so: not with _exit(), exec or a signal");
+        "the workload must run the binary's code in a process that exits: "
+        "not one that ends by exec or a signal");
 
   FdataProfile Sum = std::move(Inbox).sum();
-  Ctx.Hooks.OnStep(formatv("profile: every branch of {0:N} process{1}",
-                           Processes, Processes == 1 ? "" : "es"));
+  Ctx.Hooks.OnStep(
+      formatv("profile: the counts of {0:N} process{1} that exited", Exits,
+              Exits == 1 ? "" : "es"));
   Expected<TrainedProfile> Profile = storeProfile(Ctx, Sum);
   if (!Profile || !namesYaml(Options.SavedProfile))
     return Profile;

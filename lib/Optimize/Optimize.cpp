@@ -89,8 +89,10 @@ static void warnOfThinProfile(const Job &Ctx, const TrainedProfile &Profile) {
     Ctx.Hooks.OnWarning(
         {"with so little data, moving blocks could slow the program down, so "
          "by default only functions are reordered",
-         "for the full gain, record a longer workload, or repeat it with " +
-             Setting::Runs + "; to insist, pass " + Setting::BoltArg +
+         "for the full gain, " +
+             (Ctx.Options.Overhead ? "raise " + Setting::Overhead + ", " : "") +
+             "record a longer workload, or repeat it with " + Setting::Runs +
+             "; to insist, pass " + Setting::BoltArg +
              "=--reorder-blocks=ext-tsp " + Setting::BoltArg +
              "=--split-functions"});
 }

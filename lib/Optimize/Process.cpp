@@ -130,6 +130,8 @@ Expected<ProcessEnd> runProcess(ProcessSetup Setup) {
 
   if (Unlaunched)
     return Unlaunched;
+  if (Setup.DecidesOnSignals && !Status)
+    noteInterrupt(0);
   if (Error Err = checkInterrupt())
     return Err;
   return ProcessEnd{WIFEXITED(Status) ? WEXITSTATUS(Status) : 0,

@@ -33,6 +33,8 @@ struct ProcessSetup {
   /// Asked often, with the seconds that have passed. If it
   /// agrees, the process and its descendants are killed.
   std::function<bool(double)> IsOverdue{};
+  /// If it answers a signal by exiting with status 0, the job goes on.
+  bool DecidesOnSignals = false;
 };
 
 struct ProcessEnd {

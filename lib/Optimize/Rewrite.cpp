@@ -7,9 +7,9 @@
 
 #include "zbrs/Elf/Unwind.h"
 #include "zbrs/Inspect/Rewritable.h"
+#include "zbrs/Repair/CounterHooks.h"
 #include "zbrs/Repair/OutputCheck.h"
 #include "zbrs/Repair/Repair.h"
-#include "zbrs/Repair/StaticCounters.h"
 #include "zbrs/Report/SourceNames.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
@@ -294,9 +294,8 @@ Error Rewriter::instrument(const std::string &Prefix) {
   Expected<Attempt> Tried = attempt();
   if (!Tried)
     return Tried.takeError();
-  if (Request.IsStatic)
-    if (Error Err = writeCountsAtExit(Tried->Output, Prefix))
-      return Err;
+  if (Error Err = hookCounters(Program, Tried->Output, Prefix))
+    return Err;
   return writeProgram(Ctx.Candidate, Tried->Output.contents());
 }
 

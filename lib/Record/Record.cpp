@@ -112,9 +112,10 @@ Error Recorder::trace() {
       Sampling.Interprets ? SoftOptions::DefaultDepth
                           : SoftOptions::DefaultStepDepth);
   Sampling.Training = Sampling.Interprets ? Options.Training : nullptr;
-  Sampling.Window =
-      Options.Window.value_or(Sampling.Training ? SoftOptions::TrainingWindow
-                                                : SoftOptions::DefaultWindow);
+  // Under a low cap, more ticks are worth more than longer ones.
+  bool IsDense = Sampling.Training && Options.overhead() >= 100;
+  Sampling.Window = Options.Window.value_or(
+      IsDense ? SoftOptions::TrainingWindow : SoftOptions::DefaultWindow);
   Sampling.Overhead = Options.overhead();
   Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
   Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
@@ -231,6 +232,14 @@ static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
   return Error::success();
 }
 
+Error checkSoftSource() {
+#ifdef __x86_64__
+  return trySoftSource();
+#else
+  return failWithoutX86(SourceKind::Soft);
+#endif
+}
+
 Error checkCanRecordBranches(StringRef Sysroot) {
   Expected<Machine> Host = probeMachine(Sysroot);
   if (!Host)
@@ -238,12 +247,10 @@ Error checkCanRecordBranches(StringRef Sysroot) {
   Expected<Plan> Planned = planAndTry({}, *Host);
   if (!Planned || !traitsOf(Planned->Source).IsSoftware)
     return Planned.takeError();
-#ifdef __x86_64__
-  Error Err = trySoftSource();
-#else
-  Error Err = failWithoutX86(Planned->Source);
-#endif
-  return Err ? locate(Planned->Reason, std::move(Err)) : std::move(Err);
+  Error Err = checkSoftSource();
+  return Err ? fail(Planned->Reason + "; " +
+                    takeDiagnostic(std::move(Err)).Message)
+             : std::move(Err);
 }
 
 Expected<RecordResult> record(const RecordOptions &Options,

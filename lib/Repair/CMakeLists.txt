@@ -1,1 +1,3 @@
-zbrs_add_module(Repair PUBLIC zbrs::Elf PRIVATE LLVMDebugInfoDWARF LLVMObjCopy)
+zbrs_add_module(Repair
+  PUBLIC zbrs::Binary zbrs::Elf
+  PRIVATE LLVMDebugInfoDWARF LLVMObjCopy)

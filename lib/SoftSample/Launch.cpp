@@ -104,8 +104,10 @@ Error trySoftSource() {
     return failErrno(errno, "cannot try ptrace");
   if (!Status)
     return Error::success();
-  return failErrno(WIFEXITED(Status) ? WEXITSTATUS(Status) : EPERM,
-                   "cannot use ptrace");
+  return failErrno(
+      WIFEXITED(Status) ? WEXITSTATUS(Status) : EPERM, "cannot use ptrace",
+      "allow it, as with 'docker run --cap-add=SYS_PTRACE'; or use '" +
+          Setting::Instrumenting + "'");
 }
 
 Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets) {

@@ -33,11 +33,12 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
   return {double(InFile) / All, double(New.size()) / All};
 }
 
-void Novelty::add(Finding Found) {
+void Novelty::add(Finding Found, std::chrono::nanoseconds Spacing) {
   // Ticks elsewhere count for little, but do end the wait for a file that has
   // stopped running.
   constexpr double RememberedTicks = 64, WeightElsewhere = 1.0 / 16;
   ++Ticks;
+  Covered += Spacing;
   double Weight = std::max(Found.InFile, WeightElsewhere);
   RecentShare += (Found.New - RecentShare * Weight) / RememberedTicks;
 }

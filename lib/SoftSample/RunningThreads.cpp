@@ -117,8 +117,14 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
     Each.LastActive = Now;
     update(Tid, Each, Owner->second);
     if (!Each.Ran || std::bernoulli_distribution(
-                         Each.Ran / (Each.Ran + Each.Waited))(Random))
+                         Each.Ran / (Each.Ran + Each.Waited))(Random)) {
+      constexpr unsigned LongLivedDraws = 16;
+      Time Ran =
+          Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran);
       Found.push_back({Pid, Tid, std::move(Stat)});
+      if (++Each.Draws > LongLivedDraws)
+        Found.back().Ran = std::max(Ran, 0ns);
+    }
     return true;
   }
   // A few cost little to watch, and may work in bursts that a sweep would miss.

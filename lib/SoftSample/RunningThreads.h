@@ -23,6 +23,9 @@ struct RunningThread {
   pid_t Pid;
   pid_t Tid;
   proc::TaskStat Stat;
+  /// Its CPU time since it was last drawn, unless it may be too short-lived for
+  /// that to stand for the threads that were never drawn.
+  std::optional<Time> Ran;
 };
 
 class RunningThreads {
@@ -49,6 +52,8 @@ private:
     /// Recent sums of time on a CPU, and of waiting for one.
     double Ran = 0, Waited = 0;
     Time LastActive{};
+    Time RanAtLastDraw{};
+    unsigned Draws = 0;
     bool IsWatched = false;
   };
   struct Process {

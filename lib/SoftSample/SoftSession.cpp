@@ -69,7 +69,7 @@ private:
   Time choosePeriod() const;
   void draw(Time Now);
   std::optional<Tick> awaitTick();
-  void finishTick(const TickResult &Result);
+  void finishTick(const Tick &Done, const TickResult &Result);
   void addTracer();
   void addTracerIfLate();
   bool reap();
@@ -85,6 +85,8 @@ private:
   std::vector<std::thread> Tracers;
   unsigned LateChecks = 0;
   Time EarlierReapedTime{};
+  /// What came before a recording, such as reading the binary, is no overhead.
+  Time EarlierOwnTime = readClock(CLOCK_PROCESS_CPUTIME_ID);
 
   std::mutex Lock; ///< Guards what follows.
   std::condition_variable Wake;
@@ -111,14 +113,16 @@ private:
 } // namespace
 
 Time SoftSession::cost() const {
-  return readClock(CLOCK_PROCESS_CPUTIME_ID) + StopCosts;
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) - EarlierOwnTime + StopCosts;
 }
 
 Time SoftSession::choosePeriod() const {
   if (Options.Frequency)
     return Time(Options.periodInNanoseconds());
-  return Options.Training ? Rate.periodWithin(Options.Training->budget())
-                          : Rate.period();
+  if (!Options.Training)
+    return Rate.period();
+  return std::min(Rate.periodWithin(Options.Training->budget()),
+                  std::max(Rate.period(), Options.Training->longestPeriod()));
 }
 
 void SoftSession::draw(Time Now) {
@@ -176,7 +180,8 @@ std::optional<SoftSession::Tick> SoftSession::awaitTick() {
       ++BusyTracers;
       if (!Due.empty() || !IsDrawAwaited)
         Wake.notify_one();
-      return Tick{std::move(Thread), Image, Spacing};
+      Time Represented = Thread.Ran.value_or(Spacing);
+      return Tick{std::move(Thread), Image, Represented};
     }
     if (Time Now = readClock(); Now >= NextDraw) {
       draw(Now);
@@ -190,7 +195,7 @@ std::optional<SoftSession::Tick> SoftSession::awaitTick() {
   return std::nullopt;
 }
 
-void SoftSession::finishTick(const TickResult &Result) {
+void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
   constexpr uint64_t HeaderInBranches = 2;
   std::lock_guard Guard(Lock);
   --BusyTracers;
@@ -200,7 +205,7 @@ void SoftSession::finishTick(const TickResult &Result) {
   // A thread uses no CPU time while it stands still.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
   if (Options.Training)
-    Options.Training->add(Result.Found);
+    Options.Training->add(Result.Found, Done.Spacing);
   else
     OutputPrice += int64_t(Result.Branches + HeaderInBranches * Result.Stacks) *
                    BranchPrice;
@@ -220,8 +225,8 @@ void SoftSession::addTracer() {
           std::optional<Tick> Next = awaitTick();
           if (HasMore = Next.has_value(); !Next)
             return;
-          finishTick(
-              Sampler.tick(Next->Thread, Next->Spacing, *Next->Image, Stopper));
+          finishTick(*Next, Sampler.tick(Next->Thread, Next->Spacing,
+                                         *Next->Image, Stopper));
         }
       }).join();
   });

@@ -25,6 +25,8 @@ static Spelling spellingOf(Setting Which) {
     return {"zbrs-convert PROGRAM -p -", ""};
   case Setting::PipedOutput:
     return {"zbrs-record -o -", ""};
+  case Setting::Instrumenting:
+    return {"zbrs-optimize --source=instrument", ""};
   case Setting::Source:
     return {"--source", "record optimize"};
   case Setting::Event:

@@ -72,9 +72,10 @@ static Expected<std::optional<OptimizeOptions>> parseFlags(int Argc,
       "machine; llvm-bolt puts counters in a copy); or step, ibs "
       "or ip, as for zbrs-record");
   Rate.addTo(Flags);
-  Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
-               "with soft, the most CPU time that recording may add (default: "
-               "400, and far less once no new branches turn up)");
+  Flags.number(
+      "overhead", "PERCENT", Options.Overhead, 1, 1000,
+      "with soft, about the most CPU time that recording may add (default: "
+      "400, and far less once no new branches turn up)");
   Flags.text(
       "profile,p", "FILE", Options.Profile,
       "use this fdata, YAML, recording or counts file, and record nothing");

@@ -4,7 +4,10 @@
 
 #include "SourceFlags.h"
 
+#include "zbrs/Collect/ProcFs.h"
 #include "zbrs/Record/SelfTest.h"
+
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -37,10 +40,13 @@ static void printFindings(const SelfTestResult &Result) {
 Error runSelfTest(const Console &Out, RecordOptions Options) {
   if (!Options.Command.empty() ||
       Options.Targets.Scope != Target::Kind::Command ||
-      !Options.Targets.Cpus.empty() || Options.Duration)
-    return failUsage("--self-test records all of its own program",
-                     "leave out the command, -p, -a, -C and --duration");
-  Options.Command = {"/proc/self/exe", std::string("--") + SelfTestProgramFlag};
+      !Options.Targets.Cpus.empty() || Options.Duration ||
+      Options.Output != RecordOptions().Output)
+    return failUsage(
+        "--self-test records all of its own program, and keeps nothing",
+        "leave out the command, -p, -a, -C, -o and --duration");
+  Options.Command = {proc::readExecutable(::getpid()),
+                     std::string("--") + SelfTestProgramFlag};
   Expected<SelfTestResult> Result =
       selfTest(std::move(Options), {[&](const Plan &Planned) {
                  for (const Diagnostic &Warning : Planned.Warnings)

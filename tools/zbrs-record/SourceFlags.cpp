@@ -5,7 +5,7 @@
 #include "Console.h"
 
 #include "zbrs/Pmu/EventCatalog.h"
-#include "zbrs/SoftSample/SoftSample.h"
+#include "zbrs/Record/Record.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -124,7 +124,10 @@ static void printMachine(const Machine &Host) {
   for (const SourceTraits &Source : allSources())
     if (!Source.IsSoftware)
       printOffer(Source.Name, trySource(Source.Kind, Host));
-  printRow("soft, step", "needs only ptrace, on x86-64");
+  if (Error Err = checkSoftSource())
+    printObstacle("soft", std::move(Err));
+  else
+    printRow("soft, step", "yes: ptrace is allowed");
   printOffer("--mem", tryLoads(Host));
 }
 

@@ -15,7 +15,8 @@ struct Training {
                                               RuntimeAddress(Base + Offset)});
     MapEvent Code{RuntimeAddress(Base), 0x10000, FileOffset(0)};
     while (Times--)
-      Learnt.add(Learnt.observe(Loop, {&Code, 1}));
+      Learnt.add(Learnt.observe(Loop, {&Code, 1}),
+                 std::chrono::milliseconds(1));
   }
   bool isDense() const { return Learnt.budget() > 1; }
   bool isSparse() const { return Learnt.budget() < 0.05; }
@@ -31,6 +32,7 @@ TEST_CASE_METHOD(Training, "the budget is high only while branches are new") {
   CHECK(isDense());
   tick(0, 1000);
   CHECK(isSparse());
+  CHECK(Learnt.longestPeriod() == std::chrono::milliseconds(3));
   tick(0x8000);
   CHECK(isDense());
 }

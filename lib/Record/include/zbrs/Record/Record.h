@@ -68,6 +68,8 @@ struct RecordHooks {
   std::function<void(const RecordResult &)> OnFinish;
 };
 
+/// Fails if the soft source could record no command.
+Error checkSoftSource();
 /// Fails if no source could record the branches of a command.
 Error checkCanRecordBranches(StringRef Sysroot);
 

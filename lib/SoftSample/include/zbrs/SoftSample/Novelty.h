@@ -14,6 +14,7 @@
 #include "zbrs/PerfData/TaskEvent.h"
 
 #include <atomic>
+#include <chrono>
 #include <span>
 #include <vector>
 
@@ -38,7 +39,11 @@ public:
   Finding observe(std::span<const perf::BranchEntry> Branches,
                   std::span<const MapEvent> Code);
 
-  void add(Finding Found);
+  /// The tick stands for \p Spacing of the program's CPU time.
+  void add(Finding Found, std::chrono::nanoseconds Spacing);
+  /// No tick should stand for more, or a short phase would be missed or
+  /// outweigh a long one.
+  std::chrono::nanoseconds longestPeriod() const { return Covered / 1000; }
   /// The overhead that is worth paying now, as a share of the program's time.
   double budget() const;
 
@@ -51,6 +56,7 @@ private:
       std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);
   double RecentShare = 1;
   uint64_t Ticks = 0;
+  std::chrono::nanoseconds Covered{};
 };
 
 } // namespace zbrs

@@ -21,6 +21,7 @@ enum class Setting : char {
   CountsOutput,
   PipedInput,
   PipedOutput,
+  Instrumenting,
   Source,
   Event,
   Period,
