@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds zbrs for arm64 against Debian's packages, and runs test/arm64/init on
-# Debian's kernel under QEMU. It takes about ten minutes, and is no part of CI.
+# Debian's kernel under QEMU. It takes about six minutes, and is no part of CI.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 utils/install-packages.sh build quickstart test arm64

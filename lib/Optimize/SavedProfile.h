@@ -26,8 +26,7 @@ Error saveProfile(const Job &Ctx, const TrainedProfile &Profile);
 std::optional<bool> readVerdict(StringRef Fdata, uint64_t Sum);
 
 /// Returns the fdata in the comments of \p Text; nothing if it has none, has
-/// been edited, or is for another file than the one whose contents are \p
-/// Binary.
+/// been edited, or is for another \p Binary, which is the whole file.
 std::optional<std::string> extractFdata(StringRef Text, StringRef Binary);
 
 } // namespace zbrs

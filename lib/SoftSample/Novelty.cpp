@@ -36,11 +36,12 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
 void Novelty::add(Finding Found, std::chrono::nanoseconds Spacing) {
   // Ticks elsewhere count for little, but do end the wait for a file that has
   // stopped running.
-  constexpr double RememberedTicks = 64, WeightElsewhere = 1.0 / 16;
+  constexpr double WeightElsewhere = 1.0 / 16;
   ++Ticks;
   Covered += Spacing;
   double Weight = std::max(Found.InFile, WeightElsewhere);
-  RecentShare += (Found.New - RecentShare * Weight) / RememberedTicks;
+  for (auto &[Share, RememberedTicks] : Means)
+    Share += (Found.New - Share * Weight) / RememberedTicks;
 }
 
 double Novelty::budget() const {
@@ -48,9 +49,10 @@ double Novelty::budget() const {
   constexpr double LeastBudget = 0.02, FullBudget = 4;
   // The share that is worth the full budget rises with what has been spent, or
   // a large program's rare branches would keep a long job slow to its end.
-  constexpr double FirstFullShare = 0.004, TicksToDouble = 5000, MaxRise = 5;
-  double Ratio = RecentShare / FirstFullShare /
-                 std::min(1 + double(Ticks) / TicksToDouble, MaxRise);
+  constexpr double FirstFullShare = 0.004, TicksToDouble = 7000, MaxRise = 8;
+  double Age = double(Ticks) / TicksToDouble;
+  double Ratio = std::max(Means[0].Share, Means[1].Share) / FirstFullShare /
+                 std::min(1 + Age * Age * Age, MaxRise);
   return std::max(FullBudget * Ratio * Ratio, LeastBudget);
 }
 

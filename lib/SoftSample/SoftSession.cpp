@@ -43,6 +43,23 @@ static Time estimateStopCost(Time Pause) {
   return 40us + std::min<Time>(Pause, 1ms) / 4;
 }
 
+/// A thread that is let go tends to take the CPU of its tracer, which then
+/// waits for a whole time slice. From Linux 6.12, a shorter slice puts the
+/// tracer first.
+static void askForShortSlices() {
+  struct {
+    uint32_t Size, Policy;
+    uint64_t Flags;
+    int32_t Nice;
+    uint32_t Priority;
+    uint64_t Runtime, Deadline, Period;
+  } Attr{};
+  if (::syscall(SYS_sched_getattr, 0, &Attr, sizeof(Attr), 0) != 0)
+    return;
+  Attr.Runtime = Time(100us).count();
+  ::syscall(SYS_sched_setattr, 0, &Attr, 0);
+}
+
 namespace {
 
 class SoftSession {
@@ -216,6 +233,8 @@ void SoftSession::addTracer() {
   sigfillset(&All);
   ::pthread_sigmask(SIG_SETMASK, &All, &Own);
   Tracers.emplace_back([this] {
+    if (Options.Training)
+      askForShortSlices();
     LookaheadSampler Sampler(Options, Out);
     UserModeTimers Timers(Options.MayOpenEvents);
     for (bool HasMore = true; HasMore;)

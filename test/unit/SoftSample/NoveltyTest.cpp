@@ -30,9 +30,9 @@ TEST_CASE_METHOD(Training, "the budget is high only while branches are new") {
   for (uint64_t Round = 0; Round < 100; ++Round)
     tick(16 * Round, 20);
   CHECK(isDense());
-  tick(0, 1000);
+  tick(0, 6000);
   CHECK(isSparse());
-  CHECK(Learnt.longestPeriod() == std::chrono::milliseconds(3));
+  CHECK(Learnt.longestPeriod() == std::chrono::milliseconds(8));
   tick(0x8000);
   CHECK(isDense());
 }

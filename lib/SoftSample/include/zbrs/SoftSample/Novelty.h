@@ -13,6 +13,7 @@
 #include "zbrs/PerfData/Format.h"
 #include "zbrs/PerfData/TaskEvent.h"
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <span>
@@ -54,7 +55,13 @@ private:
   /// A bit for each hash of a branch.
   std::vector<std::atomic<uint64_t>> Seen =
       std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);
-  double RecentShare = 1;
+  struct RunningMean {
+    double Share;
+    double RememberedTicks;
+  };
+  /// The first notices a phase. The second bridges the lulls of a large
+  /// program.
+  std::array<RunningMean, 2> Means{{{1, 64}, {0, 1000}}};
   uint64_t Ticks = 0;
   std::chrono::nanoseconds Covered{};
 };
