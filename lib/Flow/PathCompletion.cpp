@@ -2,6 +2,8 @@
 
 #include "zbrs/Flow/PathCompletion.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <map>
 #include <tbb/parallel_for.h>
 

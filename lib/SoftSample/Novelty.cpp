@@ -3,6 +3,7 @@
 #include "zbrs/SoftSample/Novelty.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace zbrs {
 
@@ -49,10 +50,10 @@ double Novelty::budget() const {
   constexpr double LeastBudget = 0.02, FullBudget = 4;
   // The share that is worth the full budget rises with what has been spent, or
   // a large program's rare branches would keep a long job slow to its end.
-  constexpr double FirstFullShare = 0.004, TicksToDouble = 7000, MaxRise = 8;
-  double Age = double(Ticks) / TicksToDouble;
+  constexpr double FirstFullShare = 0.004, TicksToDouble = 6000, MaxRise = 8;
+  double Rise = 1 + std::pow(double(Ticks) / TicksToDouble, 4);
   double Ratio = std::max(Means[0].Share, Means[1].Share) / FirstFullShare /
-                 std::min(1 + Age * Age * Age, MaxRise);
+                 std::min(Rise, MaxRise);
   return std::max(FullBudget * Ratio * Ratio, LeastBudget);
 }
 

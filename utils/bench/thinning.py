@@ -8,7 +8,7 @@ from pathlib import Path
 
 SAMPLE = 9
 PIPE_HEADER = 16
-# A sample has a header, an address, a task and a time; then the entries' count.
+# Before these, a sample has a header, an address and a task.
 TIME, COUNT, ENTRIES, ENTRY = 24, 32, 40, 24
 
 Cutter = Callable[[bytes], Iterable[bytes]]

@@ -44,7 +44,7 @@ def measure_short(rounds: int) -> None:
 
 
 def measure_phases(rounds: int) -> None:
-    """The optimiser, which is most of the code, runs only in the last phase."""
+    """The optimiser, most of the code, runs only in the last phase."""
     program = workshop.compiler()
     first = workshop.bitcode("patterns", "-O0")
     last = workshop.bitcode("patterns")
@@ -72,7 +72,7 @@ def measure_phases(rounds: int) -> None:
         map(float, Path("bolt.seconds").read_text().split()))
     print(f"The job takes {seconds[CONTROL]:.0f} s of CPU time, and "
           f"{training / seconds[CONTROL]:.2f} times that in training.\n")
-    for phase, flags in [("first", ["-O0"]), ("last", [])]:
+    for phase, flags in {"first": ["-O0"], "last": []}.items():
         gains = layouts.measure_gains(
             program, optimised, [workshop.bitcode("harness", *flags)], rounds)
         workshop.print_table([f"{phase} phase", *layouts.GAIN_HEADING],
