@@ -72,9 +72,9 @@ def measure_phases(rounds: int) -> None:
         map(float, Path("bolt.seconds").read_text().split()))
     print(f"The job takes {seconds[CONTROL]:.0f} s of CPU time, and "
           f"{training / seconds[CONTROL]:.2f} times that in training.\n")
-    for phase, flags in {"first": ["-O0"], "last": []}.items():
-        gains = layouts.measure_gains(
-            program, optimised, [workshop.bitcode("harness", *flags)], rounds)
+    for phase, timed in [("first", workshop.bitcode("harness", "-O0")),
+                         ("last", workshop.bitcode("harness"))]:
+        gains = layouts.measure_gains(program, optimised, [timed], rounds)
         workshop.print_table([f"{phase} phase", *layouts.GAIN_HEADING],
                              [[name, *gain] for name, gain in gains.items()])
 
