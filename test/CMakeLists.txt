@@ -24,6 +24,7 @@ foreach(module IN LISTS modules)
 endforeach()
 target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 target_include_directories(DisasmTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Disasm)
+target_include_directories(StaleTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Stale)
 target_include_directories(SoftSampleTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/SoftSample)
 target_include_directories(CollectTests

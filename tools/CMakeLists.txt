@@ -1,8 +1,10 @@
 add_library(zbrsTool STATIC
-  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp
-  common/RateFlags.cpp common/Spelling.cpp)
+  common/CommandLine.cpp common/Console.cpp common/FlagValues.cpp
+  common/ProgressLine.cpp common/RateFlags.cpp common/Spelling.cpp
+  common/WorkloadFlags.cpp common/WorkloadReport.cpp)
 target_include_directories(zbrsTool PUBLIC common)
-target_link_libraries(zbrsTool PUBLIC zbrs::Pmu Boost::program_options)
+target_link_libraries(zbrsTool PUBLIC zbrs::Harness zbrs::Pmu
+                                      Boost::program_options)
 
 file(GLOB tools LIST_DIRECTORIES true CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} zbrs-*)

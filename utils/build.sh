@@ -20,4 +20,4 @@ directory=${ZBRS_BUILD_DIR:-build}
   settings=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
     "${settings[@]}")
 cmake -S . -B "$directory" --log-level=WARNING "${settings[@]}"
-cmake --build "$directory" --parallel "$(nproc)" --target "${targets[@]}"
+cmake --build "$directory" --parallel "$(nproc)" --target "${targets[@]:-all}"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs the Debian 12 packages that are missing from the named groups:
-#   install-packages.sh build|quickstart|package|test|llvm19|arm64|sanitize|lint
+#   install-packages.sh GROUP...
 set -euo pipefail
 
 declare -A groups=(
@@ -12,7 +12,12 @@ declare -A groups=(
           python3-distributed python3-cryptography iproute2 openssl parallel
           catch2 llvm-22-tools lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
-          elfutils gdb golang-go mold qemu-user"
+          elfutils gdb golang-go mold qemu-user cargo meson automake"
+  [gallery]="dpkg-dev bison flex libffi-dev libssl-dev libbz2-dev liblzma-dev
+             clang-19
+             $(echo librust-{bstr,clap-2+suggestions,grep,grep-searcher}-dev \
+               librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
+               librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"
   [llvm19]="llvm-19-dev bolt-19"
   [arm64]="g++-aarch64-linux-gnu cmake ninja-build qemu-system-arm cpio"
   [sanitize]="clang-22 libclang-rt-22-dev"

@@ -61,6 +61,8 @@ Error Collector::open(const Plan &What, const CollectorOptions &Options) {
   if (Targets.Scope == Target::Kind::Processes)
     if (Error Err = resolveProcesses(Targets.Pids))
       return Err;
+  if (Targets.HasDescendants)
+    Targets.Pids = proc::listTrees(std::move(Targets.Pids));
   auto Events = layOutEvents(What, Targets, Options.OnlineCpus);
   if (!Events)
     return Events.takeError();

@@ -124,6 +124,17 @@ std::vector<pid_t> listThreads(pid_t Pid) {
   return listNumbers(path(Pid, "task"));
 }
 
+std::vector<pid_t> listTrees(std::vector<pid_t> Roots) {
+  std::multimap<pid_t, pid_t> Children;
+  for (pid_t Pid : listProcesses())
+    if (Pid != ::getpid() && !llvm::is_contained(Roots, Pid))
+      Children.emplace(readStat(Pid).ParentPid, Pid);
+  for (size_t I = 0; I < Roots.size(); ++I)
+    llvm::append_range(Roots, llvm::make_second_range(llvm::make_range(
+                                  Children.equal_range(Roots[I]))));
+  return Roots;
+}
+
 bool exists(pid_t Tid) { return ::access(path(Tid, "").c_str(), F_OK) == 0; }
 
 pid_t readLastTaskId() {

@@ -41,7 +41,8 @@ static Error checkProfile(const FlowProfile &Profile, bool IsPreaggregated) {
                 "the file was rebuilt while it was recorded, or its build id "
                 "is not a hash of its contents; record it again");
   if (Profile.empty())
-    return fail("no sample in '" + Path + "' is of use to llvm-bolt",
+    return fail(FailureKind::NotSampled,
+                "no sample in '" + Path + "' is of use to llvm-bolt",
                 "record a workload that runs the binary for longer");
   return Error::success();
 }

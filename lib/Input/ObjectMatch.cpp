@@ -149,6 +149,7 @@ private:
                           Twin.Path, Binary.Path),
                   "convert with the original");
     return fail(
+        FailureKind::OtherBuild,
         formatv("the recording is of '{0}', which llvm-bolt made from '{1}'",
                 Twin.Path, Binary.Path),
         "convert with llvm-bolt's output, which needs --enable-bat; "
@@ -156,7 +157,8 @@ private:
   }
 
   Error failUnfit(const ObjectCounts &Object) const {
-    return fail(formatv("the branches recorded in '{0}' do not fit the code of "
+    return fail(FailureKind::OtherBuild,
+                formatv("the branches recorded in '{0}' do not fit the code of "
                         "'{1}'",
                         Object.Path, Binary.Path),
                 "convert with the very build that was recorded, or record this "
@@ -164,7 +166,8 @@ private:
   }
 
   Error failOtherBuild(const ObjectCounts &Object) const {
-    return fail(formatv("'{0}' was recorded with build id {1}, but '{2}' has "
+    return fail(FailureKind::OtherBuild,
+                formatv("'{0}' was recorded with build id {1}, but '{2}' has "
                         "{3}",
                         Object.Path, Object.Id.toHex(), Binary.Path,
                         Binary.Id.empty() ? "none" : Binary.Id.toHex()),
@@ -178,7 +181,8 @@ private:
       return fail("no sampled file has a path that " + Setting::RecordedAs +
                       " gives",
                   listShares(Recording) + "spell the path as it is listed");
-    return fail(formatv("no samples are in '{0}'", Binary.Path),
+    return fail(FailureKind::NotSampled,
+                formatv("no samples are in '{0}'", Binary.Path),
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "
                     "the binary for longer\nif it ran under another name and "

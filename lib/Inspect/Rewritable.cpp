@@ -24,6 +24,26 @@ static Error checkRuntime(const ElfFile &File) {
               "optimised as a shared library of its own");
 }
 
+/// The C runtime adds GCC's mark to any file, so that counts least.
+static std::string spellLinkFlags(const ElfFile &File, bool IsStripped) {
+  const Section *Marks = File.findSection(".comment");
+  StringRef Makers = Marks ? asText(Marks->Contents) : "";
+  // Before 1.73 rustc left no mark, but its library names its sources.
+  const Section *Constants = File.findSection(".rodata");
+  if (Makers.contains("rustc version") ||
+      (Constants && asText(Constants->Contents).contains("library/std/src/")))
+    return std::string(
+               "build it with RUSTFLAGS='-C link-arg=-Wl,--emit-relocs'") +
+           (IsStripped ? " and with strip = false in Cargo's profile" : "") +
+           "\nif only a library in it is Rust, link it with -Wl,--emit-relocs";
+  return std::string("link it with -Wl,--emit-relocs") +
+         (IsStripped ? " and without -s, and do not strip it" : "") +
+         formatv(
+             "\nthat is a flag for {0}, which most builds take from LDFLAGS",
+             Makers.contains("clang version") ? "clang" : "gcc")
+             .str();
+}
+
 Error checkRewritable(const ElfFile &File) {
   for (StringRef Mark : {StringRef(".note.bolt_info"),
                          StringRef(".bolt.org.text"), BatSectionName})
@@ -37,13 +57,12 @@ Error checkRewritable(const ElfFile &File) {
     return Err;
   if (!File.findSection(".symtab"))
     return fail("'" + File.path() + "' is stripped of its symbols",
-                "link it with -Wl,--emit-relocs and without -s, and do not "
-                "strip it");
+                spellLinkFlags(File, /*IsStripped=*/true));
   if (!File.findSection(".rela.text"))
     return fail("'" + File.path() +
                     "' has no relocations, so llvm-bolt cannot move its "
                     "functions",
-                "link it with -Wl,--emit-relocs");
+                spellLinkFlags(File, /*IsStripped=*/false));
   return Error::success();
 }
 

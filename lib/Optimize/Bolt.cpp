@@ -2,8 +2,7 @@
 
 #include "Bolt.h"
 
-#include "Process.h"
-
+#include "zbrs/Harness/Process.h"
 #include "zbrs/Repair/CounterHooks.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/ShellQuote.h"
@@ -136,7 +135,7 @@ Error runBolt(const Job &Ctx, const BoltProgram &Bolt,
   if (Options.ShowsBoltLog)
     for (StringRef Line : llvm::split(Log.text().rtrim(), '\n'))
       Ctx.Hooks.OnStep(Line);
-  std::string LastWords = "its last words were:\n" + quoteLastLines(LogPath);
+  std::string LastWords = quoteLastWords(LogPath);
   if (End->WasStopped && End->Seconds > MaxSeconds)
     return fail(formatv("llvm-bolt was stopped, as it had not ended after "
                         "{0:F0} s",

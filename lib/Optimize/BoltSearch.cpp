@@ -3,7 +3,8 @@
 #include "BoltSearch.h"
 
 #include "BoltLog.h"
-#include "Process.h"
+
+#include "zbrs/Harness/Process.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -7,7 +7,7 @@
 
 namespace zbrs {
 
-Expected<TrainedProfile> adoptProfile(const Job &Ctx, const Binary &Program);
+Expected<ProfileSet> adoptProfiles(std::span<const Job> Jobs);
 
 } // namespace zbrs
 

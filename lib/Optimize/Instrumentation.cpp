@@ -2,161 +2,162 @@
 
 #include "Instrumentation.h"
 
-#include "StandIn.h"
+#include "ProfileInbox.h"
+#include "TrainingRuns.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
-#include "zbrs/Formats/Bolt/FdataSum.h"
+#include "zbrs/Harness/StandIn.h"
+#include "zbrs/Support/SignalRelay.h"
 
-#include "llvm/Support/FileSystem.h"
-
+#include <deque>
 #include <future>
-#include <poll.h>
-#include <sys/inotify.h>
-#include <unistd.h>
 
 namespace zbrs {
+
 namespace {
 
-/// Adds up the profiles that appear in a directory.
-class ProfileInbox {
+class BranchCounter {
 public:
-  explicit ProfileInbox(std::string Directory)
-      : Directory(std::move(Directory)) {}
+  BranchCounter(std::span<const Job> Jobs, Harness &Runs)
+      : Jobs(Jobs), Runs(Runs) {}
 
-  Error open();
-  /// Takes each as soon as it is closed, since a library that is loaded again
-  /// writes to the same name. After \p IsOver, takes the rest.
-  Error receive(const std::atomic<bool> &IsOver);
-
-  uint64_t received() const { return Received; }
-  FdataProfile sum() && { return FdataProfile(std::move(Sum).take()); }
+  Expected<ProfileSet> run(const BoltProgram &Bolt);
 
 private:
-  Error take(const std::string &Path);
-  Error takeClosed();
+  Expected<StandIn> standIn(bool IsInstrumented) const;
+  Error blame(const RunFault &Fault) const;
+  Error countOnce(const StandIn &Counting, uint64_t Run);
 
-  std::string Directory;
-  FileDescriptor Watch;
-  FdataSum Sum;
-  uint64_t Received = 0;
+  std::span<const Job> Jobs;
+  Harness &Runs;
+  std::deque<ProfileInbox> Inboxes; ///< One for each job.
+  double FirstCpuSeconds = 0;
 };
 
 } // namespace
 
-Error ProfileInbox::open() {
-  if (std::error_code Code = llvm::sys::fs::create_directory(Directory))
-    return failErrno(Code.value(), "cannot make '" + Directory + "'",
-                     "set TMPDIR to a place that you can write to");
-  return watchPath(Directory, IN_CLOSE_WRITE).moveInto(Watch);
+constexpr StringRef Asker = "the instrument source";
+
+Expected<StandIn> BranchCounter::standIn(bool IsInstrumented) const {
+  std::vector<Overlay> Files;
+  for (const Job &Ctx : Jobs)
+    Files.push_back(
+        {IsInstrumented ? Ctx.Candidate : Ctx.Paths.Input, Ctx.Paths.Input});
+  return StandIn::create(Runs, std::move(Files),
+                         {Asker.str(), "has counted nothing",
+                          IsInstrumented ? "instrumented" : "original"},
+                         /*NeedsAll=*/false);
 }
 
-Error ProfileInbox::take(const std::string &Path) {
-  if (uint64_t Size = 0; llvm::sys::fs::file_size(Path, Size) || !Size) {
-    ::unlink(Path.c_str()); // It ran none of the binary's code.
-    return Error::success();
-  }
-  Expected<LineReader> Lines = LineReader::open(Path);
-  ::unlink(Path.c_str());
-  Expected<FdataReader> Reader =
-      Lines ? FdataReader::open(*Lines) : Lines.takeError();
-  Expected<FdataSum::ParsedFile> File =
-      Reader ? Sum.read(*Reader) : Reader.takeError();
-  if (!File)
-    return fail("a process wrote a damaged profile: " +
-                    takeDiagnostic(File.takeError()).Message,
-                "see that TMPDIR has room");
-  Sum.add(std::move(*File), /*Weight=*/1);
-  ++Received;
-  return Error::success();
-}
-
-Error ProfileInbox::takeClosed() {
-  std::array<uint8_t, 4096> Buffer;
-  for (ssize_t Size;
-       (Size = ::read(Watch.get(), Buffer.data(), Buffer.size())) > 0;)
-    for (ByteCursor Events(Bytes(Buffer).first(Size));
-         !Events.rest().empty();) {
-      Events.skip(offsetof(inotify_event, len));
-      StringRef Name = Events.readPadded(Events.read<uint32_t>());
-      if (Error Err = Name.empty() ? Error::success()
-                                   : take((Directory + "/" + Name).str()))
-        return Err;
-    }
-  return Error::success();
-}
-
-Error ProfileInbox::receive(const std::atomic<bool> &IsOver) {
-  for (pollfd Polled{Watch.get(), POLLIN, 0}; !IsOver; ::poll(&Polled, 1, 10))
-    if (Error Err = takeClosed())
+Error BranchCounter::blame(const RunFault &Fault) const {
+  Expected<StandIn> Original = standIn(/*IsInstrumented=*/false);
+  Expected<RunEnd> Control =
+      Original ? Original->run({}) : Original.takeError();
+  if (!Control)
+    llvm::consumeError(Control.takeError());
+  else if (Control->Fault)
+    if (Error Err = Original->checkMountIsHarmless(*Control->Fault))
       return Err;
-  std::error_code Code;
-  for (llvm::sys::fs::directory_iterator Entry(Directory, Code), End;
-       !Code && Entry != End; Entry.increment(Code))
-    if (Error Err = take(Entry->path()))
-      return Err;
-  return Error::success();
-}
-
-static Error runCounted(const Job &Ctx, const StandIn &Runner,
-                        ProfileInbox &Inbox) {
-  std::atomic<bool> IsOver = false;
-  std::future<Error> Receiving =
-      std::async(std::launch::async, [&] { return Inbox.receive(IsOver); });
-  Expected<ProcessEnd> End =
-      Runner.run(Ctx.Candidate, "instrumented",
-                 {.Stdout = "", .Stderr = "", .DecidesOnSignals = true});
-  IsOver = true;
-  Error Damage = Receiving.get();
-  if (End && !End->failed())
-    return Damage;
-  llvm::consumeError(std::move(Damage));
-  if (!End)
-    return End.takeError();
-  Diagnostic Cause =
-      takeDiagnostic(checkTrainingRun(Ctx.Options.Command, *End));
+  Diagnostic Cause = describeTrainingFault(Fault);
   return fail("with the instrumented binary, " + Cause.Message,
-              Cause.Note +
-                  "\nif it does with the original, see that it keeps its "
-                  "user and its view of TMPDIR, where the counts are written");
+              Control && !Control->Fault
+                  ? "it succeeds with the original; see that it keeps its user "
+                    "and its view of TMPDIR, where the counts are written"
+                  : Cause.Note);
 }
 
-Expected<TrainedProfile> countBranches(const Job &Ctx, const BoltProgram &Bolt,
-                                       const InspectedBinary &Input) {
-  const OptimizeOptions &Options = Ctx.Options;
-  StandIn Runner(Ctx, "the instrument source", "has counted nothing");
-  if (Error Err = Runner.check())
-    return Err;
-  std::string Directory = Ctx.scratchFile("counts");
-  ProfileInbox Inbox(Directory);
-  if (Error Err = Inbox.open())
-    return Err;
-  if (Error Err = instrument(Ctx, Bolt, Input, Directory + "/process"))
-    return Err;
-  for (uint64_t Run = 1; Run <= Options.Runs; ++Run) {
-    Ctx.Hooks.OnStep(formatv("counting run {0} of {1}", Run, Options.Runs));
-    if (Error Err = runCounted(Ctx, Runner, Inbox))
-      return Err;
+Error BranchCounter::countOnce(const StandIn &Counting, uint64_t Run) {
+  Runs.Hooks.OnStep(
+      formatv("counting run {0} of {1}", Run, Jobs.front().Options.Runs));
+  std::atomic<bool> IsOver = false;
+  std::vector<std::future<Error>> Receiving;
+  Receiving.reserve(Inboxes.size());
+  for (ProfileInbox &Inbox : Inboxes)
+    Receiving.push_back(withSignalsBlocked([&] {
+      return std::async(std::launch::async, &ProfileInbox::receive, &Inbox,
+                        std::cref(IsOver));
+    }));
+  std::optional<Expected<RunEnd>> End;
+  superviseChild(
+      [&] {
+        End = Counting.run(
+            {.Stdout = "", .Stderr = "", .DecidesOnSignals = true});
+      },
+      [] { return false; });
+  IsOver = true;
+  Error Damage = Error::success();
+  for (std::future<Error> &Each : Receiving)
+    Damage = llvm::joinErrors(std::move(Damage), Each.get());
+  if (!*End || (*End)->Fault) {
+    llvm::consumeError(std::move(Damage));
+    return *End ? blame(*(*End)->Fault) : End->takeError();
   }
-  uint64_t Exits = Inbox.received();
-  if (!Exits)
-    return fail(
-        formatv("no process wrote a profile of '{0}'", Options.Binary),
-        "the workload must run the binary's code in a process that exits: "
-        "not one that ends by exec or a signal");
 
-  FdataProfile Sum = std::move(Inbox).sum();
+  double Seconds = (*End)->CpuSeconds;
+  if (Run == 1)
+    FirstCpuSeconds = Seconds;
+  else if (Run == 2 && isIdle(Seconds, FirstCpuSeconds))
+    Runs.Hooks.OnWarning(describeIdleRun("run 2", "the first"));
+  return Damage;
+}
+
+static Expected<TrainedProfile> takeSum(const Job &Ctx, ProfileInbox &Inbox) {
   Ctx.Hooks.OnStep(
-      formatv("profile: the counts of {0:N} process{1} that exited", Exits,
-              Exits == 1 ? "" : "es"));
+      formatv("profile: the counts of {0:N} process{1} that exited",
+              Inbox.received(), Inbox.received() == 1 ? "" : "es"));
+  FdataProfile Sum = std::move(Inbox).sum();
   Expected<TrainedProfile> Profile = storeProfile(Ctx, Sum);
-  if (!Profile || !namesYaml(Options.SavedProfile))
+  if (!Profile || !namesYaml(Ctx.Paths.SavedProfile))
     return Profile;
-  GraphSet Graphs(*Input.Program);
+  GraphSet Graphs(Ctx.program());
   Expected<PlacedProfile> Placed = toFlow(std::move(Sum), Graphs);
   if (Error Err =
           Placed ? addYaml(Ctx, Placed->Flow, *Profile) : Placed.takeError())
     return Err;
   return Profile;
+}
+
+Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
+  for (const Job &Ctx : Jobs)
+    if (Error Err = StandIn::check(Runs, Ctx.Paths.Input, Asker))
+      return Err;
+  for (const Job &Ctx : Jobs) {
+    std::string Directory = Ctx.scratchFile("counts");
+    if (Error Err = Inboxes.emplace_back(Directory).open())
+      return Err;
+    if (Error Err = instrument(Ctx, Bolt, Directory + "/process"))
+      return Err;
+  }
+  Expected<StandIn> Counting = standIn(/*IsInstrumented=*/true);
+  if (!Counting)
+    return Counting.takeError();
+  ProfileSet Result;
+  if (Error Err =
+          repeatTraining(Jobs.front().Options, Runs.Hooks, [&](uint64_t Run) {
+            return countOnce(*Counting, Run);
+          }).moveInto(Result.IsHardToRepeat))
+    return Err;
+
+  if (llvm::none_of(Inboxes, std::mem_fn(&ProfileInbox::received))) {
+    if (Result.IsHardToRepeat)
+      noteInterrupt(SIGINT);
+    return fail(
+        formatv("no process wrote a profile of '{0}'",
+                Jobs.front().Paths.Input),
+        "the workload must run the binary's code in a process that exits: "
+        "not one that ends by exec, a crash or SIGKILL");
+  }
+  for (auto [Ctx, Inbox] : llvm::zip(Jobs, Inboxes))
+    if (std::optional<TrainedProfile> &Profile = Result.Profiles.emplace_back();
+        Inbox.received())
+      if (Error Err = takeSum(Ctx, Inbox).moveInto(Profile))
+        return Err;
+  return Result;
+}
+
+Expected<ProfileSet> countBranches(std::span<const Job> Jobs, Harness &Runs,
+                                   const BoltProgram &Bolt) {
+  return BranchCounter(Jobs, Runs).run(Bolt);
 }
 
 } // namespace zbrs

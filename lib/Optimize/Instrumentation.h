@@ -12,9 +12,9 @@
 
 namespace zbrs {
 
-/// Uses the job's candidate for the copy.
-Expected<TrainedProfile> countBranches(const Job &Ctx, const BoltProgram &Bolt,
-                                       const InspectedBinary &Input);
+/// Uses each job's candidate for its copy.
+Expected<ProfileSet> countBranches(std::span<const Job> Jobs, Harness &Runs,
+                                   const BoltProgram &Bolt);
 
 } // namespace zbrs
 

@@ -1,24 +1,33 @@
-//===- Job.h - What the steps of an optimisation share --------------------===//
+//===- Job.h - What the steps share for one binary ------------------------===//
 
 #ifndef ZBRS_LIB_OPTIMIZE_JOB_H
 #define ZBRS_LIB_OPTIMIZE_JOB_H
 
-#include "RepeatedInput.h"
-
+#include "zbrs/Inspect/CodeReferences.h"
 #include "zbrs/Optimize/Optimize.h"
 
 namespace zbrs {
 
+/// What is known of the input before the workload runs.
+struct InspectedBinary {
+  std::unique_ptr<Binary> Program;
+  CodeReferences References;
+};
+
 struct Job {
   const OptimizeOptions &Options;
-  const OptimizeHooks &Hooks;
-  RepeatedInput &Input;
-  StringRef BinaryContents;
+  const BinaryPaths &Paths;
+  /// Where there are several binaries, these name this one.
+  JobHooks Hooks;
+  std::unique_ptr<ElfFile> File;
+  InspectedBinary Input;
   /// A private directory, which goes when the job ends.
   std::string Scratch;
   /// Where the output is until it has passed every check.
   std::string Candidate;
 
+  const Binary &program() const { return *Input.Program; }
+  StringRef contents() const { return File->image().getBuffer(); }
   std::string scratchFile(const Twine &Name) const {
     return (Scratch + "/" + Name).str();
   }

@@ -4,12 +4,12 @@
 
 #include "GivenProfile.h"
 #include "Instrumentation.h"
+#include "Paths.h"
 #include "SavedProfile.h"
 #include "Training.h"
-#include "Verify.h"
 
+#include "zbrs/Harness/StandIn.h"
 #include "zbrs/Record/Record.h"
-
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 #include "zbrs/Support/TempPath.h"
@@ -17,56 +17,10 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <fcntl.h>
-#include <filesystem>
-#include <unistd.h>
 
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
-
-/// Also for files that do not exist yet.
-static bool isSameFile(const std::string &Left, const std::string &Right) {
-  auto Resolve = [](const std::string &Path) {
-    std::error_code Code;
-    auto Full = weakly_canonical(std::filesystem::absolute(Path, Code), Code);
-    return Code ? Path : Full.string();
-  };
-  return fs::equivalent(Left, Right) || Resolve(Left) == Resolve(Right);
-}
-
-static Error checkDestination(Setting Flag, const std::string &Path,
-                              llvm::ArrayRef<std::string> Inputs) {
-  if (Path.empty())
-    return Error::success();
-  for (const std::string &Other : Inputs)
-    if (!Other.empty() && isSameFile(Path, Other))
-      return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
-                       formatv("give {0} another name", Flag));
-  if (Path == "-" || (fs::exists(Path) && !fs::is_regular_file(Path)))
-    return failUsage("'" + Path + "' is not a regular file",
-                     formatv("give {0} the name of a file", Flag));
-  auto Directory = std::filesystem::path(Path).parent_path() / ".";
-  if (::access(Directory.c_str(), W_OK) != 0)
-    return failErrno(errno, "cannot write '" + Path + "'",
-                     "name a file in a directory that you can write to");
-  return Error::success();
-}
-
-static Error checkPaths(const OptimizeOptions &Options) {
-  if (Options.Profile == "-")
-    return failUsage(Setting::Profile + " cannot be read from standard input",
-                     "save it as a file, and name that");
-  if (fs::exists(Options.Profile) && !fs::is_regular_file(Options.Profile))
-    return failUsage("'" + Options.Profile + "' is not a regular file",
-                     "give " + Setting::Profile + " the name of a file");
-  std::vector<std::string> Inputs{Options.Binary, Options.Profile};
-  llvm::copy_if(Options.Command, std::back_inserter(Inputs),
-                [](const std::string &Word) { return fs::exists(Word); });
-  if (Error Err = checkDestination(Setting::Output, Options.Output, Inputs))
-    return Err;
-  Inputs.push_back(Options.Output);
-  return checkDestination(Setting::SavedProfile, Options.SavedProfile, Inputs);
-}
 
 static Error checkUnchanged(const std::string &Path,
                             const fs::file_status &Before) {
@@ -102,100 +56,196 @@ static Error failToWrite(std::error_code Code, const std::string &Path) {
                    "name a file in a directory that you can write to");
 }
 
-static Expected<TrainedProfile> obtainProfile(const Job &Ctx,
-                                              const BoltProgram &Bolt,
-                                              const InspectedBinary &Binary) {
-  const OptimizeOptions &Options = Ctx.Options;
-  if (!Options.Profile.empty())
-    return adoptProfile(Ctx, *Binary.Program);
+namespace {
+
+class Optimizer {
+public:
+  Optimizer(const OptimizeOptions &Options, const JobHooks &Hooks,
+            const std::string &Scratch)
+      : Options(Options), Hooks(Hooks), Scratch(Scratch),
+        Runs(Options.Workload, Hooks, Scratch,
+             Options.Verify || Options.Runs > 1) {}
+
+  Expected<OptimizeResult> run();
+
+private:
+  Error addJob(const BinaryPaths &Paths);
+  Error reserveFiles(Job &Ctx);
+  Error setUp();
+  Expected<ProfileSet> obtainProfiles();
+  Error saveProfiles(const ProfileSet &Set) const;
+  Expected<std::optional<Coverage>>
+  writeCandidate(const Job &Ctx,
+                 const std::optional<TrainedProfile> &Profile) const;
+  Expected<Verification> verifyAll(const ProfileSet &Set);
+
+  const OptimizeOptions &Options;
+  const JobHooks &Hooks;
+  const std::string &Scratch;
+  Harness Runs;
+  BoltProgram Bolt;
+  std::vector<Job> Jobs;
+  std::vector<fs::file_status> Statuses; ///< Of each input, as it was opened.
+  std::vector<TempPath> Unfinished;
+};
+
+} // namespace
+
+Error Optimizer::addJob(const BinaryPaths &Paths) {
+  Job &Ctx = Jobs.emplace_back(Job{Options, Paths, Hooks});
+  if (Options.Binaries.size() > 1)
+    Ctx.Hooks = {
+        [&](const Twine &Line) { Hooks.OnStep(Paths.Input + ": " + Line); },
+        [&](const Diagnostic &Warning) {
+          Hooks.OnWarning({Paths.Input + ": " + Warning.Message, Warning.Note});
+        }};
+  if (Error Err = ElfFile::open(Paths.Input).moveInto(Ctx.File))
+    return Err;
+  if (std::error_code Code = fs::status(Paths.Input, Statuses.emplace_back()))
+    return failErrno(Code.value(), "cannot read '" + Paths.Input + "'");
+  return inspectBinary(*Ctx.File).moveInto(Ctx.Input);
+}
+
+Error Optimizer::reserveFiles(Job &Ctx) {
+  Ctx.Scratch = formatv("{0}/{1}", Scratch, &Ctx - Jobs.data());
+  if (std::error_code Code = fs::create_directory(Ctx.Scratch))
+    return failErrno(Code.value(), "cannot make '" + Ctx.Scratch + "'",
+                     "see that TMPDIR has room");
+  // Beside the output, so that a rename can put it in place.
+  Ctx.Candidate = makeTemporaryName(Ctx.Paths.Output);
+  if (!FileDescriptor(::open(Ctx.Candidate.c_str(),
+                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
+    return failToWrite(llvm::errnoAsErrorCode(), Ctx.Paths.Output);
+  Unfinished.emplace_back(Ctx.Candidate);
+  return Error::success();
+}
+
+Error Optimizer::setUp() {
+  for (const BinaryPaths &Paths : Options.Binaries)
+    if (Error Err = addJob(Paths))
+      return Err;
+  if (Error Err = preparePaths(Options))
+    return Err;
+  for (Job &Ctx : Jobs)
+    if (Error Err = reserveFiles(Ctx))
+      return Err;
+  if (Error Err = findBolt(Jobs.front()).moveInto(Bolt))
+    return Err;
+  if (Options.Verify)
+    for (const Job &Ctx : Jobs)
+      if (Error Err =
+              StandIn::check(Runs, Ctx.Paths.Input, referTo(Setting::Verify)))
+        return Err;
+  return Error::success();
+}
+
+Expected<ProfileSet> Optimizer::obtainProfiles() {
+  if (Options.hasProfiles())
+    return adoptProfiles(Jobs);
   std::string Reason = "counters in a copy, as asked";
   if (!Options.Instruments) {
-    Error Obstacle = Options.Sampling.Source
+    Error Obstacle = Options.Sampling.Source || !Options.Pids.empty()
                          ? Error::success()
                          : checkCanRecordBranches(Options.Sysroot);
     if (!Obstacle)
-      return train(Ctx, *Binary.Program);
+      return train(Jobs, Runs);
     Diagnostic Cause = takeDiagnostic(std::move(Obstacle));
     if (Cause.Kind == FailureKind::Usage)
       return fail(Cause);
     Reason = Cause.Message;
   }
-  Ctx.Hooks.OnStep("source: instrument (" + Reason + ")");
+  Hooks.OnStep("source: instrument (" + Reason + ")");
   if (Options.Sampling.hasRate() || Options.Overhead)
-    Ctx.Hooks.OnWarning(
+    Hooks.OnWarning(
         {"the instrument source counts every branch, and has no rate",
          "leave out " + Setting::Period + ", " + Setting::Frequency + " and " +
              Setting::Overhead});
-  return countBranches(Ctx, Bolt, Binary);
+  return countBranches(Jobs, Runs, Bolt);
 }
 
-static Expected<OptimizeResult> runSteps(const Job &Ctx,
-                                         const InspectedBinary &Binary) {
-  const OptimizeOptions &Options = Ctx.Options;
-  fs::file_status Input;
-  if (std::error_code Code = fs::status(Options.Binary, Input))
-    return failErrno(Code.value(), "cannot read '" + Options.Binary + "'");
-  Expected<BoltProgram> Bolt = findBolt(Ctx);
-  if (!Bolt)
-    return Bolt.takeError();
-  if (Error Err = Options.Verify ? checkCanVerify(Ctx) : Error::success())
-    return Err;
+Error Optimizer::saveProfiles(const ProfileSet &Set) const {
+  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
+    if (Error Err = Profile ? saveProfile(Ctx, *Profile) : Error::success())
+      return Err;
+  return Error::success();
+}
 
-  Expected<TrainedProfile> Profile = obtainProfile(Ctx, *Bolt, Binary);
-  if (!Profile)
-    return Profile.takeError();
-  if (Error Err = checkUnchanged(Options.Binary, Input))
-    return Err;
+Expected<std::optional<Coverage>>
+Optimizer::writeCandidate(const Job &Ctx,
+                          const std::optional<TrainedProfile> &Profile) const {
+  if (!Profile) {
+    Ctx.Hooks.OnWarning(
+        {"there is no profile of it, so its output is a plain copy",
+         "leave it out, or give a workload that keeps it busy"});
+    if (Error Err = writeAtomically(Ctx.Candidate, Ctx.contents()))
+      return Err;
+    return std::nullopt;
+  }
   warnOfThinProfile(Ctx, *Profile);
-  Expected<TrainedProfile> Completed =
-      completeProfile(Ctx, *Binary.Program, *Profile);
-  if (!Completed)
-    return Completed.takeError();
-  OptimizeResult Result;
-  if (Error Err =
-          rewrite(Ctx, *Bolt, Binary, *Completed).moveInto(Result.Layout))
-    return Err;
-  // The owner may differ, so set-id bits would grant other rights.
-  if (std::error_code Code =
-          fs::setPermissions(Ctx.Candidate, Input.permissions() & fs::all_all))
-    return failToWrite(Code, Options.Output);
+  Expected<TrainedProfile> Completed = completeProfile(Ctx, *Profile);
+  Expected<Coverage> Layout =
+      Completed ? rewrite(Ctx, Bolt, *Completed) : Completed.takeError();
+  if (!Layout && Jobs.size() > 1)
+    return locate(Ctx.Paths.Input, Layout.takeError());
+  return Layout;
+}
 
+Expected<Verification> Optimizer::verifyAll(const ProfileSet &Set) {
+  VerifiedSides Sides{.Sysroot = Options.Sysroot,
+                      .TrainingSeconds = Set.CpuSeconds,
+                      .Asker = referTo(Setting::Verify),
+                      .OldAdjective = "original",
+                      .NewAdjective = "optimised",
+                      .Remedy = "try other flags with " + Setting::BoltArg};
+  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
+    if (Profile) {
+      Sides.Old.push_back({Ctx.Paths.Input, Ctx.Paths.Input});
+      Sides.New.push_back({Ctx.Candidate, Ctx.Paths.Input});
+    }
+  return verify(Runs, Sides, *Options.Verify);
+}
+
+Expected<OptimizeResult> Optimizer::run() {
+  if (Error Err = setUp())
+    return Err;
+  Expected<ProfileSet> Set = obtainProfiles();
+  if (!Set)
+    return Set.takeError();
+  for (auto [Ctx, Status] : llvm::zip(Jobs, Statuses))
+    if (Error Err = checkUnchanged(Ctx.Paths.Input, Status))
+      return Err;
+  if (Error Err = Set->IsHardToRepeat ? saveProfiles(*Set) : Error::success())
+    return Err;
+
+  OptimizeResult Result{.Others = Set->Others};
+  for (auto [Ctx, Profile, Status] : llvm::zip(Jobs, Set->Profiles, Statuses)) {
+    if (Error Err = writeCandidate(Ctx, Profile)
+                        .moveInto(Result.Layouts.emplace_back()))
+      return Err;
+    // The owner may differ, so set-id bits would grant other rights.
+    if (std::error_code Code = fs::setPermissions(
+            Ctx.Candidate, Status.permissions() & fs::all_all))
+      return failToWrite(Code, Ctx.Paths.Output);
+  }
   if (Options.Verify)
-    if (Error Err = verify(Ctx).moveInto(Result.Verified))
+    if (Error Err = verifyAll(*Set).moveInto(Result.Verified))
       return Err;
   if (Error Err = checkInterrupt())
     return Err;
-  if (Error Err = saveProfile(Ctx, *Profile))
+  if (Error Err = Set->IsHardToRepeat ? Error::success() : saveProfiles(*Set))
     return Err;
-  if (std::error_code Code = fs::rename(Ctx.Candidate, Options.Output))
-    return failToWrite(Code, Options.Output);
+  for (const Job &Ctx : Jobs)
+    if (std::error_code Code = fs::rename(Ctx.Candidate, Ctx.Paths.Output))
+      return failToWrite(Code, Ctx.Paths.Output);
   return Result;
 }
 
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
-                                  const OptimizeHooks &Hooks) {
-  RepeatedInput Input(Options.Verify || Options.Runs > 1);
-  Expected<std::unique_ptr<ElfFile>> Binary = ElfFile::open(Options.Binary);
-  if (!Binary)
-    return Binary.takeError();
-  Expected<InspectedBinary> Inspected = inspectBinary(**Binary);
-  if (!Inspected)
-    return Inspected.takeError();
-  if (Error Err = checkPaths(Options))
-    return Err;
-
+                                  const JobHooks &Hooks) {
   Expected<TempPath> Scratch = TempPath::makeDirectory("zbrs-optimize");
   if (!Scratch)
     return Scratch.takeError();
-  // Beside the output, so that a rename can put it in place.
-  std::string Candidate = makeTemporaryName(Options.Output);
-  if (!FileDescriptor(::open(Candidate.c_str(),
-                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
-    return failToWrite(llvm::errnoAsErrorCode(), Options.Output);
-  TempPath Unfinished(Candidate);
-  return runSteps({Options, Hooks, Input, (*Binary)->image().getBuffer(),
-                   Scratch->path(), Candidate},
-                  *Inspected);
+  return Optimizer(Options, Hooks, Scratch->path()).run();
 }
 
 } // namespace zbrs

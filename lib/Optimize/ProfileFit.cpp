@@ -3,6 +3,7 @@
 #include "ProfileFit.h"
 
 #include "Bolt.h"
+#include "OldProfile.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
 
@@ -51,21 +52,20 @@ Error checkFit(const Job &Ctx, const TrainedProfile &Profile,
   double Stale =
       Log.findFigure("\\(([0-9.]+)%\\) belong to functions with invalid");
   std::string Remedy =
-      Options.Profile.empty()
+      Ctx.Paths.Profile.empty()
           ? "record for longer, or try another " + Setting::Source
-          : "make a profile of this build: leave out " + Setting::Profile +
-                ", and give a workload to record";
+          : adviseOnOtherBuild();
   std::string Misfit;
   bool IsSevere = true;
   if (Profile.IsUnchecked && Unknown > Fitted) {
     Misfit = formatv("the profile is stale: '{0}' lacks {1:N} of its "
                      "functions, and has {2:N}",
-                     Options.Binary, Unknown, Fitted);
+                     Ctx.Paths.Input, Unknown, Fitted);
   } else if (Stale > 0) {
     IsSevere = Stale > MaxStalePercent;
     Misfit = formatv("the profile is stale: {0:F1}% of its samples do not fit "
                      "the code of '{1}'",
-                     Stale, Options.Binary);
+                     Stale, Ctx.Paths.Input);
   }
   bool HasOwnPolicy =
       findBoltArg(Options, "stale-threshold") ||
@@ -75,7 +75,7 @@ Error checkFit(const Job &Ctx, const TrainedProfile &Profile,
   if (!Fitted)
     return fail(formatv("the profile is empty: it has nothing on any function "
                         "of '{0}'",
-                        Options.Binary),
+                        Ctx.Paths.Input),
                 Remedy);
   if (!Misfit.empty())
     Ctx.Hooks.OnWarning({Misfit, Remedy});

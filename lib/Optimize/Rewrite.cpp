@@ -6,6 +6,7 @@
 #include "ProfileFit.h"
 
 #include "zbrs/Elf/Unwind.h"
+#include "zbrs/Inspect/Pins.h"
 #include "zbrs/Inspect/Rewritable.h"
 #include "zbrs/Repair/CounterHooks.h"
 #include "zbrs/Repair/OutputCheck.h"
@@ -28,9 +29,9 @@ struct Attempt {
 
 class Rewriter {
 public:
-  Rewriter(const Job &Ctx, const BoltProgram &Bolt, const Binary &Program,
-           FunctionWeights Weights, Pins Pinned)
-      : Ctx(Ctx), Bolt(Bolt), Program(Program), Weights(std::move(Weights)),
+  Rewriter(const Job &Ctx, const BoltProgram &Bolt, FunctionWeights Weights,
+           Pins Pinned)
+      : Ctx(Ctx), Bolt(Bolt), Weights(std::move(Weights)),
         Pinned(std::move(Pinned)) {}
 
   Expected<Coverage> optimize(const TrainedProfile &Profile);
@@ -50,7 +51,7 @@ private:
 
   const Job &Ctx;
   const BoltProgram &Bolt;
-  const Binary &Program;
+  const Binary &Program = Ctx.program();
   const ElfFile &Input = Program.file();
   FunctionWeights Weights;
   Pins Pinned;
@@ -366,28 +367,25 @@ static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
 }
 
 Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
-                           const InspectedBinary &Input,
                            const TrainedProfile &Profile) {
-  Expected<FunctionWeights> Weights = weighFunctions(*Input.Program, Profile);
+  Expected<FunctionWeights> Weights = weighFunctions(Ctx.program(), Profile);
   if (!Weights)
     return Weights.takeError();
   Expected<Pins> Pinned =
-      findPins(Bolt, Input, llvm::make_first_range(Weights->Counts));
+      findPins(Bolt, Ctx.Input, llvm::make_first_range(Weights->Counts));
   if (!Pinned)
     return Pinned.takeError();
-  return Rewriter(Ctx, Bolt, *Input.Program, std::move(*Weights),
-                  std::move(*Pinned))
+  return Rewriter(Ctx, Bolt, std::move(*Weights), std::move(*Pinned))
       .optimize(Profile);
 }
 
 Error instrument(const Job &Ctx, const BoltProgram &Bolt,
-                 const InspectedBinary &Input, const std::string &Prefix) {
+                 const std::string &Prefix) {
   Expected<Pins> Pinned =
-      findPins(Bolt, Input, listLocalAssembly(*Input.Program));
+      findPins(Bolt, Ctx.Input, listLocalAssembly(Ctx.program()));
   if (!Pinned)
     return Pinned.takeError();
-  return Rewriter(Ctx, Bolt, *Input.Program, {}, std::move(*Pinned))
-      .instrument(Prefix);
+  return Rewriter(Ctx, Bolt, {}, std::move(*Pinned)).instrument(Prefix);
 }
 
 } // namespace zbrs

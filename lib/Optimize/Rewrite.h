@@ -12,28 +12,19 @@
 #include "BoltSearch.h"
 #include "TrainedProfile.h"
 
-#include "zbrs/Inspect/Pins.h"
-
 namespace zbrs {
-
-/// What is known of the input before the workload runs.
-struct InspectedBinary {
-  std::unique_ptr<Binary> Program;
-  CodeReferences References;
-};
 
 /// Fails if no profile could give a safe output of \p File.
 Expected<InspectedBinary> inspectBinary(const ElfFile &File);
 
 /// Writes the job's candidate. Fails if the profile is stale or empty.
 Expected<Coverage> rewrite(const Job &Ctx, const BoltProgram &Bolt,
-                           const InspectedBinary &Input,
                            const TrainedProfile &Profile);
 
 /// Writes the job's candidate as a copy whose processes each write a profile,
 /// to a file whose name begins with \p Prefix.
 Error instrument(const Job &Ctx, const BoltProgram &Bolt,
-                 const InspectedBinary &Input, const std::string &Prefix);
+                 const std::string &Prefix);
 
 } // namespace zbrs
 

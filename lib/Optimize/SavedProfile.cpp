@@ -2,6 +2,10 @@
 
 #include "SavedProfile.h"
 
+#include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Formats/Bolt/FdataWriter.h"
+#include "zbrs/Input/InputFile.h"
+#include "zbrs/Stale/BlockHashes.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -83,12 +87,37 @@ static Expected<std::string> readBack(StringRef Path) {
   return (*File)->getBuffer().str();
 }
 
+/// Returns the text of \p Profile, with hashes if it is fdata that fits.
+static Expected<std::string> spellWithHashes(const Job &Ctx,
+                                             const TrainedProfile &Profile) {
+  InputFile File(Profile.Path);
+  if (Profile.HasIpSamples || !Profile.YamlPath.empty() ||
+      File.kind() != InputKind::Fdata)
+    return readBack(Profile.Path);
+  GraphSet Graphs(Ctx.program());
+  Expected<AnyProfile> Read = File.readProfile();
+  Expected<PlacedProfile> Placed =
+      Read ? toFlow(*Read, Graphs) : Read.takeError();
+  if (!Placed)
+    return Placed.takeError();
+  const auto &Fdata = std::get<FdataProfile>(*Read);
+  if (Placed->Unfitting > Placed->Fitting / 100 || readBlockHashes(Fdata))
+    return readBack(Profile.Path);
+  Expected<FdataProfile> Hashed = addBlockHashes(Fdata, Placed->Flow);
+  if (!Hashed)
+    return Hashed.takeError();
+  std::string Text;
+  llvm::raw_string_ostream OS(Text);
+  writeFdata(*Hashed, OS);
+  return Text;
+}
+
 Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
-  const std::string &Path = Ctx.Options.SavedProfile;
+  const std::string &Path = Ctx.Paths.SavedProfile;
   if (Path.empty())
     return Error::success();
   std::string Text;
-  if (Error Err = readBack(Profile.Path).moveInto(Text))
+  if (Error Err = spellWithHashes(Ctx, Profile).moveInto(Text))
     return Err;
   uint64_t Sum = sumOf(Profile.CountsByName);
   if (!Profile.HasIpSamples &&
@@ -98,7 +127,7 @@ Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
     Expected<std::string> Yaml = readBack(Profile.YamlPath);
     if (!Yaml)
       return Yaml.takeError();
-    Text = *Yaml + embedFdata(Text, *Yaml, Ctx.BinaryContents);
+    Text = *Yaml + embedFdata(Text, *Yaml, Ctx.contents());
   }
   if (Error Err = writeAtomically(Path, Text))
     return Err;

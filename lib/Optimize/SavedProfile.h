@@ -9,6 +9,8 @@
 // llvm-bolt lays code out a little differently for YAML than for the same
 // counts as fdata. So YAML ends with the fdata, compressed, in comments.
 //
+// To serve a later build too, fdata gets the hashes that YAML has anyway.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_LIB_OPTIMIZE_SAVEDPROFILE_H

@@ -5,7 +5,7 @@
 #include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Formats/Bolt/FdataWriter.h"
 #include "zbrs/Formats/OutputFormat.h"
-#include "zbrs/Input/BinaryProfile.h"
+#include "zbrs/Input/InputFile.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 namespace zbrs {
@@ -46,11 +46,8 @@ static NamedCounts countByName(const YamlProfile &Source) {
   return Counts;
 }
 
-Expected<NamedCounts> readCountsByName(const std::string &Path) {
-  Expected<AnyProfile> Read = InputFile(Path).readProfile();
-  if (!Read)
-    return Read.takeError();
-  return std::visit([](const auto &Each) { return countByName(Each); }, *Read);
+NamedCounts countByName(const AnyProfile &Source) {
+  return std::visit([](const auto &Each) { return countByName(Each); }, Source);
 }
 
 uint64_t sumOf(const NamedCounts &Counts) {
@@ -87,7 +84,7 @@ Expected<TrainedProfile> storeProfile(const Job &Ctx,
   return Stored;
 }
 
-Expected<TrainedProfile> completeProfile(const Job &Ctx, const Binary &Program,
+Expected<TrainedProfile> completeProfile(const Job &Ctx,
                                          TrainedProfile Measured) {
   InputFile File(Measured.Path);
   if (Measured.HasIpSamples || Measured.IsWeak ||
@@ -96,7 +93,7 @@ Expected<TrainedProfile> completeProfile(const Job &Ctx, const Binary &Program,
   Expected<AnyProfile> Read = File.readProfile();
   if (!Read)
     return Read.takeError();
-  GraphSet Graphs(Program);
+  GraphSet Graphs(Ctx.program());
   auto Completed = completePaths(std::get<FdataProfile>(*Read), Graphs);
   if (!Completed)
     return Completed.takeError();
@@ -108,49 +105,20 @@ Expected<TrainedProfile> completeProfile(const Job &Ctx, const Binary &Program,
 
 Error addYaml(const Job &Ctx, const FlowProfile &Flow,
               TrainedProfile &Profile) {
-  if (!namesYaml(Ctx.Options.SavedProfile))
+  if (!namesYaml(Ctx.Paths.SavedProfile))
     return Error::success();
   Profile.YamlPath = Ctx.scratchFile("profile.yaml");
   return findOutputFormat("yaml")->save(Flow, Profile.YamlPath);
 }
 
-static bool isTooLittle(const Job &Ctx, const BinaryProfile &Profile,
-                        const InputCounts &Counts) {
-  Completeness Verdict = assessCompleteness(Profile, Counts, {});
-  if (Verdict.Data == Completeness::Amount::Unknown)
-    return isTiny(Ctx, Profile.EntriesInside);
-  Ctx.Hooks.OnStep(formatv("amount of data: {0}. {1}", nameOf(Verdict.Data),
-                           Verdict.Explanation));
-  return Verdict.Data == Completeness::Amount::TooLittle;
-}
-
-Expected<TrainedProfile>
-convertCounts(const Job &Ctx, const Binary &Program, const InputCounts &Counts,
-              llvm::function_ref<Error(Error)> Explain) {
-  GraphSet Graphs(Program);
-  std::vector<Diagnostic> Warnings;
-  Expected<BinaryProfile> Profile = profileBinary(Graphs, Counts, {}, Warnings);
-  llvm::for_each(Warnings, Ctx.Hooks.OnWarning);
-  if (!Profile)
-    return Explain(Profile.takeError());
-
-  Expected<TrainedProfile> Trained = storeProfile(Ctx, toFdata(Profile->Flow));
-  if (!Trained)
-    return Trained;
-  Trained->HasIpSamples = Counts.Sum.HasIpSamples;
-  if (Error Err = addYaml(Ctx, Profile->Flow, *Trained))
+Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow) {
+  Expected<TrainedProfile> Stored = storeProfile(Ctx, toFdata(Flow));
+  if (!Stored)
+    return Stored;
+  Stored->HasIpSamples = Flow.hasIpSamples();
+  if (Error Err = addYaml(Ctx, Flow, *Stored))
     return Err;
-
-  uint64_t Entries = Counts.Sum.Totals.Entries;
-  Ctx.Hooks.OnStep(formatv(
-      "profile: {0:N} {1}, of which {2:P1} are in {3}",
-      Counts.Split && Counts.Split->Entries ? Counts.Split->Entries : Entries,
-      Trained->HasIpSamples ? "IP samples" : "branches",
-      double(Profile->EntriesInside) / double(std::max<uint64_t>(Entries, 1)),
-      Ctx.Options.Binary));
-  Trained->IsWeak =
-      !Trained->HasIpSamples && isTooLittle(Ctx, *Profile, Counts);
-  return Trained;
+  return Stored;
 }
 
 } // namespace zbrs

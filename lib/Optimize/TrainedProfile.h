@@ -6,7 +6,7 @@
 #include "Job.h"
 
 #include "zbrs/Flow/FlowProfile.h"
-#include "zbrs/Input/ReadCounts.h"
+#include "zbrs/Formats/Bolt/ProfileFile.h"
 
 #include <map>
 
@@ -31,11 +31,21 @@ struct TrainedProfile {
   std::string YamlPath;
 };
 
+/// What training or the user has given to all the jobs.
+struct ProfileSet {
+  /// For each job; nothing if the workload never ran its binary.
+  std::vector<std::optional<TrainedProfile>> Profiles;
+  std::vector<BusyFile> Others;
+  double CpuSeconds = 0; ///< Of the first run, if there was one.
+  /// It was taken from a running service, or until Ctrl-C.
+  bool IsHardToRepeat = false;
+};
+
 inline bool namesYaml(StringRef Path) {
   return Path.ends_with(".yaml") || Path.ends_with(".yml");
 }
 
-Expected<NamedCounts> readCountsByName(const std::string &Path);
+NamedCounts countByName(const AnyProfile &Source);
 uint64_t sumOf(const NamedCounts &Counts);
 
 /// Sums cannot show how much is chance, so only a tiny profile is held weak.
@@ -46,15 +56,11 @@ Expected<TrainedProfile> storeProfile(const Job &Ctx,
                                       const FdataProfile &Fdata);
 /// Does nothing unless the profile is to be saved as YAML.
 Error addYaml(const Job &Ctx, const FlowProfile &Flow, TrainedProfile &Profile);
+Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow);
 
 /// Returns what llvm-bolt is to be fed for \p Measured, which alone is saved.
-Expected<TrainedProfile> completeProfile(const Job &Ctx, const Binary &Program,
+Expected<TrainedProfile> completeProfile(const Job &Ctx,
                                          TrainedProfile Measured);
-
-/// \p Explain words the error for counts that give no profile of \p Program.
-Expected<TrainedProfile>
-convertCounts(const Job &Ctx, const Binary &Program, const InputCounts &Counts,
-              llvm::function_ref<Error(Error)> Explain);
 
 } // namespace zbrs
 

@@ -2,91 +2,94 @@
 
 #include "Training.h"
 
-#include "Process.h"
+#include "OldProfile.h"
+#include "SampledProfile.h"
+#include "TrainingRuns.h"
 
+#include "zbrs/Collect/ProcFs.h"
 #include "zbrs/Record/Record.h"
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <fcntl.h>
 #include <future>
 #include <unistd.h>
 
 namespace zbrs {
+
 namespace {
 
 class Trainer {
 public:
-  Trainer(const Job &Ctx, const Binary &Program)
-      : Ctx(Ctx), Options(Ctx.Options), Program(Program),
-        Learnt(identify(Program.file())) {}
+  Trainer(std::span<const Job> Jobs, Harness &Runs,
+          std::vector<MappedFile> Files)
+      : Jobs(Jobs), Runs(Runs), Learnt(std::move(Files)) {}
 
-  Expected<TrainedProfile> run();
+  Expected<ProfileSet> run();
 
 private:
-  static MappedFile identify(const ElfFile &File);
-  Expected<RecordResult> recordTo(const FileDescriptor &Pipe, uint64_t Run);
-  Error trainOnce(uint64_t Run);
-  Error explainUseless(Error Cause) const;
+  Expected<RecordResult> recordTo(const FileDescriptor &Pipe,
+                                  const ProcessSetup &Setup,
+                                  const Server *Running);
+  void addRun(InputCounts Folded);
+  Expected<ProcessEnd> recordAndFold(const ProcessSetup &Setup,
+                                     const Server *Running);
+  Error trainOnce();
+  Expected<ProfileSet> convert() const;
 
-  const Job &Ctx;
-  const OptimizeOptions &Options;
-  const Binary &Program;
+  std::span<const Job> Jobs;
+  Harness &Runs;
+  const OptimizeOptions &Options = Jobs.front().Options;
+  const JobHooks &Hooks = Runs.Hooks;
   Novelty Learnt;
+  uint64_t Run = 0;
   InputCounts Counts{.Split = SampleSplit()};
   /// Why a run that had samples gave no counts.
   std::optional<Diagnostic> Useless;
+  /// The first run's branches in the binaries, until a later one falls short.
+  uint64_t FirstBranches = 0;
+  double FirstCpuSeconds = 0;
 };
 
 } // namespace
 
-MappedFile Trainer::identify(const ElfFile &File) {
-  llvm::SmallString<128> Path;
-  return {llvm::sys::fs::real_path(File.path(), Path) ? "" : Path.str().str(),
-          /*Inode=*/0, File.buildId()};
-}
-
 Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
-                                         uint64_t Run) {
+                                         const ProcessSetup &Setup,
+                                         const Server *Running) {
   RecordOptions Recording{.Wanted = Options.Sampling,
                           .Sysroot = Options.Sysroot,
                           .Overhead = Options.Overhead,
                           .Training = &Learnt,
-                          .Command = Options.Command,
+                          .Command = Setup.Command,
+                          .Duration = Options.Duration,
                           .Output = Pipe.path()};
-  RecordHooks Hooks;
-  Hooks.OnStart = [&](const Plan &Planned) {
+  if (Running || !Options.Pids.empty())
+    Recording.Targets = {.Scope = Target::Kind::Processes,
+                         .Pids = Running ? std::vector{Running->rootPid()}
+                                         : Options.Pids,
+                         .HasDescendants = true};
+  RecordHooks Progress;
+  Progress.OnStart = [&](const Plan &Planned) {
     if (Run == 1) {
-      Ctx.Hooks.OnStep("source: " + Planned.describe());
-      llvm::for_each(Planned.Warnings, Ctx.Hooks.OnWarning);
+      Hooks.OnStep("source: " + Planned.describe());
+      llvm::for_each(Planned.Warnings, Hooks.OnWarning);
     }
-    Ctx.Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
+    if (!Setup.Command.empty())
+      Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
+    else
+      Hooks.OnStep("recording the running processes; Ctrl-C ends the training");
   };
-  RecordResult Result;
-  if (Error Err = Ctx.Input.supply(
-          [&] { return record(Recording, Hooks).moveInto(Result); }))
-    return Err;
-  // The recorder leaves Ctrl-C to the workload.
-  if (Result.Signal == SIGINT)
-    noteInterrupt(SIGINT);
-  if (Error Err =
-          checkTrainingRun(Options.Command, {Result.ExitStatus, Result.Signal}))
-    return Err;
-  llvm::for_each(Result.Warnings, Ctx.Hooks.OnWarning);
-  if (Result.Lookaheads && Result.Lookaheads->Overhead)
-    Ctx.Hooks.OnStep(formatv("overhead: {0:P0} of the workload's CPU time",
-                             *Result.Lookaheads->Overhead));
-  return Result;
+  std::optional<Expected<RecordResult>> Result;
+  superviseChild([&] { Result = record(Recording, Progress); },
+                 [&] { return Running && Running->hasEnded(); });
+  return std::move(*Result);
 }
 
 /// Closes \p Pipe, so that the recorder does not wait for a fold that has
 /// failed.
 static Expected<InputCounts> foldFrom(FileDescriptor Pipe, SampleUse Use) {
-  // Signals are for the thread that waits for the workload.
-  sigset_t All;
-  sigfillset(&All);
-  ::pthread_sigmask(SIG_SETMASK, &All, nullptr);
   InputFile Input("the recording", Pipe);
   std::vector<Diagnostic> KnownToRecorder;
   return readCounts(
@@ -95,57 +98,175 @@ static Expected<InputCounts> foldFrom(FileDescriptor Pipe, SampleUse Use) {
       KnownToRecorder);
 }
 
-Error Trainer::trainOnce(uint64_t Run) {
+void Trainer::addRun(InputCounts Folded) {
+  uint64_t Branches = 0;
+  for (const ObjectCounts &Object : Folded.Sum.Objects)
+    if (Learnt.concerns({Object.Path, /*Inode=*/0, Object.Id}))
+      Branches += Object.arrivals();
+  if (Run == 1) {
+    FirstBranches = Branches;
+  } else if (FirstBranches >= 10 * FewestCounts &&
+             Branches < FirstBranches / 10 && !countCtrlC()) {
+    Hooks.OnWarning(describeIdleRun("run " + Twine(Run), "the first"));
+    FirstBranches = 0;
+  }
+  Counts.Sum.add(std::move(Folded.Sum));
+  Counts.Split->add(std::move(*Folded.Split));
+}
+
+Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
+                                            const Server *Running) {
   std::array<int, 2> Ends{};
   if (::pipe2(Ends.data(), O_CLOEXEC) != 0)
     return failErrno(errno, "cannot make a pipe", "raise 'ulimit -n'");
-  std::future<Expected<InputCounts>> Fold = std::async(
-      std::launch::async, foldFrom, FileDescriptor(Ends[0]),
-      Options.Sampling.Source == SourceKind::Ip ? SampleUse::Ips
-                                                : SampleUse::Branches);
+  std::future<Expected<InputCounts>> Fold = withSignalsBlocked([&] {
+    return std::async(std::launch::async, foldFrom, FileDescriptor(Ends[0]),
+                      Options.Sampling.Source == SourceKind::Ip
+                          ? SampleUse::Ips
+                          : SampleUse::Branches);
+  });
+  std::chrono::nanoseconds Earlier = readReapedTime();
   // Only once this statement has closed the pipe can the fold end.
-  Expected<RecordResult> Recorded = recordTo(FileDescriptor(Ends[1]), Run);
+  Expected<RecordResult> Recorded =
+      recordTo(FileDescriptor(Ends[1]), Setup, Running);
   Expected<InputCounts> Folded = Fold.get();
-  if (!Folded) {
-    Diagnostic Cause = takeDiagnostic(Folded.takeError());
-    if (Recorded && Recorded->Samples)
-      Useless = std::move(Cause);
-  } else if (Recorded) {
-    Counts.Sum.add(std::move(Folded->Sum));
-    Counts.Split->add(std::move(*Folded->Split));
+  if (!Recorded) {
+    llvm::consumeError(Folded.takeError());
+    return Recorded.takeError();
   }
-  return Recorded.takeError();
+  if (Folded) {
+    addRun(std::move(*Folded));
+  } else {
+    if (Diagnostic Cause = takeDiagnostic(Folded.takeError());
+        Recorded->Samples)
+      Useless = std::move(Cause);
+    addRun({.Split = SampleSplit()});
+  }
+
+  // The workload may have had the terminal to itself.
+  if (Recorded->Signal == SIGINT && !countCtrlC())
+    noteInterrupt(SIGINT);
+  if (!Recorded->ExitStatus) {
+    llvm::for_each(Recorded->Warnings, Hooks.OnWarning);
+    if (Recorded->Lookaheads && Recorded->Lookaheads->Overhead)
+      Hooks.OnStep(formatv("overhead: {0:P0} of the workload's CPU time",
+                           *Recorded->Lookaheads->Overhead));
+  }
+  return ProcessEnd{
+      .ExitStatus = Recorded->ExitStatus,
+      .Signal = Recorded->Signal,
+      .CpuSeconds =
+          std::chrono::duration<double>(readReapedTime() - Earlier).count()};
 }
 
-Error Trainer::explainUseless(Error Cause) const {
+Error Trainer::trainOnce() {
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (Error Err = Runs.prepare())
+    return Err;
+  ProcessSetup Setup{.Stdout = "", .Stderr = ""};
+  if (Options.Pids.empty())
+    Setup.Command = Options.Workload.Command;
+  Expected<RunEnd> End =
+      Runs.run(Setup, [&](const ProcessSetup &Driven, const Server *Running) {
+        return recordAndFold(Driven, Running);
+      });
+  if (!End)
+    return End.takeError();
+  if (Run == 1 && Options.Pids.empty())
+    FirstCpuSeconds = End->CpuSeconds;
+  return End->Fault ? fail(describeTrainingFault(*End->Fault))
+                    : Error::success();
+}
 
+static Error explainUseless(const Job &Ctx, Diagnostic Cause) {
   return fail(
-      formatv("the workload gave no profile of '{0}': {1}", Options.Binary,
-              takeDiagnostic(std::move(Cause)).Message),
+      formatv("the workload gave no profile of '{0}': {1}", Ctx.Paths.Input,
+              Cause.Message),
       "the workload must run or load this very file, and keep it busy; a "
       "second of CPU time is a good start");
 }
 
-Expected<TrainedProfile> Trainer::run() {
-  for (uint64_t Run = 1; Run <= Options.Runs; ++Run) {
-    if (Error Err = checkInterrupt())
-      return Err;
-    if (Error Err = trainOnce(Run))
-      return Err;
-  }
+Expected<ProfileSet> Trainer::convert() const {
   if (Counts.Sum.Totals.Samples)
-    return convertCounts(Ctx, Program, Counts, [&](Error Err) {
-      return explainUseless(std::move(Err));
-    });
+    return convertCounts(Jobs, Counts, explainUseless);
   if (Useless)
-    return explainUseless(fail(*Useless));
+    return explainUseless(Jobs.front(), *Useless);
+  if (!Options.Pids.empty() || Options.Workload.isServer())
+    return fail(
+        "the profile is empty: the server was idle while it was recorded",
+        "give it more work with " + Setting::Load +
+            "; a second of its CPU time is a good start");
   return fail("the profile is empty: the workload ended before any sample "
               "was taken",
               "give it more work; a second of CPU time is a good start");
 }
 
-Expected<TrainedProfile> train(const Job &Ctx, const Binary &Program) {
-  return Trainer(Ctx, Program).run();
+Expected<ProfileSet> Trainer::run() {
+  Expected<bool> WasCutShort =
+      repeatTraining(Options, Hooks, [&](uint64_t Number) {
+        Run = Number;
+        return trainOnce();
+      });
+  if (!WasCutShort)
+    return WasCutShort.takeError();
+  if (Error Err = checkInterrupt())
+    return Err;
+  Expected<ProfileSet> Result = convert();
+  if (Result) {
+    Result->CpuSeconds = FirstCpuSeconds;
+    Result->IsHardToRepeat = *WasCutShort || !Options.Pids.empty();
+  } else if (*WasCutShort) {
+    noteInterrupt(SIGINT);
+  }
+  return Result;
+}
+
+/// To find this out from the recording would waste it.
+static Error checkSameBuild(const std::vector<pid_t> &Pids,
+                            const MappedFile &Wanted) {
+  using llvm::sys::path::filename;
+  proc::BuildIdReader Ids;
+  pid_t Other = 0;
+  for (pid_t Pid : proc::listTrees(Pids))
+    for (const proc::Mapping &Code : proc::readCodeMappings(Pid)) {
+      BuildId Id = Ids.read(Pid, Code.Map);
+      if (Id == Wanted.Id)
+        return Error::success();
+      StringRef Name = StringRef(Code.Map.File.Name).split(" (deleted)").first;
+      if (!Id.empty() &&
+          (filename(Name) == filename(Wanted.Name) || Id.isTwinOf(Wanted.Id)))
+        Other = Pid;
+    }
+  if (!Other || Wanted.Id.empty())
+    return Error::success();
+  return fail(
+      formatv("process {0} runs another build than '{1}'", Other, Wanted.Name),
+      formatv("name the file that it runs with {0}; for a program, that is "
+              "/proc/{1}/exe",
+              Setting::OldBinary, Other));
+}
+
+Expected<ProfileSet> train(std::span<const Job> Jobs, Harness &Runs) {
+  std::vector<MappedFile> Files;
+  for (const Job &Ctx : Jobs) {
+    const BinaryPaths &Paths = Ctx.Paths;
+    MappedFile &File =
+        Files.emplace_back(MappedFile{.Id = Ctx.File->buildId()});
+    if (!Paths.OldBinary.empty()) {
+      Expected<LoadedBinary> Old = loadOldBinary(Ctx);
+      if (!Old)
+        return Old.takeError();
+      File.Id = Old->file().buildId();
+    }
+    llvm::SmallString<128> Path;
+    if (!llvm::sys::fs::real_path(
+            Paths.OldBinary.empty() ? Paths.Input : Paths.OldBinary, Path))
+      File.Name = Path.str();
+    if (Error Err = checkSameBuild(Ctx.Options.Pids, File))
+      return Err;
+  }
+  return Trainer(Jobs, Runs, std::move(Files)).run();
 }
 
 } // namespace zbrs

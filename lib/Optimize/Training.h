@@ -12,7 +12,7 @@
 
 namespace zbrs {
 
-Expected<TrainedProfile> train(const Job &Ctx, const Binary &Program);
+Expected<ProfileSet> train(std::span<const Job> Jobs, Harness &Runs);
 
 } // namespace zbrs
 

@@ -262,7 +262,7 @@ Expected<RecordResult> record(const RecordOptions &Options,
     return Host.takeError();
   Request Wanted = Options.Wanted;
   Wanted.WholeCpus = Options.Targets.Scope == Target::Kind::Machine;
-  Wanted.IsTraining = Options.Training;
+  Wanted.IsTraining = Options.mayBeDense();
   Expected<Plan> Planned = planAndTry(Wanted, *Host);
   if (!Planned)
     return Planned.takeError();

@@ -2,6 +2,8 @@
 
 #include "zbrs/Repair/CounterHooks.h"
 
+#include "SignalHook.h"
+
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Support/Failure.h"
 
@@ -144,6 +146,26 @@ static bool hookStart(ElfImage &Image, const AddressesByName &Symbols) {
           replaceConstructor(Image, Symbols.lookup("frame_dummy"), Start));
 }
 
+static Error hookSignals(ElfImage &Image, const AddressesByName &Symbols) {
+  LinkAddress Start = Symbols.lookup("__bolt_runtime_start"),
+              Finish = Symbols.lookup("__bolt_runtime_fini");
+  if (!raw(Start) || !raw(Finish))
+    return Error::success();
+  Expected<std::optional<LinkAddress>> Hook =
+      addSignalHook(Image, Start, Finish);
+  if (!Hook || !*Hook)
+    return Hook.takeError();
+  const auto &Elf = Image.file().tables().Elf;
+  if (Elf.getHeader().e_entry == raw(Start))
+    Image.edit(&Elf.getHeader())->e_entry = raw(**Hook);
+  if (auto Entries = llvm::expectedToStdOptional(Elf.dynamicEntries()))
+    for (const Elf64::Dyn &Entry : *Entries)
+      if (Entry.d_tag == DT_INIT && Entry.getPtr() == raw(Start))
+        Image.edit(&Entry)->d_un.d_ptr = raw(**Hook);
+  replaceConstructor(Image, Start, **Hook);
+  return Error::success();
+}
+
 Error hookCounters(const Binary &Input, ElfImage &Instrumented,
                    StringRef Prefix) {
   AddressesByName Symbols;
@@ -160,7 +182,7 @@ Error hookCounters(const Binary &Input, ElfImage &Instrumented,
         Slots.push_back(Each.Address);
     // Without the hook, the processes that call exit() still count.
     hookExits(Instrumented, Symbols, Slots);
-    return Error::success();
+    return hookSignals(Instrumented, Symbols);
   }
   LinkAddress Exit = Symbols.lookup("_Exit");
   if (!raw(Exit))
@@ -168,7 +190,7 @@ Error hookCounters(const Binary &Input, ElfImage &Instrumented,
   if (hookStart(Instrumented, Symbols) &&
       changeSettings(Instrumented, Prefix) &&
       hookExits(Instrumented, Symbols, {&Exit, 1}))
-    return Error::success();
+    return hookSignals(Instrumented, Symbols);
   return fail("llvm-bolt cannot make this static program write its counts",
               "link it dynamically, or take IP samples with " +
                   Setting::Source + "=ip");

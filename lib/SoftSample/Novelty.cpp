@@ -7,12 +7,20 @@
 
 namespace zbrs {
 
+size_t Novelty::indexOf(const MappedFile &Other) const {
+  auto IsSame = [&](const MappedFile &File) {
+    return File.Id.empty() ? File.Name == Other.Name : File.Id == Other.Id;
+  };
+  return std::ranges::find_if(Files, IsSame) - Files.begin();
+}
+
 Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
                                   std::span<const MapEvent> Code) {
   constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
   size_t InFile = 0;
   std::vector<uint64_t> New;
-  for (const MapEvent &Map : Code)
+  for (const MapEvent &Map : Code) {
+    uint64_t Base = raw(Map.Offset) + (uint64_t(indexOf(Map.File)) << 32);
     for (const perf::BranchEntry &Branch : Branches) {
       // Other files lie at other distances in each process.
       uint64_t From = raw(Branch.From) - raw(Map.Start),
@@ -21,11 +29,11 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
         continue;
       ++InFile;
       uint64_t Hash =
-          ((From + raw(Map.Offset)) * Golden + (To - From)) * Golden >>
-          (64 - HashBits);
+          ((From + Base) * Golden + (To - From)) * Golden >> (64 - HashBits);
       if (!(Seen[Hash / 64].load(std::memory_order_relaxed) >> Hash % 64 & 1))
         New.push_back(Hash);
     }
+  }
   // Only now, so that a new loop is new in all its rounds.
   for (uint64_t Hash : New)
     Seen[Hash / 64].fetch_or(uint64_t(1) << Hash % 64,

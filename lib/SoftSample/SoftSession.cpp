@@ -92,7 +92,7 @@ private:
   bool reap();
   void obeyJobControl();
   bool hasProcesses();
-  SoftResult summarize(bool HasProgramEnded);
+  SoftResult summarize(bool RecordsProgram, bool HasEnded);
 
   Workload *Program;
   const SoftOptions &Options;
@@ -299,16 +299,16 @@ bool SoftSession::hasProcesses() {
   return !Threads.listAlive(1).empty();
 }
 
-SoftResult SoftSession::summarize(bool HasProgramEnded) {
+SoftResult SoftSession::summarize(bool RecordsProgram, bool HasEnded) {
   constexpr Time ShortestMeasured = 100ms;
   LookaheadSummary Summary = Tally.summarize();
   // Only the kernel's sum has the processes that came and went unseen.
-  Time Own = std::max(Threads.cpuTime(), readReapedTime() - EarlierReapedTime) -
-             StopCosts;
+  Time Reaped = RecordsProgram ? readReapedTime() - EarlierReapedTime : 0ns;
+  Time Own = std::max(Threads.cpuTime(), Reaped) - StopCosts;
   if (Own >= ShortestMeasured)
     Summary.Overhead = double(cost().count()) / double(Own.count());
   std::vector<pid_t> Survivors;
-  if (HasProgramEnded)
+  if (RecordsProgram && HasEnded)
     Survivors = Threads.listAlive(SIZE_MAX);
   Images.clear();
   SoftResult Result = Out.takeResult();
@@ -355,7 +355,7 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
     Tracer.join();
   if (Err)
     return Err;
-  return summarize(RecordsProgram && HasEnded);
+  return summarize(RecordsProgram, HasEnded);
 }
 
 Expected<SoftResult> sampleAhead(const TraceTarget &Targets,

@@ -24,18 +24,12 @@ bool TaskTree::examine(pid_t Tid, Visitor Visit) {
 }
 
 void TaskTree::findAll(Visitor Visit) {
-  std::multimap<pid_t, pid_t> Children;
-  for (pid_t Pid : proc::listProcesses())
-    if (Pid != ::getpid())
-      Children.emplace(proc::readStat(Pid).ParentPid, Pid);
-  std::vector<pid_t> Parents(Members.begin(), Members.end());
+  std::vector<pid_t> Roots(Members.begin(), Members.end());
   if (TakesOrphans)
-    Parents.push_back(::getpid());
-  for (size_t I = 0; I < Parents.size(); ++I)
-    for (auto [Parent, Child] :
-         llvm::make_range(Children.equal_range(Parents[I])))
-      if (Members.insert(Child).second)
-        Parents.push_back(Child);
+    Roots.push_back(::getpid());
+  for (pid_t Pid : proc::listTrees(std::move(Roots)))
+    if (Pid != ::getpid())
+      Members.insert(Pid);
   for (pid_t Pid : Members)
     for (pid_t Tid : proc::listThreads(Pid))
       if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid)

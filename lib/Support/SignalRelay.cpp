@@ -6,22 +6,37 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 
 namespace zbrs {
 
-static volatile sig_atomic_t Target;
-static volatile sig_atomic_t NotesAll;
-static volatile sig_atomic_t Noted;
+static std::atomic<pid_t> Target;
+static std::atomic<bool> NotesAll;
+static std::atomic<int> Noted;
+static std::atomic<unsigned> Presses;
+
+/// A wrapper such as timeout signals both its child and the group.
+static bool isRepeatedPress() {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> Last;
+  Clock::time_point Now = Clock::now();
+  return Now - Last.exchange(Now) < std::chrono::milliseconds(50);
+}
 
 static void relay(int Signal, siginfo_t *Info, void *) {
+  if (Signal == SIGINT && isRepeatedPress())
+    return;
   int Saved = errno;
+  Presses += Signal == SIGINT;
   if (!Target || NotesAll)
     Noted = Signal;
   // What the terminal sends has reached the child too, and what the child sends
   // was not meant to come back.
-  if (Target && Info->si_code != SI_KERNEL && Info->si_pid != Target)
-    ::kill(Target, Signal);
+  if (pid_t Child = Target;
+      Child && Info->si_code != SI_KERNEL && Info->si_pid != Child)
+    ::kill(Child, Signal);
   errno = Saved;
 }
 
@@ -103,6 +118,10 @@ void SignalRelay::setChild(pid_t Child) {
   if (Child && Noted)
     ::kill(Child, Noted);
 }
+
+pid_t SignalRelay::child() { return Target; }
+
+unsigned countCtrlC() { return Presses; }
 
 int pendingInterrupt() { return Noted; }
 

@@ -11,7 +11,7 @@ struct Spelling {
 };
 } // namespace
 
-static Spelling spellingOf(Setting Which) {
+static Spelling spellingOf(Setting Which, StringRef Tool) {
   switch (Which) {
   case Setting::MachineCheck:
     return {"zbrs-record --check", ""};
@@ -52,7 +52,7 @@ static Spelling spellingOf(Setting Which) {
   case Setting::Cpus:
     return {"-C", "record"};
   case Setting::Attach:
-    return {"-p", "record"};
+    return {Tool == "zbrs-optimize" ? "--pid" : "-p", "record optimize"};
   case Setting::Output:
     return {"-o", "record optimize"};
   case Setting::MaxSize:
@@ -103,12 +103,26 @@ static Spelling spellingOf(Setting Which) {
     return {"--verify", "optimize"};
   case Setting::Runs:
     return {"--runs", "optimize"};
+  case Setting::OutputDirectory:
+    return {"--output-dir", "optimize"};
+  case Setting::OldBinary:
+    return {"--old-binary", "optimize"};
+  case Setting::VerifyFile:
+    return {"--verify-file", "optimize compare"};
+  case Setting::Prepare:
+    return {"--prepare", "optimize compare"};
+  case Setting::Ready:
+    return {"--ready", "optimize compare"};
+  case Setting::ReadyTimeout:
+    return {"--ready-timeout", "optimize compare"};
+  case Setting::Load:
+    return {"--load", "optimize compare"};
   }
   return {"?", ""}; // A line of a damaged file can hold a NUL.
 }
 
 std::string spellSetting(Setting Which, StringRef Tool) {
-  auto [Flag, Tools] = spellingOf(Which);
+  auto [Flag, Tools] = spellingOf(Which, Tool);
   if (Tools.empty() || Tools.contains(Tool.split('-').second))
     return Flag.str();
   return formatv("{1} (in a run of zbrs-{0})", Tools.split(' ').first, Flag);

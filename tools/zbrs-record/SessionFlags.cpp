@@ -2,10 +2,11 @@
 
 #include "SessionFlags.h"
 
+#include "FlagValues.h"
+
 #include "zbrs/Support/CpuList.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 
 #include <bit>
 
@@ -31,45 +32,12 @@ void SessionFlags::addTo(CommandLine &Flags) {
                "pages in the kernel's buffer for each CPU");
 }
 
-static double millisecondsIn(StringRef Unit) {
-  return llvm::StringSwitch<double>(Unit)
-      .Case("ms", 1)
-      .Cases({"", "s"}, 1e3)
-      .Case("m", 60e3)
-      .Case("h", 3600e3)
-      .Default(0);
-}
-
-static double bytesIn(StringRef Unit) {
-  return llvm::StringSwitch<double>(Unit)
-      .CasesLower({"", "b"}, 1)
-      .CasesLower({"k", "kb", "kib"}, 0x1p10)
-      .CasesLower({"m", "mb", "mib"}, 0x1p20)
-      .CasesLower({"g", "gb", "gib"}, 0x1p30)
-      .Default(0);
-}
-
-/// Reads a number with a unit. Returns 0 if it is malformed or out of range.
-static uint64_t parseQuantity(StringRef Text, double (*ValueOf)(StringRef)) {
-  StringRef Unit = Text.ltrim("0123456789.");
-  double Number = 0;
-  if (!llvm::to_float(Text.drop_back(Unit.size()), Number))
-    return 0;
-  Number *= ValueOf(Unit);
-  return Number < 0x1p62 ? uint64_t(Number) : 0;
-}
-
 Error SessionFlags::applyTarget(Target &Targets) const {
   if (AllCpus && !Pids.empty())
     return failUsage("-a and -p both say whom to record",
                      "leave out one of the two");
-  for (const std::string &List : Pids)
-    for (StringRef Word : llvm::split(List, ','))
-      if (pid_t &Pid = Targets.Pids.emplace_back();
-          Word.trim().getAsInteger(10, Pid) || Pid <= 0)
-        return failUsage("'" + Word + "' is not a process id",
-                         "-p takes numbers with commas between, as from "
-                         "'pgrep -d, PROGRAM'");
+  if (Error Err = parsePids(Pids, "-p").moveInto(Targets.Pids))
+    return Err;
   if (!Cpus.empty()) {
     std::string List = llvm::join(Cpus, ",");
     std::optional<std::vector<unsigned>> Parsed = parseCpuRanges(List);
@@ -91,14 +59,12 @@ Error SessionFlags::applyTo(RecordOptions &Options) const {
   Options.Compress = Compress;
   if (RingPages)
     Options.RingPages = std::bit_ceil(*RingPages);
-  if (!Duration.empty()) {
-    Options.Duration.emplace(parseQuantity(Duration, millisecondsIn));
-    if (Options.Duration->count() == 0)
-      return failUsage("'" + Duration + "' is not a time of 1ms or more",
-                       "--duration takes seconds, or a unit: 500ms, 10m, 1h");
-  }
+  if (!Duration.empty())
+    if (Error Err =
+            parseTime(Duration, "--duration").moveInto(Options.Duration))
+      return Err;
   if (!MaxSize.empty()) {
-    Options.MaxSize = parseQuantity(MaxSize, bytesIn);
+    Options.MaxSize = parseSize(MaxSize);
     if (Options.MaxSize < SmallestOutput)
       return failUsage("'" + MaxSize + "' is not a size of 16K or more",
                        "--max-size takes bytes, or a unit: 64K, 500M, 2G");
@@ -112,8 +78,7 @@ SessionFlags::spellForPerf(std::vector<std::string> Command) const {
   if (Compress)
     Words.emplace_back("-z");
   if (!MaxSize.empty())
-    Words.push_back(
-        formatv("--max-size={0}B", parseQuantity(MaxSize, bytesIn)));
+    Words.push_back(formatv("--max-size={0}B", parseSize(MaxSize)));
   if (RingPages)
     Words.insert(Words.end(), {"-m", std::to_string(*RingPages)});
   if (AllCpus)
@@ -123,9 +88,10 @@ SessionFlags::spellForPerf(std::vector<std::string> Command) const {
   if (!Cpus.empty())
     Words.insert(Words.end(), {"-C", llvm::join(Cpus, ",")});
   if (Command.empty() && !Duration.empty())
-    Command = {"sleep",
-               formatv("{0:F3}",
-                       double(parseQuantity(Duration, millisecondsIn)) / 1e3)};
+    Command = {
+        "sleep",
+        formatv("{0:F3}",
+                double(llvm::cantFail(parseTime(Duration, "")).count()) / 1e3)};
   if (!Command.empty())
     Words.emplace_back("--");
   llvm::append_range(Words, Command);

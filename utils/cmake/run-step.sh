@@ -17,6 +17,8 @@ shift 3
 
 mkdir -p "$(dirname "$output")" "$(dirname "$profile")"
 cd "$directory"
+# After Ctrl-C, what a short training has given must not pass for up to date.
+rm -f "$link"
 # Make and Ninja differ in what they would give the workload to read.
 "$@" </dev/null
 ln -sf "$output" "$link"

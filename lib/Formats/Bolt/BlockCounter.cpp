@@ -126,9 +126,11 @@ void BlockCounter::addDeparture(const EdgeCount &Record) {
     addEdge(Index, Record);
     return;
   }
-  // Only a transfer can reach another function, or the start of this one.
+  // Text may name a place before the transfer, such as the start of its block.
+  std::span<const Transfer> Transfers =
+      Graph.transfersIn(From.Offset, From.Offset + 1);
   TransferKind Kind =
-      Graph.transfersIn(From.Offset, From.Offset + 1).front().Kind;
+      Transfers.empty() ? TransferKind::Jump : Transfers.front().Kind;
   if (StaysInside && !isCall(Kind) && addEdge(Index, Record))
     return;
   // BOLT has a use for the mispredictions only where there was a choice.

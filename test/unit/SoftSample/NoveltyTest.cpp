@@ -21,7 +21,7 @@ struct Training {
   bool isDense() const { return Learnt.budget() > 1; }
   bool isSparse() const { return Learnt.budget() < 0.05; }
 
-  Novelty Learnt{{"/app"}};
+  Novelty Learnt{{MappedFile{"/app"}}};
 };
 
 } // namespace

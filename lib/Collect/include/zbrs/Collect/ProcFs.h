@@ -44,6 +44,8 @@ TaskStatus readStatus(pid_t Tid);
 
 std::vector<pid_t> listProcesses();
 std::vector<pid_t> listThreads(pid_t Pid);
+/// Returns \p Roots and their descendants, each once.
+std::vector<pid_t> listTrees(std::vector<pid_t> Roots);
 
 bool exists(pid_t Tid);
 

@@ -23,6 +23,8 @@ struct Target {
   std::vector<pid_t> Pids;
   /// Where to sample; empty for everywhere.
   std::vector<unsigned> Cpus;
+  /// Also follow the descendants that Pids have already.
+  bool HasDescendants = false;
 };
 
 /// Reads sysfs under \p Root.

@@ -3,21 +3,35 @@
 #ifndef ZBRS_OPTIMIZE_OPTIMIZE_H
 #define ZBRS_OPTIMIZE_OPTIMIZE_H
 
-#include "zbrs/Optimize/Speedup.h"
+#include "zbrs/Harness/Verify.h"
 #include "zbrs/Pmu/Planner.h"
-#include "zbrs/Support/Failure.h"
 
-#include <functional>
 #include <optional>
 #include <vector>
 
 namespace zbrs {
 
-struct OptimizeOptions {
-  std::string Binary;
+/// The files that concern one binary. All but the first two may be empty.
+struct BinaryPaths {
+  std::string Input;
   std::string Output;
+  /// fdata, YAML or a recording. With one, the workload serves only to verify.
+  std::string Profile;
+  /// The build that Profile or Pids have run, if that is not Input.
+  std::string OldBinary;
+  std::string SavedProfile;
+};
 
-  std::vector<std::string> Command;
+struct OptimizeOptions {
+  /// Either each has a Profile, or none.
+  std::vector<BinaryPaths> Binaries;
+  /// The user has named the outputs' directory, which is made if it is missing.
+  bool HasOutputDirectory = false;
+
+  WorkloadOptions Workload;
+  /// Processes to train on, in place of the workload's command.
+  std::vector<pid_t> Pids;
+  std::optional<std::chrono::milliseconds> Duration;
   uint64_t Runs = 1;
   /// Its source and its rate; by default, the best that the machine has.
   Request Sampling;
@@ -25,36 +39,14 @@ struct OptimizeOptions {
   /// Count with llvm-bolt's instrumentation, and sample nothing.
   bool Instruments = false;
   std::string Sysroot = "/";
-  /// fdata, YAML or a recording. With one, Command serves only to verify.
-  std::string Profile;
-  std::string SavedProfile;
 
   std::string Bolt; ///< Empty to search for it.
   std::vector<std::string> BoltArgs;
   bool ShowsBoltLog = false;
 
-  bool Verify = false;
-  uint64_t VerifyRuns = 10;
-};
+  std::optional<VerifyOptions> Verify;
 
-/// Both must be set.
-struct OptimizeHooks {
-  std::function<void(const Twine &)> OnStep;
-  std::function<void(const Diagnostic &)> OnWarning;
-};
-
-struct CounterChange {
-  std::string Name;
-  uint64_t Before;
-  uint64_t After;
-};
-
-struct Verification {
-  /// What was equal in every run, such as "standard output".
-  std::vector<StringRef> Equal;
-  Speedup Elapsed;
-  Speedup Cpu;
-  std::vector<CounterChange> Counters;
+  bool hasProfiles() const { return !Binaries.front().Profile.empty(); }
 };
 
 struct UnmovedFunction {
@@ -72,15 +64,23 @@ struct Coverage {
   uint64_t SizeAfter = 0;
 };
 
+/// A file that could have been optimised too.
+struct BusyFile {
+  std::string Path;
+  double Share; ///< Of all that was recorded.
+};
+
 struct OptimizeResult {
-  Coverage Layout;
+  /// For each binary; nothing for one that had no profile, and was copied.
+  std::vector<std::optional<Coverage>> Layouts;
+  std::vector<BusyFile> Others;
   std::optional<Verification> Verified;
 };
 
-/// The output appears only if every step succeeds. While the workload runs,
+/// The outputs appear only if every step succeeds. While the workload runs,
 /// this process's standard input is replaced.
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
-                                  const OptimizeHooks &Hooks);
+                                  const JobHooks &Hooks);
 
 } // namespace zbrs
 

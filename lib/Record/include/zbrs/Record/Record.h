@@ -32,8 +32,12 @@ struct RecordOptions {
   /// The recorder's own command line, to be kept in the file.
   std::vector<std::string> Invocation;
 
+  /// A running process that gets no load from Command has real work to do.
+  bool mayBeDense() const {
+    return Training && (Targets.Pids.empty() || !Command.empty());
+  }
   uint64_t overhead() const {
-    if (Training)
+    if (mayBeDense())
       return Overhead.value_or(SoftOptions::TrainingOverhead);
     return Overhead.value_or(Targets.Pids.empty()
                                  ? SoftOptions::DefaultOverhead

@@ -24,11 +24,11 @@ namespace zbrs {
 /// One may serve several recordings in turn.
 class Novelty {
 public:
-  /// The file is known by its build id, or by its name if it has none.
-  explicit Novelty(MappedFile File) : File(std::move(File)) {}
+  /// A file is known by its build id, or by its name if it has none.
+  explicit Novelty(std::vector<MappedFile> Files) : Files(std::move(Files)) {}
 
   bool concerns(const MappedFile &Other) const {
-    return File.Id.empty() ? File.Name == Other.Name : File.Id == Other.Id;
+    return indexOf(Other) < Files.size();
   }
 
   /// Shares of all the branches of a tick.
@@ -36,7 +36,7 @@ public:
     double InFile = 0;
     double New = 0;
   };
-  /// \p Code is where the file is mapped. Many threads may call this at once.
+  /// \p Code is where the files are mapped. Many threads may call this at once.
   Finding observe(std::span<const perf::BranchEntry> Branches,
                   std::span<const MapEvent> Code);
 
@@ -51,7 +51,9 @@ public:
 private:
   static constexpr unsigned HashBits = 25;
 
-  MappedFile File;
+  size_t indexOf(const MappedFile &Other) const;
+
+  std::vector<MappedFile> Files;
   /// A bit for each hash of a branch.
   std::vector<std::atomic<uint64_t>> Seen =
       std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);

@@ -21,6 +21,8 @@ enum class FailureKind {
   Usage,         ///< The settings contradict each other, or the input.
   UnknownFormat, ///< The input is of no kind that zbrs reads.
   Malformed,     ///< One piece of the input is, and the rest may be of use.
+  NotSampled,    ///< The recording has nothing of use on the binary.
+  OtherBuild,    ///< The recording is of another build of the binary.
   CommandNotFound,
   CommandNotExecutable,
 };

@@ -60,6 +60,13 @@ enum class Setting : char {
   BoltLog,
   Verify,
   Runs,
+  OutputDirectory,
+  OldBinary,
+  VerifyFile,
+  Prepare,
+  Ready,
+  ReadyTimeout,
+  Load,
 };
 
 /// A reference starts with a NUL, which no path, symbol or argument can hold.

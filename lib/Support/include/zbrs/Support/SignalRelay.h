@@ -34,6 +34,7 @@ public:
 
   /// Give 0 once the child has been reaped, as its pid may be used again.
   static void setChild(pid_t Child);
+  static pid_t child();
 
   /// Call when the child has stopped. If the whole job was told to stop, this
   /// returns only when the job is continued.
@@ -54,10 +55,24 @@ private:
   bool DidNoteAll;
 };
 
+/// A thread that \p Start makes takes no signals, which are for the one that
+/// waits for the child.
+auto withSignalsBlocked(auto Start) {
+  sigset_t All, Earlier;
+  sigfillset(&All);
+  ::pthread_sigmask(SIG_SETMASK, &All, &Earlier);
+  auto Started = Start();
+  ::pthread_sigmask(SIG_SETMASK, &Earlier, nullptr);
+  return Started;
+}
+
 /// Returns the signal that was noted, or 0.
 int pendingInterrupt();
 
 void noteInterrupt(int Signal);
+
+/// How often Ctrl-C has been pressed, whether or not that was noted.
+unsigned countCtrlC();
 
 /// Fails if a signal was noted.
 Error checkInterrupt();

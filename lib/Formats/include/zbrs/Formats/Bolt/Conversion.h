@@ -16,6 +16,13 @@ FlowProfile toOriginal(const FlowProfile &Optimised);
 
 FdataProfile toFdata(const FlowProfile &Profile);
 
+Expected<YamlProfile> toYaml(const FlowProfile &Profile);
+
+/// Builds the graphs of \p Ids, and returns each function with the hashes of
+/// all its blocks and no counts.
+Expected<std::vector<YamlFunction>>
+hashFunctions(GraphSet &Graphs, std::span<const FunctionId> Ids);
+
 /// Needs no binary: the index of a block stands for its offset.
 FdataProfile flattenByIndex(const YamlProfile &Source);
 

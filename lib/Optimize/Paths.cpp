@@ -1,0 +1,90 @@
+//===- Paths.cpp - Sees that the outputs can be written -------------------===//
+
+#include "Paths.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <filesystem>
+#include <unistd.h>
+
+namespace zbrs {
+
+namespace fs = llvm::sys::fs;
+
+/// Also for files that do not exist yet.
+static bool isSameFile(const std::string &Left, const std::string &Right) {
+  auto Resolve = [](const std::string &Path) {
+    std::error_code Code;
+    auto Full = weakly_canonical(std::filesystem::absolute(Path, Code), Code);
+    return Code ? Path : Full.string();
+  };
+  return fs::equivalent(Left, Right) || Resolve(Left) == Resolve(Right);
+}
+
+/// Adds \p Path to \p Taken.
+static Error claim(Setting Flag, const std::string &Path,
+                   std::vector<std::string> &Taken, bool MakesDirectory) {
+  if (Path.empty())
+    return Error::success();
+  for (const std::string &Other : Taken)
+    if (!Other.empty() && isSameFile(Path, Other))
+      return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
+                       formatv("give {0} another name", Flag));
+  if (Path == "-" || (fs::exists(Path) && !fs::is_regular_file(Path)))
+    return failUsage("'" + Path + "' is not a regular file",
+                     formatv("give {0} the name of a file", Flag));
+  auto Directory = std::filesystem::path(Path).parent_path() / ".";
+  if (std::error_code Code;
+      MakesDirectory && !create_directories(Directory, Code) && Code)
+    return failErrno(Code.value(),
+                     "cannot make the directory of '" + Path + "'",
+                     formatv("give {0} a place that you can write to", Flag));
+  Taken.push_back(Path);
+  if (::access(Directory.c_str(), W_OK) != 0)
+    return failErrno(errno, "cannot write '" + Path + "'",
+                     "name a file in a directory that you can write to");
+  return Error::success();
+}
+
+static Error checkProfile(const std::string &Path) {
+  if (Path == "-")
+    return failUsage(Setting::Profile + " cannot be read from standard input",
+                     "save it as a file, and name that");
+  if (fs::exists(Path) && !fs::is_regular_file(Path))
+    return failUsage("'" + Path + "' is not a regular file",
+                     "give " + Setting::Profile + " the name of a file");
+  return Error::success();
+}
+
+Error preparePaths(const OptimizeOptions &Options) {
+  std::vector<std::string> Taken;
+  for (const BinaryPaths &Paths : Options.Binaries) {
+    for (const std::string &Earlier : Taken)
+      if (isSameFile(Earlier, Paths.Input))
+        return failUsage(
+            formatv("'{0}' and '{1}' are one file", Earlier, Paths.Input),
+            "name each binary once");
+    Taken.push_back(Paths.Input);
+  }
+  for (const BinaryPaths &Paths : Options.Binaries) {
+    if (Error Err = checkProfile(Paths.Profile))
+      return Err;
+    Taken.insert(Taken.end(), {Paths.Profile, Paths.OldBinary});
+  }
+  llvm::copy_if(Options.Workload.Command, std::back_inserter(Taken),
+                [](const std::string &Word) { return fs::exists(Word); });
+  Setting Output =
+      Options.HasOutputDirectory ? Setting::OutputDirectory : Setting::Output;
+  for (const BinaryPaths &Paths : Options.Binaries)
+    if (Error Err =
+            claim(Output, Paths.Output, Taken, Options.HasOutputDirectory))
+      return Err;
+  for (const BinaryPaths &Paths : Options.Binaries)
+    if (Error Err =
+            claim(Setting::SavedProfile, Paths.SavedProfile, Taken,
+                  Options.HasOutputDirectory || Options.Binaries.size() > 1))
+      return Err;
+  return Error::success();
+}
+
+} // namespace zbrs

@@ -1,0 +1,16 @@
+//===- Paths.h - Sees that the outputs can be written ---------------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_PATHS_H
+#define ZBRS_LIB_OPTIMIZE_PATHS_H
+
+#include "zbrs/Optimize/Optimize.h"
+
+namespace zbrs {
+
+/// Fails if an output cannot be written, or would replace an input or another
+/// output. Makes the directories that the user has named.
+Error preparePaths(const OptimizeOptions &Options);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_PATHS_H

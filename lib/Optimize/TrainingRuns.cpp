@@ -1,0 +1,67 @@
+//===- TrainingRuns.cpp - Repeats a run, until Ctrl-C ---------------------===//
+
+#include "TrainingRuns.h"
+
+#include "zbrs/Collect/ProcFs.h"
+#include "zbrs/Support/SignalRelay.h"
+
+#include <semaphore>
+#include <thread>
+
+namespace zbrs {
+
+Expected<bool> repeatTraining(const OptimizeOptions &Options,
+                              const JobHooks &Hooks,
+                              llvm::function_ref<Error(uint64_t)> RunOnce) {
+  if (Error Err = checkInterrupt())
+    return Err;
+  for (uint64_t Run = 1; Run <= Options.Runs; ++Run) {
+    Error Err = RunOnce(Run);
+    if (countCtrlC() > 1)
+      noteInterrupt(SIGINT);
+    if (countCtrlC() == 1 &&
+        llvm::is_contained({0, SIGINT}, pendingInterrupt())) {
+      llvm::consumeError(std::move(Err));
+      noteInterrupt(0);
+      Hooks.OnStep("Ctrl-C has ended the training; another ends the job");
+      return true;
+    }
+    if (Err)
+      return Err;
+  }
+  return false;
+}
+
+void superviseChild(llvm::function_ref<void()> Wait,
+                    llvm::function_ref<bool()> IsPointless) {
+  using namespace std::chrono_literals;
+  constexpr auto Step = 50ms;
+  constexpr std::chrono::milliseconds UntilTerm = 3s, UntilKill = 13s;
+  std::binary_semaphore IsOver(0);
+  auto Supervise = [&] {
+    for (auto Waited = 0ms; !IsOver.try_acquire_for(Step);) {
+      pid_t Child = SignalRelay::child();
+      Waited += Child && countCtrlC() ? Step : 0ms;
+      if (Child && (Waited >= UntilKill || countCtrlC() > 1 || IsPointless()))
+        killTree(Child);
+      else if (Child && Waited == UntilTerm)
+        for (pid_t Pid : proc::listTrees({Child}))
+          ::kill(Pid, SIGTERM);
+    }
+  };
+  std::thread Supervisor =
+      withSignalsBlocked([&] { return std::thread(Supervise); });
+  Wait();
+  IsOver.release();
+  Supervisor.join();
+}
+
+Diagnostic describeTrainingFault(const RunFault &Fault) {
+  return {formatv("the {0} '{1}' {2}", Fault.Party, Fault.Command, Fault.What),
+          Fault.LastWords + (Fault.Remedy.empty()
+                                 ? "a failed run would train the wrong code; "
+                                   "give a command that exits with status 0"
+                                 : Fault.Remedy)};
+}
+
+} // namespace zbrs

@@ -1,0 +1,27 @@
+//===- TrainingRuns.h - Repeats a run, until Ctrl-C -----------------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_TRAININGRUNS_H
+#define ZBRS_LIB_OPTIMIZE_TRAININGRUNS_H
+
+#include "Job.h"
+
+namespace zbrs {
+
+/// Calls \p RunOnce with each run's number, from 1. The first Ctrl-C ends the
+/// runs and is then forgotten, with any error of the run that it met. Returns
+/// whether that happened.
+Expected<bool> repeatTraining(const OptimizeOptions &Options,
+                              const JobHooks &Hooks,
+                              llvm::function_ref<Error(uint64_t)> RunOnce);
+
+/// Calls \p Wait, which waits for the child of the SignalRelay. Sees that the
+/// child ends soon after Ctrl-C, and at once when \p IsPointless.
+void superviseChild(llvm::function_ref<void()> Wait,
+                    llvm::function_ref<bool()> IsPointless);
+
+/// Words \p Fault for a run that was to be trained on.
+Diagnostic describeTrainingFault(const RunFault &Fault);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_TRAININGRUNS_H

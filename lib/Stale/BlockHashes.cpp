@@ -1,0 +1,137 @@
+//===- BlockHashes.cpp - What lets fdata outlive its build ----------------===//
+
+#include "zbrs/Stale/BlockHashes.h"
+
+#include "zbrs/Formats/Bolt/Conversion.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+namespace zbrs {
+
+constexpr StringRef Tag = "[zbrs:blocks]";
+
+Expected<FdataProfile> addBlockHashes(const FdataProfile &Source,
+                                      const FlowProfile &Flow) {
+  constexpr size_t BlocksInLine = 1000;
+  Expected<YamlProfile> ByBlock = toYaml(Flow);
+  Expected<FunctionFinder> Finder =
+      ByBlock ? FunctionFinder::create(Flow.program()) : ByBlock.takeError();
+  if (!Finder)
+    return Finder.takeError();
+  std::map<FunctionId, const YamlFunction *> Hashed;
+  for (const YamlFunction &Each : ByBlock->Functions)
+    Hashed[Finder->find(Each.Name)] = &Each;
+
+  FdataRecords Parts = Source.records();
+  for (const std::string &Name : Source.names()) {
+    auto Found = Hashed.find(Finder->find(Name));
+    if (Found == Hashed.end() || Found->first == NoFunction)
+      continue;
+    const YamlFunction &Each = *Found->second;
+    llvm::ArrayRef<YamlBlock> Blocks = Each.Blocks;
+    do {
+      std::string Text = formatv("{0}{1:x-}", Tag, Each.BlockCount);
+      for (const YamlBlock &Block : Blocks.take_front(BlocksInLine))
+        Text += formatv(",{0:x-}.{1:x-}.{2:x-}", Block.Index,
+                        Flow.graphOf(Found->first).Blocks[Block.Index].Offset,
+                        Block.Hash >> 16);
+      Parts.BarePlaces.push_back({Text + ':' + Name, Each.Hash});
+      Parts.Branches.push_back({{.Offset = uint32_t(Parts.BarePlaces.size())}});
+      Blocks = Blocks.take_back(Blocks.size() -
+                                std::min(Blocks.size(), BlocksInLine));
+    } while (!Blocks.empty());
+  }
+  return FdataProfile(std::move(Parts));
+}
+
+namespace {
+
+class HashedFdata {
+public:
+  explicit HashedFdata(const FdataProfile &Source);
+
+  void addHashes(const BarePlace &Place);
+  void addBranch(const BranchRecord &Record);
+  std::optional<YamlProfile> take() &&;
+
+private:
+  std::span<const std::string> Names;
+  YamlProfile Result;
+  /// For each function, by offset.
+  std::vector<std::map<uint32_t, YamlBlock>> Blocks;
+  bool HasHashes = false;
+};
+
+} // namespace
+
+HashedFdata::HashedFdata(const FdataProfile &Source)
+    : Names(Source.names()), Blocks(Names.size()) {
+  for (auto [Index, Name] : llvm::enumerate(Names))
+    Result.Functions.push_back({Name, uint32_t(Index + 1)});
+}
+
+void HashedFdata::addHashes(const BarePlace &Place) {
+  auto [Text, Name] = StringRef(Place.Name).substr(Tag.size()).split(':');
+  auto Found = std::ranges::lower_bound(Names, Name.str());
+  uint32_t Count;
+  if (!Place.Name.starts_with(Tag) || Found == Names.end() || *Found != Name ||
+      Text.consumeInteger(16, Count))
+    return;
+  size_t Owner = Found - Names.begin();
+  YamlFunction &Counts = Result.Functions[Owner];
+  // Of profiles of several builds that were added up, one must do.
+  if (Counts.Hash && Counts.Hash != Place.Address)
+    return;
+  HasHashes = true;
+  Counts.Hash = Place.Address;
+  Counts.BlockCount = Count;
+  uint32_t Index, Offset;
+  for (uint64_t Hash;
+       Text.consume_front(",") && !Text.consumeInteger(16, Index) &&
+       Text.consume_front(".") && !Text.consumeInteger(16, Offset) &&
+       Text.consume_front(".") && !Text.consumeInteger(16, Hash);)
+    Blocks[Owner][Offset] = {.Index = Index,
+                             .Hash = Hash << 16 | uint16_t(Offset)};
+}
+
+void HashedFdata::addBranch(const BranchRecord &Record) {
+  auto [From, To, Count, Mispredicted] = Record;
+  if (To.isKnown() && !To.Offset)
+    Result.Functions[To.Name].Executions += Count;
+  if (!From.isKnown())
+    return;
+  std::map<uint32_t, YamlBlock> &Own = Blocks[From.Name];
+  auto After = Own.upper_bound(From.Offset);
+  if (After == Own.begin())
+    return;
+  auto &[Start, Block] = *std::prev(After);
+  if (From.Name != To.Name || !To.Offset)
+    Block.Calls.push_back({From.Offset - Start, To.isKnown() ? To.Name + 1 : 0,
+                           0, Count, Mispredicted});
+  else if (auto Target = Own.find(To.Offset); Target != Own.end())
+    Block.Successors.push_back({Target->second.Index, Count, Mispredicted});
+}
+
+std::optional<YamlProfile> HashedFdata::take() && {
+  if (!HasHashes)
+    return std::nullopt;
+  for (auto [Counts, Own] : llvm::zip(Result.Functions, Blocks)) {
+    for (YamlBlock &Block : llvm::make_second_range(Own))
+      Counts.Blocks.push_back(std::move(Block));
+    std::ranges::sort(Counts.Blocks, {}, &YamlBlock::Index);
+  }
+  return std::move(Result);
+}
+
+std::optional<YamlProfile> readBlockHashes(const FdataProfile &Source) {
+  HashedFdata Reader(Source);
+  for (const BarePlace &Place : Source.barePlaces())
+    Reader.addHashes(Place);
+  for (const BranchRecord &Record : Source.branches())
+    Reader.addBranch(Record);
+  return std::move(Reader).take();
+}
+
+} // namespace zbrs

@@ -1,0 +1,254 @@
+//===- Carry.cpp - Moves a profile to another build -----------------------===//
+
+#include "zbrs/Stale/Carry.h"
+
+#include "FunctionMatch.h"
+#include "Inference.h"
+
+#include <tbb/parallel_for.h>
+
+#include <set>
+
+namespace zbrs {
+
+namespace {
+
+using FunctionsById = std::map<uint32_t, FunctionId>;
+
+/// Carries the counts of one function.
+class FunctionCarrier {
+public:
+  FunctionCarrier(const YamlFunction &Old, const FunctionMatch &Match,
+                  GraphSet &Graphs, const FunctionsById &Callees)
+      : Old(Old), Match(Match), Program(Graphs.program()),
+        Graph(Graphs[Match.Id]), Callees(Callees), Result{{&Graphs}} {}
+
+  CarriedProfile run(bool HasIpSamples) &&;
+
+private:
+  bool isRecognised() const;
+  BlockMatch matchOf(uint32_t OldIndex) const;
+  std::vector<uint64_t> countOldBlocks() const;
+  GraphCounts placeEdges();
+  const Transfer *findSite(const YamlCall &Call, uint32_t Block,
+                           FunctionId Callee) const;
+  void addCall(const Transfer &Site, FunctionId Callee, uint64_t Count);
+  void placeCalls();
+  void inferCalls(const GraphCounts &Flow);
+  void placeSamples();
+
+  const YamlFunction &Old;
+  const FunctionMatch &Match;
+  const Binary &Program;
+  const Cfg &Graph;
+  const FunctionsById &Callees;
+  std::set<const Transfer *> CountedSites;
+  CarriedProfile Result;
+};
+
+} // namespace
+
+/// One edit can change every block of a small function.
+bool FunctionCarrier::isRecognised() const {
+  constexpr size_t MostInSmall = 4;
+  return !Graph.empty() && !Match.Blocks.empty() &&
+         (Match.Blocks.size() <= MostInSmall ||
+          4 * llvm::count_if(Match.Blocks, std::mem_fn(&BlockMatch::IsAlike)) >=
+              std::ssize(Match.Blocks));
+}
+
+BlockMatch FunctionCarrier::matchOf(uint32_t OldIndex) const {
+  uint32_t Position = findListed(Old, OldIndex);
+  return Position == NoBlock ? BlockMatch() : Match.Blocks[Position];
+}
+
+std::vector<uint64_t> FunctionCarrier::countOldBlocks() const {
+  std::vector<uint64_t> In(Old.Blocks.size()), Out(In);
+  for (auto [Position, Block] : llvm::enumerate(Old.Blocks)) {
+    In[Position] += Block.Index ? Block.Executions : Old.Executions;
+    for (const YamlSuccessor &Edge : Block.Successors) {
+      Out[Position] += Edge.Count;
+      if (uint32_t To = findListed(Old, Edge.Index); To != NoBlock)
+        In[To] += Edge.Count;
+    }
+  }
+  for (auto [Entered, Left] : llvm::zip(In, Out))
+    Entered = std::max(Entered, Left);
+  return In;
+}
+
+GraphCounts FunctionCarrier::placeEdges() {
+  GraphCounts Known;
+  std::vector<uint64_t> Counts = countOldBlocks();
+  for (auto [Block, From, Count] :
+       llvm::zip(Old.Blocks, Match.Blocks, Counts)) {
+    if (From.Block == NoBlock || !Count)
+      continue;
+    Known.Blocks[From.Block] = Count;
+    llvm::SmallVector<uint32_t, 2> Successors =
+        listSuccessors(Graph, From.Block);
+    bool AreAllFound = From.IsAlike;
+    for (const YamlSuccessor &Edge : Block.Successors) {
+      if (!Edge.Count)
+        continue;
+      BlockMatch To = matchOf(Edge.Index);
+      if (!llvm::binary_search(Successors, To.Block)) {
+        AreAllFound = false;
+        continue;
+      }
+      Known.Edges[{From.Block, To.Block}] += Edge.Count;
+      if (From.IsAlike && To.IsAlike)
+        Result.Exact += double(Edge.Count);
+    }
+    // Its other edges were there before, and never ran.
+    if (AreAllFound && !Block.Successors.empty())
+      for (uint32_t To : Successors)
+        Known.Edges.try_emplace({From.Block, To}, 0);
+  }
+  return Known;
+}
+
+const Transfer *FunctionCarrier::findSite(const YamlCall &Call, uint32_t Block,
+                                          FunctionId Callee) const {
+  const BasicBlock &Home = Graph.Blocks[Block];
+  auto Distance = [&](const Transfer *Site) {
+    return llvm::AbsoluteDifference(Site->Offset - Home.Offset, Call.Offset);
+  };
+  const Transfer *Nearest = nullptr;
+  for (const Transfer &Site :
+       Graph.transfersIn(Home.Offset, Home.LastInstruction + 1)) {
+    // In the same code, the callee may be another instance of the same name.
+    bool Fits = isDirect(Site.Kind)
+                    ? Program.functionAt(Site.Target) == Callee ||
+                          (Match.IsSameCode && !Distance(&Site) &&
+                           (isCall(Site.Kind) || Site.IsTailCall))
+                    : Site.Kind == TransferKind::IndirectCall ||
+                          Site.Kind == TransferKind::IndirectJump;
+    if (Fits && (!Nearest || Distance(&Site) < Distance(Nearest)))
+      Nearest = &Site;
+  }
+  // A callee that is now inlined must not pass for the target of a pointer.
+  if (Nearest && !isDirect(Nearest->Kind) &&
+      Distance(Nearest) > (Match.IsSameCode ? 16 : 8))
+    return nullptr;
+  return Nearest;
+}
+
+void FunctionCarrier::addCall(const Transfer &Site, FunctionId Callee,
+                              uint64_t Count) {
+  CountedSites.insert(&Site);
+  Result.Flow.Branches.push_back(
+      {{Match.Id, Site.Offset},
+       isDirect(Site.Kind) ? Program.place(Site.Target) : CodeLocation{Callee},
+       Count});
+}
+
+void FunctionCarrier::placeCalls() {
+  for (auto [Block, Home] : llvm::zip(Old.Blocks, Match.Blocks))
+    for (const YamlCall &Call : Block.Calls) {
+      auto Known = Callees.find(Call.Callee);
+      FunctionId Callee = Known == Callees.end() ? NoFunction : Known->second;
+      if (const Transfer *Site = Home.Block == NoBlock
+                                     ? nullptr
+                                     : findSite(Call, Home.Block, Callee)) {
+        addCall(*Site, Callee, Call.Count);
+        Result.Exact += double(Call.Count);
+      }
+    }
+}
+
+void FunctionCarrier::inferCalls(const GraphCounts &Flow) {
+  for (const Transfer &Site : Graph.Transfers)
+    if (auto Block = Flow.Blocks.find(Graph.blockAt(Site.Offset));
+        Block != Flow.Blocks.end() && !CountedSites.contains(&Site) &&
+        (Site.Kind == TransferKind::Call ||
+         (Site.Kind == TransferKind::Jump && Site.IsTailCall)))
+      addCall(Site, NoFunction, Block->second);
+}
+
+void FunctionCarrier::placeSamples() {
+  if (Old.Blocks.empty())
+    Result.Flow.IpSamples.push_back({{Match.Id}, Old.Executions});
+  for (auto [Block, Home] : llvm::zip(Old.Blocks, Match.Blocks)) {
+    Result.Flow.IpSamples.push_back(
+        {{Match.Id,
+          Home.Block == NoBlock ? 0 : Graph.Blocks[Home.Block].Offset},
+         Block.Samples});
+    Result.Exact += Home.IsAlike ? double(Block.Samples) : 0;
+  }
+}
+
+CarriedProfile FunctionCarrier::run(bool HasIpSamples) && {
+  auto Weight = double(weightOf(Old));
+  if (HasIpSamples) {
+    placeSamples();
+  } else if (isRecognised()) {
+    GraphCounts Flow = placeEdges();
+    placeCalls();
+    if (!Match.IsSameCode) {
+      Flow = inferFlow(Graph, std::move(Flow));
+      inferCalls(Flow);
+    }
+    for (auto [Ends, Count] : Flow.Edges)
+      if (Count)
+        Result.Flow.Branches.push_back(
+            {{Match.Id, Graph.Blocks[Ends.first].LastInstruction},
+             {Match.Id, Graph.Blocks[Ends.second].Offset},
+             Count});
+  } else if (!Match.IsSameCode) {
+    Result.Lost = Weight;
+  }
+  if (Match.IsSameCode)
+    Result.Exact = Weight;
+  Result.Inferred = Weight - Result.Exact - Result.Lost;
+  return std::move(Result);
+}
+
+/// Gives each function the calls that it had from other files and lost callers.
+static void addOtherEntries(const YamlProfile &Old,
+                            std::span<const FunctionMatch> Matches,
+                            FlowProfile &Flow) {
+  std::vector<uint64_t> Called(Flow.program().functions().size());
+  for (const EdgeCount &Edge : Flow.Branches)
+    if (Edge.To.isKnown() && !Edge.To.Offset)
+      Called[Edge.To.Function] += Edge.Count;
+  for (auto [Counts, Match] : llvm::zip(Old.Functions, Matches))
+    if (Match.Id != NoFunction && Counts.Executions > Called[Match.Id])
+      Flow.Branches.push_back(
+          {{}, {Match.Id}, Counts.Executions - Called[Match.Id]});
+}
+
+Expected<CarriedProfile> carryProfile(const YamlProfile &Old,
+                                      GraphSet &Graphs) {
+  std::vector<FunctionMatch> Matches;
+  if (Error Err = matchFunctions(Old, Graphs).moveInto(Matches))
+    return Err;
+  FunctionsById Callees;
+  for (auto [Counts, Match] : llvm::zip(Old.Functions, Matches))
+    Callees[Counts.Id] = Match.Id;
+
+  std::vector<CarriedProfile> Parts(Matches.size());
+  tbb::parallel_for(size_t(0), Parts.size(), [&](size_t Index) {
+    const YamlFunction &Counts = Old.Functions[Index];
+    if (Matches[Index].Id == NoFunction)
+      Parts[Index].Lost = double(weightOf(Counts));
+    else
+      Parts[Index] = FunctionCarrier(Counts, Matches[Index], Graphs, Callees)
+                         .run(Old.HasIpSamples);
+  });
+
+  CarriedProfile Whole{{.Graphs = &Graphs, .Events = Old.Events}};
+  for (auto [Part, Counts, Match] : llvm::zip(Parts, Old.Functions, Matches)) {
+    llvm::append_range(Whole.Flow.Branches, Part.Flow.Branches);
+    llvm::append_range(Whole.Flow.IpSamples, Part.Flow.IpSamples);
+    Whole.Exact += Part.Exact;
+    Whole.Inferred += Part.Inferred;
+    Whole.Lost += Part.Lost;
+    Whole.IsUnchanged &= Match.IsUnchanged || !Counts.Hash;
+  }
+  if (!Old.HasIpSamples)
+    addOtherEntries(Old, Matches, Whole.Flow);
+  return Whole;
+}
+
+} // namespace zbrs

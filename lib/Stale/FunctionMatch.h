@@ -1,0 +1,36 @@
+//===- FunctionMatch.h - Finds a profile's functions in a new build -------===//
+
+#ifndef ZBRS_LIB_STALE_FUNCTIONMATCH_H
+#define ZBRS_LIB_STALE_FUNCTIONMATCH_H
+
+#include "BlockMatch.h"
+
+#include "zbrs/Binary/GraphSet.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
+
+namespace zbrs {
+
+struct FunctionMatch {
+  FunctionId Id = NoFunction;
+  bool IsSameCode = false; ///< It has the same opcodes and blocks.
+  /// Nor have its name and the offsets of its blocks changed.
+  bool IsUnchanged = false;
+  /// One for each block that the profile lists.
+  std::vector<BlockMatch> Blocks;
+};
+
+/// Returns the match of each function of \p Old, and builds its graph. No two
+/// have the same.
+Expected<std::vector<FunctionMatch>> matchFunctions(const YamlProfile &Old,
+                                                    GraphSet &Graphs);
+
+/// Returns the position of the block \p Index among those that \p Owner lists,
+/// or NoBlock.
+uint32_t findListed(const YamlFunction &Owner, uint32_t Index);
+
+/// The sum of its edges, calls and samples.
+uint64_t weightOf(const YamlFunction &Counts);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_STALE_FUNCTIONMATCH_H

@@ -1,0 +1,29 @@
+//===- BlockHashes.h - What lets fdata outlive its build ------------------===//
+//
+// fdata names offsets, which the least edit moves. So it gets BOLT's hashes of
+// its functions and blocks, as the names of places in no symbol. llvm-bolt
+// passes over those records, and they survive a merge. docs/formats.md has the
+// syntax.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_STALE_BLOCKHASHES_H
+#define ZBRS_STALE_BLOCKHASHES_H
+
+#include "zbrs/Flow/FlowProfile.h"
+#include "zbrs/Formats/Bolt/FdataProfile.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
+
+namespace zbrs {
+
+/// Returns \p Source with the hashes of the blocks that it names. \p Flow has
+/// its counts.
+Expected<FdataProfile> addBlockHashes(const FdataProfile &Source,
+                                      const FlowProfile &Flow);
+
+/// Returns the counts of \p Source by block, or nothing if it has no hashes.
+std::optional<YamlProfile> readBlockHashes(const FdataProfile &Source);
+
+} // namespace zbrs
+
+#endif // ZBRS_STALE_BLOCKHASHES_H

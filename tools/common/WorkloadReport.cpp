@@ -1,0 +1,56 @@
+//===- WorkloadReport.cpp - What a tool says of the runs it makes ---------===//
+
+#include "WorkloadReport.h"
+
+#include "zbrs/Support/SignalRelay.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace zbrs {
+
+JobHooks printTo(const Console &Out) {
+  return {.OnStep = [&](const Twine &Line) { Out.say(Line); },
+          .OnWarning = [&](const Diagnostic &Warning) { Out.warn(Warning); }};
+}
+
+static std::string describe(const Speedup &Change) {
+  std::string Verdict = "the difference is within the noise";
+  if (!Change.isNoise())
+    Verdict =
+        formatv("{0} {1:F3}x", Change.Ratio > 1 ? "speed-up" : "slowed down to",
+                Change.Ratio);
+  return formatv("{0:F3} s before, {1:F3} s after: {2} (95% confidence: "
+                 "{3:F3}x to {4:F3}x)",
+                 Change.Mean.Before, Change.Mean.After, Verdict, Change.Low,
+                 Change.High);
+}
+
+void report(const Console &Out, const Verification &Result,
+            const WorkloadOptions &Workload) {
+  Out.say("the same with both binaries: " + llvm::join(Result.Equal, ", "));
+  for (const auto &[Name, Before, After] : Result.Counters)
+    Out.say(formatv("{0,-26} {1,15:N} before {2,15:N} after{3}", Name, Before,
+                    After,
+                    Before ? formatv(" ({0}{1:P1})", After < Before ? "" : "+",
+                                     double(After) / double(Before) - 1)
+                                 .str()
+                           : ""));
+  if (Result.IsSilent && !Workload.isServer())
+    Out.say(
+        "the workload printed nothing; --verify-file compares what it writes");
+  Out.say((Workload.isServer() ? "the server's CPU time: " : "CPU time: ") +
+          describe(Result.Cpu));
+  Out.say((Workload.isServer() ? "the load's elapsed time: " : "elapsed:  ") +
+          describe(Result.Elapsed));
+}
+
+int finishJob(const Console &Out, Error Err) {
+  // A shell leaves its loop or script only if its child died of the signal.
+  if (int Signal = pendingInterrupt()) {
+    std::signal(Signal, SIG_DFL);
+    std::raise(Signal);
+  }
+  return Out.finish(std::move(Err));
+}
+
+} // namespace zbrs

@@ -1,0 +1,23 @@
+//===- WorkloadReport.h - What a tool says of the runs it makes -----------===//
+
+#ifndef ZBRS_TOOLS_COMMON_WORKLOADREPORT_H
+#define ZBRS_TOOLS_COMMON_WORKLOADREPORT_H
+
+#include "Console.h"
+
+#include "zbrs/Harness/Verify.h"
+
+namespace zbrs {
+
+/// \p Out must outlive the result.
+JobHooks printTo(const Console &Out);
+
+void report(const Console &Out, const Verification &Result,
+            const WorkloadOptions &Workload);
+
+/// Like Console::finish(), but dies of any signal that has interrupted the job.
+int finishJob(const Console &Out, Error Err);
+
+} // namespace zbrs
+
+#endif // ZBRS_TOOLS_COMMON_WORKLOADREPORT_H

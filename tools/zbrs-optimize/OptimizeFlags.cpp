@@ -1,0 +1,247 @@
+//===- OptimizeFlags.cpp - The command line of zbrs-optimize --------------===//
+
+#include "OptimizeFlags.h"
+
+#include "FlagValues.h"
+#include "RateFlags.h"
+#include "WorkloadFlags.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace zbrs {
+
+constexpr StringRef Usage =
+    R"(Usage: zbrs-optimize BINARY... [FLAGS] -- COMMAND [ARGS...]
+       zbrs-optimize BINARY... [FLAGS] --pid PID --duration TIME
+       zbrs-optimize BINARY... [FLAGS] --profile FILE
+
+Records COMMAND, and has llvm-bolt lay out a copy of BINARY for that work.
+BINARY is a program or a shared library, linked with -Wl,--emit-relocs. COMMAND
+is the program itself, or anything that starts or loads it.
+
+Examples:
+  zbrs-optimize ./app -o app.bolt --verify -- ./app input.txt
+  zbrs-optimize ./srv --ready ./ping --load './client 10000' -- ./srv
+  zbrs-optimize app libone.so libtwo.so --output-dir fast -- ./run-tests.sh
+  zbrs-optimize ./app --profile last-week.fdata
+)";
+
+static Error checkAttaching(const OptimizeOptions &Options) {
+  const WorkloadOptions &Workload = Options.Workload;
+  if (Options.Pids.empty())
+    return Options.Duration
+               ? failUsage("--duration is for a service that is up already",
+                           "name it with --pid, or give a workload that ends")
+               : Error::success();
+  if (Options.hasProfiles())
+    return failUsage("--pid has no meaning with --profile",
+                     "leave out one of the two");
+  if (Options.Instruments)
+    return failUsage(
+        "the instrument source cannot attach to a process",
+        "give the server's command after '--', and its client with --load");
+  if (Workload.isServer() && Options.Duration)
+    return failUsage("--load and --duration both say how long to record",
+                     "leave out one of the two");
+  if (!Workload.isServer() && Options.Runs > 1)
+    return failUsage("with --pid, --runs needs a --load to repeat",
+                     "give a longer --duration instead");
+  if (!Workload.Command.empty() && !Options.Verify)
+    return failUsage(
+        "with --pid, the command would never run",
+        "leave it out, add --verify, or give a client's command with --load");
+  return Error::success();
+}
+
+static Error checkFlags(const OptimizeOptions &Options) {
+  const WorkloadOptions &Workload = Options.Workload;
+  if (Workload.Command.empty() && Options.Verify)
+    return failUsage("--verify needs a workload to run",
+                     "put its command after '--'");
+  if (Error Err = checkAttaching(Options))
+    return Err;
+  if (!Options.Pids.empty())
+    return checkOneRate(Options.Sampling, Options.Overhead);
+  if (Workload.Command.empty() && !Options.hasProfiles())
+    return failUsage(
+        "no workload to record",
+        "put its command after '--', or give a --profile or a --pid");
+  if (!Options.hasProfiles() && !Options.Binaries.front().OldBinary.empty())
+    return failUsage("--old-binary is for a --profile or a --pid",
+                     "leave it out, as this build is recorded");
+  if (!Options.hasProfiles())
+    return checkOneRate(Options.Sampling, Options.Overhead);
+  if (!Options.Verify && (!Workload.Command.empty() || Workload.isServer() ||
+                          !Workload.Prepare.empty()))
+    return failUsage("with --profile, the command would never run",
+                     "leave out one of the two, or add --verify");
+  if (Options.Runs > 1 || Options.Sampling.Source || Options.Instruments)
+    return failUsage("--runs and --source have no meaning with --profile",
+                     "leave them out, as nothing is recorded");
+  if (Options.Sampling.hasRate() || Options.Overhead)
+    return failUsage("-c, -F and --overhead have no meaning with --profile",
+                     "leave them out, as nothing is recorded");
+  return Error::success();
+}
+
+/// \p Given has what the flags say, which may be directories.
+static BinaryPaths choosePaths(const std::string &Binary,
+                               const BinaryPaths &Given,
+                               const std::string &OutputDirectory,
+                               bool IsOneOfMany) {
+  namespace fs = llvm::sys::fs;
+  auto In = [&](StringRef Directory, StringRef Suffix = "") {
+    llvm::SmallString<128> Path(Directory);
+    llvm::sys::path::append(Path, llvm::sys::path::filename(Binary) + Suffix);
+    return std::string(Path);
+  };
+  BinaryPaths Paths = Given;
+  Paths.Input = Binary;
+  if (Paths.Output.empty())
+    Paths.Output =
+        OutputDirectory.empty() ? Binary + ".bolt" : In(OutputDirectory);
+  if (!IsOneOfMany)
+    return Paths;
+  if (fs::is_directory(Given.Profile))
+    Paths.Profile =
+        In(Given.Profile,
+           fs::exists(In(Given.Profile, ".yaml")) ? ".yaml" : ".fdata");
+  if (!Given.OldBinary.empty())
+    Paths.OldBinary = In(Given.OldBinary);
+  if (!Given.SavedProfile.empty())
+    Paths.SavedProfile = In(Given.SavedProfile, ".fdata");
+  return Paths;
+}
+
+static Error addBinaries(const std::vector<std::string> &Binaries,
+                         const BinaryPaths &Given,
+                         const std::string &OutputDirectory,
+                         OptimizeOptions &Options) {
+  bool AreMany = Binaries.size() > 1;
+  Options.HasOutputDirectory = !OutputDirectory.empty();
+  if (Binaries.empty())
+    return failUsage("no binary to optimise",
+                     "name one, and put the workload after '--': "
+                     "zbrs-optimize ./app -- ./app ARGS");
+  if (AreMany && Options.Workload.Command.empty() && Given.Profile.empty() &&
+      Options.Pids.empty())
+    return failUsage("more than one binary is named, and no workload",
+                     "put it after '--': zbrs-optimize ./app -- ./app ARGS");
+  if (!Given.Output.empty() && (AreMany || Options.HasOutputDirectory))
+    return failUsage(
+        AreMany ? "-o names one output, but more than one binary is named"
+                : "-o and --output-dir both say where to write",
+        "give only --output-dir");
+  bool SharesDirectory =
+      Options.HasOutputDirectory || !Given.SavedProfile.empty() ||
+      !Given.OldBinary.empty() || llvm::sys::fs::is_directory(Given.Profile);
+  llvm::StringMap<StringRef> ByName;
+  for (const std::string &Binary : Binaries) {
+    auto [Entry, IsNew] =
+        ByName.try_emplace(llvm::sys::path::filename(Binary), Binary);
+    if (!IsNew && SharesDirectory)
+      return failUsage(
+          formatv("'{0}' and '{1}' would have one name in a directory",
+                  Entry->second, Binary),
+          "optimise them one at a time");
+    Options.Binaries.push_back(
+        choosePaths(Binary, Given, OutputDirectory, AreMany));
+  }
+  return Error::success();
+}
+
+Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
+  OptimizeOptions Options;
+  BinaryPaths Given;
+  std::optional<uint64_t> Runs;
+  std::string Source = "auto", OutputDirectory, Duration;
+  std::vector<std::string> Pids;
+  bool Verifies = false;
+  RateFlags Rate;
+  WorkloadFlags Running;
+  CommandLine Flags(Tool, Usage, CommandLine::Operands::Files);
+  Flags.section("Output");
+  Flags.text("output,o", "FILE", Given.Output,
+             "the optimised binary (default: BINARY.bolt)");
+  Flags.text("output-dir", "DIR", OutputDirectory,
+             "write each binary there, under its own name");
+  Flags.text("save-profile", "FILE", Given.SavedProfile,
+             "keep the profile, for this build and later ones: as YAML if FILE "
+             "ends in .yaml, else as fdata; "
+             "for several binaries, a directory");
+  Running.addRunningTo(Flags);
+  Flags.list(
+      "pid", "PID[,PID]", Pids,
+      "record running processes and their children, in place of COMMAND");
+  Flags.text("duration", "TIME", Duration,
+             "with --pid, for how long, as in 30s or 10m (default: until "
+             "Ctrl-C, or the end of --load)");
+  Flags.section("The profile");
+  Flags.number("runs", "N", Runs, 1, 10'000,
+               "record the workload N times (default: 1)");
+  Flags.text(
+      "source", "NAME", Source,
+      "what to record with: auto (default) takes the best of brs (Zen3), "
+      "lbr (other branch hardware), soft (any x86-64) and instrument (any "
+      "machine; llvm-bolt puts counters in a copy); or step, ibs "
+      "or ip, as for zbrs-record");
+  Rate.addTo(Flags);
+  Flags.number(
+      "overhead", "PERCENT", Options.Overhead, 1, 1000,
+      "with soft, about the most CPU time that recording may add (default: "
+      "400, and far less once no new branches turn up)");
+  Flags.text(
+      "profile,p", "FILE", Given.Profile,
+      "use this fdata, YAML, recording or counts file, and record nothing; "
+      "for several binaries, a recording or a directory");
+  Flags.text("old-binary", "FILE", Given.OldBinary,
+             "the earlier build that --profile is of, or that --pid runs; for "
+             "several binaries, a directory");
+  Flags.section("llvm-bolt");
+  Flags.text("bolt", "PATH", Options.Bolt,
+             "the one to run (default: llvm-bolt on PATH, or else the newest "
+             "that is installed)");
+  Flags.list("bolt-arg", "ARG", Options.BoltArgs,
+             "one more argument for it, which overrides the defaults; may be "
+             "repeated");
+  Flags.flag("verbose,v", Options.ShowsBoltLog, "show what it prints");
+  Flags.section("Checking the result (each implies --verify)");
+  Flags.flag("verify", Verifies,
+             "run the workload on both binaries, compare what it prints, and "
+             "measure the speed-up");
+  Running.addVerifyingTo(Flags);
+  Flags.section("");
+  Flags.text("sysroot", "DIR", Options.Sysroot, "");
+
+  auto Operands = Running.parse(Flags, Argc, Argv);
+  if (!Operands)
+    return Operands.takeError();
+  if (!*Operands)
+    return std::nullopt;
+  Options.Workload = Running.Workload;
+  if (Verifies || Running.asksToVerify())
+    Options.Verify = Running.Verify;
+  if (Error Err = parsePids(Pids, "--pid").moveInto(Options.Pids))
+    return Err;
+  if (!Duration.empty())
+    if (Error Err =
+            parseTime(Duration, "--duration").moveInto(Options.Duration))
+      return Err;
+  if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
+    return Err;
+  Options.Runs = Runs.value_or(Options.Runs);
+  constexpr StringRef Instrument = "instrument";
+  Options.Instruments = Source == Instrument;
+  if (!Options.Instruments)
+    if (Error Err =
+            parseSource(Source, Instrument).moveInto(Options.Sampling.Source))
+      return Err;
+  if (Error Err = Rate.applyTo(Options.Sampling))
+    return Err;
+  if (Error Err = checkFlags(Options))
+    return Err;
+  return Options;
+}
+
+} // namespace zbrs
