@@ -23,6 +23,7 @@ public:
         Symbols(Symbols) {}
 
   Pins run();
+  llvm::BitVector findReferenced();
 
 private:
   /// Returns the functions that overlap the addresses up to, not at, \p End.
@@ -409,6 +410,22 @@ Pins PinFinder::run() {
     if (IsFrozen[Each.User])
       pinAt(Each.Address, PinReason::CalledFromRange);
   return std::move(Result);
+}
+
+llvm::BitVector PinFinder::findReferenced() {
+  noteReferences();
+  llvm::BitVector Found(All.size());
+  for (FunctionId Id = 0; Id < All.size(); ++Id)
+    Found[Id] = isReferenced(Id);
+  return Found;
+}
+
+Expected<llvm::BitVector> findReferenced(const Binary &Program,
+                                         const CodeReferences &References) {
+  Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
+  if (!Symbols)
+    return Symbols.takeError();
+  return PinFinder(Program, References, {}, *Symbols).findReferenced();
 }
 
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,

@@ -5,6 +5,7 @@
 #include "Bolt.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Inspect/Pins.h"
 #include "zbrs/Stale/BlockHashes.h"
 #include "zbrs/Stale/Carry.h"
 
@@ -23,6 +24,15 @@ Expected<LoadedBinary> loadOldBinary(const Job &Ctx) {
   if (Error Err = Old ? Old->load(/*AllowStripped=*/false) : Old.takeError())
     return locate(referTo(Setting::OldBinary), std::move(Err));
   return Old;
+}
+
+static Expected<CarriedProfile> carry(const Job &Ctx, const YamlProfile &Old,
+                                      GraphSet &Graphs) {
+  Expected<llvm::BitVector> IsReferenced =
+      findReferenced(Ctx.program(), Ctx.Input.References);
+  if (!IsReferenced)
+    return IsReferenced.takeError();
+  return carryProfile(Old, Graphs, *IsReferenced);
 }
 
 static Expected<TrainedProfile> accept(const Job &Ctx,
@@ -46,7 +56,7 @@ Expected<TrainedProfile> carryOver(const Job &Ctx, const FlowProfile &Old) {
   GraphSet Graphs(Ctx.program());
   Expected<YamlProfile> ByBlock = toYaml(Old);
   Expected<CarriedProfile> Carried =
-      ByBlock ? carryProfile(*ByBlock, Graphs) : ByBlock.takeError();
+      ByBlock ? carry(Ctx, *ByBlock, Graphs) : ByBlock.takeError();
   if (!Carried)
     return Carried.takeError();
   return accept(Ctx, *Carried);
@@ -101,7 +111,7 @@ carryOverIfOld(const Job &Ctx, const AnyProfile &Given) {
     return std::nullopt;
 
   GraphSet Graphs(Ctx.program());
-  Expected<CarriedProfile> Carried = carryProfile(*ByBlock, Graphs);
+  Expected<CarriedProfile> Carried = carry(Ctx, *ByBlock, Graphs);
   if (!Carried)
     return Carried.takeError();
   if (Carried->IsUnchanged)

@@ -35,6 +35,7 @@ private:
   void addCall(const Transfer &Site, FunctionId Callee, uint64_t Count);
   void placeCalls();
   void inferCalls(const GraphCounts &Flow);
+  void addDoubtfulEdges(const GraphCounts &Known, GraphCounts &Flow) const;
   void placeSamples();
 
   const YamlFunction &Old;
@@ -166,6 +167,17 @@ void FunctionCarrier::inferCalls(const GraphCounts &Flow) {
       addCall(Site, NoFunction, Block->second);
 }
 
+/// To take new code for cold costs more than to take it for warm. So an edge
+/// of which nothing is known gets a little of its block's count.
+void FunctionCarrier::addDoubtfulEdges(const GraphCounts &Known,
+                                       GraphCounts &Flow) const {
+  constexpr uint64_t Fraction = 16;
+  for (auto [From, Count] : Flow.Blocks)
+    for (uint32_t To : listSuccessors(Graph, From))
+      if (!Known.Edges.contains({From, To}))
+        Flow.Edges.try_emplace({From, To}, Count / Fraction);
+}
+
 void FunctionCarrier::placeSamples() {
   if (Old.Blocks.empty())
     Result.Flow.IpSamples.push_back({{Match.Id}, Old.Executions});
@@ -186,8 +198,10 @@ CarriedProfile FunctionCarrier::run(bool HasIpSamples) && {
     GraphCounts Flow = placeEdges();
     placeCalls();
     if (!Match.IsSameCode) {
-      Flow = inferFlow(Graph, std::move(Flow));
+      GraphCounts Known = Flow;
+      Flow = inferFlow(Graph, Known);
       inferCalls(Flow);
+      addDoubtfulEdges(Known, Flow);
     }
     for (auto [Ends, Count] : Flow.Edges)
       if (Count)
@@ -204,22 +218,45 @@ CarriedProfile FunctionCarrier::run(bool HasIpSamples) && {
   return std::move(Result);
 }
 
-/// Gives each function the calls that it had from other files and lost callers.
-static void addOtherEntries(const YamlProfile &Old,
-                            std::span<const FunctionMatch> Matches,
-                            FlowProfile &Flow) {
-  std::vector<uint64_t> Called(Flow.program().functions().size());
-  for (const EdgeCount &Edge : Flow.Branches)
-    if (Edge.To.isKnown() && !Edge.To.Offset)
-      Called[Edge.To.Function] += Edge.Count;
-  for (auto [Counts, Match] : llvm::zip(Old.Functions, Matches))
-    if (Match.Id != NoFunction && Counts.Executions > Called[Match.Id])
-      Flow.Branches.push_back(
-          {{}, {Match.Id}, Counts.Executions - Called[Match.Id]});
+/// Returns, by FunctionId, how often the edges of \p Parts enter each function.
+static std::vector<uint64_t> countCalls(const Binary &Program,
+                                        std::span<const CarriedProfile> Parts) {
+  std::vector<uint64_t> Called(Program.functions().size());
+  for (const CarriedProfile &Part : Parts)
+    for (const EdgeCount &Edge : Part.Flow.Branches)
+      if (Edge.To.isKnown() && !Edge.To.Offset)
+        Called[Edge.To.Function] += Edge.Count;
+  return Called;
 }
 
-Expected<CarriedProfile> carryProfile(const YamlProfile &Old,
-                                      GraphSet &Graphs) {
+/// Finds the functions that are still in the file, but that nothing calls now.
+static void dropDeadFunctions(const YamlProfile &Old, const Binary &Program,
+                              const llvm::BitVector &IsReferenced,
+                              std::span<FunctionMatch> Matches,
+                              std::span<CarriedProfile> Parts) {
+  std::map<uint32_t, uint64_t> WasCalled;
+  for (const YamlFunction &Counts : Old.Functions)
+    for (const YamlBlock &Block : Counts.Blocks)
+      for (const YamlCall &Call : Block.Calls)
+        WasCalled[Call.Callee] += Call.Count;
+  std::vector<uint64_t> IsCalled = countCalls(Program, Parts);
+  llvm::BitVector IsDead(IsReferenced.size());
+  for (auto [Counts, Match, Part] : llvm::zip(Old.Functions, Matches, Parts))
+    if (Match.Id != NoFunction && !IsReferenced[Match.Id] &&
+        (Counts.Executions
+             ? WasCalled[Counts.Id] > IsCalled[Match.Id] + Counts.Executions / 2
+             : !Match.IsSameCode)) {
+      IsDead.set(std::exchange(Match, {}).Id);
+      Part = {.Lost = double(weightOf(Counts))};
+    }
+  for (CarriedProfile &Part : Parts)
+    llvm::erase_if(Part.Flow.Branches, [&](const EdgeCount &Edge) {
+      return Edge.To.isKnown() && IsDead[Edge.To.Function];
+    });
+}
+
+Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs,
+                                      const llvm::BitVector &IsReferenced) {
   std::vector<FunctionMatch> Matches;
   if (Error Err = matchFunctions(Old, Graphs).moveInto(Matches))
     return Err;
@@ -237,6 +274,9 @@ Expected<CarriedProfile> carryProfile(const YamlProfile &Old,
                          .run(Old.HasIpSamples);
   });
 
+  dropDeadFunctions(Old, Graphs.program(), IsReferenced, Matches, Parts);
+
+  std::vector<uint64_t> Called = countCalls(Graphs.program(), Parts);
   CarriedProfile Whole{{.Graphs = &Graphs, .Events = Old.Events}};
   for (auto [Part, Counts, Match] : llvm::zip(Parts, Old.Functions, Matches)) {
     llvm::append_range(Whole.Flow.Branches, Part.Flow.Branches);
@@ -245,9 +285,12 @@ Expected<CarriedProfile> carryProfile(const YamlProfile &Old,
     Whole.Inferred += Part.Inferred;
     Whole.Lost += Part.Lost;
     Whole.IsUnchanged &= Match.IsUnchanged || !Counts.Hash;
+    // The calls from other files, and from callers that are lost.
+    if (!Old.HasIpSamples && Match.Id != NoFunction &&
+        Counts.Executions > Called[Match.Id])
+      Whole.Flow.Branches.push_back(
+          {{}, {Match.Id}, Counts.Executions - Called[Match.Id]});
   }
-  if (!Old.HasIpSamples)
-    addOtherEntries(Old, Matches, Whole.Flow);
   return Whole;
 }
 

@@ -51,6 +51,10 @@ struct PinOptions {
   llvm::BitVector Executed;
 };
 
+/// Returns, by FunctionId, whether any code or data refers to each function.
+Expected<llvm::BitVector> findReferenced(const Binary &Program,
+                                         const CodeReferences &References);
+
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
                         const PinOptions &Options);
 

@@ -24,8 +24,10 @@ struct CarriedProfile {
   bool IsUnchanged = true;
 };
 
-/// \p Old must have BOLT's xxh3 hashes, and number its blocks by address.
-Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs);
+/// \p Old must have BOLT's xxh3 hashes, and number its blocks by address. A
+/// function that is not \p IsReferenced gets counts only if pointers led to it.
+Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs,
+                                      const llvm::BitVector &IsReferenced);
 
 } // namespace zbrs
 
