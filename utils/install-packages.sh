@@ -15,7 +15,7 @@ declare -A groups=(
           elfutils gdb golang-go mold qemu-user cargo meson automake"
   [gallery]="dpkg-dev bison flex libffi-dev libssl-dev libbz2-dev liblzma-dev
              clang-19
-             $(echo librust-{bstr,clap-2+suggestions,grep,grep-searcher}-dev \
+             $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"
   [llvm19]="llvm-19-dev bolt-19"

@@ -37,7 +37,7 @@ def make(name: str, recipe: Callable[[Path], object]) -> Path:
     target = Path(name).absolute()
     if not target.exists():
         print(f"making {name}", file=sys.stderr)
-        partial = target.with_name(f"{name}.partial")
+        partial = target.with_name(f"{target.name}.partial")
         recipe(partial)
         partial.rename(target)
     return target
@@ -49,12 +49,13 @@ def sqlite() -> Path:
         "-lm", "-Wl,--emit-relocs", "-o", out))
 
 
-def compiler() -> Path:
-    libraries = run("llvm-config", "--link-static", "--libs", "passes",
-                    "irreader", "x86").split()
-    return make("compiler", lambda out: run(
-        "g++", "-O1", "-std=c++20", "-fno-rtti", f"-I{LLVM}/include",
-        INPUTS / "compiler.cpp", f"-L{LLVM}/lib",
+def compiler(version: int = 22) -> Path:
+    llvm = LLVM.with_name(f"llvm-{version}")
+    libraries = run(llvm / "bin/llvm-config", "--link-static", "--libs",
+                    "passes", "irreader", "x86").split()
+    return make(f"compiler{version}", lambda out: run(
+        "g++", "-O1", "-std=c++20", "-fno-rtti", f"-I{llvm}/include",
+        INPUTS / "compiler.cpp", f"-L{llvm}/lib",
         *(flag for flag in libraries if "Polly" not in flag),
         "-lz", "-lzstd", "-Wl,--emit-relocs", "-o", out))
 
@@ -70,11 +71,11 @@ def repeated(times: int, command: Command) -> Command:
             *command]
 
 
-def bitcode(name: str, *flags: str) -> Path:
+def bitcode(name: str, *flags: str, version: int = 22) -> Path:
     """Returns unoptimised input for the compiler."""
-    return make(f"{name}{''.join(flags)}.bc", lambda out: run(
-        "clang++", "-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm",
-        *flags, "-c", INPUTS / f"{name}.cpp", "-o", out))
+    return make(f"{name}{version}{''.join(flags)}.bc", lambda out: run(
+        f"clang++-{version}", "-O2", "-Xclang", "-disable-llvm-passes",
+        "-emit-llvm", *flags, "-c", INPUTS / f"{name}.cpp", "-o", out))
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

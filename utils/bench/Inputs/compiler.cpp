@@ -43,7 +43,7 @@ static uint64_t compile(const char *Path) {
   if (!Unit)
     check(createStringError(Problem.getMessage()));
   std::string Message;
-  const Triple &Host = Unit->getTargetTriple();
+  const auto &Host = Unit->getTargetTriple();
   const Target *X86 = TargetRegistry::lookupTarget(Host, Message);
   if (!X86)
     check(createStringError(Message));

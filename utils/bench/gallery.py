@@ -1,0 +1,156 @@
+#!/usr/bin/python3
+"""Optimises real programs with one command each, and tests and times them."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import layouts
+import programs
+import slices
+import workshop
+from programs import Program
+from workshop import Command, run
+
+PROGRAMS: dict[str, Callable[[], Program]] = {
+    "cpython": programs.CPython, "postgresql": programs.PostgreSQL,
+    "compiler": programs.Compiler, "ripgrep": programs.Ripgrep}
+
+
+def variant(program: Program, suffix: str) -> Path:
+    return program.binary.with_name(f"{program.binary.name}.{suffix}")
+
+
+def strip(binary: Path, stripped: Path) -> Path:
+    run("strip", binary, "-o", stripped)
+    return stripped
+
+
+def optimise(program: Program, suffix: str, *flags: str | Path) -> Path:
+    output = variant(program, suffix)
+    log = run(*program.launcher, "zbrs-optimize", program.binary, "-o", output,
+              *flags)
+    print(*(line for line in log.splitlines() if line.startswith("zbrs-")),
+          sep="\n", file=sys.stderr)
+    return strip(output, output)
+
+
+def instrument_by_hand(program: Program) -> Path:
+    def recipe(output: Path) -> None:
+        counts = Path(f"{output.name}.counts").absolute()
+        shutil.rmtree(counts, ignore_errors=True)
+        counts.mkdir()
+        counting = variant(program, "counting")
+        run("llvm-bolt", program.binary, "-instrument", "-o", counting,
+            f"-instrumentation-file={counts}/process",
+            "-instrumentation-file-append-pid")
+        run(*program.launcher, *program.training(counting))
+        total = counts / "sum.fdata"
+        run("merge-fdata", *counts.iterdir(), "-o", total)
+        run("llvm-bolt", program.binary, "-data", total, "-o", output,
+            *layouts.BOLT_FLAGS)
+
+    return workshop.make(str(variant(program, "exact")), recipe)
+
+
+def check(program: Program, optimised: Path) -> str:
+    """A test that fails gets another try, beside the original."""
+    results = program.test(optimised, set())
+    failed = {name for name, passed in results.items() if not passed}
+    if failed:
+        again = program.test(optimised, failed)
+        results.update({name: again.get(name, False) for name in failed})
+        original = program.test(
+            strip(program.binary, variant(program, "stripped")), failed)
+        broken = [name for name in failed
+                  if original.get(name) and not results[name]]
+        if broken:
+            sys.exit(f"error: only the original passes {' '.join(broken)}")
+    if not any(results.values()):
+        sys.exit(f"error: no test of {program.title} has run")
+    return f"{sum(results.values())} of {len(results)}"
+
+
+def measure_gains(program: Program, variants: Mapping[str, Path],
+                  rounds: int) -> list[str]:
+    """Returns two speed-ups, and the first as a share of the second."""
+    def work(binary: Path) -> Command:
+        # On one CPU, as the cost of waking another varies a lot.
+        return ["taskset", "-c", str(max(os.sched_getaffinity(0))),
+                *program.launcher, *program.other_work(binary)]
+
+    # Each is a copy of the same age, and so is cached in pages of one size.
+    copies = {name: variant(program, f"timed{index}")
+              for index, name in enumerate(["", *variants])}
+    gains: dict[str, list[float]] = {name: [] for name in variants}
+    for _ in range(rounds):
+        for name, copy in copies.items():
+            copy.unlink(missing_ok=True)
+            shutil.copy(variants.get(name, program.binary), copy)
+        seconds = slices.race({name: work(copy)
+                               for name, copy in copies.items()})
+        for name in variants:
+            gains[name].append(seconds[""] / seconds[name] - 1)
+    first, last = gains.values()
+    whole = statistics.median(last)
+    shares = [1 + (one - other) / whole for one, other in zip(first, last)]
+    margin = 2 * statistics.stdev(shares) / rounds ** .5
+    return [f"{statistics.median(first):.1%}", f"{whole:.1%}",
+            f"{statistics.mean(shares):.0%} ± {abs(margin):.0%}"]
+
+
+def measure_program(program: Program, rounds: int, tests: bool) -> list[str]:
+    trained = optimise(program, "trained", *program.workload_flags())
+    passed = check(program, trained) if tests else "not run"
+    return [program.title, passed, *measure_gains(
+        program, {"trained": trained, "exact": instrument_by_hand(program)},
+        rounds)]
+
+
+def measure_old_profile(old: Program, new: Program, rounds: int) -> list[str]:
+    saved = Path("old.fdata")
+    optimise(old, "trained", "--save-profile", saved, *old.workload_flags())
+    return [f"{old.title} to {new.title}", *measure_gains(new, {
+        "old": optimise(new, "carried", "--profile", saved),
+        "fresh": optimise(new, "trained", *new.workload_flags())}, rounds)]
+
+
+RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
+    "old-postgresql": lambda: (
+        programs.PostgreSQL("postgresql-old", oldest=True),
+        programs.PostgreSQL()),
+    "old-compiler": lambda: (programs.Compiler(19), programs.Compiler())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", action="append",
+                        choices=[*PROGRAMS, *RELEASES],
+                        help="run only this one; may be repeated")
+    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--no-tests", action="store_true")
+    options = parser.parse_args()
+    subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery",
+                    "llvm19"], check=True)
+    workshop.enter()
+    cases = options.case or [*PROGRAMS, *RELEASES]
+    tables = [
+        (["Program", "Tests passed", "zbrs-optimize", "llvm-bolt -instrument",
+          "Share"],
+         [measure_program(make(), options.rounds, not options.no_tests)
+          for name, make in PROGRAMS.items() if name in cases]),
+        (["Change", "Old profile", "New profile", "Share"],
+         [measure_old_profile(*make(), options.rounds)
+          for name, make in RELEASES.items() if name in cases])]
+    for heading, rows in tables:
+        if rows:
+            workshop.print_table(heading, rows)
+
+
+if __name__ == "__main__":
+    main()
