@@ -3,6 +3,7 @@
 #include "zbrs/Harness/Harness.h"
 
 #include "Keeper.h"
+#include "ServerClock.h"
 
 #include "zbrs/Support/SignalRelay.h"
 
@@ -95,14 +96,23 @@ Expected<RunEnd> Harness::serve(const ProcessSetup &Setup, Driver Drive) {
   ProcessSetup Own = Setup;
   if (!Own.Stderr.empty())
     Own.Stdout = Own.Stderr = scratchFile("server.log");
+  ServerClock Clock;
+  Own.OnHeld = [&](pid_t Pid) {
+    if (MayOpenEvents)
+      Clock.attach(Pid);
+    if (Setup.OnHeld)
+      Setup.OnHeld(Pid);
+  };
   Expected<Server> Running = Server::start(Own);
   if (!Running)
     return Running.takeError();
   Expected<std::optional<RunFault>> Unready = awaitReady(*Running);
   if (!Unready)
     return Unready.takeError();
+  Clock.beginLoad(Running->rootPid());
   Expected<RunEnd> Result =
       *Unready ? RunEnd{*Unready} : drive(Setup, &*Running, Drive);
+  Clock.endLoad();
   // A client sees its connection close before the server has quite ended.
   if (!Result || Result->Fault)
     std::this_thread::sleep_for(100ms);
@@ -129,7 +139,7 @@ Expected<RunEnd> Harness::serve(const ProcessSetup &Setup, Driver Drive) {
     Result->Fault->Remedy = "if the server was not up yet, give " +
                             Setting::Ready +
                             " a command that succeeds once it is";
-  Result->CpuSeconds = End.CpuSeconds;
+  Result->CpuSeconds = Clock.secondsInLoad(End.CpuSeconds);
   if (llvm::is_contained({SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP},
                          End.Signal))
     Result->ShutdownCrash = End.Signal;

@@ -30,6 +30,7 @@ private:
   Expected<RunEnd> launch(Variant Which, ProcessCounters *Counters);
   Error blame(Variant Which, const RunFault &Fault);
   Expected<RunEnd> runOnce(Variant Which, ProcessCounters *Counters = nullptr);
+  Error checkLoadNeedsServer();
   Error warmUpAndCount();
   Error time();
   void warnIfIdle() const;
@@ -118,14 +119,35 @@ Expected<RunEnd> Verifier::runOnce(Variant Which, ProcessCounters *Counters) {
   return End;
 }
 
+/// If the server had little to do, the load may be talking to another.
+Error Verifier::checkLoadNeedsServer() {
+  const RunEnd &First = OldRuns.front();
+  if (!Runs.Options.isServer() || First.CpuSeconds > First.Seconds / 10)
+    return Error::success();
+  Expected<RunEnd> Alone = Runs.run({.IsOverdue = [&](double Seconds) {
+    return Seconds > 2 * First.Seconds + 1;
+  }});
+  if (!Alone || Alone->Fault)
+    return Alone.takeError();
+  return fail(
+      formatv(
+          "the load succeeds without the server, so {0} would compare nothing",
+          Sides.Asker),
+      "stop any other instance that it talks to, and have it fail when it gets "
+      "no answer");
+}
+
 /// Counting can slow a virtual machine down, so these runs are not timed.
 Error Verifier::warmUpAndCount() {
-  for (Variant Which : {Old, New})
-    if (Error Err = runOnce(Which).takeError())
-      return Err;
   Expected<Machine> Host = probeMachine(Sides.Sysroot);
   if (!Host)
     return Host.takeError();
+  Runs.MayOpenEvents = !Host->Rights.OwnTasksError;
+  for (Variant Which : {Old, New})
+    if (Error Err = runOnce(Which).takeError())
+      return Err;
+  if (Error Err = checkLoadNeedsServer())
+    return Err;
   Events = planFrontEndCounters(*Host);
   if (Events.empty())
     return Error::success();

@@ -186,8 +186,8 @@ private:
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "
                     "the binary for longer\nif it ran under another name and "
-                    "has no build id, pass " +
-                    Setting::RecordedAs + "=PATH");
+                    "has no build id, give that path to " +
+                    Setting::RecordedAs);
   }
 
   const CountSet &Recording;

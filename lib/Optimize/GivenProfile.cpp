@@ -94,10 +94,13 @@ static Expected<ProfileSet> adoptRecording(std::span<const Job> Jobs,
   if (Counts)
     return convertCounts(Jobs, *Counts, [&](const Job &Ctx, Diagnostic Cause) {
       if (Cause.Kind == FailureKind::OtherBuild)
-        Cause.Note =
-            Ctx.Paths.OldBinary.empty()
-                ? adviseOnOtherBuild()
-                : "give " + Setting::OldBinary + " the very file that ran";
+        Cause.Note.clear();
+      if (Cause.Kind == FailureKind::OtherBuild ||
+          Cause.Kind == FailureKind::NotSampled)
+        Cause.Note += "\n" + (Ctx.Paths.OldBinary.empty()
+                                  ? adviseOnOtherBuild()
+                                  : "give " + Setting::OldBinary +
+                                        " the very file that ran");
       return locate(Input.name(), fail(Cause));
     });
   Diagnostic Cause = takeDiagnostic(Counts.takeError());

@@ -30,6 +30,7 @@ private:
 
   std::span<const Job> Jobs;
   Harness &Runs;
+  TrainingRuns Repeats{Jobs.front().Options.Runs, Runs.Hooks};
   std::deque<ProfileInbox> Inboxes; ///< One for each job.
   double FirstCpuSeconds = 0;
 };
@@ -78,7 +79,7 @@ Error BranchCounter::countOnce(const StandIn &Counting, uint64_t Run) {
                         std::cref(IsOver));
     }));
   std::optional<Expected<RunEnd>> End;
-  superviseChild(
+  Repeats.supervise(
       [&] {
         End = Counting.run(
             {.Stdout = "", .Stderr = "", .DecidesOnSignals = true});
@@ -131,12 +132,10 @@ Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
   Expected<StandIn> Counting = standIn(/*IsInstrumented=*/true);
   if (!Counting)
     return Counting.takeError();
-  ProfileSet Result;
-  if (Error Err =
-          repeatTraining(Jobs.front().Options, Runs.Hooks, [&](uint64_t Run) {
-            return countOnce(*Counting, Run);
-          }).moveInto(Result.IsHardToRepeat))
+  if (Error Err = Repeats.repeat(
+          [&](uint64_t Run) { return countOnce(*Counting, Run); }))
     return Err;
+  ProfileSet Result{.IsHardToRepeat = Repeats.wasCutShort()};
 
   if (llvm::none_of(Inboxes, std::mem_fn(&ProfileInbox::received))) {
     if (Result.IsHardToRepeat)
@@ -145,7 +144,7 @@ Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
         formatv("no process wrote a profile of '{0}'",
                 Jobs.front().Paths.Input),
         "the workload must run the binary's code in a process that exits: "
-        "not one that ends by exec, a crash or SIGKILL");
+        "not one that ends by exec, or by a signal that it raises itself");
   }
   for (auto [Ctx, Inbox] : llvm::zip(Jobs, Inboxes))
     if (std::optional<TrainedProfile> &Profile = Result.Profiles.emplace_back();

@@ -21,6 +21,10 @@ std::string adviseOnOtherBuild() {
 
 Expected<LoadedBinary> loadOldBinary(const Job &Ctx) {
   Expected<LoadedBinary> Old = LoadedBinary::open(Ctx.Paths.OldBinary);
+  if (Old && !Old->file().findSection(".symtab"))
+    return fail("'" + Ctx.Paths.OldBinary + "' is stripped",
+                "give " + Setting::OldBinary +
+                    " the file as it was before stripping");
   if (Error Err = Old ? Old->load(/*AllowStripped=*/false) : Old.takeError())
     return locate(referTo(Setting::OldBinary), std::move(Err));
   return Old;

@@ -73,7 +73,6 @@ private:
   Error reserveFiles(Job &Ctx);
   Error setUp();
   Expected<ProfileSet> obtainProfiles();
-  Error saveProfiles(const ProfileSet &Set) const;
   Expected<std::optional<Coverage>>
   writeCandidate(const Job &Ctx,
                  const std::optional<TrainedProfile> &Profile) const;
@@ -163,20 +162,15 @@ Expected<ProfileSet> Optimizer::obtainProfiles() {
   return countBranches(Jobs, Runs, Bolt);
 }
 
-Error Optimizer::saveProfiles(const ProfileSet &Set) const {
-  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
-    if (Error Err = Profile ? saveProfile(Ctx, *Profile) : Error::success())
-      return Err;
-  return Error::success();
-}
-
 Expected<std::optional<Coverage>>
 Optimizer::writeCandidate(const Job &Ctx,
                           const std::optional<TrainedProfile> &Profile) const {
   if (!Profile) {
     Ctx.Hooks.OnWarning(
         {"there is no profile of it, so its output is a plain copy",
-         "leave it out, or give a workload that keeps it busy"});
+         Options.hasProfiles() && !fs::exists(Ctx.Paths.Profile)
+             ? "its profile would be '" + Ctx.Paths.Profile + "'"
+             : "leave it out, or give a workload that keeps it busy"});
     if (Error Err = writeAtomically(Ctx.Candidate, Ctx.contents()))
       return Err;
     return std::nullopt;
@@ -214,7 +208,8 @@ Expected<OptimizeResult> Optimizer::run() {
   for (auto [Ctx, Status] : llvm::zip(Jobs, Statuses))
     if (Error Err = checkUnchanged(Ctx.Paths.Input, Status))
       return Err;
-  if (Error Err = Set->IsHardToRepeat ? saveProfiles(*Set) : Error::success())
+  if (Error Err =
+          Set->IsHardToRepeat ? saveProfiles(Jobs, *Set) : Error::success())
     return Err;
 
   OptimizeResult Result{.Others = Set->Others};
@@ -232,11 +227,17 @@ Expected<OptimizeResult> Optimizer::run() {
       return Err;
   if (Error Err = checkInterrupt())
     return Err;
-  if (Error Err = Set->IsHardToRepeat ? Error::success() : saveProfiles(*Set))
+  if (Error Err =
+          Set->IsHardToRepeat ? Error::success() : saveProfiles(Jobs, *Set))
     return Err;
-  for (const Job &Ctx : Jobs)
+  for (const Job &Ctx : Jobs) {
     if (std::error_code Code = fs::rename(Ctx.Candidate, Ctx.Paths.Output))
       return failToWrite(Code, Ctx.Paths.Output);
+    if (Error Err = Options.HasOutputDirectory
+                        ? linkSoname(*Ctx.File, Ctx.Paths.Output)
+                        : Error::success())
+      return Err;
+  }
   return Result;
 }
 

@@ -2,6 +2,8 @@
 
 #include "Paths.h"
 
+#include "zbrs/Elf/ElfTables.h"
+
 #include "llvm/Support/FileSystem.h"
 
 #include <filesystem>
@@ -69,6 +71,10 @@ Error preparePaths(const OptimizeOptions &Options) {
   for (const BinaryPaths &Paths : Options.Binaries) {
     if (Error Err = checkProfile(Paths.Profile))
       return Err;
+    if (!Paths.OldBinary.empty() &&
+        ::access(Paths.OldBinary.c_str(), R_OK) != 0)
+      return failErrno(errno, "cannot read '" + Paths.OldBinary + "'",
+                       "check " + Setting::OldBinary);
     Taken.insert(Taken.end(), {Paths.Profile, Paths.OldBinary});
   }
   llvm::copy_if(Options.Workload.Command, std::back_inserter(Taken),
@@ -84,6 +90,34 @@ Error preparePaths(const OptimizeOptions &Options) {
             claim(Setting::SavedProfile, Paths.SavedProfile, Taken,
                   Options.HasOutputDirectory || Options.Binaries.size() > 1))
       return Err;
+  return Error::success();
+}
+
+static StringRef readSoname(const ElfFile &Library) {
+  const Section *Names = Library.findSection(".dynstr");
+  auto Entries =
+      llvm::expectedToStdOptional(Library.tables().Elf.dynamicEntries());
+  if (Names && Entries)
+    for (const Elf64::Dyn &Entry : *Entries)
+      if (Entry.d_tag == llvm::ELF::DT_SONAME)
+        return asText(Names->Contents).substr(Entry.getVal()).split('\0').first;
+  return "";
+}
+
+Error linkSoname(const ElfFile &Library, const std::string &Output) {
+  StringRef Soname = readSoname(Library);
+  std::filesystem::path Target(Output),
+      Link = Target.parent_path() / Soname.str();
+  if (Soname.empty() || Soname.contains('/') || Link == Target)
+    return Error::success();
+  std::error_code Code;
+  if (is_symlink(Link, Code))
+    remove(Link, Code);
+  create_symlink(Target.filename(), Link, Code);
+  if (Code && Code != std::errc::file_exists)
+    return failErrno(Code.value(),
+                     "cannot make the link '" + Link.string() + "'",
+                     "make it by hand; the outputs are written");
   return Error::success();
 }
 

@@ -41,12 +41,13 @@ adopt(const Job &Ctx, const BinaryProfile &Profile, const InputCounts &Counts) {
 }
 
 static std::vector<BusyFile> listBusyFiles(std::span<const Job> Jobs,
-                                           const CountSet &Sampled) {
+                                           const CountSet &Sampled,
+                                           std::span<const BuildId> Known) {
   constexpr double LeastShare = 0.05;
   std::map<std::string, double> Shares;
   for (const ObjectCounts &Object : Sampled.Objects)
     if (llvm::none_of(Jobs, [&](const Job &Ctx) {
-          return (!Object.Id.empty() && Object.Id == Ctx.File->buildId()) ||
+          return (!Object.Id.empty() && llvm::is_contained(Known, Object.Id)) ||
                  llvm::sys::fs::equivalent(Object.Path, Ctx.Paths.Input) ||
                  llvm::sys::fs::equivalent(Object.Path, Ctx.Paths.OldBinary);
         }))
@@ -66,13 +67,15 @@ static std::vector<BusyFile> listBusyFiles(std::span<const Job> Jobs,
 Expected<ProfileSet>
 convertCounts(std::span<const Job> Jobs, const InputCounts &Counts,
               llvm::function_ref<Error(const Job &, Diagnostic)> Explain) {
-  ProfileSet Result{.Others = listBusyFiles(Jobs, Counts.Sum)};
+  ProfileSet Result;
+  std::vector<BuildId> Known;
   size_t Unsampled = 0;
   for (const Job &Ctx : Jobs) {
     std::optional<LoadedBinary> Old;
     if (!Ctx.Paths.OldBinary.empty())
       if (Error Err = loadOldBinary(Ctx).moveInto(Old))
         return Err;
+    Known.push_back(Old ? Old->file().buildId() : Ctx.File->buildId());
     GraphSet Graphs(Ctx.program());
     std::vector<Diagnostic> Warnings;
     Expected<BinaryProfile> Profile =
@@ -88,6 +91,7 @@ convertCounts(std::span<const Job> Jobs, const InputCounts &Counts,
       return Explain(Ctx, std::move(Cause));
     }
   }
+  Result.Others = listBusyFiles(Jobs, Counts.Sum, Known);
   return Result;
 }
 

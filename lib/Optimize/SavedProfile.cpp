@@ -112,7 +112,7 @@ static Expected<std::string> spellWithHashes(const Job &Ctx,
   return Text;
 }
 
-Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
+static Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
   const std::string &Path = Ctx.Paths.SavedProfile;
   if (Path.empty())
     return Error::success();
@@ -132,6 +132,13 @@ Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
   if (Error Err = writeAtomically(Path, Text))
     return Err;
   Ctx.Hooks.OnStep("saved the profile as " + Path);
+  return Error::success();
+}
+
+Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set) {
+  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
+    if (Error Err = Profile ? saveProfile(Ctx, *Profile) : Error::success())
+      return Err;
   return Error::success();
 }
 

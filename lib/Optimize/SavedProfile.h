@@ -21,7 +21,7 @@
 namespace zbrs {
 
 /// Does nothing unless the user has asked for it.
-Error saveProfile(const Job &Ctx, const TrainedProfile &Profile);
+Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set);
 
 /// Returns whether \p Fdata, whose counts add up to \p Sum, says that it is
 /// weak, or that it is not.

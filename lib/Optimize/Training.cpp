@@ -4,6 +4,7 @@
 
 #include "OldProfile.h"
 #include "SampledProfile.h"
+#include "SavedProfile.h"
 #include "TrainingRuns.h"
 
 #include "zbrs/Collect/ProcFs.h"
@@ -43,6 +44,7 @@ private:
   Harness &Runs;
   const OptimizeOptions &Options = Jobs.front().Options;
   const JobHooks &Hooks = Runs.Hooks;
+  TrainingRuns Repeats{Options.Runs, Hooks};
   Novelty Learnt;
   uint64_t Run = 0;
   InputCounts Counts{.Split = SampleSplit()};
@@ -82,8 +84,8 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
       Hooks.OnStep("recording the running processes; Ctrl-C ends the training");
   };
   std::optional<Expected<RecordResult>> Result;
-  superviseChild([&] { Result = record(Recording, Progress); },
-                 [&] { return Running && Running->hasEnded(); });
+  Repeats.supervise([&] { Result = record(Recording, Progress); },
+                    [&] { return Running && Running->hasEnded(); });
   return std::move(*Result);
 }
 
@@ -143,9 +145,11 @@ Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
     addRun({.Split = SampleSplit()});
   }
 
-  // The workload may have had the terminal to itself.
-  if (Recorded->Signal == SIGINT && !countCtrlC())
-    noteInterrupt(SIGINT);
+  // It may have had the terminal to itself, or died of a signal passed on.
+  if (Recorded->Signal == SIGINT
+          ? !countCtrlC()
+          : Recorded->Signal && Recorded->Signal == lastSignal())
+    noteInterrupt(Recorded->Signal);
   if (!Recorded->ExitStatus) {
     llvm::for_each(Recorded->Warnings, Hooks.OnWarning);
     if (Recorded->Lookaheads && Recorded->Lookaheads->Overhead)
@@ -203,22 +207,23 @@ Expected<ProfileSet> Trainer::convert() const {
 }
 
 Expected<ProfileSet> Trainer::run() {
-  Expected<bool> WasCutShort =
-      repeatTraining(Options, Hooks, [&](uint64_t Number) {
-        Run = Number;
-        return trainOnce();
-      });
-  if (!WasCutShort)
-    return WasCutShort.takeError();
-  if (Error Err = checkInterrupt())
+  Error Err = Repeats.repeat([&](uint64_t Number) {
+    Run = Number;
+    return trainOnce();
+  });
+  bool IsHardToRepeat = Repeats.wasCutShort() || !Options.Pids.empty();
+  if (Err && (!IsHardToRepeat || Jobs.front().Paths.SavedProfile.empty()))
     return Err;
   Expected<ProfileSet> Result = convert();
-  if (Result) {
-    Result->CpuSeconds = FirstCpuSeconds;
-    Result->IsHardToRepeat = *WasCutShort || !Options.Pids.empty();
-  } else if (*WasCutShort) {
-    noteInterrupt(SIGINT);
+  if (!Result) {
+    if (Repeats.wasCutShort())
+      noteInterrupt(SIGINT);
+    return llvm::joinErrors(std::move(Err), Result.takeError());
   }
+  if (Err)
+    return llvm::joinErrors(std::move(Err), saveProfiles(Jobs, *Result));
+  Result->CpuSeconds = FirstCpuSeconds;
+  Result->IsHardToRepeat = IsHardToRepeat;
   return Result;
 }
 

@@ -10,36 +10,40 @@
 
 namespace zbrs {
 
-Expected<bool> repeatTraining(const OptimizeOptions &Options,
-                              const JobHooks &Hooks,
-                              llvm::function_ref<Error(uint64_t)> RunOnce) {
+void TrainingRuns::noticeCtrlC() {
+  if (countCtrlC() && !std::exchange(WasCutShort, true))
+    Hooks.OnStep("Ctrl-C has ended the training; another ends the job");
+}
+
+Error TrainingRuns::repeat(llvm::function_ref<Error(uint64_t)> RunOnce) {
   if (Error Err = checkInterrupt())
     return Err;
-  for (uint64_t Run = 1; Run <= Options.Runs; ++Run) {
+  for (uint64_t Run = 1; Run <= Count && !WasCutShort; ++Run) {
     Error Err = RunOnce(Run);
-    if (countCtrlC() > 1)
+    noticeCtrlC();
+    if (countCtrlC() > 1) {
       noteInterrupt(SIGINT);
-    if (countCtrlC() == 1 &&
-        llvm::is_contained({0, SIGINT}, pendingInterrupt())) {
+    } else if (WasCutShort &&
+               llvm::is_contained({0, SIGINT}, pendingInterrupt())) {
       llvm::consumeError(std::move(Err));
       noteInterrupt(0);
-      Hooks.OnStep("Ctrl-C has ended the training; another ends the job");
-      return true;
+      break;
     }
     if (Err)
       return Err;
   }
-  return false;
+  return checkInterrupt();
 }
 
-void superviseChild(llvm::function_ref<void()> Wait,
-                    llvm::function_ref<bool()> IsPointless) {
+void TrainingRuns::supervise(llvm::function_ref<void()> Wait,
+                             llvm::function_ref<bool()> IsPointless) {
   using namespace std::chrono_literals;
   constexpr auto Step = 50ms;
   constexpr std::chrono::milliseconds UntilTerm = 3s, UntilKill = 13s;
   std::binary_semaphore IsOver(0);
   auto Supervise = [&] {
     for (auto Waited = 0ms; !IsOver.try_acquire_for(Step);) {
+      noticeCtrlC();
       pid_t Child = SignalRelay::child();
       Waited += Child && countCtrlC() ? Step : 0ms;
       if (Child && (Waited >= UntilKill || countCtrlC() > 1 || IsPointless()))
@@ -54,6 +58,7 @@ void superviseChild(llvm::function_ref<void()> Wait,
   Wait();
   IsOver.release();
   Supervisor.join();
+  noticeCtrlC();
 }
 
 Diagnostic describeTrainingFault(const RunFault &Fault) {

@@ -7,17 +7,29 @@
 
 namespace zbrs {
 
-/// Calls \p RunOnce with each run's number, from 1. The first Ctrl-C ends the
-/// runs and is then forgotten, with any error of the run that it met. Returns
-/// whether that happened.
-Expected<bool> repeatTraining(const OptimizeOptions &Options,
-                              const JobHooks &Hooks,
-                              llvm::function_ref<Error(uint64_t)> RunOnce);
+class TrainingRuns {
+public:
+  TrainingRuns(uint64_t Count, const JobHooks &Hooks)
+      : Count(Count), Hooks(Hooks) {}
 
-/// Calls \p Wait, which waits for the child of the SignalRelay. Sees that the
-/// child ends soon after Ctrl-C, and at once when \p IsPointless.
-void superviseChild(llvm::function_ref<void()> Wait,
-                    llvm::function_ref<bool()> IsPointless);
+  /// Calls \p RunOnce with each run's number, from 1. The first Ctrl-C ends the
+  /// runs and is then forgotten, with any error of the run that it met.
+  Error repeat(llvm::function_ref<Error(uint64_t)> RunOnce);
+
+  /// Calls \p Wait, which waits for the child of the SignalRelay. Sees that the
+  /// child ends soon after Ctrl-C, and at once when \p IsPointless.
+  void supervise(llvm::function_ref<void()> Wait,
+                 llvm::function_ref<bool()> IsPointless);
+
+  bool wasCutShort() const { return WasCutShort; }
+
+private:
+  void noticeCtrlC();
+
+  uint64_t Count;
+  const JobHooks &Hooks;
+  bool WasCutShort = false;
+};
 
 /// Words \p Fault for a run that was to be trained on.
 Diagnostic describeTrainingFault(const RunFault &Fault);

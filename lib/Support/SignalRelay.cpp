@@ -15,6 +15,7 @@ namespace zbrs {
 static std::atomic<pid_t> Target;
 static std::atomic<bool> NotesAll;
 static std::atomic<int> Noted;
+static std::atomic<int> Received;
 static std::atomic<unsigned> Presses;
 
 /// A wrapper such as timeout signals both its child and the group.
@@ -29,6 +30,7 @@ static void relay(int Signal, siginfo_t *Info, void *) {
   if (Signal == SIGINT && isRepeatedPress())
     return;
   int Saved = errno;
+  Received = Signal;
   Presses += Signal == SIGINT;
   if (!Target || NotesAll)
     Noted = Signal;
@@ -120,6 +122,8 @@ void SignalRelay::setChild(pid_t Child) {
 }
 
 pid_t SignalRelay::child() { return Target; }
+
+int lastSignal() { return Received; }
 
 unsigned countCtrlC() { return Presses; }
 

@@ -86,6 +86,11 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   for (const std::string &Path : Binaries)
     if (Error Err = checkBinary(Path))
       return Err;
+  using llvm::sys::fs::can_execute;
+  if (namesFile({Running.Workload.Command.front()}, Binaries[0]) &&
+      !can_execute(Binaries[1]))
+    return fail("'" + Binaries[1] + "' cannot be executed",
+                "'chmod +x' gives that permission");
   SignalRelay Relay(SignalRelay::Policy::EndJob);
   return compare(Out, Binaries[0], Binaries[1], Running, Sysroot);
 }

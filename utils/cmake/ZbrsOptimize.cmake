@@ -138,7 +138,8 @@ function(zbrs_optimize)
   foreach(name IN ITEMS PROFILE OLD_BINARY)
     if(NOT arg_${name} STREQUAL "")
       _zbrs_make_absolute(arg_${name} "${CMAKE_CURRENT_SOURCE_DIR}")
-      list(APPEND inputs "${arg_${name}}")
+      file(GLOB contents CONFIGURE_DEPENDS "${arg_${name}}/*")
+      list(APPEND inputs "${arg_${name}}" ${contents})
     endif()
   endforeach()
   _zbrs_find_inputs(inputs "${arg_COMMAND}${arg_PREPARE}\n${arg_READY}\n${arg_LOAD}\n"
@@ -164,7 +165,8 @@ function(zbrs_optimize)
   endforeach()
 
   get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
-  string(CONCAT step "${arg_WORKING_DIRECTORY}\n${output}\n${arg_SAVE_PROFILE}\n"
+  list(JOIN outputs "\n" lines)
+  string(CONCAT step "${arg_WORKING_DIRECTORY}\n${arg_SAVE_PROFILE}\n${lines}\n\n"
          "${bin}/zbrs-optimize\n${binaries}${arg_BOLT_ARGS}${arg_VERIFY_FILES}")
   foreach(name IN LISTS flags)
     if(NOT arg_${name} STREQUAL "")
@@ -180,19 +182,24 @@ function(zbrs_optimize)
     string(APPEND step "--\n${arg_COMMAND}")
   endif()
 
-  # An OUTPUT cannot depend on where a target lies. A symbolic link to the
+  # An OUTPUT cannot depend on where a target lies. A symbolic link to each
   # result stands in: it has the result's age, and is missing when that is.
   string(REPLACE :: - name ${target}-bolt)
   set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-$<CONFIG>")
   file(GENERATE OUTPUT "${stem}.step" CONTENT "${step}")
+  set(links "")
+  foreach(output IN LISTS outputs)
+    list(LENGTH links count)
+    list(APPEND links "${stem}.link${count}")
+  endforeach()
   add_custom_command(
-    OUTPUT "${stem}.link"
+    OUTPUT ${links}
     COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run-step.sh"
             "${stem}.step" "${stem}.link"
     DEPENDS "${stem}.step" ${inputs}
     COMMENT "Optimising ${target} with BOLT"
     USES_TERMINAL VERBATIM)
-  add_custom_target(${name} DEPENDS "${stem}.link")
+  add_custom_target(${name} DEPENDS ${links})
   set_property(TARGET ${name} PROPERTY ADDITIONAL_CLEAN_FILES ${outputs})
   if(arg_ALL)
     set_property(TARGET ${name} PROPERTY EXCLUDE_FROM_ALL FALSE)

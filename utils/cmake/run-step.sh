@@ -1,24 +1,34 @@
 #!/bin/sh
-# Runs a step of zbrs_optimize(), and links to its output: run-step.sh STEP LINK
-# The lines of STEP are a directory, the output, the profile to save or nothing,
-# and the words of the command.
+# Runs a step of zbrs_optimize(), and links LINK0, LINK1 and so on to its
+# outputs: run-step.sh STEP LINK
+# The lines of STEP are a directory, the profile to save or nothing, the outputs,
+# an empty line, and the words of the command.
 set -eu
 
 step=$1
 link=$2
-set --
-while IFS= read -r word; do
-  set -- "$@" "$word"
-done <"$step"
-directory=$1
-output=$2
-profile=$3
-shift 3
+outputs() { sed '1,2d; /^$/,$d' "$step"; }
 
-mkdir -p "$(dirname "$output")" "$(dirname "$profile")"
-cd "$directory"
+set --
+{
+  IFS= read -r directory
+  IFS= read -r profile
+  mkdir -p "$(dirname "$profile")"
+  while IFS= read -r output && [ -n "$output" ]; do
+    mkdir -p "$(dirname "$output")"
+  done
+  while IFS= read -r word; do
+    set -- "$@" "$word"
+  done
+} <"$step"
+
 # After Ctrl-C, what a short training has given must not pass for up to date.
-rm -f "$link"
+rm -f "${link}0"
+cd "$directory"
 # Make and Ninja differ in what they would give the workload to read.
 "$@" </dev/null
-ln -sf "$output" "$link"
+index=0
+outputs | while IFS= read -r output; do
+  ln -sf "$output" "$link$index"
+  index=$((index + 1))
+done

@@ -124,7 +124,9 @@ private:
     // BOLT treats alike.
     char NoSymbol = IsLoad ? '3' : '0';
     if (End - At < 2 || *At < NoSymbol || *At > NoSymbol + 2 || !isBlank(At[1]))
-      return want(IsLoad ? "3, 4 or 5" : "0, 1 or 2");
+      return want(End - At == 1 ? "more of the record"
+                  : IsLoad      ? "3, 4 or 5"
+                                : "0, 1 or 2");
     Place.IsSymbol = *At++ != NoSymbol;
     skipBlanks();
     Place.EscapedName = name(Likely);

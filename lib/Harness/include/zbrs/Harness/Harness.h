@@ -43,7 +43,7 @@ struct RunFault {
 struct RunEnd {
   std::optional<RunFault> Fault;
   double Seconds = 0;    ///< The load's, if there is one.
-  double CpuSeconds = 0; ///< The server's, if there is one.
+  double CpuSeconds = 0; ///< A server's, during the load.
   /// The signal for a fault of its own that a server died of after SIGTERM.
   int ShutdownCrash = 0;
 };
@@ -76,6 +76,8 @@ public:
 
   const WorkloadOptions &Options;
   const JobHooks &Hooks;
+  /// Whether perf events may be tried, which a seccomp filter can make fatal.
+  bool MayOpenEvents = false;
 
 private:
   Expected<RunEnd> drive(const ProcessSetup &Setup, const Server *Running,

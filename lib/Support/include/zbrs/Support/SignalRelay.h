@@ -71,6 +71,9 @@ int pendingInterrupt();
 
 void noteInterrupt(int Signal);
 
+/// Returns the last signal that a relay got, whether or not it was noted.
+int lastSignal();
+
 /// How often Ctrl-C has been pressed, whether or not that was noted.
 unsigned countCtrlC();
 
