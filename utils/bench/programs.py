@@ -84,9 +84,10 @@ class CPython(Program):
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
         with replaced(self.binary, variant):
-            # Many of the tests sleep.
+            # Many of the tests sleep, and those of VSOCK hang in some guests.
             log = try_run("env", "-C", self.tree, self.binary, "-m", "test",
-                          f"-j{3 * JOBS}", "--timeout=900", *sorted(names))
+                          f"-j{3 * JOBS}", "--timeout=900", "--ignore=*VSOCK*",
+                          *sorted(names))
         return {name: result == "passed" for name, result in
                 re.findall(r"(?m)^\d.*\] (test\S+) (\w+)", log)
                 if result != "skipped"}
