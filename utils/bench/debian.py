@@ -34,7 +34,7 @@ def list_versions(package: str) -> list[str]:
     """The newest comes first."""
     listing = run("apt-cache", *apt_options(), "madison", package)
     return sorted(
-        set(re.findall(r"(?m)\| (\S+) \|.* Sources$", listing)), reverse=True,
+        set(re.findall(r"(?m)\| +(\S+) \|.* Sources$", listing)), reverse=True,
         key=lambda version: list(map(int, re.findall(r"\d+", version))))
 
 
