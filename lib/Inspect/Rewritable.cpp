@@ -3,6 +3,7 @@
 #include "zbrs/Inspect/Rewritable.h"
 
 #include "zbrs/Elf/Bat.h"
+#include "zbrs/Elf/Compiler.h"
 #include "zbrs/Support/Failure.h"
 
 namespace zbrs {
@@ -24,14 +25,9 @@ static Error checkRuntime(const ElfFile &File) {
               "optimised as a shared library of its own");
 }
 
-/// The C runtime adds GCC's mark to any file, so that counts least.
 static std::string spellLinkFlags(const ElfFile &File, bool IsStripped) {
-  const Section *Marks = File.findSection(".comment");
-  StringRef Makers = Marks ? asText(Marks->Contents) : "";
-  // Before 1.73 rustc left no mark, but its library names its sources.
-  const Section *Constants = File.findSection(".rodata");
-  if (Makers.contains("rustc version") ||
-      (Constants && asText(Constants->Contents).contains("library/std/src/")))
+  Compiler Maker = guessCompiler(File);
+  if (Maker == Compiler::Rustc)
     return std::string(
                "build it with RUSTFLAGS='-C link-arg=-Wl,--emit-relocs'") +
            (IsStripped ? " and with strip = false in Cargo's profile" : "") +
@@ -40,7 +36,7 @@ static std::string spellLinkFlags(const ElfFile &File, bool IsStripped) {
          (IsStripped ? " and without -s, and do not strip it" : "") +
          formatv(
              "\nthat is a flag for {0}, which most builds take from LDFLAGS",
-             Makers.contains("clang version") ? "clang" : "gcc")
+             Maker == Compiler::Clang ? "clang" : "gcc")
              .str();
 }
 

@@ -16,7 +16,7 @@
 namespace zbrs {
 
 static Error checkSavedName(const BinaryPaths &Paths, bool IsYaml) {
-  if (Paths.SavedProfile.empty() || namesYaml(Paths.SavedProfile) == IsYaml)
+  if (Paths.SavedProfile.empty() || Paths.SavesYaml == IsYaml)
     return Error::success();
   return failUsage(
       formatv("'{0}' is {1}, and cannot be saved as the {2} that '{3}' names",

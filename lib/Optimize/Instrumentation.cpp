@@ -108,7 +108,7 @@ static Expected<TrainedProfile> takeSum(const Job &Ctx, ProfileInbox &Inbox) {
               Inbox.received(), Inbox.received() == 1 ? "" : "es"));
   FdataProfile Sum = std::move(Inbox).sum();
   Expected<TrainedProfile> Profile = storeProfile(Ctx, Sum);
-  if (!Profile || !namesYaml(Ctx.Paths.SavedProfile))
+  if (!Profile || !Ctx.Paths.SavesYaml)
     return Profile;
   GraphSet Graphs(Ctx.program());
   Expected<PlacedProfile> Placed = toFlow(std::move(Sum), Graphs);

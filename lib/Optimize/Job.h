@@ -5,6 +5,7 @@
 
 #include "zbrs/Inspect/CodeReferences.h"
 #include "zbrs/Optimize/Optimize.h"
+#include "zbrs/Pgo/SourceProfile.h"
 
 namespace zbrs {
 
@@ -19,6 +20,8 @@ struct Job {
   const BinaryPaths &Paths;
   /// Where there are several binaries, these name this one.
   JobHooks Hooks;
+  /// Shared by all the jobs; null unless a compiler is to get a profile.
+  SourceProfile *BySource = nullptr;
   std::unique_ptr<ElfFile> File;
   InspectedBinary Input;
   /// A private directory, which goes when the job ends.

@@ -81,7 +81,7 @@ static Expected<TrainedProfile> carryWithOldBinary(const Job &Ctx,
   Expected<PlacedProfile> Placed = toFlow(Given, Old->graphs());
   if (!Placed)
     return Placed.takeError();
-  if (Placed->Unfitting > Placed->Fitting / 20)
+  if (!Placed->fits())
     return fail(formatv("'{0}' does not fit the code of '{1}'",
                         Ctx.Paths.Profile, Ctx.Paths.OldBinary),
                 "give " + Setting::OldBinary +

@@ -70,7 +70,8 @@ public:
 
 private:
   Error addJob(const BinaryPaths &Paths);
-  Error reserveFiles(Job &Ctx);
+  Error reserveCandidate(Job &Ctx);
+  Error prepareForBolt();
   Error setUp();
   Expected<ProfileSet> obtainProfiles();
   Expected<std::optional<Coverage>>
@@ -83,6 +84,7 @@ private:
   const std::string &Scratch;
   Harness Runs;
   BoltProgram Bolt;
+  std::optional<SourceProfile> BySource;
   std::vector<Job> Jobs;
   std::vector<fs::file_status> Statuses; ///< Of each input, as it was opened.
   std::vector<TempPath> Unfinished;
@@ -102,14 +104,22 @@ Error Optimizer::addJob(const BinaryPaths &Paths) {
     return Err;
   if (std::error_code Code = fs::status(Paths.Input, Statuses.emplace_back()))
     return failErrno(Code.value(), "cannot read '" + Paths.Input + "'");
-  return inspectBinary(*Ctx.File).moveInto(Ctx.Input);
-}
-
-Error Optimizer::reserveFiles(Job &Ctx) {
-  Ctx.Scratch = formatv("{0}/{1}", Scratch, &Ctx - Jobs.data());
+  Ctx.Scratch = formatv("{0}/{1}", Scratch, Jobs.size() - 1);
   if (std::error_code Code = fs::create_directory(Ctx.Scratch))
     return failErrno(Code.value(), "cannot make '" + Ctx.Scratch + "'",
                      "see that TMPDIR has room");
+  if (BySource) {
+    Ctx.BySource = &*BySource;
+    if (Error Err = BySource->check(*Ctx.File))
+      return Err;
+  }
+  if (Options.Rewrites)
+    return inspectBinary(*Ctx.File).moveInto(Ctx.Input);
+  return Binary::load(*Ctx.File, /*AllowStripped=*/true)
+      .moveInto(Ctx.Input.Program);
+}
+
+Error Optimizer::reserveCandidate(Job &Ctx) {
   // Beside the output, so that a rename can put it in place.
   Ctx.Candidate = makeTemporaryName(Ctx.Paths.Output);
   if (!FileDescriptor(::open(Ctx.Candidate.c_str(),
@@ -119,16 +129,26 @@ Error Optimizer::reserveFiles(Job &Ctx) {
   return Error::success();
 }
 
+Error Optimizer::prepareForBolt() {
+  for (Job &Ctx : Jobs) {
+    if (!Options.Rewrites)
+      if (Error Err = inspectBinary(*Ctx.File).moveInto(Ctx.Input))
+        return Err;
+    if (Error Err = reserveCandidate(Ctx))
+      return Err;
+  }
+  return findBolt(Jobs.front()).moveInto(Bolt);
+}
+
 Error Optimizer::setUp() {
+  if (Options.ForCompiler)
+    BySource.emplace(*Options.ForCompiler, Options.DebugDirectories);
   for (const BinaryPaths &Paths : Options.Binaries)
     if (Error Err = addJob(Paths))
       return Err;
   if (Error Err = preparePaths(Options))
     return Err;
-  for (Job &Ctx : Jobs)
-    if (Error Err = reserveFiles(Ctx))
-      return Err;
-  if (Error Err = findBolt(Jobs.front()).moveInto(Bolt))
+  if (Error Err = Options.Rewrites ? prepareForBolt() : Error::success())
     return Err;
   if (Options.Verify)
     for (const Job &Ctx : Jobs)
@@ -159,6 +179,8 @@ Expected<ProfileSet> Optimizer::obtainProfiles() {
         {"the instrument source counts every branch, and has no rate",
          "leave out " + Setting::Period + ", " + Setting::Frequency + " and " +
              Setting::Overhead});
+  if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
+    return Err;
   return countBranches(Jobs, Runs, Bolt);
 }
 
@@ -208,9 +230,12 @@ Expected<OptimizeResult> Optimizer::run() {
   for (auto [Ctx, Status] : llvm::zip(Jobs, Statuses))
     if (Error Err = checkUnchanged(Ctx.Paths.Input, Status))
       return Err;
+  bool SavesFirst = Set->IsHardToRepeat || !Options.Rewrites;
   if (Error Err =
-          Set->IsHardToRepeat ? saveProfiles(Jobs, *Set) : Error::success())
+          SavesFirst ? saveProfiles(Jobs, *Set, Hooks) : Error::success())
     return Err;
+  if (!Options.Rewrites)
+    return OptimizeResult();
 
   OptimizeResult Result{.Others = Set->Others};
   for (auto [Ctx, Profile, Status] : llvm::zip(Jobs, Set->Profiles, Statuses)) {
@@ -228,7 +253,7 @@ Expected<OptimizeResult> Optimizer::run() {
   if (Error Err = checkInterrupt())
     return Err;
   if (Error Err =
-          Set->IsHardToRepeat ? Error::success() : saveProfiles(Jobs, *Set))
+          SavesFirst ? Error::success() : saveProfiles(Jobs, *Set, Hooks))
     return Err;
   for (const Job &Ctx : Jobs) {
     if (std::error_code Code = fs::rename(Ctx.Candidate, Ctx.Paths.Output))

@@ -82,15 +82,16 @@ Error preparePaths(const OptimizeOptions &Options) {
   Setting Output =
       Options.HasOutputDirectory ? Setting::OutputDirectory : Setting::Output;
   for (const BinaryPaths &Paths : Options.Binaries)
-    if (Error Err =
-            claim(Output, Paths.Output, Taken, Options.HasOutputDirectory))
+    if (Error Err = claim(Output, Options.Rewrites ? Paths.Output : "", Taken,
+                          Options.HasOutputDirectory))
       return Err;
   for (const BinaryPaths &Paths : Options.Binaries)
     if (Error Err =
             claim(Setting::SavedProfile, Paths.SavedProfile, Taken,
                   Options.HasOutputDirectory || Options.Binaries.size() > 1))
       return Err;
-  return Error::success();
+  return claim(Setting::SavedProfile, Options.CompilerProfile, Taken,
+               Options.HasOutputDirectory);
 }
 
 static StringRef readSoname(const ElfFile &Library) {

@@ -135,7 +135,40 @@ static Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
   return Error::success();
 }
 
-Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set) {
+static Error addTextToSourceProfile(const Job &Ctx, const std::string &Path) {
+  GraphSet Graphs(Ctx.program());
+  Expected<AnyProfile> Read = InputFile(Path).readProfile();
+  Expected<PlacedProfile> Placed =
+      Read ? toFlow(*Read, Graphs) : Read.takeError();
+  if (!Placed)
+    return Placed.takeError();
+  if (!Placed->fits() || Ctx.program().isOptimised())
+    return fail(
+        formatv("the profile does not fit the code of '{0}'", Ctx.Paths.Input),
+        "name the binary that it was made of, as the linker wrote it");
+  return addToSourceProfile(Ctx, Placed->Flow);
+}
+
+static Error saveForCompiler(std::span<const Job> Jobs, const ProfileSet &Set,
+                             const JobHooks &Hooks) {
+  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
+    if (Profile && !Profile->IsInSourceProfile)
+      if (Error Err = addTextToSourceProfile(Ctx, Profile->Path))
+        return Err;
+  const SourceProfile &Sum = *Jobs.front().BySource;
+  const std::string &Path = Jobs.front().Options.CompilerProfile;
+  if (Error Err = Sum.save(Path))
+    return Err;
+  Hooks.OnStep(formatv("saved the profile of {0:N} function{1} as {2}",
+                       Sum.countFunctions(),
+                       Sum.countFunctions() == 1 ? "" : "s", Path));
+  return Error::success();
+}
+
+Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set,
+                   const JobHooks &Hooks) {
+  if (Jobs.front().BySource)
+    return saveForCompiler(Jobs, Set, Hooks);
   for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
     if (Error Err = Profile ? saveProfile(Ctx, *Profile) : Error::success())
       return Err;

@@ -21,7 +21,8 @@
 namespace zbrs {
 
 /// Does nothing unless the user has asked for it.
-Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set);
+Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set,
+                   const JobHooks &Hooks);
 
 /// Returns whether \p Fdata, whose counts add up to \p Sum, says that it is
 /// weak, or that it is not.

@@ -105,10 +105,19 @@ Expected<TrainedProfile> completeProfile(const Job &Ctx,
 
 Error addYaml(const Job &Ctx, const FlowProfile &Flow,
               TrainedProfile &Profile) {
-  if (!namesYaml(Ctx.Paths.SavedProfile))
+  if (!Ctx.Paths.SavesYaml)
     return Error::success();
   Profile.YamlPath = Ctx.scratchFile("profile.yaml");
   return findOutputFormat("yaml")->save(Flow, Profile.YamlPath);
+}
+
+Error addToSourceProfile(const Job &Ctx, const FlowProfile &Flow) {
+  if (!Ctx.BySource)
+    return Error::success();
+  std::vector<Diagnostic> Warnings;
+  Error Err = Ctx.BySource->add(Flow, Warnings);
+  llvm::for_each(Warnings, Ctx.Hooks.OnWarning);
+  return Err;
 }
 
 Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow) {
@@ -118,6 +127,9 @@ Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow) {
   Stored->HasIpSamples = Flow.hasIpSamples();
   if (Error Err = addYaml(Ctx, Flow, *Stored))
     return Err;
+  if (Error Err = addToSourceProfile(Ctx, Flow))
+    return Err;
+  Stored->IsInSourceProfile = true;
   return Stored;
 }
 

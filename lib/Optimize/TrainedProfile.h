@@ -29,6 +29,8 @@ struct TrainedProfile {
   NamedCounts CountsByName;
   /// The same as YAML, if Path is fdata and that is to be saved.
   std::string YamlPath;
+  /// Job::BySource has it already, from the runs that Path lacks.
+  bool IsInSourceProfile = false;
 };
 
 /// What training or the user has given to all the jobs.
@@ -41,10 +43,6 @@ struct ProfileSet {
   bool IsHardToRepeat = false;
 };
 
-inline bool namesYaml(StringRef Path) {
-  return Path.ends_with(".yaml") || Path.ends_with(".yml");
-}
-
 NamedCounts countByName(const AnyProfile &Source);
 uint64_t sumOf(const NamedCounts &Counts);
 
@@ -56,6 +54,8 @@ Expected<TrainedProfile> storeProfile(const Job &Ctx,
                                       const FdataProfile &Fdata);
 /// Does nothing unless the profile is to be saved as YAML.
 Error addYaml(const Job &Ctx, const FlowProfile &Flow, TrainedProfile &Profile);
+/// Does nothing unless it is to be saved for a compiler.
+Error addToSourceProfile(const Job &Ctx, const FlowProfile &Flow);
 Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow);
 
 /// Returns what llvm-bolt is to be fed for \p Measured, which alone is saved.

@@ -212,7 +212,7 @@ Expected<ProfileSet> Trainer::run() {
     return trainOnce();
   });
   bool IsHardToRepeat = Repeats.wasCutShort() || !Options.Pids.empty();
-  if (Err && (!IsHardToRepeat || Jobs.front().Paths.SavedProfile.empty()))
+  if (Err && (!IsHardToRepeat || !Options.savesProfiles()))
     return Err;
   Expected<ProfileSet> Result = convert();
   if (!Result) {
@@ -221,7 +221,8 @@ Expected<ProfileSet> Trainer::run() {
     return llvm::joinErrors(std::move(Err), Result.takeError());
   }
   if (Err)
-    return llvm::joinErrors(std::move(Err), saveProfiles(Jobs, *Result));
+    return llvm::joinErrors(std::move(Err),
+                            saveProfiles(Jobs, *Result, Runs.Hooks));
   Result->CpuSeconds = FirstCpuSeconds;
   Result->IsHardToRepeat = IsHardToRepeat;
   return Result;

@@ -117,6 +117,10 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--ready-timeout", "optimize compare"};
   case Setting::Load:
     return {"--load", "optimize compare"};
+  case Setting::ProfileFormat:
+    return {"--profile-format", "convert optimize"};
+  case Setting::DebugDirectory:
+    return {"--debug-file-directory", "convert optimize"};
   }
   return {"?", ""}; // A line of a damaged file can hold a NUL.
 }

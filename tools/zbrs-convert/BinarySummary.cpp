@@ -21,14 +21,16 @@ static bool hasInlinedCode(const ElfFile &File) {
       });
 }
 
-BinarySummary summarize(const BinaryProfile &Profile, const CountSet &Sampled,
-                        StringRef Inputs, std::vector<Diagnostic> &Warnings) {
+BinarySummary summarize(const BinaryProfile &Profile,
+                        std::vector<ProfileOutput> Outputs,
+                        const CountSet &Sampled, StringRef Inputs,
+                        std::vector<Diagnostic> &Warnings) {
   const FlowProfile &Flow = Profile.original();
   const Binary &Code = Flow.program();
   const ElfFile &File = Code.file();
   BinarySummary Summary{.Path = File.path().str(),
+                        .Outputs = std::move(Outputs),
                         .EntriesInside = Profile.EntriesInside,
-                        .Functions = Flow.listFunctions().size(),
                         .HasRelocations =
                             Code.keepsRelocations() || Code.hasMovedFunctions(),
                         .IsOptimised = Code.isOptimised(),
@@ -37,6 +39,8 @@ BinarySummary summarize(const BinaryProfile &Profile, const CountSet &Sampled,
   for (const LoadCount &Load : Flow.Loads)
     Summary.LoadsInside += Load.Count;
 
+  if (llvm::none_of(Summary.Outputs, std::mem_fn(&ProfileOutput::Format)))
+    return Summary; // The warnings concern llvm-bolt.
   if (Sampled.HasLoadEvent && !Summary.LoadsInside)
     Warnings.push_back(
         {formatv("{0}: the profile has no memory records, as no sample is a "

@@ -5,19 +5,25 @@
 
 #include "zbrs/Formats/OutputFormat.h"
 #include "zbrs/Input/BinaryProfile.h"
+#include "zbrs/Pgo/CompilerFormat.h"
 
 namespace zbrs {
 
 struct ProfileOutput {
-  const OutputFormat *Format; ///< Null for counts.
+  const OutputFormat *Format; ///< Null for counts, and for a compiler.
   std::string Path;
+  const CompilerFormat *ForCompiler = nullptr;
+  size_t Functions = 0; ///< How many it has, once it is written.
+
+  StringRef extension() const {
+    return Format ? Format->Extension : ForCompiler->Extension;
+  }
 };
 
 struct BinarySummary {
   std::string Path;
   std::vector<ProfileOutput> Outputs;
   uint64_t EntriesInside = 0; ///< See BinaryProfile.
-  size_t Functions = 0;
   /// The loads of the binary's own data.
   uint64_t LoadsInside = 0;
   /// Without them llvm-bolt can move blocks, but not functions.
@@ -30,8 +36,10 @@ struct BinarySummary {
 };
 
 /// \p Inputs names the files that \p Sampled was read from.
-BinarySummary summarize(const BinaryProfile &Profile, const CountSet &Sampled,
-                        StringRef Inputs, std::vector<Diagnostic> &Warnings);
+BinarySummary summarize(const BinaryProfile &Profile,
+                        std::vector<ProfileOutput> Outputs,
+                        const CountSet &Sampled, StringRef Inputs,
+                        std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs
 

@@ -5,6 +5,7 @@
 #include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
+#include "zbrs/Pgo/SourceProfile.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -26,6 +27,7 @@ public:
 
 private:
   void endStage(StageTime &Stage);
+  Error load(LoadedBinary &Binary) const;
   Error read(std::vector<LoadedBinary> &Binaries);
   Error giveUp(Error Err);
   Expected<BinaryProfile> profile(const LoadedBinary &Binary,
@@ -34,6 +36,7 @@ private:
   Error noteTotals();
   Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
   std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
+  Error save(const FlowProfile &Profile, ProfileOutput &Output);
   Error write(const BinaryProfile &Profile, StringRef Name);
   Error convertNamed(std::vector<LoadedBinary> Binaries);
   Expected<BinaryProfile> seek(const SampledFile &File, LoadedBinary &Binary);
@@ -78,6 +81,17 @@ Error Converter::giveUp(Error Err) {
   return Error::success();
 }
 
+Error Converter::load(LoadedBinary &Binary) const {
+  const CompilerFormat *Format = Options.compilerFormat();
+  if (Format)
+    if (Error Err = SourceProfile(*Format, Options.DebugDirectories)
+                        .check(Binary.file()))
+      return Err;
+  // A compiler's profile has its names from the debug file.
+  return Binary.load(Options.AllowStripped ||
+                     (Format && Options.Outputs.size() == 1));
+}
+
 /// Loads the binaries while the inputs are read, and removes those that will
 /// not do. If none is left, the rest of the inputs is not waited for.
 Error Converter::read(std::vector<LoadedBinary> &Binaries) {
@@ -98,7 +112,7 @@ Error Converter::read(std::vector<LoadedBinary> &Binaries) {
 
   std::vector<LoadedBinary> Usable;
   for (LoadedBinary &Binary : Binaries)
-    if (Error Err = Binary.load(Options.AllowStripped))
+    if (Error Err = load(Binary))
       Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
     else
       Usable.push_back(std::move(Binary));
@@ -141,7 +155,7 @@ std::vector<ProfileOutput> Converter::nameOutputs(StringRef Path,
   std::vector<ProfileOutput> Outputs = Options.Outputs;
   for (ProfileOutput &Output : Outputs) {
     llvm::SmallString<128> Full(Options.Directory);
-    llvm::sys::path::append(Full, Name + Output.Format->Extension);
+    llvm::sys::path::append(Full, Name + Output.extension());
     Output.Path = Full.str();
   }
   return Outputs;
@@ -157,6 +171,16 @@ Converter::profile(const LoadedBinary &Binary, const ProfileOptions &Profiling,
   return Profile;
 }
 
+Error Converter::save(const FlowProfile &Profile, ProfileOutput &Output) {
+  if (Output.Format)
+    return Output.Format->save(Profile, Output.Path);
+  SourceProfile BySource(*Output.ForCompiler, Options.DebugDirectories);
+  if (Error Err = BySource.add(Profile, Warnings))
+    return Err;
+  Output.Functions = BySource.countFunctions();
+  return BySource.save(Output.Path);
+}
+
 Error Converter::write(const BinaryProfile &Profile, StringRef Name) {
   const ElfFile &File = Profile.Flow.program().file();
   endStage(Summary.Attributing);
@@ -165,12 +189,13 @@ Error Converter::write(const BinaryProfile &Profile, StringRef Name) {
                                            : nameOutputs(Name, File.buildId());
   if (Error Err = checkOutputs(Outputs))
     return Err;
-  for (const ProfileOutput &Output : Outputs)
-    if (Error Err = Output.Format->save(Profile.Flow, Output.Path))
+  for (ProfileOutput &Output : Outputs) {
+    Output.Functions = Profile.original().listFunctions().size();
+    if (Error Err = save(Profile.Flow, Output))
       return Err;
-  Summary.Binaries.push_back(
-      summarize(Profile, Sampled, describe(Files), Warnings));
-  Summary.Binaries.back().Outputs = std::move(Outputs);
+  }
+  Summary.Binaries.push_back(summarize(Profile, std::move(Outputs), Sampled,
+                                       describe(Files), Warnings));
   endStage(Summary.Writing);
   return Error::success();
 }
@@ -201,7 +226,7 @@ Expected<BinaryProfile> Converter::seek(const SampledFile &File,
     BinaryProfile Profile;
     if (Error Err = LoadedBinary::open(Path).moveInto(Binary))
       Problem = takeDiagnostic(std::move(Err));
-    else if (Error Err = Binary.load(Options.AllowStripped))
+    else if (Error Err = load(Binary))
       Problem = takeDiagnostic(std::move(Err));
     else if (Match.RecordedAs.empty() && Binary.file().buildId() != File.Id)
       Problem = {"'" + Path + "' is another build",

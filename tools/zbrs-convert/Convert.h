@@ -20,6 +20,7 @@ struct ConvertOptions {
   ProfileOptions Profiling;
   SearchOptions Search;
   bool AllowStripped = false;
+  std::vector<std::string> DebugDirectories;
 
   /// perf2bolt can keep these, and zbrs fails if the recording has any.
   bool WantsKernel = false;
@@ -36,7 +37,10 @@ struct ConvertOptions {
 
   /// Counts are of no one binary, and are then the only output.
   bool writesCounts() const {
-    return !Outputs.empty() && !Outputs.front().Format;
+    return !Outputs.empty() && !Outputs.front().Format && !compilerFormat();
+  }
+  const CompilerFormat *compilerFormat() const {
+    return Outputs.empty() ? nullptr : Outputs.front().ForCompiler;
   }
   bool countsIps() const { return Inputs.Use == SampleUse::Ips; }
 };

@@ -15,7 +15,8 @@ constexpr const char *Usage =
        zbrs-convert -p RECORDING --profile-format=counts -o FILE [flags]
 
 Turns the branch stacks in a recording into a profile of BINARY, a program or a
-shared library, for 'llvm-bolt -data'. It takes perf2bolt's flags too.
+shared library, for 'llvm-bolt -data' or for a compiler. It takes perf2bolt's
+flags too.
 )";
 
 constexpr StringRef Example =
@@ -47,7 +48,9 @@ private:
 
 static std::string listFormats() {
   return llvm::join(
-      llvm::map_range(outputFormats(), std::mem_fn(&OutputFormat::Name)), ", ");
+             llvm::map_range(outputFormats(), std::mem_fn(&OutputFormat::Name)),
+             ", ") +
+         ", " + listCompilerFormats();
 }
 
 void ConvertFlags::addTo(CommandLine &Flags) {
@@ -97,6 +100,9 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   Flags.list("buildid-dir", "DIR", Options.Search.BuildIdDirectories,
              "look for them by build id in DIR; may be repeated (default: "
              "~/.debug and /usr/lib/debug)");
+  Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
+             "for a compiler's profile, where separate debug files are "
+             "(default: /usr/lib/debug)");
 
   Flags.section("Speed");
   Flags.number("jobs,j", "N", Options.Threads, 1, MaxThreads,
@@ -118,7 +124,8 @@ Error ConvertFlags::chooseOutputs() {
   if (Format == "counts")
     return chooseCountsOutput();
   const OutputFormat *Chosen = findOutputFormat(Format);
-  if (!Chosen)
+  const CompilerFormat *ForCompiler = findCompilerFormat(Format);
+  if (!Chosen && !ForCompiler)
     return failUsage("there is no profile format '" + Format + "'",
                      "use " + listFormats() + " or counts");
   if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
@@ -128,7 +135,7 @@ Error ConvertFlags::chooseOutputs() {
     return failUsage("-o and -w name the same file",
                      "for YAML alone, give only -w");
   if (!Output.empty() || !Options.Directory.empty())
-    Options.Outputs.push_back({Chosen, Output});
+    Options.Outputs.push_back({Chosen, Output, ForCompiler});
   if (!YamlOutput.empty())
     Options.Outputs.push_back({findOutputFormat("yaml"), YamlOutput});
   return Error::success();

@@ -19,12 +19,13 @@ static void printDropped(const Console &Out,
 static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                              bool HasIpSamples) {
   auto Usable = llvm::find_if(Binary.Outputs, [](const ProfileOutput &To) {
-    return To.Path != "-" && To.Path != "/dev/null" &&
-           llvm::is_contained<StringRef>({"fdata", "yaml", "preagg"},
-                                         To.Format->Name);
+    return To.Path != "-" && To.Path != "/dev/null";
   });
   if (Usable == Binary.Outputs.end())
     return;
+  if (Usable->ForCompiler)
+    return Out.say("next: compile it again, with the same flags and " +
+                   Usable->ForCompiler->spellUse(Usable->Path));
   bool IsText = Usable->Format == findOutputFormat("preagg");
   bool IsForOptimize = Binary.HasRelocations && !Binary.IsStripped;
   // zbrs-optimize takes no such text, whose addresses may not be the
@@ -90,7 +91,7 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
       printDropped(Out, Binary.Dropped);
     }
     for (const ProfileOutput &Output : Binary.Outputs)
-      Out.say(formatv("wrote {0} to {1}", countOf(Binary.Functions, "function"),
+      Out.say(formatv("wrote {0} to {1}", countOf(Output.Functions, "function"),
                       Output.Path));
   }
   if (Only)
@@ -134,6 +135,11 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     Progress.show(describe(Now));
     return Error::success();
   };
+
+  for (const ProfileOutput &Output : Options.Outputs)
+    if (Output.Format)
+      if (std::optional<Diagnostic> Warning = warnOfCompilerName(Output.Path))
+        Out.warn(*Warning);
 
   std::vector<Diagnostic> Warnings;
   Expected<ConvertSummary> Summary = convert(Options, Warnings);

@@ -21,8 +21,8 @@ Usage: zbrs-fleet RECORDING... -b BINARY -o PROFILE [flags]
        zbrs-fleet RECORDING... --output-dir DIR [flags]
 
 Sums the recordings of many machines on a Dask cluster, and writes profiles for
-'llvm-bolt -data'. A RECORDING is a path that every worker can read, or
-WORKER:PATH for a file that only the worker of that name holds.
+'llvm-bolt -data' or a compiler. A RECORDING is a path that every worker can
+read, or WORKER:PATH for a file that only the worker of that name holds.
 
 If a recording fails, it is listed, the rest are used and the exit status is 1.
 """
@@ -73,9 +73,10 @@ def make_parser() -> Parser:
          help="write a profile for each binary there; with none named, for "
          "every sampled file that can be found")
     flag("--profile-format", metavar="NAME", default="fdata",
-         choices=["fdata", "yaml", "preagg", "counts"],
-         help="fdata (default), yaml, preagg, or counts, which needs no "
-         "binary")
+         choices=["fdata", "yaml", "preagg", "llvm-sample",
+                  "llvm-sample-text", "gcc-afdo", "counts"],
+         help="fdata (default), yaml, preagg, llvm-sample, llvm-sample-text, "
+         "gcc-afdo, or counts, which needs no binary")
     flag = parser.add_argument_group("Cluster").add_argument
     flag("--scheduler", metavar="NAME",
          help=f"tls://HOST:PORT (default: start a cluster on {LOOPBACK})")

@@ -28,10 +28,18 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   const OptimizeOptions &Options = **Parsed;
+  if (std::optional<Diagnostic> Warning =
+          warnOfCompilerName(Options.Binaries.front().SavedProfile))
+    Out.warn(*Warning);
   SignalRelay Relay(SignalRelay::Policy::EndJob);
   Expected<OptimizeResult> Result = optimize(Options, printTo(Out));
   if (!Result)
     return Result.takeError();
+  if (!Options.Rewrites) {
+    Out.say("next: compile again, with the same flags and " +
+            Options.ForCompiler->spellUse(Options.CompilerProfile));
+    return Error::success();
+  }
   for (auto [Paths, Layout] : llvm::zip(Options.Binaries, Result->Layouts)) {
     if (Layout)
       report(Out, *Layout,

@@ -25,6 +25,7 @@ Examples:
   zbrs-optimize ./srv --ready ./ping --load './client 10000' -- ./srv
   zbrs-optimize app libone.so libtwo.so --output-dir fast -- ./run-tests.sh
   zbrs-optimize ./app --profile last-week.fdata
+  zbrs-optimize app --save-profile a.prof --profile-format=llvm-sample -- ./app
 )";
 
 static Error checkAttaching(const OptimizeOptions &Options) {
@@ -110,7 +111,8 @@ static BinaryPaths choosePaths(const std::string &Binary,
   if (!Given.OldBinary.empty())
     Paths.OldBinary = In(Given.OldBinary);
   if (!Given.SavedProfile.empty())
-    Paths.SavedProfile = In(Given.SavedProfile, ".fdata");
+    Paths.SavedProfile =
+        In(Given.SavedProfile, Given.SavesYaml ? ".yaml" : ".fdata");
   return Paths;
 }
 
@@ -151,11 +153,36 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
   return Error::success();
 }
 
+/// \p Name is empty if the user has left the choice to the file's name.
+static Error chooseFormat(StringRef Name, bool IsOneBinary, BinaryPaths &Given,
+                          OptimizeOptions &Options) {
+  StringRef Path = Given.SavedProfile;
+  if (!Name.empty() && Path.empty())
+    return failUsage("--profile-format is for the profile that is saved",
+                     "name its file with --save-profile");
+  if (Name.empty() || Name == "fdata" || Name == "yaml") {
+    Given.SavesYaml = Name.empty() ? IsOneBinary && (Path.ends_with(".yaml") ||
+                                                     Path.ends_with(".yml"))
+                                   : Name == "yaml";
+    return Error::success();
+  }
+  Options.ForCompiler = findCompilerFormat(Name);
+  if (!Options.ForCompiler)
+    return failUsage("there is no profile format '" + Name + "'",
+                     "use fdata, yaml, " + listCompilerFormats());
+  if (!Given.OldBinary.empty())
+    return failUsage(
+        "a compiler fits an old profile to new source by itself",
+        "name the old binary as BINARY, and leave out --old-binary");
+  Options.CompilerProfile = std::exchange(Given.SavedProfile, "");
+  return Error::success();
+}
+
 Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   OptimizeOptions Options;
   BinaryPaths Given;
   std::optional<uint64_t> Runs;
-  std::string Source = "auto", OutputDirectory, Duration;
+  std::string Source = "auto", OutputDirectory, Duration, Format;
   std::vector<std::string> Pids;
   bool Verifies = false;
   RateFlags Rate;
@@ -167,9 +194,17 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("output-dir", "DIR", OutputDirectory,
              "write each binary there, under its own name");
   Flags.text("save-profile", "FILE", Given.SavedProfile,
-             "keep the profile, for this build and later ones: as YAML if FILE "
-             "ends in .yaml, else as fdata; "
-             "for several binaries, a directory");
+             "keep the profile, for this build and later ones; for several "
+             "binaries and llvm-bolt, a directory");
+  Flags.text("profile-format", "NAME", Format,
+             ("of that profile (default: yaml if FILE ends in .yaml, else "
+              "fdata); with one for a compiler (" +
+              listCompilerFormats() +
+              "), llvm-bolt runs only for -o, --output-dir or --verify")
+                 .c_str());
+  Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
+             "for a compiler's profile, where separate debug files are "
+             "(default: /usr/lib/debug)");
   Running.addRunningTo(Flags);
   Flags.list(
       "pid", "PID[,PID]", Pids,
@@ -228,6 +263,11 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
     if (Error Err =
             parseTime(Duration, "--duration").moveInto(Options.Duration))
       return Err;
+  if (Error Err =
+          chooseFormat(Format, (*Operands)->size() == 1, Given, Options))
+    return Err;
+  Options.Rewrites = !Options.ForCompiler || Options.Verify ||
+                     !(Given.Output + OutputDirectory).empty();
   if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
     return Err;
   Options.Runs = Runs.value_or(Options.Runs);

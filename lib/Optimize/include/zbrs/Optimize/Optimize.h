@@ -4,6 +4,7 @@
 #define ZBRS_OPTIMIZE_OPTIMIZE_H
 
 #include "zbrs/Harness/Verify.h"
+#include "zbrs/Pgo/CompilerFormat.h"
 #include "zbrs/Pmu/Planner.h"
 
 #include <optional>
@@ -19,7 +20,8 @@ struct BinaryPaths {
   std::string Profile;
   /// The build that Profile or Pids have run, if that is not Input.
   std::string OldBinary;
-  std::string SavedProfile;
+  std::string SavedProfile; ///< For llvm-bolt.
+  bool SavesYaml = false;
 };
 
 struct OptimizeOptions {
@@ -27,6 +29,13 @@ struct OptimizeOptions {
   std::vector<BinaryPaths> Binaries;
   /// The user has named the outputs' directory, which is made if it is missing.
   bool HasOutputDirectory = false;
+
+  /// If set, one profile of all the binaries is saved for a compiler.
+  const CompilerFormat *ForCompiler = nullptr;
+  std::string CompilerProfile;
+  std::vector<std::string> DebugDirectories;
+  /// Without this, that profile is the only output.
+  bool Rewrites = true;
 
   WorkloadOptions Workload;
   /// Processes to train on, in place of the workload's command.
@@ -47,6 +56,9 @@ struct OptimizeOptions {
   std::optional<VerifyOptions> Verify;
 
   bool hasProfiles() const { return !Binaries.front().Profile.empty(); }
+  bool savesProfiles() const {
+    return ForCompiler || !Binaries.front().SavedProfile.empty();
+  }
 };
 
 struct UnmovedFunction {
@@ -71,7 +83,7 @@ struct BusyFile {
 };
 
 struct OptimizeResult {
-  /// For each binary; nothing for one that had no profile, and was copied.
+  /// For each output; nothing for a binary that had no profile, and was copied.
   std::vector<std::optional<Coverage>> Layouts;
   std::vector<BusyFile> Others;
   std::optional<Verification> Verified;

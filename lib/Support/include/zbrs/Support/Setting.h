@@ -67,6 +67,8 @@ enum class Setting : char {
   Ready,
   ReadyTimeout,
   Load,
+  ProfileFormat,
+  DebugDirectory,
 };
 
 /// A reference starts with a NUL, which no path, symbol or argument can hold.

@@ -31,6 +31,9 @@ struct PlacedProfile {
   /// The counts that were kept, and those that the code cannot explain.
   uint64_t Fitting = 0;
   uint64_t Unfitting = 0;
+
+  /// Whether it can be of this very build.
+  bool fits() const { return Unfitting <= Fitting / 20; }
 };
 
 Expected<PlacedProfile> toFlow(const AnyProfile &Source, GraphSet &Graphs);

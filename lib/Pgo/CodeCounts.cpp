@@ -1,0 +1,149 @@
+//===- CodeCounts.cpp - How often each instruction and call ran -----------===//
+
+#include "CodeCounts.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <map>
+
+namespace zbrs {
+
+uint32_t CodeCounts::indexFrom(LinkAddress Address) const {
+  return std::ranges::lower_bound(Instructions, Address, {},
+                                  &CountedInstruction::Address) -
+         Instructions.begin();
+}
+
+std::optional<uint32_t> CodeCounts::indexAt(LinkAddress Address) const {
+  uint32_t Index = indexFrom(Address);
+  if (Index == Instructions.size() || Instructions[Index].Address != Address)
+    return std::nullopt;
+  return Index;
+}
+
+static std::vector<CountedInstruction>
+listInstructions(const FlowProfile &Profile) {
+  const Binary &Program = Profile.program();
+  llvm::BitVector IsListed(Program.functions().size());
+  std::vector<FunctionId> Named = Profile.listFunctions();
+  Profile.Graphs->build(Named);
+  for (const RunCount &Run : Profile.Runs)
+    IsListed.set(Run.Start.Function);
+  for (FunctionId Id : Named)
+    IsListed.set(Id);
+  for (FunctionId Id : IsListed.set_bits())
+    for (FunctionId Fragment : Program.fragmentsOf(Id))
+      IsListed[Fragment] = !Program.function(Fragment).isPlt();
+
+  size_t Total = 0;
+  for (FunctionId Id : IsListed.set_bits())
+    Total += (*Profile.Graphs)[Id].InstructionStarts.count();
+  std::vector<CountedInstruction> Listed;
+  Listed.reserve(Total);
+  bool IsX86 = Program.file().architecture() == Architecture::X86;
+  for (FunctionId Id : IsListed.set_bits()) {
+    const Function &Owner = Program.function(Id);
+    const llvm::BitVector &Starts = (*Profile.Graphs)[Id].InstructionStarts;
+    for (int Offset = Starts.find_first(), Next; Offset >= 0; Offset = Next) {
+      Next = Starts.find_next(Offset);
+      uint32_t Size = IsX86 ? (Next < 0 ? Owner.Size : Next) - Offset : 4;
+      Listed.push_back({Owner.Address + Offset, 0, Id, Size});
+    }
+  }
+  return Listed;
+}
+
+/// The function and the index of a block.
+using BlockId = std::pair<FunctionId, uint32_t>;
+
+static RunCount runThrough(const GraphSet &Graphs, BlockId Id, uint64_t Count) {
+  const BasicBlock &Block = Graphs[Id.first].Blocks[Id.second];
+  return {.Start = {Id.first, Block.Offset},
+          .End = Block.LastInstruction,
+          .Count = Count};
+}
+
+/// For a profile that was read from text, which has only edges.
+static std::vector<RunCount> inferRunsFromEdges(const FlowProfile &Profile) {
+  struct Flow {
+    uint64_t In = 0, Out = 0;
+  };
+  const GraphSet &Graphs = *Profile.Graphs;
+  std::map<BlockId, Flow> Flows;
+  for (const auto &[From, To, Count, Mispredicted] : Profile.edges()) {
+    if (To.isKnown() && !Graphs[To.Function].empty()) {
+      const Cfg &Graph = Graphs[To.Function];
+      if (uint32_t Block = Graph.blockAt(To.Offset);
+          Graph.Blocks[Block].Offset == To.Offset) {
+        uint64_t &In = Flows[{To.Function, Block}].In;
+        In = llvm::SaturatingAdd(In, Count);
+      }
+    }
+    if (From.isKnown() && From.Function == To.Function && To.Offset &&
+        !Graphs[From.Function].empty()) {
+      uint64_t &Out =
+          Flows[{From.Function, Graphs[From.Function].blockAt(From.Offset)}]
+              .Out;
+      Out = llvm::SaturatingAdd(Out, Count);
+    }
+  }
+  std::vector<RunCount> Runs;
+  Runs.reserve(Flows.size());
+  for (const auto &[Id, Through] : Flows)
+    Runs.push_back(runThrough(Graphs, Id, std::max(Through.In, Through.Out)));
+  return Runs;
+}
+
+/// A block's samples grow with its length as well as with its count.
+static std::vector<RunCount> inferRunsFromIps(const FlowProfile &Profile) {
+  constexpr uint64_t Scale = 100; // Keeps a long block's one sample above zero.
+  const GraphSet &Graphs = *Profile.Graphs;
+  std::vector<RunCount> Runs;
+  for (const auto &[At, Count] : Profile.IpSamples)
+    if (const Cfg &Graph = Graphs[At.Function]; !Graph.empty()) {
+      uint32_t Block = Graph.blockAt(At.Offset);
+      uint64_t Length = std::max(Graph.Blocks[Block].Instructions, 1U);
+      Runs.push_back(runThrough(
+          Graphs, {At.Function, Block},
+          llvm::divideCeil(llvm::SaturatingMultiply(Count, Scale), Length)));
+    }
+  return Runs;
+}
+
+static void addRuns(const Binary &Program, std::span<const RunCount> Runs,
+                    CodeCounts &Counts) {
+  // By instruction: the runs that start there, less those that have ended.
+  std::vector<__int128> Changes(Counts.Instructions.size() + 1);
+  for (const RunCount &Run : Runs) {
+    LinkAddress Base = Program.function(Run.Start.Function).Address;
+    Changes[Counts.indexFrom(Base + Run.Start.Offset)] += Run.Count;
+    Changes[Counts.indexFrom(Base + Run.End + 1)] -= Run.Count;
+  }
+  __int128 Count = 0;
+  for (auto [Each, Change] : llvm::zip(Counts.Instructions, Changes))
+    Each.Count = uint64_t(std::min<__int128>(Count += Change, UINT64_MAX));
+}
+
+CodeCounts countCode(const FlowProfile &Profile) {
+  const Binary &Program = Profile.program();
+  CodeCounts Counts{listInstructions(Profile)};
+  if (Profile.hasIpSamples())
+    addRuns(Program, inferRunsFromIps(Profile), Counts);
+  else if (Profile.Runs.empty())
+    addRuns(Program, inferRunsFromEdges(Profile), Counts);
+  else
+    addRuns(Program, Profile.Runs, Counts);
+
+  for (const auto &[From, To, Count, Mispredicted] : Profile.Branches)
+    if (To.isKnown() && !To.Offset && Count)
+      if (auto Target = Counts.indexAt(Program.addressOf(To)))
+        Counts.Calls.push_back(
+            {Counts.indexAt(Program.addressOf(From)), *Target, Count});
+  if (Profile.hasIpSamples())
+    for (auto [Index, Each] : llvm::enumerate(Counts.Instructions))
+      if (Each.Count && Each.Address == Program.function(Each.Function).Address)
+        Counts.Calls.push_back({std::nullopt, uint32_t(Index), Each.Count});
+  return Counts;
+}
+
+} // namespace zbrs
