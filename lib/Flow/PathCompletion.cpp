@@ -16,6 +16,8 @@ constexpr double LeastFlow = 0.03;
 constexpr double PriorFlow = 0.3;
 /// The share of a flow that gets past each block.
 constexpr double Persistence = 0.95;
+/// So many samples cannot all have ended at a function's entry.
+constexpr double ManyCalls = 100;
 
 namespace {
 
@@ -175,6 +177,10 @@ void FunctionFlow::carry(uint32_t Block, End Near) {
 void FunctionFlow::complete() {
   // A pass in order of address follows all edges but those that go back.
   constexpr int Passes = 4;
+  // Instrumentation leaves out the functions that llvm-bolt cannot analyse.
+  if (Nodes.front().Surplus > ManyCalls &&
+      std::ranges::none_of(Arcs, &Arc::Seen))
+    return;
   markReturning();
   for (int Pass = 0; Pass < Passes; ++Pass)
     for (uint32_t Block = 0; Block < Nodes.size(); ++Block)
