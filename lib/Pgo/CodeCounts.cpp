@@ -21,29 +21,41 @@ std::optional<uint32_t> CodeCounts::indexAt(LinkAddress Address) const {
   return Index;
 }
 
-static std::vector<CountedInstruction>
-listInstructions(const FlowProfile &Profile) {
+/// A part that never ran is listed too, as a count of zero tells the compiler
+/// that code is cold.
+static std::vector<FunctionId> listFunctions(const FlowProfile &Profile,
+                                             const DebugFile &Debug) {
   const Binary &Program = Profile.program();
   llvm::BitVector IsListed(Program.functions().size());
-  std::vector<FunctionId> Named = Profile.listFunctions();
-  Profile.Graphs->build(Named);
+  for (FunctionId Id : Profile.listFunctions())
+    IsListed.set(Id);
   for (const RunCount &Run : Profile.Runs)
     IsListed.set(Run.Start.Function);
-  for (FunctionId Id : Named)
-    IsListed.set(Id);
+  std::vector<LinkAddress> Starts;
   for (FunctionId Id : IsListed.set_bits())
-    for (FunctionId Fragment : Program.fragmentsOf(Id))
-      IsListed[Fragment] = !Program.function(Fragment).isPlt();
+    Starts.push_back(Program.function(Id).Address);
+  for (LinkAddress Part : Debug.findParts(Starts))
+    if (std::optional<FunctionId> Id = Program.functionAt(Part))
+      IsListed.set(*Id);
+  std::vector<FunctionId> Listed;
+  llvm::copy_if(IsListed.set_bits(), std::back_inserter(Listed),
+                [&](FunctionId Id) { return !Program.function(Id).isPlt(); });
+  return Listed;
+}
 
+static std::vector<CountedInstruction>
+listInstructions(GraphSet &Graphs, std::span<const FunctionId> Ids) {
+  const Binary &Program = Graphs.program();
+  Graphs.build(Ids);
   size_t Total = 0;
-  for (FunctionId Id : IsListed.set_bits())
-    Total += (*Profile.Graphs)[Id].InstructionStarts.count();
+  for (FunctionId Id : Ids)
+    Total += Graphs[Id].InstructionStarts.count();
   std::vector<CountedInstruction> Listed;
   Listed.reserve(Total);
   bool IsX86 = Program.file().architecture() == Architecture::X86;
-  for (FunctionId Id : IsListed.set_bits()) {
+  for (FunctionId Id : Ids) {
     const Function &Owner = Program.function(Id);
-    const llvm::BitVector &Starts = (*Profile.Graphs)[Id].InstructionStarts;
+    const llvm::BitVector &Starts = Graphs[Id].InstructionStarts;
     for (int Offset = Starts.find_first(), Next; Offset >= 0; Offset = Next) {
       Next = Starts.find_next(Offset);
       uint32_t Size = IsX86 ? (Next < 0 ? Owner.Size : Next) - Offset : 4;
@@ -110,13 +122,23 @@ static std::vector<RunCount> inferRunsFromIps(const FlowProfile &Profile) {
   return Runs;
 }
 
-static void addRuns(const Binary &Program, std::span<const RunCount> Runs,
-                    CodeCounts &Counts) {
+/// Pre-aggregated text starts the run after a return at the call.
+static bool startsEarly(const Cfg &Graph, const RunCount &Run) {
+  auto First = Graph.transfersIn(Run.Start.Offset, Run.Start.Offset + 1);
+  return Run.End != Run.Start.Offset && !First.empty() &&
+         isCall(First.front().Kind);
+}
+
+static void addRuns(const GraphSet &Graphs, std::span<const RunCount> Runs,
+                    bool AreSampled, CodeCounts &Counts) {
   // By instruction: the runs that start there, less those that have ended.
   std::vector<__int128> Changes(Counts.Instructions.size() + 1);
   for (const RunCount &Run : Runs) {
-    LinkAddress Base = Program.function(Run.Start.Function).Address;
-    Changes[Counts.indexFrom(Base + Run.Start.Offset)] += Run.Count;
+    LinkAddress Base = Graphs.program().function(Run.Start.Function).Address;
+    bool SkipsFirst =
+        AreSampled && startsEarly(Graphs[Run.Start.Function], Run);
+    Changes[Counts.indexFrom(Base + Run.Start.Offset + SkipsFirst)] +=
+        Run.Count;
     Changes[Counts.indexFrom(Base + Run.End + 1)] -= Run.Count;
   }
   __int128 Count = 0;
@@ -124,15 +146,18 @@ static void addRuns(const Binary &Program, std::span<const RunCount> Runs,
     Each.Count = uint64_t(std::min<__int128>(Count += Change, UINT64_MAX));
 }
 
-CodeCounts countCode(const FlowProfile &Profile) {
+CodeCounts countCode(const FlowProfile &Profile, const DebugFile &Debug) {
   const Binary &Program = Profile.program();
-  CodeCounts Counts{listInstructions(Profile)};
+  CodeCounts Counts{
+      listInstructions(*Profile.Graphs, listFunctions(Profile, Debug))};
   if (Profile.hasIpSamples())
-    addRuns(Program, inferRunsFromIps(Profile), Counts);
+    addRuns(*Profile.Graphs, inferRunsFromIps(Profile), /*AreSampled=*/false,
+            Counts);
   else if (Profile.Runs.empty())
-    addRuns(Program, inferRunsFromEdges(Profile), Counts);
+    addRuns(*Profile.Graphs, inferRunsFromEdges(Profile), /*AreSampled=*/false,
+            Counts);
   else
-    addRuns(Program, Profile.Runs, Counts);
+    addRuns(*Profile.Graphs, Profile.Runs, /*AreSampled=*/true, Counts);
 
   for (const auto &[From, To, Count, Mispredicted] : Profile.Branches)
     if (To.isKnown() && !To.Offset && Count)

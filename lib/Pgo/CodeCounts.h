@@ -3,6 +3,8 @@
 #ifndef ZBRS_LIB_PGO_CODECOUNTS_H
 #define ZBRS_LIB_PGO_CODECOUNTS_H
 
+#include "DebugFile.h"
+
 #include "zbrs/Flow/FlowProfile.h"
 
 namespace zbrs {
@@ -23,8 +25,8 @@ struct CountedCall {
 };
 
 struct CodeCounts {
-  /// All those of the functions that the profile names, and of their fragments,
-  /// by address.
+  /// All those of the functions that the profile names, and of their other
+  /// parts, by address.
   std::vector<CountedInstruction> Instructions;
   std::vector<CountedCall> Calls;
 
@@ -33,7 +35,7 @@ struct CodeCounts {
   std::optional<uint32_t> indexAt(LinkAddress Address) const;
 };
 
-CodeCounts countCode(const FlowProfile &Profile);
+CodeCounts countCode(const FlowProfile &Profile, const DebugFile &Debug);
 
 } // namespace zbrs
 

@@ -4,6 +4,7 @@
 
 #include "zbrs/Elf/Compiler.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/Endian.h"
@@ -121,14 +122,32 @@ StringRef DebugFile::symbolAt(LinkAddress Address) const {
   return Found.empty() ? "" : Found.front().Name;
 }
 
+/// Returns the function that a compiler or BOLT has split \p Name off, or else
+/// \p Name.
+static StringRef wholeOf(StringRef Name) {
+  if (Name.contains('.'))
+    for (StringRef Mark : {".cold", ".warm", ".eh", ".__part.", ".part."})
+      if (auto [Stem, Rest] = Name.rsplit(Mark);
+          Stem != Name && Rest.ltrim(".0123456789").empty())
+        return wholeOf(Stem);
+  return Name;
+}
+
 bool DebugFile::isEntry(LinkAddress Address) const {
-  StringRef Name = symbolAt(Address);
-  return llvm::none_of(
-      std::array{".cold", ".warm", ".eh", ".__part.", ".part."},
-      [&](StringRef Mark) {
-        auto [Stem, Rest] = Name.rsplit(Mark);
-        return Stem != Name && Rest.ltrim(".0123456789").empty();
-      });
+  return wholeOf(symbolAt(Address)) == symbolAt(Address);
+}
+
+std::vector<LinkAddress>
+DebugFile::findParts(std::span<const LinkAddress> Starts) const {
+  llvm::DenseSet<StringRef> Wholes;
+  for (LinkAddress Start : Starts)
+    for (const Symbol &Each : symbolsAt(Start))
+      Wholes.insert(wholeOf(Each.Name));
+  std::vector<LinkAddress> Parts;
+  for (const Symbol &Each : Symbols)
+    if (Wholes.contains(wholeOf(Each.Name)))
+      Parts.push_back(Each.Address);
+  return Parts;
 }
 
 std::string DebugFile::adviseOnFlags() const {

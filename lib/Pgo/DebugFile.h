@@ -39,6 +39,9 @@ public:
   /// jump to a part that was split off.
   bool isEntry(LinkAddress Address) const;
 
+  /// Returns the starts of all the parts of the functions at \p Starts.
+  std::vector<LinkAddress> findParts(std::span<const LinkAddress> Starts) const;
+
   /// Says how to compile for this format.
   std::string adviseOnFlags() const;
 

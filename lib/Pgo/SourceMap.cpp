@@ -261,8 +261,10 @@ void SourceMapper::readUnit(uint32_t Unit) {
   SourceUnit &Result = Results[Unit];
   for (const llvm::DWARFDebugInfoEntry &Entry : Input.Full->dies())
     if (DWARFDie Die(Input.Full, &Entry); Die.isSubprogramDIE()) {
+      // Even bare line tables give the line of a callee's declaration.
       Input.HasDeclarationLines =
-          Input.HasDeclarationLines || Die.find(dwarf::DW_AT_decl_line);
+          Input.HasDeclarationLines || (Die.find(dwarf::DW_AT_decl_line) &&
+                                        !Die.find(dwarf::DW_AT_declaration));
       addSubprogram(Unit, Die);
     }
   Result.GccVersion = readGccVersion(Input.Full->getUnitDIE());
@@ -282,9 +284,10 @@ void SourceMapper::finishUnit(uint32_t Unit) {
   for (auto [Index, Die] : Input.Foreign) {
     auto [Name, Line] = describeSubroutine(Die);
     Results[Unit].Subroutines[Index] = {Names.save(Name), Line};
-    Input.HasDeclarationLines |= Line != 0;
   }
-  if (!Input.HasDeclarationLines)
+  if (!Input.HasDeclarationLines &&
+      std::ranges::none_of(Results[Unit].Subroutines,
+                           &Subroutine::DeclarationLine))
     Results[Unit] = {};
 }
 

@@ -91,7 +91,7 @@ Error SourceProfile::add(const FlowProfile &Profile,
                 "compile them with the same flags");
   }
 
-  CodeCounts Counts = countCode(Profile);
+  CodeCounts Counts = countCode(Profile, *Debug);
   Expected<FileSamples> Found = Sum->Keys.AreProbes
                                     ? countProbes(*Debug, Counts, Sum->Names)
                                     : countLines(*Debug, Counts, Sum->Names);
