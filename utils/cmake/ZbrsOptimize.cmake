@@ -6,6 +6,7 @@
 # file is rewritten only when it differs, so it also tracks the command.
 
 cmake_policy(VERSION 3.20...3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/ZbrsPgo.cmake")
 
 # Makes the path in `variable` absolute, unless the generator is to supply it.
 function(_zbrs_make_absolute variable base)
@@ -38,6 +39,13 @@ function(_zbrs_find_inputs variable words directory)
   set(${variable} "${inputs}" PARENT_SCOPE)
 endfunction()
 
+function(_zbrs_add_bolt_flags target)
+  target_link_options(${target} PRIVATE LINKER:--emit-relocs)
+  # llvm-bolt splits by the profile, where GCC can only guess.
+  target_compile_options(${target} PRIVATE
+    $<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fno-reorder-blocks-and-partition>)
+endfunction()
+
 # Gives the target in `variable` its flags, and replaces an alias by its name.
 function(_zbrs_prepare_target variable)
   set(target "${${variable}}")
@@ -54,21 +62,73 @@ function(_zbrs_prepare_target variable)
   if(NOT type MATCHES "^(EXECUTABLE|SHARED_LIBRARY|MODULE_LIBRARY)$")
     message(FATAL_ERROR "zbrs_optimize: '${target}' is a ${type}; name the "
                         "executable or shared library that links it")
-  elseif(NOT imported)
-    target_link_options(${target} PRIVATE LINKER:--emit-relocs)
-    # llvm-bolt splits by the profile, where GCC can only guess.
-    target_compile_options(${target} PRIVATE
-      $<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fno-reorder-blocks-and-partition>)
+  elseif(imported AND arg_PGO)
+    message(FATAL_ERROR "zbrs_optimize: '${target}' is imported, so it cannot "
+                        "be compiled again; leave out PGO")
+  elseif(NOT imported AND NOT arg_NO_BOLT)
+    _zbrs_add_bolt_flags(${target})
   endif()
   set(${variable} ${target} PARENT_SCOPE)
 endfunction()
 
+# Sets `variable` to the caller's result for the target `member`.
+function(_zbrs_name_output variable member)
+  if(NOT arg_OUTPUT STREQUAL "" AND member STREQUAL target)
+    set(${variable} "${arg_OUTPUT}" PARENT_SCOPE)
+  elseif(arg_OUTPUT_DIR STREQUAL "")
+    set(${variable} "$<TARGET_FILE:${member}>.${kind}" PARENT_SCOPE)
+  else()
+    set(${variable} "${arg_OUTPUT_DIR}/$<TARGET_FILE_NAME:${member}>" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `variable` to the lines that run zbrs-optimize with `words`, the flags for
+# the keywords that follow, and the caller's COMMAND.
+function(_zbrs_spell_command variable words)
+  get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
+  set(lines "${bin}/zbrs-optimize\n${words}")
+  foreach(name IN LISTS ARGN)
+    if(NOT arg_${name} STREQUAL "")
+      string(TOLOWER ${name} flag)
+      string(REPLACE _ - flag ${flag})
+      string(APPEND lines "--${flag}=${arg_${name}}\n")
+    endif()
+  endforeach()
+  if(NOT arg_COMMAND STREQUAL "")
+    string(APPEND lines "--\n${arg_COMMAND}")
+  endif()
+  set(${variable} "${lines}" PARENT_SCOPE)
+endfunction()
+
+# Adds a rule that runs the lines of `words`, and sets `variable` to what stands
+# for its `outputs`. An OUTPUT cannot depend on where a target lies. A symbolic
+# link to each has the output's age, and is missing when that is.
+function(_zbrs_add_step variable stem words outputs inputs comment)
+  list(JOIN outputs "\n" lines)
+  file(GENERATE OUTPUT "${stem}.step" CONTENT
+       "${arg_WORKING_DIRECTORY}\n${arg_SAVE_PROFILE}\n${lines}\n\n${words}")
+  set(links "")
+  foreach(output IN LISTS outputs)
+    list(LENGTH links count)
+    list(APPEND links "${stem}.link${count}")
+  endforeach()
+  add_custom_command(
+    OUTPUT ${links}
+    COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run-step.sh"
+            "${stem}.step" "${stem}.link"
+    DEPENDS "${stem}.step" ${inputs}
+    COMMENT "${comment}"
+    USES_TERMINAL VERBATIM)
+  set(${variable} "${links}" PARENT_SCOPE)
+endfunction()
+
 function(zbrs_optimize)
-  set(switches ALL VERIFY TRAIN)
+  set(switches ALL VERIFY TRAIN PGO NO_BOLT)
   # Each of these becomes the flag of its name.
-  set(flags PROFILE SAVE_PROFILE OLD_BINARY OUTPUT_DIR RUNS SOURCE BOLT PREPARE
-            READY READY_TIMEOUT LOAD PID DURATION)
-  set(values TARGET OUTPUT WORKING_DIRECTORY ${flags})
+  set(training RUNS SOURCE BOLT PREPARE READY READY_TIMEOUT LOAD)
+  set(flags PROFILE SAVE_PROFILE OLD_BINARY OUTPUT_DIR PID DURATION ${training})
+  set(values TARGET OUTPUT WORKING_DIRECTORY PGO_PROFILE SAVE_PGO_PROFILE
+             ${flags})
   set(lists COMMAND DEPENDS BOLT_ARGS LIBRARIES VERIFY_FILES)
   foreach(name IN LISTS switches values lists)
     set(arg_${name} "")
@@ -111,15 +171,17 @@ function(zbrs_optimize)
   if(keyword IN_LIST values)
     message(FATAL_ERROR "zbrs_optimize: ${keyword} needs a value")
   endif()
+  _zbrs_check_pgo_arguments()
   set(target "${arg_TARGET}")
   _zbrs_prepare_target(target)
-  if("${arg_COMMAND}${arg_PROFILE}${arg_PID}" STREQUAL "")
+  if("${arg_COMMAND}${arg_PROFILE}${arg_PID}" STREQUAL "" AND NOT arg_NO_BOLT)
     message(FATAL_ERROR "zbrs_optimize: '${arg_TARGET}' has no workload; give "
                         "TRAIN COMMAND or PROFILE")
   elseif(arg_COMMAND STREQUAL "" AND arg_VERIFY)
     message(FATAL_ERROR "zbrs_optimize: VERIFY runs the workload; give "
                         "TRAIN COMMAND too")
-  elseif(NOT (arg_COMMAND STREQUAL "" OR arg_PROFILE STREQUAL "" OR arg_VERIFY))
+  elseif(NOT (arg_COMMAND STREQUAL "" OR arg_PROFILE STREQUAL "" OR arg_VERIFY
+              OR (arg_PGO AND arg_PGO_PROFILE STREQUAL "")))
     message(FATAL_ERROR "zbrs_optimize: with PROFILE, the workload would never "
                         "run; leave out one of them, or add VERIFY")
   elseif(NOT (arg_OUTPUT STREQUAL ""
@@ -129,13 +191,13 @@ function(zbrs_optimize)
   endif()
 
   _zbrs_make_absolute(arg_WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-  foreach(name IN ITEMS OUTPUT OUTPUT_DIR SAVE_PROFILE)
+  foreach(name IN ITEMS OUTPUT OUTPUT_DIR SAVE_PROFILE SAVE_PGO_PROFILE)
     if(NOT arg_${name} STREQUAL "")
       _zbrs_make_absolute(arg_${name} "${CMAKE_CURRENT_BINARY_DIR}")
     endif()
   endforeach()
   set(inputs ${arg_DEPENDS})
-  foreach(name IN ITEMS PROFILE OLD_BINARY)
+  foreach(name IN ITEMS PROFILE OLD_BINARY PGO_PROFILE)
     if(NOT arg_${name} STREQUAL "")
       _zbrs_make_absolute(arg_${name} "${CMAKE_CURRENT_SOURCE_DIR}")
       file(GLOB contents CONFIGURE_DEPENDS "${arg_${name}}/*")
@@ -145,60 +207,48 @@ function(zbrs_optimize)
   _zbrs_find_inputs(inputs "${arg_COMMAND}${arg_PREPARE}\n${arg_READY}\n${arg_LOAD}\n"
                     "${arg_WORKING_DIRECTORY}")
 
+  set(kind bolt)
+  if(arg_NO_BOLT)
+    set(kind pgo)
+  endif()
+  string(REPLACE :: - name ${target}-${kind})
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-$<CONFIG>")
+  set(members "")
+  foreach(each IN LISTS arg_LIBRARIES)
+    _zbrs_prepare_target(each)
+    list(APPEND members ${each})
+  endforeach()
+  list(APPEND members ${target})
+  list(APPEND inputs ${members})
   set(binaries "")
+  if(arg_PGO)
+    _zbrs_begin_pgo()
+  endif()
+
   set(outputs "")
-  foreach(each IN LISTS arg_LIBRARIES target)
-    if(NOT each STREQUAL target)
-      _zbrs_prepare_target(each)
-    endif()
-    list(APPEND inputs ${each})
+  foreach(each IN LISTS members)
     string(APPEND binaries "$<TARGET_FILE:${each}>\n")
-    if(NOT arg_OUTPUT STREQUAL "")
-      set(output "${arg_OUTPUT}")
-      string(APPEND binaries "-o\n${output}\n")
-    elseif(arg_OUTPUT_DIR STREQUAL "")
-      set(output "$<TARGET_FILE:${each}>.bolt")
-    else()
-      set(output "${arg_OUTPUT_DIR}/$<TARGET_FILE_NAME:${each}>")
-    endif()
+    _zbrs_name_output(output ${each})
     list(APPEND outputs "${output}")
   endforeach()
 
-  get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
-  list(JOIN outputs "\n" lines)
-  string(CONCAT step "${arg_WORKING_DIRECTORY}\n${arg_SAVE_PROFILE}\n${lines}\n\n"
-         "${bin}/zbrs-optimize\n${binaries}${arg_BOLT_ARGS}${arg_VERIFY_FILES}")
-  foreach(name IN LISTS flags)
-    if(NOT arg_${name} STREQUAL "")
-      string(TOLOWER ${name} flag)
-      string(REPLACE _ - flag ${flag})
-      string(APPEND step "--${flag}=${arg_${name}}\n")
+  if(arg_PGO AND NOT ZBRS_PGO_STEP STREQUAL name)
+    _zbrs_add_pgo_steps(links)
+  elseif(arg_NO_BOLT)
+    _zbrs_add_step(links "${stem}" "cp\n-f\n${binaries}${arg_OUTPUT_DIR}\n"
+                   "${outputs}" "${inputs}" "Collecting ${target}")
+  else()
+    if(NOT arg_OUTPUT STREQUAL "")
+      string(APPEND binaries "-o\n${arg_OUTPUT}\n")
     endif()
-  endforeach()
-  if(arg_VERIFY)
-    string(APPEND step "--verify\n")
+    if(arg_VERIFY)
+      string(APPEND arg_VERIFY_FILES "--verify\n")
+    endif()
+    _zbrs_spell_command(words "${binaries}${arg_BOLT_ARGS}${arg_VERIFY_FILES}"
+                        ${flags})
+    _zbrs_add_step(links "${stem}" "${words}" "${outputs}" "${inputs}"
+                   "Optimising ${target} with BOLT")
   endif()
-  if(NOT arg_COMMAND STREQUAL "")
-    string(APPEND step "--\n${arg_COMMAND}")
-  endif()
-
-  # An OUTPUT cannot depend on where a target lies. A symbolic link to each
-  # result stands in: it has the result's age, and is missing when that is.
-  string(REPLACE :: - name ${target}-bolt)
-  set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-$<CONFIG>")
-  file(GENERATE OUTPUT "${stem}.step" CONTENT "${step}")
-  set(links "")
-  foreach(output IN LISTS outputs)
-    list(LENGTH links count)
-    list(APPEND links "${stem}.link${count}")
-  endforeach()
-  add_custom_command(
-    OUTPUT ${links}
-    COMMAND sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/run-step.sh"
-            "${stem}.step" "${stem}.link"
-    DEPENDS "${stem}.step" ${inputs}
-    COMMENT "Optimising ${target} with BOLT"
-    USES_TERMINAL VERBATIM)
   add_custom_target(${name} DEPENDS ${links})
   set_property(TARGET ${name} PROPERTY ADDITIONAL_CLEAN_FILES ${outputs})
   if(arg_ALL)
