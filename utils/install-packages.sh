@@ -14,7 +14,7 @@ declare -A groups=(
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user cargo meson automake"
   [gallery]="dpkg-dev bison flex libffi-dev libssl-dev libbz2-dev liblzma-dev
-             clang-19
+             clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"

@@ -2,42 +2,24 @@
 """Optimises real programs with one command each, and tests and times them."""
 
 import argparse
-import os
 import shutil
-import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 import layouts
+import pgo
 import programs
-import slices
 import workshop
 from programs import Program
-from workshop import Command, run
+from variants import (describe_gain, describe_share, measure_gains, optimise,
+                      strip, variant)
+from workshop import run
 
 PROGRAMS: dict[str, Callable[[], Program]] = {
     "cpython": programs.CPython, "postgresql": programs.PostgreSQL,
     "compiler": programs.Compiler, "ripgrep": programs.Ripgrep}
-
-
-def variant(program: Program, suffix: str) -> Path:
-    return program.binary.with_name(f"{program.binary.name}.{suffix}")
-
-
-def strip(binary: Path, stripped: Path) -> Path:
-    run("strip", binary, "-o", stripped)
-    return stripped
-
-
-def optimise(program: Program, suffix: str, *flags: str | Path) -> Path:
-    output = variant(program, suffix)
-    log = run(*program.launcher, "zbrs-optimize", program.binary, "-o", output,
-              *flags)
-    print(*(line for line in log.splitlines() if line.startswith("zbrs-")),
-          sep="\n", file=sys.stderr)
-    return strip(output, output)
 
 
 def instrument_by_hand(program: Program) -> Path:
@@ -76,48 +58,28 @@ def check(program: Program, optimised: Path) -> str:
     return f"{sum(results.values())} of {len(results)}"
 
 
-def measure_gains(program: Program, variants: Mapping[str, Path],
-                  rounds: int) -> list[str]:
+def compare(program: Program, ours: Path, peer: Path,
+            rounds: int) -> list[str]:
     """Returns two speed-ups, and the first as a share of the second."""
-    def work(binary: Path) -> Command:
-        # On one CPU, as the cost of waking another varies a lot.
-        return ["taskset", "-c", str(max(os.sched_getaffinity(0))),
-                *program.launcher, *program.other_work(binary)]
-
-    # Each is a copy of the same age, and so is cached in pages of one size.
-    copies = {name: variant(program, f"timed{index}")
-              for index, name in enumerate(["", *variants])}
-    gains: dict[str, list[float]] = {name: [] for name in variants}
-    for _ in range(rounds):
-        for name, copy in copies.items():
-            copy.unlink(missing_ok=True)
-            shutil.copy(variants.get(name, program.binary), copy)
-        seconds = slices.race({name: work(copy)
-                               for name, copy in copies.items()})
-        for name in variants:
-            gains[name].append(seconds[""] / seconds[name] - 1)
-    first, last = gains.values()
-    whole = statistics.median(last)
-    shares = [1 + (one - other) / whole for one, other in zip(first, last)]
-    margin = 2 * statistics.stdev(shares) / rounds ** .5
-    return [f"{statistics.median(first):.1%}", f"{whole:.1%}",
-            f"{statistics.mean(shares):.0%} ± {abs(margin):.0%}"]
+    first, last = measure_gains(program, {"ours": ours, "peer": peer},
+                                rounds).values()
+    return [describe_gain(first), describe_gain(last),
+            describe_share(first, last)]
 
 
 def measure_program(program: Program, rounds: int, tests: bool) -> list[str]:
     trained = optimise(program, "trained", *program.workload_flags())
     passed = check(program, trained) if tests else "not run"
-    return [program.title, passed, *measure_gains(
-        program, {"trained": trained, "exact": instrument_by_hand(program)},
-        rounds)]
+    return [program.title, passed,
+            *compare(program, trained, instrument_by_hand(program), rounds)]
 
 
 def measure_old_profile(old: Program, new: Program, rounds: int) -> list[str]:
     saved = Path("old.fdata")
     optimise(old, "trained", "--save-profile", saved, *old.workload_flags())
-    return [f"{old.title} to {new.title}", *measure_gains(new, {
-        "old": optimise(new, "carried", "--profile", saved),
-        "fresh": optimise(new, "trained", *new.workload_flags())}, rounds)]
+    return [f"{old.title} to {new.title}", *compare(
+        new, optimise(new, "carried", "--profile", saved),
+        optimise(new, "trained", *new.workload_flags()), rounds)]
 
 
 RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
@@ -130,7 +92,7 @@ RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append",
-                        choices=[*PROGRAMS, *RELEASES],
+                        choices=[*PROGRAMS, *RELEASES, *pgo.CASES],
                         help="run only this one; may be repeated")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--no-tests", action="store_true")
@@ -138,7 +100,7 @@ def main() -> None:
     subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery",
                     "llvm19"], check=True)
     workshop.enter()
-    cases = options.case or [*PROGRAMS, *RELEASES]
+    cases = options.case or [*PROGRAMS, *RELEASES, *pgo.CASES]
     tables = [
         (["Program", "Tests passed", "zbrs-optimize", "llvm-bolt -instrument",
           "Share"],
@@ -150,6 +112,9 @@ def main() -> None:
     for heading, rows in tables:
         if rows:
             workshop.print_table(heading, rows)
+    for name, make_rebuildable in pgo.CASES.items():
+        if name in cases:
+            pgo.print_table(make_rebuildable(), options.rounds)
 
 
 if __name__ == "__main__":
