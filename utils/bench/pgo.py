@@ -19,6 +19,12 @@ LINES = ["-gline-tables-only", "-fdebug-info-for-profiling",
 PROBES = [*LINES, "-fpseudo-probe-for-profiling"]
 FLOW_SENSITIVE = [*LINES, "-mllvm", "-enable-fs-discriminator=true",
                   "-mllvm", "-improved-fs-discriminator=true"]
+# These are the training flags of docs/compiler-pgo.md.
+UNMERGED = [word for flag in [
+    "simplifycfg-sink-common=false", "simplifycfg-hoist-common=false",
+    "enable-tail-merge=false", "phi-node-folding-threshold=0",
+    "two-entry-phi-node-folding-threshold=0", "bonus-inst-threshold=0"]
+    for word in ["-mllvm", f"-{flag}"]]
 
 
 class Rebuildable(ABC):
@@ -47,8 +53,8 @@ class SpeedTest(programs.Program):
         return [variant, "--memdb", "--size", "100"]
 
     def other_work(self, variant: Path) -> Command:
-        return [variant, "--memdb", "--size", "40", "--testset",
-                "trigger,orm,cte"]
+        return [variant, "--memdb", "--size", "60", "--testset",
+                "cte,orm"]
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
         return {}
@@ -118,8 +124,8 @@ def build_instrumented(source: Rebuildable) -> Path:
 def build_variants(source: Rebuildable) -> dict[str, Path]:
     program = source.program
 
-    def sampled(suffix: str, flags: list[str]) -> Path:
-        first = source.build_once(f"{suffix}0", flags)
+    def sampled(suffix: str, flags: list[str], *training: str) -> Path:
+        first = source.build_once(f"{suffix}0", [*flags, *training])
         return build_sampled(source, first, f"{suffix}1", flags)
 
     def bolted(binary: Path, suffix: str) -> Path:
@@ -136,7 +142,8 @@ def build_variants(source: Rebuildable) -> dict[str, Path]:
         built["probes"] = sampled("probes", PROBES)
         built["probes, twice"] = build_sampled(source, built["probes"],
                                                "probes2", PROBES)
-        built["probes, then BOLT"] = bolted(built["probes"], "both")
+        built["unmerged"] = sampled("unmerged", PROBES, *UNMERGED)
+        built["unmerged, then BOLT"] = bolted(built["unmerged"], "both")
     built["instrumented PGO"] = build_instrumented(source)
     return built
 

@@ -1,9 +1,10 @@
 # The PGO keyword of zbrs_optimize(), whose variables these functions read.
 #
-# A target can have only one set of flags. So the first build is the user's own,
-# and the second is the whole project again, in a tree of its own with the same
-# cache. There ZBRS_PGO_STEP names the step that is to apply the profile, and to
-# leave its results in zbrs-results, from where build-again.sh copies them.
+# A target can have only one set of flags. So the whole project is configured
+# again, with the same cache, in a tree for training and in one that applies the
+# profile. There ZBRS_PGO_STEP names the step to build, and ZBRS_PGO_PROFILE is
+# empty or that profile. The step leaves its results in zbrs-results, from where
+# build-again.sh copies them.
 
 function(_zbrs_check_pgo_arguments)
   set(fault "")
@@ -74,22 +75,30 @@ function(_zbrs_lacks_debug_flag variable member language)
   set(${variable} "$<OR:${conditions}>" PARENT_SCOPE)
 endfunction()
 
-function(_zbrs_add_pgo_flags member compiler profile)
+function(_zbrs_add_pgo_flags member compiler)
   if(compiler STREQUAL "Clang")
     set(debug -gline-tables-only)
-    set(flags -fdebug-info-for-profiling -funique-internal-linkage-names
-              -fpseudo-probe-for-profiling)
     # A static function's name has a hash of its file's path.
-    set(use "-fprofile-sample-use=${profile}" -Wno-error=backend-plugin
-            "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_FIRST_BUILD}")
+    set(flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling
+              "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_USER_BUILD}")
+    set(use "-fprofile-sample-use=${ZBRS_PGO_PROFILE}" -Wno-error=backend-plugin)
+    # Code that is merged loses its probes.
+    set(training simplifycfg-sink-common=false simplifycfg-hoist-common=false
+        enable-tail-merge=false phi-node-folding-threshold=0
+        two-entry-phi-node-folding-threshold=0 bonus-inst-threshold=0)
+    list(TRANSFORM training PREPEND "SHELL:-mllvm -")
+    list(APPEND training -fno-lto)
   else()
     set(debug -g1)
     set(flags "")
-    set(use "-fauto-profile=${profile}")
+    set(use "-fauto-profile=${ZBRS_PGO_PROFILE}")
+    set(training "")
   endif()
-  if(NOT profile STREQUAL "")
+  if(ZBRS_PGO_PROFILE STREQUAL "")
+    list(APPEND flags ${training})
+  else()
     # Objects are compiled again when their command changes.
-    file(SHA1 "${profile}" digest)
+    file(SHA1 "${ZBRS_PGO_PROFILE}" digest)
     list(APPEND flags ${use} -DZBRS_PGO_DIGEST=${digest})
     list(GET use 0 for_lto)
     target_link_options(${member} PRIVATE "${for_lto}")
@@ -105,7 +114,7 @@ function(_zbrs_add_pgo_flags member compiler profile)
   endforeach()
 endfunction()
 
-# Keeps the second build from writing over the files of the first.
+# Keeps this build from writing over the files of the user's own.
 function(_zbrs_confine_outputs directory)
   get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
   set(suffixes ${CMAKE_CONFIGURATION_TYPES} ${CMAKE_BUILD_TYPE})
@@ -162,9 +171,7 @@ function(_zbrs_finish_pgo name)
     get_property(${variable} GLOBAL PROPERTY ZBRS_${name}_${variable})
   endforeach()
   set(arg_OUTPUT "")
-  set(profile "")
   if(ZBRS_PGO_STEP STREQUAL name)
-    set(profile "${ZBRS_PGO_PROFILE}")
     _zbrs_confine_outputs("${CMAKE_SOURCE_DIR}")
   else()
     _zbrs_write_cache("${CMAKE_BINARY_DIR}/CMakeFiles/zbrs-cache.cmake")
@@ -177,7 +184,9 @@ function(_zbrs_finish_pgo name)
     if(imported OR type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
       continue()
     endif()
-    _zbrs_add_pgo_flags(${each} ${compiler} "${profile}")
+    if(ZBRS_PGO_STEP STREQUAL name)
+      _zbrs_add_pgo_flags(${each} ${compiler})
+    endif()
     if(type STREQUAL "SHARED_LIBRARY" AND NOT each IN_LIST members)
       if(kind STREQUAL "bolt")
         _zbrs_add_bolt_flags(${each})
@@ -192,7 +201,7 @@ function(_zbrs_finish_pgo name)
   endforeach()
 endfunction()
 
-# Chooses the compiler, or turns PGO off. In the second build, it redirects the
+# Chooses the compiler, or turns PGO off. In the other trees, it redirects the
 # results.
 macro(_zbrs_begin_pgo)
   set(compiler "${CMAKE_CXX_COMPILER_ID}")
@@ -225,7 +234,7 @@ macro(_zbrs_begin_pgo)
     endif()
   endif()
   # BOLT's stored profile leaves nothing to train for.
-  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_STEP STREQUAL name OR NOT arg_PGO))
+  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_PROFILE OR NOT arg_PGO))
     set(arg_RUNS "")
     set(arg_SOURCE "")
     if(NOT arg_VERIFY)
@@ -236,23 +245,49 @@ macro(_zbrs_begin_pgo)
   endif()
 endmacro()
 
-# Adds the first build's rules, and sets `variable` as _zbrs_add_step() does.
+# Adds the rule of the training tree, and sets `variable` as _zbrs_add_step() does.
+function(_zbrs_add_training_step variable)
+  set(format llvm-sample)
+  if(compiler STREQUAL "GNU")
+    set(format gcc-afdo)
+  endif()
+  set(profile "${arg_OUTPUT_DIR}/profile")
+  _zbrs_spell_command(
+    words "${binaries}--save-profile=${profile}\n--profile-format=${format}\n"
+    ${training})
+  _zbrs_add_step(links "${stem}" "${words}" "${profile}" "${inputs}"
+                 "Training ${target} for the compiler")
+  set(${variable} "${links}" PARENT_SCOPE)
+endfunction()
+
+# Adds a rule that builds the step in `tree`. `copies` has pairs of lines.
+function(_zbrs_add_other_tree variable tree profile copies outputs comment)
+  string(JOIN "\n" words sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build-again.sh"
+         "${CMAKE_COMMAND}" "${CMAKE_GENERATOR}" "${CMAKE_SOURCE_DIR}"
+         "${CMAKE_BINARY_DIR}" "${tree}" "$<CONFIG>" ${name} "${profile}"
+         "${copies}")
+  _zbrs_add_step(links "${tree}" "${words}" "${outputs}" "${inputs}" "${comment}")
+  set(${variable} "${links}" PARENT_SCOPE)
+endfunction()
+
+# Adds the rules of the user's tree, and sets `variable` likewise.
 function(_zbrs_add_pgo_steps variable)
+  # The other trees read the arguments themselves, and must see each change.
+  _zbrs_spell_command(keywords "${arg_VERIFY}${arg_BOLT_ARGS}${arg_VERIFY_FILES}"
+                      ${flags})
+  file(GENERATE OUTPUT "${stem}.keywords" CONTENT "${keywords}")
+  list(APPEND inputs "${stem}.keywords"
+       "${CMAKE_BINARY_DIR}/CMakeFiles/zbrs-cache.cmake")
+
   set(profile "${arg_PGO_PROFILE}")
   if(profile STREQUAL "")
     set(profile "${arg_SAVE_PGO_PROFILE}")
     if(profile STREQUAL "")
       set(profile "${stem}.profile")
     endif()
-    set(format llvm-sample)
-    if(compiler STREQUAL "GNU")
-      set(format gcc-afdo)
-    endif()
-    _zbrs_spell_command(
-      words "${binaries}--save-profile=${profile}\n--profile-format=${format}\n"
-      ${training})
-    _zbrs_add_step(trained "${stem}-train" "${words}" "${profile}" "${inputs}"
-                   "Training ${target} for the compiler")
+    _zbrs_add_other_tree(trained "${stem}-train" ""
+                         "zbrs-results/profile\n${profile}\n" "${profile}"
+                         "Compiling ${target} for training")
     list(APPEND inputs ${trained})
   endif()
 
@@ -268,17 +303,7 @@ function(_zbrs_add_pgo_steps variable)
     cmake_path(GET arg_SAVE_PROFILE FILENAME saved)
     string(APPEND copies "zbrs-profile/${saved}\n${arg_SAVE_PROFILE}\n")
   endif()
-  set(cache "${CMAKE_BINARY_DIR}/CMakeFiles/zbrs-cache.cmake")
-  string(JOIN "\n" words sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build-again.sh"
-         "${CMAKE_COMMAND}" "${CMAKE_GENERATOR}" "${CMAKE_SOURCE_DIR}"
-         "${CMAKE_BINARY_DIR}" "${stem}" "$<CONFIG>" ${name} "${profile}"
-         "${copies}")
-  # What only BOLT's step is told must also have it run again.
-  set(keywords "${arg_VERIFY}${arg_BOLT_ARGS}${arg_VERIFY_FILES}")
-  _zbrs_spell_command(keywords "${keywords}" ${flags})
-  file(GENERATE OUTPUT "${stem}.keywords" CONTENT "${keywords}")
-  _zbrs_add_step(links "${stem}" "${words}" "${outputs}"
-                 "${inputs};${cache};${stem}.keywords"
-                 "Compiling ${target} again, with its profile")
+  _zbrs_add_other_tree(links "${stem}" "${profile}" "${copies}" "${outputs}"
+                       "Compiling ${target} with its profile")
   set(${variable} "${links}" PARENT_SCOPE)
 endfunction()
