@@ -305,7 +305,7 @@ Expected<std::vector<SourceUnit>> SourceMapper::run() {
   if (!Damage.empty())
     return fail(formatv("the debug information of '{0}' is damaged: {1}",
                         Debug.file().path(), Damage),
-                "link it again; 'llvm-dwarfdump --verify' tells more");
+                "link it again; llvm-dwarfdump can tell more");
   return std::move(Results);
 }
 

@@ -1,4 +1,4 @@
-"""Fetches Debian's source packages, and changes nothing of the system's apt."""
+"""Fetches Debian's source packages, and leaves the system's apt alone."""
 
 import re
 import subprocess

@@ -169,7 +169,8 @@ class Compiler(Program):
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
         """It has no suite, so it must give the code that the original does."""
-        inputs = [workshop.bitcode(name, *flags) for flags in [[], ["-g"]]
+        levels: list[list[str]] = [[], ["-g"]]
+        inputs = [workshop.bitcode(name, *flags) for flags in levels
                   for name in ["harness", "logs", "numbers", "patterns"]]
         return {each.name: try_run(variant, each) == run(self.binary, each)
                 for each in inputs}

@@ -25,7 +25,8 @@ __attribute__((noinline)) static unsigned seldom(unsigned Value) {
   return Value * 7;
 }
 
-static unsigned (*volatile Handlers[])(unsigned) = {often, often, often, seldom};
+static unsigned (*volatile Handlers[])(unsigned) = {often, often, often,
+                                                    seldom};
 
 int main(int Count, char **Words) {
   unsigned Rounds = Count > 1 ? atoi(Words[1]) : 20000000, Value = 1;
