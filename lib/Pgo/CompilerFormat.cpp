@@ -9,8 +9,10 @@
 namespace zbrs {
 
 std::string CompilerFormat::spellUse(StringRef Path) const {
-  return (isForGcc() ? "-fauto-profile=" : "-fprofile-sample-use=") +
-         shellQuote(Path);
+  if (isForGcc())
+    return "-fauto-profile=" + shellQuote(Path);
+  return "-fprofile-sample-use=" + shellQuote(Path) +
+         " (for rustc, -Zprofile-sample-use)";
 }
 
 std::string listCompilerFormats() {

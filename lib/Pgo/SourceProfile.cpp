@@ -6,6 +6,7 @@
 #include "LineSamples.h"
 #include "ProbeSamples.h"
 
+#include "zbrs/Elf/Compiler.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/Demangle/Demangle.h"
@@ -90,6 +91,14 @@ Error SourceProfile::add(const FlowProfile &Profile,
                             : "flow-sensitive discriminators"),
                 "compile them with the same flags");
   }
+
+  if (bool IsOfGcc = guessCompiler(File) == Compiler::Gcc;
+      IsOfGcc != Format.isForGcc() && File.findSection(".comment"))
+    Warnings.push_back(
+        {formatv("{0} seems to have compiled '{1}', and does not read {2}",
+                 IsOfGcc ? "GCC" : "LLVM", File.path(), Format.Name),
+         formatv("use {0}={1}", Setting::ProfileFormat,
+                 IsOfGcc ? "gcc-afdo" : "llvm-sample")});
 
   CodeCounts Counts = countCode(Profile, *Debug);
   Expected<FileSamples> Found = Sum->Keys.AreProbes

@@ -11,6 +11,7 @@ install(FILES ${PROJECT_BINARY_DIR}/package/zbrsConfig.cmake
               ${PROJECT_BINARY_DIR}/package/zbrsConfigVersion.cmake
               ${CMAKE_CURRENT_LIST_DIR}/ZbrsOptimize.cmake
               ${CMAKE_CURRENT_LIST_DIR}/ZbrsPgo.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/ZbrsTrees.cmake
               ${CMAKE_CURRENT_LIST_DIR}/build-again.sh
               ${CMAKE_CURRENT_LIST_DIR}/run-step.sh
         DESTINATION ${package_dir})

@@ -234,7 +234,7 @@ function(zbrs_optimize)
 
   if(arg_PGO AND NOT ZBRS_PGO_STEP STREQUAL name)
     _zbrs_add_pgo_steps(links)
-  elseif(arg_PGO AND ZBRS_PGO_PROFILE STREQUAL "")
+  elseif(arg_PGO AND ZBRS_PGO_STAGE STREQUAL "train")
     _zbrs_add_training_step(links)
   elseif(arg_NO_BOLT)
     _zbrs_add_step(links "${stem}" "cp\n-f\n${binaries}${arg_OUTPUT_DIR}\n"

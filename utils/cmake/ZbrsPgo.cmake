@@ -1,10 +1,11 @@
 # The PGO keyword of zbrs_optimize(), whose variables these functions read.
 #
 # A target can have only one set of flags. So the whole project is configured
-# again, with the same cache, in a tree for training and in one that applies the
-# profile. There ZBRS_PGO_STEP names the step to build, and ZBRS_PGO_PROFILE is
-# empty or that profile. The step leaves its results in zbrs-results, from where
-# build-again.sh copies them.
+# again, in a tree for training and in one that applies the profile. There
+# ZBRS_PGO_STEP names the step to build, and ZBRS_PGO_STAGE is "train" or "use".
+# The step leaves its results in the tree, from where build-again.sh copies them.
+
+include("${CMAKE_CURRENT_LIST_DIR}/ZbrsTrees.cmake")
 
 function(_zbrs_check_pgo_arguments)
   set(fault "")
@@ -76,30 +77,30 @@ function(_zbrs_lacks_debug_flag variable member language)
 endfunction()
 
 function(_zbrs_add_pgo_flags member compiler)
+  set(profile "${CMAKE_BINARY_DIR}/zbrs-profile-$<CONFIG>")
   if(compiler STREQUAL "Clang")
     set(debug -gline-tables-only)
     # A static function's name has a hash of its file's path.
     set(flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling
               "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_USER_BUILD}")
-    set(use "-fprofile-sample-use=${ZBRS_PGO_PROFILE}" -Wno-error=backend-plugin)
+    set(use "-fprofile-sample-use=${profile}" -Wno-error=backend-plugin)
     # Code that is merged loses its probes.
     set(training simplifycfg-sink-common=false simplifycfg-hoist-common=false
         enable-tail-merge=false phi-node-folding-threshold=0
         two-entry-phi-node-folding-threshold=0 bonus-inst-threshold=0)
     list(TRANSFORM training PREPEND "SHELL:-mllvm -")
-    list(APPEND training -fno-lto)
+    list(APPEND training -fno-lto -fno-whole-program-vtables
+         -fno-virtual-function-elimination -fno-sanitize=cfi)
   else()
     set(debug -g1)
     set(flags "")
-    set(use "-fauto-profile=${ZBRS_PGO_PROFILE}")
+    set(use "-fauto-profile=${profile}")
     set(training "")
   endif()
-  if(ZBRS_PGO_PROFILE STREQUAL "")
+  if(ZBRS_PGO_STAGE STREQUAL "train")
     list(APPEND flags ${training})
   else()
-    # Objects are compiled again when their command changes.
-    file(SHA1 "${ZBRS_PGO_PROFILE}" digest)
-    list(APPEND flags ${use} -DZBRS_PGO_DIGEST=${digest})
+    list(APPEND flags ${use})
     list(GET use 0 for_lto)
     target_link_options(${member} PRIVATE "${for_lto}")
   endif()
@@ -114,67 +115,19 @@ function(_zbrs_add_pgo_flags member compiler)
   endforeach()
 endfunction()
 
-# Keeps this build from writing over the files of the user's own.
-function(_zbrs_confine_outputs directory)
-  get_directory_property(targets DIRECTORY "${directory}" BUILDSYSTEM_TARGETS)
-  set(suffixes ${CMAKE_CONFIGURATION_TYPES} ${CMAKE_BUILD_TYPE})
-  list(TRANSFORM suffixes TOUPPER)
-  list(TRANSFORM suffixes PREPEND _)
-  foreach(each IN LISTS targets)
-    foreach(suffix IN LISTS suffixes ITEMS "")
-      foreach(kind IN ITEMS ARCHIVE LIBRARY RUNTIME)
-        set(property ${kind}_OUTPUT_DIRECTORY${suffix})
-        get_property(place TARGET ${each} PROPERTY ${property})
-        if("${place}" MATCHES "^(/|\\.\\./)")
-          cmake_path(ABSOLUTE_PATH place BASE_DIRECTORY "${CMAKE_BINARY_DIR}")
-          cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${place}" NORMALIZE is_inside)
-          if(NOT is_inside)
-            cmake_path(NORMAL_PATH place)
-            set_property(TARGET ${each} PROPERTY ${property}
-                         "${CMAKE_BINARY_DIR}/zbrs-outside${place}")
-          endif()
-        endif()
-      endforeach()
-    endforeach()
-  endforeach()
-  get_directory_property(below DIRECTORY "${directory}" SUBDIRECTORIES)
-  foreach(each IN LISTS below)
-    _zbrs_confine_outputs("${each}")
-  endforeach()
-endfunction()
-
-function(_zbrs_write_cache path)
-  set(text "")
-  get_cmake_property(names CACHE_VARIABLES)
-  list(SORT names)
-  foreach(name IN LISTS names)
-    get_property(type CACHE "${name}" PROPERTY TYPE)
-    set(value "$CACHE{${name}}")
-    # Fetched sources are shared, but not the trees that they are built in.
-    if(name MATCHES "^FETCHCONTENT_SOURCE_DIR_(.+)$" AND value STREQUAL "")
-      FetchContent_GetProperties(${CMAKE_MATCH_1} SOURCE_DIR value)
-    endif()
-    if(NOT type MATCHES "^(INTERNAL|STATIC)$"
-       AND NOT name STREQUAL "FETCHCONTENT_BASE_DIR")
-      string(REPLACE UNINITIALIZED STRING type "${type}")
-      string(APPEND text
-             "set([==[${name}]==] [==[${value}]==] CACHE ${type} \"\")\n")
-    endif()
-  endforeach()
-  file(WRITE "${path}.new" "${text}")
-  configure_file("${path}.new" "${path}" COPYONLY)
-endfunction()
-
 # Runs when the whole project has been read, as a library may be linked later.
 function(_zbrs_finish_pgo name)
-  foreach(variable IN ITEMS target members kind compiler arg_OUTPUT_DIR)
+  foreach(variable IN ITEMS target members kind compiler trees stages arg_OUTPUT_DIR)
     get_property(${variable} GLOBAL PROPERTY ZBRS_${name}_${variable})
   endforeach()
   set(arg_OUTPUT "")
   if(ZBRS_PGO_STEP STREQUAL name)
     _zbrs_confine_outputs("${CMAKE_SOURCE_DIR}")
-  else()
-    _zbrs_write_cache("${CMAKE_BINARY_DIR}/CMakeFiles/zbrs-cache.cmake")
+  elseif(NOT ZBRS_PGO_STEP)
+    foreach(stage IN LISTS stages)
+      _zbrs_configure_tree("${trees}-${stage}" -DZBRS_PGO_STEP=${name}
+        -DZBRS_PGO_STAGE=${stage} "-DZBRS_PGO_USER_BUILD=${CMAKE_BINARY_DIR}")
+    endforeach()
   endif()
 
   _zbrs_find_linked(linked "${members}")
@@ -193,20 +146,39 @@ function(_zbrs_finish_pgo name)
       endif()
       add_dependencies(${name} ${each})
       _zbrs_name_output(output ${each})
+      get_property(rival GLOBAL PROPERTY "ZBRS_WRITER_OF_${output}")
+      if(rival AND NOT ZBRS_PGO_STEP)
+        message(FATAL_ERROR "zbrs_optimize: ${rival} and ${name} would both write "
+                "the result for '${each}'; give each an OUTPUT_DIR of its own")
+      endif()
+      set_property(GLOBAL PROPERTY "ZBRS_WRITER_OF_${output}" ${name})
       set_property(TARGET ${name} APPEND_STRING PROPERTY ZBRS_LIBRARIES
                    "$<TARGET_FILE:${each}>\n")
       set_property(TARGET ${name} APPEND_STRING PROPERTY ZBRS_COPIES
-                   "zbrs-results/$<TARGET_FILE_NAME:${each}>\n${output}\n")
+                   "zbrs-results-$<CONFIG>/$<TARGET_FILE_NAME:${each}>\n${output}\n")
     endif()
   endforeach()
 endfunction()
 
-# Chooses the compiler, or turns PGO off. In the other trees, it redirects the
-# results.
+# Sets `variable` to the id of the compiler of the target's own sources.
+function(_zbrs_find_compiler variable)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.c$")
+  if(CMAKE_CXX_COMPILER_ID AND NOT sources)
+    set(${variable} "${CMAKE_CXX_COMPILER_ID}" PARENT_SCOPE)
+  else()
+    set(${variable} "${CMAKE_C_COMPILER_ID}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Arranges for the other trees, or turns PGO off. In those trees, it redirects
+# the results.
 macro(_zbrs_begin_pgo)
-  set(compiler "${CMAKE_CXX_COMPILER_ID}")
-  if(compiler STREQUAL "" OR CMAKE_C_COMPILER_ID STREQUAL "Clang")
-    set(compiler "${CMAKE_C_COMPILER_ID}")
+  _zbrs_find_compiler(compiler)
+  set(trees "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}")
+  set(stages use)
+  if(arg_PGO_PROFILE STREQUAL "")
+    list(APPEND stages train)
   endif()
   if(NOT compiler MATCHES "^(Clang|GNU)$")
     message(FATAL_ERROR "zbrs_optimize: PGO needs Clang or GCC, and not "
@@ -217,7 +189,7 @@ macro(_zbrs_begin_pgo)
                    "more from a sample profile; for PGO, compile with Clang")
     set(arg_PGO FALSE)
   else()
-    foreach(variable IN ITEMS target members kind compiler arg_OUTPUT_DIR)
+    foreach(variable IN ITEMS target members kind compiler trees stages arg_OUTPUT_DIR)
       set_property(GLOBAL PROPERTY ZBRS_${name}_${variable} "${${variable}}")
     endforeach()
     cmake_language(EVAL CODE "cmake_language(DEFER
@@ -227,14 +199,14 @@ macro(_zbrs_begin_pgo)
 
   if(ZBRS_PGO_STEP STREQUAL name)
     set(arg_OUTPUT "")
-    set(arg_OUTPUT_DIR "${CMAKE_BINARY_DIR}/zbrs-results")
+    set(arg_OUTPUT_DIR "${CMAKE_BINARY_DIR}/zbrs-results-$<CONFIG>")
     if(NOT arg_SAVE_PROFILE STREQUAL "")
       cmake_path(GET arg_SAVE_PROFILE FILENAME saved)
-      set(arg_SAVE_PROFILE "${CMAKE_BINARY_DIR}/zbrs-profile/${saved}")
+      set(arg_SAVE_PROFILE "${CMAKE_BINARY_DIR}/zbrs-saved-$<CONFIG>/${saved}")
     endif()
   endif()
   # BOLT's stored profile leaves nothing to train for.
-  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_PROFILE OR NOT arg_PGO))
+  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_STAGE STREQUAL "use" OR NOT arg_PGO))
     set(arg_RUNS "")
     set(arg_SOURCE "")
     if(NOT arg_VERIFY)
@@ -260,13 +232,13 @@ function(_zbrs_add_training_step variable)
   set(${variable} "${links}" PARENT_SCOPE)
 endfunction()
 
-# Adds a rule that builds the step in `tree`. `copies` has pairs of lines.
-function(_zbrs_add_other_tree variable tree profile copies outputs comment)
+# Adds a rule that builds the step in another tree. `copies` has pairs of lines.
+function(_zbrs_add_stage variable stage profile copies outputs comment)
   string(JOIN "\n" words sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build-again.sh"
-         "${CMAKE_COMMAND}" "${CMAKE_GENERATOR}" "${CMAKE_SOURCE_DIR}"
-         "${CMAKE_BINARY_DIR}" "${tree}" "$<CONFIG>" ${name} "${profile}"
+         "${CMAKE_COMMAND}" "${trees}-${stage}" "$<CONFIG>" ${name} "${profile}"
          "${copies}")
-  _zbrs_add_step(links "${tree}" "${words}" "${outputs}" "${inputs}" "${comment}")
+  _zbrs_add_step(links "${stem}-${stage}" "${words}" "${outputs}" "${inputs}"
+                 "${comment}")
   set(${variable} "${links}" PARENT_SCOPE)
 endfunction()
 
@@ -276,8 +248,7 @@ function(_zbrs_add_pgo_steps variable)
   _zbrs_spell_command(keywords "${arg_VERIFY}${arg_BOLT_ARGS}${arg_VERIFY_FILES}"
                       ${flags})
   file(GENERATE OUTPUT "${stem}.keywords" CONTENT "${keywords}")
-  list(APPEND inputs "${stem}.keywords"
-       "${CMAKE_BINARY_DIR}/CMakeFiles/zbrs-cache.cmake")
+  list(APPEND inputs "${stem}.keywords")
 
   set(profile "${arg_PGO_PROFILE}")
   if(profile STREQUAL "")
@@ -285,25 +256,25 @@ function(_zbrs_add_pgo_steps variable)
     if(profile STREQUAL "")
       set(profile "${stem}.profile")
     endif()
-    _zbrs_add_other_tree(trained "${stem}-train" ""
-                         "zbrs-results/profile\n${profile}\n" "${profile}"
-                         "Compiling ${target} for training")
+    _zbrs_add_stage(trained train ""
+                    "zbrs-results-$<CONFIG>/profile\n${profile}\n" "${profile}"
+                    "Compiling ${target} for training")
     list(APPEND inputs ${trained})
   endif()
 
   if(arg_OUTPUT_DIR STREQUAL "")
     set(copies "$<GENEX_EVAL:$<TARGET_PROPERTY:${name},ZBRS_COPIES>>")
     foreach(each output IN ZIP_LISTS members outputs)
-      string(APPEND copies "zbrs-results/$<TARGET_FILE_NAME:${each}>\n${output}\n")
+      string(APPEND copies "zbrs-results-$<CONFIG>/$<TARGET_FILE_NAME:${each}>\n${output}\n")
     endforeach()
   else()
-    set(copies "zbrs-results\n${arg_OUTPUT_DIR}\n")
+    set(copies "zbrs-results-$<CONFIG>\n${arg_OUTPUT_DIR}\n")
   endif()
   if(NOT arg_SAVE_PROFILE STREQUAL "")
     cmake_path(GET arg_SAVE_PROFILE FILENAME saved)
-    string(APPEND copies "zbrs-profile/${saved}\n${arg_SAVE_PROFILE}\n")
+    string(APPEND copies "zbrs-saved-$<CONFIG>/${saved}\n${arg_SAVE_PROFILE}\n")
   endif()
-  _zbrs_add_other_tree(links "${stem}" "${profile}" "${copies}" "${outputs}"
-                       "Compiling ${target} with its profile")
+  _zbrs_add_stage(links use "${profile}" "${copies}" "${outputs}"
+                  "Compiling ${target} with its profile")
   set(${variable} "${links}" PARENT_SCOPE)
 endfunction()
