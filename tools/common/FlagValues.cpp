@@ -12,7 +12,8 @@ namespace zbrs {
 static double millisecondsIn(StringRef Unit) {
   return llvm::StringSwitch<double>(Unit)
       .Case("ms", 1)
-      .Cases({"", "s"}, 1e3)
+      .Case("", 1e3)
+      .Case("s", 1e3)
       .Case("m", 60e3)
       .Case("h", 3600e3)
       .Default(0);
@@ -20,10 +21,17 @@ static double millisecondsIn(StringRef Unit) {
 
 static double bytesIn(StringRef Unit) {
   return llvm::StringSwitch<double>(Unit)
-      .CasesLower({"", "b"}, 1)
-      .CasesLower({"k", "kb", "kib"}, 0x1p10)
-      .CasesLower({"m", "mb", "mib"}, 0x1p20)
-      .CasesLower({"g", "gb", "gib"}, 0x1p30)
+      .CaseLower("", 1)
+      .CaseLower("b", 1)
+      .CaseLower("k", 0x1p10)
+      .CaseLower("kb", 0x1p10)
+      .CaseLower("kib", 0x1p10)
+      .CaseLower("m", 0x1p20)
+      .CaseLower("mb", 0x1p20)
+      .CaseLower("mib", 0x1p20)
+      .CaseLower("g", 0x1p30)
+      .CaseLower("gb", 0x1p30)
+      .CaseLower("gib", 0x1p30)
       .Default(0);
 }
 
