@@ -106,6 +106,9 @@ GraphCounts FunctionCarrier::placeEdges() {
       for (uint32_t To : Successors)
         Known.Edges.try_emplace({From.Block, To}, 0);
   }
+  // Even if none of its blocks was found, the function is still hot.
+  if (Known.Blocks.empty())
+    Known.Blocks[0] = *llvm::max_element(Counts);
   return Known;
 }
 

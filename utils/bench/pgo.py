@@ -111,7 +111,10 @@ def build_instrumented(source: Rebuildable) -> Path:
     def recipe(output: Path) -> None:
         counts = variant(source.program, "counts")
         shutil.rmtree(counts, ignore_errors=True)
-        counting = source.build("counting", [f"-fprofile-generate={counts}"])
+        # Clang's warning of too few counters would fail CPython's tests.
+        room = [] if source.is_gcc else ["-mllvm", "-vp-counters-per-site=32"]
+        counting = source.build("counting",
+                                [f"-fprofile-generate={counts}", *room])
         run(*source.program.training(counting))
         if not source.is_gcc:
             run("llvm-profdata", "merge", *counts.iterdir(), "-o",
