@@ -3,6 +3,7 @@
 #include "Keeper.h"
 
 #include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Support/LLVM.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -105,7 +106,9 @@ KeeperReport Keeper::run() {
 }
 
 template <typename T> static void sendValue(int Socket, const T &Value) {
-  writeAll(Socket, {reinterpret_cast<const uint8_t *>(&Value), sizeof(Value)});
+  // If the other end has gone, no one is left to tell.
+  std::ignore = writeAll(
+      Socket, {reinterpret_cast<const uint8_t *>(&Value), sizeof(Value)});
 }
 
 bool forkUnderKeeper(int Socket) {

@@ -269,8 +269,9 @@ Error Verifier::compare(const FileOutput &Output) {
 }
 
 Expected<Verification> Verifier::run() {
-  for (auto [Side, Adjective] : {std::pair(Sides.Old, Sides.OldAdjective),
-                                 {Sides.New, Sides.NewAdjective}}) {
+  for (const auto &[Side, Adjective] :
+       {std::pair(Sides.Old, Sides.OldAdjective),
+        {Sides.New, Sides.NewAdjective}}) {
     Expected<StandIn> Made = StandIn::create(
         Runs, Side, {Sides.Asker, "would compare nothing", Adjective});
     if (!Made)

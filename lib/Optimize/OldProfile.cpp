@@ -100,7 +100,9 @@ Expected<std::optional<TrainedProfile>>
 carryOverIfOld(const Job &Ctx, const AnyProfile &Given) {
   std::optional<YamlProfile> FromFdata;
   const YamlProfile *ByBlock = std::get_if<YamlProfile>(&Given);
-  if (!ByBlock && (FromFdata = readBlockHashes(std::get<FdataProfile>(Given))))
+  if (!ByBlock)
+    FromFdata = readBlockHashes(std::get<FdataProfile>(Given));
+  if (FromFdata)
     ByBlock = &*FromFdata;
   if (!ByBlock || !hasUsableHashes(*ByBlock)) {
     if (Ctx.Paths.OldBinary.empty())

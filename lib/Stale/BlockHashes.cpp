@@ -37,7 +37,7 @@ Expected<FdataProfile> addBlockHashes(const FdataProfile &Source,
         Text += formatv(",{0:x-}.{1:x-}.{2:x-}", Block.Index,
                         Flow.graphOf(Found->first).Blocks[Block.Index].Offset,
                         Block.Hash >> 16);
-      Parts.BarePlaces.push_back({Text + ':' + Name, Each.Hash});
+      Parts.BarePlaces.push_back({(Twine(Text) + ":" + Name).str(), Each.Hash});
       Parts.Branches.push_back({{.Offset = uint32_t(Parts.BarePlaces.size())}});
       Blocks = Blocks.take_back(Blocks.size() -
                                 std::min(Blocks.size(), BlocksInLine));

@@ -53,8 +53,9 @@ class SpeedTest(programs.Program):
         return [variant, "--memdb", "--size", "100"]
 
     def other_work(self, variant: Path) -> Command:
-        return [variant, "--memdb", "--size", "60", "--testset",
-                "cte,orm"]
+        # The other sets print floats, in an x87 loop that Zen3 runs at a third
+        # of its speed at some addresses.
+        return [variant, "--memdb", "--size", "70", "--testset", "cte"]
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
         return {}

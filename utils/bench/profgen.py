@@ -33,18 +33,20 @@ def sqlite(suffix: str, flags: list[str], megabytes: int) -> tuple[Path, Path]:
 
 
 def much_dwarf(megabytes: int) -> tuple[Path, Path]:
-    """It is zbrs-convert itself, from GCC with -g."""
+    """It is zbrs-optimize itself, from GCC with -g and every type."""
     def build(output: Path) -> None:
         os.environ["ZBRS_BUILD_DIR"] = tree = str(Path("debug").absolute())
         run(workshop.ROOT / "utils/build.sh",
-            "-DCMAKE_BUILD_TYPE=RelWithDebInfo", "zbrs-convert")
-        Path(tree, "bin/zbrs-convert").rename(output)
+            "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
+            "-DCMAKE_CXX_FLAGS=-fno-eliminate-unused-debug-types",
+            "zbrs-optimize")
+        Path(tree, "bin/zbrs-optimize").rename(output)
 
-    binary = workshop.make("convert-debug", build)
+    binary = workshop.make("optimize-debug", build)
     program, recording = sqlite("lines0", pgo.LINES, 500)
     return binary, record(
-        binary, [binary, program, "-p", recording, "-j1", "-w", "/dev/null",
-                 "-o", "/dev/null", "--profile-format=llvm-sample"], megabytes)
+        binary, [binary, program, "-p", recording, "--save-profile=own.prof",
+                 "--profile-format=llvm-sample"], megabytes)
 
 
 CASES: dict[str, Callable[[], tuple[Path, Path]]] = {
@@ -56,7 +58,9 @@ CASES: dict[str, Callable[[], tuple[Path, Path]]] = {
 
 
 def read_lines(path: str) -> profiles.Edges:
-    return Counter((line,) for line in Path(path).read_text().splitlines())
+    """Leaves out the zeros, which differ for some of GCC's functions."""
+    return Counter((line,) for line in Path(path).read_text().splitlines()
+                   if not line.endswith((": 0", ":0")))
 
 
 def race(name: str, rounds: int) -> list[str]:
