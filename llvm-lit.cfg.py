@@ -60,6 +60,9 @@ unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
     config.available_features.add("namespaces")
 
+if config.zbrs_sanitizers:
+    config.available_features.add("sanitizers")
+
 # These step through a million branches. LIT_OPTS=-Dquick leaves them out.
 if "quick" not in lit_config.params:
     config.available_features.add("slow-tests")

@@ -1,7 +1,7 @@
 add_library(zbrsTool STATIC
   common/CommandLine.cpp common/Console.cpp common/FlagValues.cpp
-  common/ProgressLine.cpp common/RateFlags.cpp common/Spelling.cpp
-  common/WorkloadFlags.cpp common/WorkloadReport.cpp)
+  common/ProgressLine.cpp common/RateFlags.cpp common/Resources.cpp
+  common/Spelling.cpp common/WorkloadFlags.cpp common/WorkloadReport.cpp)
 target_include_directories(zbrsTool PUBLIC common)
 target_link_libraries(zbrsTool PUBLIC zbrs::Harness zbrs::Pmu
                                       Boost::program_options)
@@ -68,7 +68,8 @@ foreach(tool IN LISTS compiled_tools)
   install(TARGETS ${tool})
   zbrs_add_manual(${tool} $<TARGET_FILE:${tool}>)
 endforeach()
-target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::Pgo TBB::tbb)
+target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::PerfData zbrs::Pgo
+                      TBB::tbb)
 target_link_libraries(zbrs-merge PRIVATE zbrs::Input TBB::tbb)
 target_link_libraries(zbrs-optimize PRIVATE zbrs::Optimize)
 target_link_libraries(zbrs-record PRIVATE zbrs::Record)

@@ -12,8 +12,9 @@ declare -A groups=(
           python3-distributed python3-cryptography iproute2 openssl parallel
           catch2 llvm-22-tools lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
-          elfutils gdb golang-go mold qemu-user cargo meson automake"
-  [gallery]="dpkg-dev bison flex libffi-dev libssl-dev libbz2-dev liblzma-dev
+          elfutils gdb golang-go mold qemu-user cargo meson automake
+          libssl-dev"
+  [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
              clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \

@@ -7,6 +7,10 @@
 
 #include "AddressSpace.h"
 
+#include "zbrs/Support/HugePages.h"
+
+#include "llvm/Support/MathExtras.h"
+
 #include <boost/container_hash/hash.hpp>
 
 namespace zbrs {
@@ -91,7 +95,7 @@ const Mapping *AddressSpace::findMapped(uint64_t Address) const {
 
 AddressSpace AddressSpace::overwritten(const Mapping &Added) const {
   if (!findMapped(Added.Start) && find(Added.Start).End >= Added.End)
-    return AddressSpace(insert(Root, Added));
+    return {insert(Root, Added), Program};
   Tree Middle = makeTree(Added);
   if (const Mapping *Cut = findMapped(Added.Start);
       Cut && Cut->Start < Added.Start)
@@ -99,20 +103,43 @@ AddressSpace AddressSpace::overwritten(const Mapping &Added) const {
   if (const Mapping *Cut = findMapped(Added.End - 1);
       Cut && Cut->End > Added.End)
     Middle = join(Middle, makeTree(Cut->resized(Added.End, Cut->End)));
-  return AddressSpace(
-      join(join(below(Root, Added.Start), Middle), above(Root, Added.End)));
+  return {join(join(below(Root, Added.Start), Middle), above(Root, Added.End)),
+          Program};
+}
+
+static bool fillsHugePages(const Mapping &Any) {
+  return (Any.Start | Any.End) % HugePageSize == 0;
 }
 
 /// A program that wants huge pages copies its text into anonymous memory at the
-/// same address, so such memory never evicts a file. If that happened before
-/// the recording began, all that is left is anonymous code that continues the
-/// file's mapping.
+/// same address. Other anonymous code is generated, and shows that a library
+/// which lay there was unloaded: the kernel does not report that itself.
+bool AddressSpace::isCopy(const Mapping &Added, const Mapping &Text) const {
+  if (!Text.isFile())
+    return false;
+  if (Text.Object == Program ||
+      (Text.IsCopy && Text.Start <= Added.Start && Added.End <= Text.End))
+    return true;
+  // A copy is rounded inwards or outwards, and is mostly text.
+  return fillsHugePages(Added) &&
+         Text.Start <= Added.Start + HugePageSize / 2 &&
+         Added.End <= llvm::alignTo(Text.End, HugePageSize);
+}
+
 AddressSpace AddressSpace::withAnonymous(const Mapping &Added) const {
-  Mapping Rest = find(Added.Start);
-  if (Rest.isFile() || Rest.End < Added.End)
-    return *this;
+  Mapping First = find(Added.Start);
+  if (!First.isFile() && First.End < Added.End)
+    First = find(First.End);
+  if (isCopy(Added, First)) {
+    First.IsCopy = true;
+    return overwritten(First.resized(std::max(First.Start, Added.Start),
+                                     std::min(First.End, Added.End)));
+  }
+  // Of a copy from before the recording, all that is left is anonymous code
+  // that continues the file's mapping.
   const Mapping *Before = findMapped(Added.Start - 1);
-  if (Before && Before->isFile())
+  if (!First.isFile() && Before && Before->isFile() &&
+      (Before->Object == Program || fillsHugePages(Added)))
     return overwritten(Before->resized(Before->Start, Added.End));
   return overwritten(Added);
 }
@@ -120,12 +147,18 @@ AddressSpace AddressSpace::withAnonymous(const Mapping &Added) const {
 AddressSpace AddressSpace::withMapping(const Mapping &Added) const {
   if (!Added.isFile())
     return withAnonymous(Added);
+  bool IsFirst = Program == ObjectIndex::Anonymous;
   // The part of the text that was copied may also be its start.
   const Mapping *Before = findMapped(Added.Start - 1);
-  if (Before && !Before->isFile() && Before->End == Added.Start &&
-      Before->End - Before->Start <= Added.Offset)
-    return overwritten(Added.resized(Before->Start, Added.End));
-  return overwritten(Added);
+  bool HasLostStart =
+      Before && !Before->isFile() && Before->End == Added.Start &&
+      Before->End - Before->Start <= Added.Offset &&
+      (IsFirst || Added.Object == Program || fillsHugePages(*Before));
+  AddressSpace Changed = overwritten(
+      HasLostStart ? Added.resized(Before->Start, Added.End) : Added);
+  if (IsFirst)
+    Changed.Program = Added.Object;
+  return Changed;
 }
 
 } // namespace zbrs

@@ -18,20 +18,32 @@ namespace zbrs {
 /// A file's number within one recording.
 enum class ObjectIndex : uint32_t { Anonymous = UINT32_MAX };
 
+struct Place {
+  ObjectIndex Object;
+  FileOffset Offset; ///< Meaningless in anonymous memory.
+
+  bool isInFile() const { return Object != ObjectIndex::Anonymous; }
+};
+
 struct Mapping {
   uint64_t Start = 0;
   uint64_t End = 0;
   uint64_t Offset = 0; ///< In the file, of Start.
   ObjectIndex Object = ObjectIndex::Anonymous;
+  bool IsCopy =
+      false; ///< The file's text is in huge pages of anonymous memory.
 
   bool contains(uint64_t Address) const {
     return Address - Start < End - Start;
   }
   bool isFile() const { return Object != ObjectIndex::Anonymous; }
+  Place placeOf(uint64_t Address) const {
+    return {Object, FileOffset(Address - Start + Offset)};
+  }
 
   /// The same file at the same place, over another range of addresses.
   Mapping resized(uint64_t NewStart, uint64_t NewEnd) const {
-    return {NewStart, NewEnd, Offset + (NewStart - Start), Object};
+    return {NewStart, NewEnd, Offset + (NewStart - Start), Object, IsCopy};
   }
 };
 
@@ -46,17 +58,23 @@ public:
   /// Returns this space after an mmap().
   AddressSpace withMapping(const Mapping &Added) const;
 
+  /// Whether one is a copy of the other.
+  bool isSameAs(const AddressSpace &Other) const { return Root == Other.Root; }
+
   struct Node;
 
 private:
-  explicit AddressSpace(std::shared_ptr<const Node> Root)
-      : Root(std::move(Root)) {}
+  AddressSpace(std::shared_ptr<const Node> Root, ObjectIndex Program)
+      : Root(std::move(Root)), Program(Program) {}
 
+  bool isCopy(const Mapping &Added, const Mapping &Text) const;
   const Mapping *findMapped(uint64_t Address) const;
   AddressSpace overwritten(const Mapping &Added) const;
   AddressSpace withAnonymous(const Mapping &Added) const;
 
   std::shared_ptr<const Node> Root;
+  /// The first file to be mapped, which cannot be unloaded.
+  ObjectIndex Program = ObjectIndex::Anonymous;
 };
 
 } // namespace zbrs

@@ -96,9 +96,8 @@ Error Folder::foldChunk(HeldChunk Held) {
           Thread->addPlace(Sample, Where);
       });
   for (Partition &Half : std::span(Halves).first(Options.SplitsHalves ? 2 : 1))
-    if (TraceTable &Traces = Half.Threads.local().Stacks.Traces;
-        Traces.isFull())
-      Half.Shared.add(Traces.take());
+    if (StackFolder &Stacks = Half.Threads.local().Stacks; Stacks.isFull())
+      Half.Shared.add(Stacks.take());
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -156,7 +155,7 @@ static void identify(const MappedFile &File, size_t Namesakes,
 
 CountsByObject Partition::gatherCounts() {
   tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
-    Shared.add(std::exchange(Thread.Stacks.Traces, {}).take());
+    Shared.add(std::exchange(Thread.Stacks, {}).take());
   });
   CountsByObject Objects = Shared.take();
   for (const SampleFolder &Thread : Threads)

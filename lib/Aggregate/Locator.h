@@ -9,13 +9,6 @@
 
 namespace zbrs {
 
-struct Place {
-  ObjectIndex Object;
-  FileOffset Offset; ///< Meaningless in anonymous memory.
-
-  bool isInFile() const { return Object != ObjectIndex::Anonymous; }
-};
-
 /// One thread's view of the Timeline, which must not change while it lives.
 /// Neighbouring samples and entries mostly share their process and mapping, so
 /// it remembers the last ones.
@@ -32,18 +25,21 @@ public:
     Recent = {};
   }
 
-  Place locate(RuntimeAddress Address) {
+  const AddressSpace &space() const { return *Current.Space; }
+
+  /// The result is valid until the next call.
+  const Mapping &mappingAt(RuntimeAddress Address) {
     if (!Recent[0].contains(raw(Address))) [[unlikely]] {
       std::swap(Recent[0], Recent[1]);
       if (!Recent[0].contains(raw(Address)))
         Recent[0] = Current.Space->find(raw(Address));
     }
-    return {Recent[0].Object,
-            FileOffset(raw(Address) - Recent[0].Start + Recent[0].Offset)};
+    return Recent[0];
   }
 
-  /// The mapping of the last address that was located, if there was one.
-  const Mapping &last() const { return Recent[0]; }
+  Place locate(RuntimeAddress Address) {
+    return mappingAt(Address).placeOf(raw(Address));
+  }
 
 private:
   const Timeline &History;

@@ -14,8 +14,8 @@ static uint64_t hashOf(const SampleView &Sample) {
 }
 
 /// Counts the sample itself, and its load. Returns whether it had one.
-bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
-                         Locator &Where) {
+inline bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
+                                Locator &Where) {
   ++Totals.Samples;
   SampleHash += hashOf(Sample);
   if (Sample.Event >= SamplesOfEvent.size()) {
@@ -39,7 +39,7 @@ bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
 void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
                                Locator &Where) {
   bool IsLoad = begin(Sample, Role, Where);
-  Stacks.Traces.setWeight(Role.weightOf(Sample));
+  Stacks.setWeight(Role.weightOf(Sample));
   if (Role.Branches == BranchData::AllTaken)
     return Stacks.add(Sample.Branches, Where);
   if (Role.Branches == BranchData::Single)
@@ -80,8 +80,8 @@ void SampleFolder::addSitesTo(CountsByObject &Objects) const {
     for (auto &[Index, Object] : Own)
       std::ranges::sort(Object.*List, {}, &CountedSite::Key);
   }
-  for (const auto &[Index, Object] : Own)
-    Objects[Index].add(Object);
+  for (auto &[Index, Object] : Own)
+    Objects[Index].add(std::move(Object));
 }
 
 } // namespace zbrs

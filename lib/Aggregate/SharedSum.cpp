@@ -13,8 +13,8 @@ static unsigned orderOf(const CountsByObject &Part) {
 
 static void addPart(CountsByObject &Sum, CountsByObject Part) {
   Sum.merge(Part);
-  for (const auto &[Index, Object] : Part)
-    Sum[Index].add(Object);
+  for (auto &[Index, Object] : Part)
+    Sum[Index].add(std::move(Object));
 }
 
 void SharedSum::add(CountsByObject Part) {

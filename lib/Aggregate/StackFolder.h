@@ -3,7 +3,8 @@
 #ifndef ZBRS_LIB_AGGREGATE_STACKFOLDER_H
 #define ZBRS_LIB_AGGREGATE_STACKFOLDER_H
 
-#include "Locator.h"
+#include "PlaceCodes.h"
+#include "SharedSum.h"
 #include "TraceTable.h"
 
 #include "zbrs/Counts/Stats.h"
@@ -12,25 +13,47 @@
 
 namespace zbrs {
 
-struct StackFolder {
+class StackFolder {
+public:
+  void setWeight(uint16_t Weight) { Coded.setWeight(Weight); }
+
   // \p Where must have entered the sample's process.
-  void add(const BranchStackView &Stack, Locator &Where);
+  void add(BranchStackView Stack, Locator &Where);
   void addAlone(const SingleBranch &Branch, Locator &Where);
 
-  TraceTable Traces;
+  /// Whether it is time to take the counts, which bounds a thread's memory.
+  bool isFull() const;
+  CountsByObject take();
+
   Stats Totals;
 
 private:
+  /// The run that follows the entry at hand, in both of its forms.
+  struct RunEnd {
+    RuntimeAddress Address{};            ///< Zero if the end is unknown.
+    uint32_t Code = PlaceCodes::Unknown; ///< Zero if it has none.
+  };
+
   /// Counts entries as their traces are counted.
   void tally(uint64_t &Sum, uint64_t Entries = 1) const {
-    Sum += Entries * Traces.weight();
+    Sum += Entries * Coded.weight();
   }
-  bool isDropped(const perf::BranchEntry &Entry, Place &RunEnd);
-  void count(const perf::BranchEntry &Entry, Place From, Place To,
-             FileOffset RunEnd);
-  size_t addLocal(const BranchStackView &Stack, size_t First, Mapping Home,
-                  Place &RunEnd, uint64_t &Flags);
-  size_t addRepeatedNewest(const BranchStackView &Stack, Locator &Where);
+  TraceCount countOf(const perf::BranchEntry &Entry) const;
+  bool isDropped(const perf::BranchEntry &Entry);
+  void addPlaced(Place From, Place To, FileOffset End, TraceCount Count);
+  void addUncoded(const perf::BranchEntry &Entry, Place From, Place To,
+                  FileOffset End);
+  size_t addGuessed(BranchStackView Stack, RunEnd &End);
+  void addEntry(const perf::BranchEntry &Entry, RunEnd &End, Locator &Where);
+  bool addRepeatedNewest(BranchStackView Stack, Locator &Where);
+  void decode(std::span<const CodedTrace> Sorted, CountsByObject &Objects);
+
+  PlaceCodes Codes;
+  TraceTable Coded;
+  /// The few traces that have no codes.
+  boost::unordered_flat_map<
+      std::tuple<ObjectIndex, FileOffset, FileOffset, FileOffset>, TraceCount>
+      Placed;
 };
 
 } // namespace zbrs

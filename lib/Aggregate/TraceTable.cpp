@@ -2,91 +2,83 @@
 
 #include "TraceTable.h"
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 #include <algorithm>
+#include <utility>
 
 namespace zbrs {
 
-CountedTrace TraceTable::unpack(const PackedTrace &Packed) {
-  uint64_t From = int32_t(Packed.Ends >> 32), To = int32_t(Packed.Ends);
-  int64_t Run = int16_t(Packed.Rest >> 1);
-  return {
-      {FileOffset(From), FileOffset(To), FileOffset(Run < 0 ? Run : To + Run)},
-      {Packed.Count, Packed.Rest & 1 ? Packed.Count : 0}};
+/// A table of this size, 16 MiB, is filled up and then emptied.
+constexpr size_t LargestTable = 1 << 20;
+
+static bool hasKeyOf(const CodedTrace &Slot, const CodedTrace &Key) {
+  return Slot.Ends == Key.Ends && Slot.Rest == Key.Rest;
 }
 
-void TraceTable::addUnpacked(ObjectIndex Object, const Trace &Key,
-                             bool IsMispredicted) {
-  Unpacked[{Object, Key.From, Key.To, Key.RunEnd}] +=
-      {Weight, IsMispredicted ? Weight : 0};
-}
-
-inline TraceTable::PackedTrace &TraceTable::findSlot(const PackedTrace &Packed,
-                                                     size_t Home) {
-  for (size_t Index = Home;; Index = (Index + 1) & (Slots.size() - 1)) {
-    PackedTrace &Slot = Slots[Index];
-    if (Slot.Ends == Packed.Ends && Slot.Rest == Packed.Rest && Slot.Count)
-        [[likely]]
-      return Slot;
-    if (!Slot.Count) {
-      ++Used;
-      return Slot = {Packed.Ends, Packed.Rest, 0};
-    }
-  }
+/// Of two traces that want one slot, the more frequent gets it, so that the
+/// first probe nearly always hits.
+inline void TraceTable::insert(CodedTrace Counted, size_t Index) {
+  CodedTrace &Home = Slots[Index];
+  while (Slots[Index].Ends && !hasKeyOf(Slots[Index], Counted))
+    Index = (Index + 1) & (Slots.size() - 1);
+  CodedTrace &Slot = Slots[Index];
+  Used += !Slot.Ends;
+  Counted.Count += Slot.Count;
+  Slot = Counted;
+  // No slot between the two is free, so both can still be found.
+  if (Slot.Count > Home.Count)
+    std::swap(Slot, Home);
 }
 
 void TraceTable::countBatch() {
+  CodedTrace *Table = Slots.data();
   uint32_t Step = Weight;
-  for (const PackedTrace &Packed : std::span(Batch).first(BatchSize))
-    findSlot(Packed, Packed.Count).Count += Step;
+  for (const CodedTrace &Key : std::span(Batch).first(BatchSize))
+    if (CodedTrace &Home = Table[Key.Count]; hasKeyOf(Home, Key)) [[likely]]
+      Home.Count += Step;
+    else
+      insert({Key.Ends, Key.Rest, Step}, Key.Count);
   Added += std::exchange(BatchSize, 0) * Step;
-  if (Used > Slots.size() / 2)
+  size_t Size = Slots.size();
+  if (Used > (Size < LargestTable ? Size / 8 * 3 : Size / 8 * 7))
     grow();
 }
 
 void TraceTable::grow() {
-  SlotArray Old = std::exchange(Slots, SlotArray(2 * Slots.size()));
-  --Shift;
+  // Most of the cost of a large table is that of the smaller ones before it.
+  unsigned Bits = Slots.size() < LargestTable / 4 ? 2 : 1;
+  SlotArray Old = std::exchange(Slots, SlotArray(Slots.size() << Bits));
+  Shift -= Bits;
   Used = 0;
-  for (const PackedTrace &Packed : Old)
-    if (Packed.Count)
-      findSlot(Packed, homeOf(Packed)).Count = Packed.Count;
+  for (const CodedTrace &Counted : Old)
+    if (Counted.Ends)
+      insert(Counted, homeOf(Counted, Shift));
 }
 
 bool TraceTable::isFull() const {
-  // A chunk more must neither double a table of 16 MiB, nor overflow a count.
-  constexpr size_t MaxPacked = 480'000, MaxUnpacked = 100'000;
-  return Used > MaxPacked || Unpacked.size() > MaxUnpacked || Added > INT32_MAX;
+  // A chunk more must neither double the table, nor overflow a count.
+  return Used > LargestTable / 4 * 3 || Added > INT32_MAX;
 }
 
-CountsByObject TraceTable::take() {
+void TraceTable::drain(
+    llvm::function_ref<void(std::span<const CodedTrace>)> Take) {
   countBatch();
-  std::span Sorted(Slots.begin(),
-                   std::ranges::remove(Slots, 0U, &PackedTrace::Count).begin());
-  std::ranges::sort(Sorted, {}, [](const PackedTrace &Packed) {
-    return __uint128_t(Packed.Ends) << 32 | Packed.Rest;
-  });
-  CountsByObject Objects;
-  for (const PackedTrace &Packed : Sorted) {
-    auto &Traces = Objects[ObjectIndex(Packed.Rest >> ObjectShift)].Traces;
-    CountedTrace Next = unpack(Packed);
-    if (!Traces.empty() && Traces.back().Key == Next.Key)
-      Traces.back().Count += Next.Count;
-    else
-      Traces.push_back(Next);
+  // With no branch, since none could be predicted.
+  size_t Kept = 0;
+  for (CodedTrace Counted : Slots) {
+    Slots[Kept] = Counted;
+    Kept += Counted.Ends != 0;
   }
-  std::ranges::fill(Slots, PackedTrace());
+  auto KeyOf = [](const CodedTrace &Any) {
+    return __uint128_t(Any.Ends) << 64 | Any.Rest;
+  };
+  boost::sort::pdqsort_branchless(
+      Slots.begin(), Slots.begin() + Kept,
+      [&](const auto &A, const auto &B) { return KeyOf(A) < KeyOf(B); });
+  Take({Slots.data(), Kept});
+  std::ranges::fill(Slots, CodedTrace());
   Used = Added = 0;
-
-  CountsByObject Others;
-  for (const auto &[Key, Count] : std::exchange(Unpacked, {})) {
-    auto [Object, From, To, RunEnd] = Key;
-    Others[Object].Traces.push_back({{From, To, RunEnd}, Count});
-  }
-  for (auto &[Index, Other] : Others) {
-    std::ranges::sort(Other.Traces);
-    Objects[Index].add(Other);
-  }
-  return Objects;
 }
 
 } // namespace zbrs

@@ -1,40 +1,67 @@
 //===- TraceTable.h - Count one thread's traces ---------------------------===//
 //
 // Every branch of a recording comes through here, and a large program has more
-// traces than the near caches hold. So nearly all are packed into 16 bytes with
-// their count, and are counted in batches, after their slots have been fetched.
+// traces than the near caches hold. So each takes 16 bytes with its count, and
+// they are counted in batches, after their slots have been fetched.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_LIB_AGGREGATE_TRACETABLE_H
 #define ZBRS_LIB_AGGREGATE_TRACETABLE_H
 
-#include "AddressSpace.h"
-
-#include "zbrs/Counts/ObjectCounts.h"
 #include "zbrs/Support/HugePages.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
+#include "llvm/ADT/STLFunctionalExtras.h"
 
-#include <map>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 namespace zbrs {
 
-using CountsByObject = std::map<ObjectIndex, ObjectCounts>;
+/// A trace in terms of PlaceCodes. These sort as their traces do.
+struct CodedTrace {
+  uint64_t Ends; ///< From, then To. Zero in a free slot.
+  uint32_t Rest; ///< The end of the run, then whether it was mispredicted.
+  uint32_t Count;
+
+  uint32_t from() const { return Ends >> 32; }
+  uint32_t to() const { return Ends; }
+  uint32_t runEnd() const { return Rest >> 1; }
+  bool isMispredicted() const { return Rest & 1; }
+};
 
 class TraceTable {
 public:
-  void add(ObjectIndex Object, const Trace &Key, bool IsMispredicted) {
-    std::optional<PackedTrace> Packed = pack(Object, Key, IsMispredicted);
-    if (!Packed) [[unlikely]]
-      return addUnpacked(Object, Key, IsMispredicted);
-    size_t Home = homeOf(*Packed);
-    __builtin_prefetch(&Slots[Home]);
-    Packed->Count = Home;
-    Batch[BatchSize++] = *Packed;
-    if (BatchSize == Batch.size())
-      countBatch();
-  }
+  /// Keeps the table's state in registers while it adds some traces.
+  class Adder {
+  public:
+    /// \p Limit is at most MaxAtOnce.
+    Adder(TraceTable &Table, size_t Limit) : Table(Table) {
+      if (Table.BatchSize + Limit > Table.Batch.size())
+        Table.countBatch();
+      Next = &Table.Batch[Table.BatchSize];
+      Slots = Table.Slots.data();
+      Shift = Table.Shift;
+    }
+    Adder(const Adder &) = delete;
+    ~Adder() { Table.BatchSize = Next - Table.Batch.data(); }
+
+    void add(uint64_t From, uint64_t To, uint32_t RunEnd, bool IsMispredicted) {
+      CodedTrace Key{From << 32 | To, 2 * RunEnd + IsMispredicted};
+      Key.Count = homeOf(Key, Shift);
+      __builtin_prefetch(&Slots[Key.Count]);
+      *Next++ = Key;
+    }
+
+  private:
+    TraceTable &Table;
+    CodedTrace *Next;
+    const CodedTrace *Slots;
+    unsigned Shift;
+  };
+  static constexpr size_t MaxAtOnce = 32;
 
   /// Each trace that is added from now on counts this many times.
   void setWeight(uint16_t NewWeight) {
@@ -47,60 +74,30 @@ public:
 
   /// Whether it is time to take the counts, which bounds a thread's memory.
   bool isFull() const;
-  /// Empties the table.
-  CountsByObject take();
+  /// Shows the traces to \p Take, sorted, and empties the table.
+  void drain(llvm::function_ref<void(std::span<const CodedTrace>)> Take);
 
 private:
-  /// Those of one object sort as their traces do.
-  struct PackedTrace {
-    uint64_t Ends; ///< From, then To.
-    uint32_t Rest; ///< The object, the length of the run, and mispredicted.
-    /// Zero in a free slot. In a batch, this is the slot to try first.
-    uint32_t Count;
-  };
-  using SlotArray = std::vector<PackedTrace, HugePageAllocator<PackedTrace>>;
+  using SlotArray = std::vector<CodedTrace, HugePageAllocator<CodedTrace>>;
 
-  static constexpr unsigned ObjectShift = 17;
-
-  /// The markers among file offsets stay the highest values when they are cut
-  /// short, and come back when their sign is extended.
-  static std::optional<PackedTrace> pack(ObjectIndex Object, const Trace &Key,
-                                         bool IsMispredicted) {
-    uint64_t From = raw(Key.From), To = raw(Key.To), Run = raw(Key.RunEnd);
-    bool Fits = llvm::isInt<32>(From) && llvm::isInt<32>(To) &&
-                llvm::isUInt<32 - ObjectShift>(uint32_t(Object));
-    Run -= isInFile(Key.RunEnd) ? To : 0;
-    Fits &= Run <= INT16_MAX || !isInFile(Key.RunEnd);
-    if (!Fits)
-      return std::nullopt;
-    return PackedTrace{From << 32 | uint32_t(To),
-                       uint32_t(Object) << ObjectShift | uint16_t(Run) << 1 |
-                           IsMispredicted};
-  }
-  static CountedTrace unpack(const PackedTrace &Packed);
-
-  size_t homeOf(const PackedTrace &Packed) const {
-    constexpr uint64_t Golden = 0x9e3779b97f4a7c15, Other = 0xd6e8feb86659fd93;
-    return (Packed.Ends * Golden + Packed.Rest * Other) >> Shift;
+  static size_t homeOf(const CodedTrace &Key, unsigned Shift) {
+    constexpr uint64_t Golden = 0x9e3779b97f4a7c15, Other = 0x6659fd93;
+    return (Key.Ends + Key.Rest * Other) * Golden >> Shift;
   }
 
-  void addUnpacked(ObjectIndex Object, const Trace &Key, bool IsMispredicted);
-  PackedTrace &findSlot(const PackedTrace &Packed, size_t Home);
+  void insert(CodedTrace Counted, size_t Index);
   void countBatch();
   void grow();
 
-  static constexpr unsigned FirstBits = 12;
+  static constexpr unsigned FirstBits = 13;
   SlotArray Slots = SlotArray(1 << FirstBits);
   unsigned Shift = 64 - FirstBits;
   size_t Used = 0;
   uint64_t Added = 0;
   uint32_t Weight = 1;
-  std::array<PackedTrace, 64> Batch;
+  /// Count is the slot to try first.
+  std::array<CodedTrace, 4 * MaxAtOnce> Batch;
   size_t BatchSize = 0;
-
-  boost::unordered_flat_map<
-      std::tuple<ObjectIndex, FileOffset, FileOffset, FileOffset>, TraceCount>
-      Unpacked;
 };
 
 } // namespace zbrs

@@ -135,11 +135,15 @@ Cfg splitIntoBlocks(const Listing &Member, std::span<const uint8_t> Marks) {
 
     bool Joins =
         IsOpen || (AwaitsJump && Kind == TransferKind::Jump && IsInternal);
-    if (Marks[Offset] || !Joins)
+    if (Marks[Offset] || !Joins) {
+      bool IsFallenInto = !Graph.empty() && Graph.Blocks.back().FallsThrough;
       Graph.Blocks.push_back(
           {.Offset = Offset,
            .IsEntry = bool(Marks[Offset] & Entry),
-           .IsLandingPad = bool(Marks[Offset] & LandingPad)});
+           .IsLandingPad = bool(Marks[Offset] & LandingPad),
+           .FallsFrom = IsFallenInto ? Graph.Blocks.back().FallsFrom
+                                     : uint32_t(Graph.Blocks.size())});
+    }
     BasicBlock &Current = Graph.Blocks.back();
     Current.LastInstruction = Offset;
     ++Current.Instructions;
@@ -255,13 +259,25 @@ uint32_t Cfg::blockAt(uint32_t Offset) const {
 }
 
 std::span<const Transfer> Cfg::transfersIn(uint32_t Begin, uint32_t End) const {
-  auto First =
-      TransferIndex.covers(Begin)
-          ? Transfers.begin() + TransferIndex.countBelow(Begin)
-          : std::ranges::lower_bound(Transfers, Begin, {}, &Transfer::Offset);
-  return {First, std::find_if(First, Transfers.end(), [&](const auto &Next) {
-            return Next.Offset >= End;
-          })};
+  auto From = [&](uint32_t Offset) {
+    return TransferIndex.covers(Offset)
+               ? Transfers.begin() + TransferIndex.countBelow(Offset)
+               : std::ranges::lower_bound(Transfers, Offset, {},
+                                          &Transfer::Offset);
+  };
+  auto First = From(Begin);
+  if (End == Begin + 1)
+    return {First, size_t(First != Transfers.end() && First->Offset == Begin)};
+  return {First, std::max(First, From(End))};
+}
+
+std::optional<size_t> BasicBlock::findTarget(uint32_t Index) const {
+  const uint32_t *Found = Targets.size() > 2
+                              ? std::ranges::lower_bound(Targets, Index)
+                              : std::ranges::find(Targets, Index);
+  if (Found == Targets.end() || *Found != Index)
+    return std::nullopt;
+  return Found - Targets.begin();
 }
 
 std::vector<Cfg> buildCfgs(const Binary &Program, const Decoder &Decode,

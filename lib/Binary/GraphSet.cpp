@@ -28,8 +28,12 @@ void GraphSet::buildMissing(std::span<const FunctionId> Wanted,
     return;
 
   std::optional<OutsideReferences> Outside;
-  if (ScansCode)
-    Outside.emplace(Program, Groups, absoluteOperands());
+  if (ScansCode) {
+    llvm::BitVector IsSampled(Graphs.size());
+    for (auto [Id, Graph] : llvm::enumerate(Graphs))
+      IsSampled[Id] = bool(Graph);
+    Outside.emplace(Program, Groups, std::move(IsSampled), absoluteOperands());
+  }
   tbb::enumerable_thread_specific<Decoder> Decoders(
       Program.file().architecture());
   tbb::parallel_for_each(Groups, [&](const std::vector<FunctionId> &Fragments) {
@@ -68,6 +72,8 @@ Error LoadedBinary::load(bool AllowStripped) {
   if (Error Err = Binary::load(*File, AllowStripped).moveInto(Program))
     return Err;
   Graphs = std::make_unique<GraphSet>(*Program);
+  // Callers load while they read their input, so here it delays nothing.
+  Graphs->absoluteOperands();
   return Error::success();
 }
 

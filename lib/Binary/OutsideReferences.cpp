@@ -56,8 +56,9 @@ void markNeighbours(std::span<const Function> All, FunctionId Id,
 
 OutsideReferences::OutsideReferences(
     const Binary &Program, std::span<const std::vector<FunctionId>> Groups,
-    std::span<const Reference> Absolute)
-    : Program(Program), Sources(Program.functions().size()) {
+    llvm::BitVector IsSampled, std::span<const Reference> Absolute)
+    : Program(Program), IsSampled(std::move(IsSampled)),
+      Sources(Program.functions().size()) {
   std::span<const Function> All = Program.functions();
   InteriorFilter Wanted(All);
   llvm::BitVector IsNear(All.size());
@@ -106,6 +107,19 @@ OutsideReferences::claimsOn(const Function &Owner) const {
   return {From(Owner.Address), From(Owner.Address + Owner.Size)};
 }
 
+/// In a function that it will not rewrite, BOLT gives up at the first jump that
+/// is too short to follow its target (BinaryFunction::scanExternalRefs). Data
+/// amid hand-written code is full of those.
+bool OutsideReferences::endsScan(const Instruction &Inst) const {
+  constexpr unsigned MinWideLength = 4;
+  if (!isDirect(Inst.Kind) || Inst.Length >= MinWideLength ||
+      !Program.keepsRelocations())
+    return false;
+  CodeLocation To = Program.place(LinkAddress(Inst.Operand));
+  return To.isKnown() && IsSampled[To.Function] &&
+         To.Offset < Program.function(To.Function).Size;
+}
+
 bool OutsideReferences::confirm(const Claim &Doubtful,
                                 const Decoder &Decode) const {
   if (Doubtful.Source == Claim::Relocation)
@@ -113,9 +127,16 @@ bool OutsideReferences::confirm(const Claim &Doubtful,
   Decoded &Source = Sources[Doubtful.Source];
   std::call_once(Source.Once, [&] {
     Listing Code(Program, Doubtful.Source, Decode);
-    for (const Instruction &Inst : Code.Instructions)
-      if (Inst.Operand && !Code.Owner.contains(LinkAddress(Inst.Operand)))
-        Source.Operands.push_back(Inst.Operand);
+    bool IsOnlyScanned =
+        !IsSampled[Doubtful.Source] || Code.Instructions.empty();
+    for (const Instruction &Inst :
+         Code.Instructions.empty() ? Code.BeforeFault : Code.Instructions) {
+      if (!Inst.Operand || Code.Owner.contains(LinkAddress(Inst.Operand)))
+        continue;
+      Source.Operands.push_back(Inst.Operand);
+      if (IsOnlyScanned && endsScan(Inst))
+        break;
+    }
     std::ranges::sort(Source.Operands);
   });
   return std::ranges::binary_search(Source.Operands, raw(Doubtful.Target));

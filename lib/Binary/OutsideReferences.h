@@ -15,6 +15,8 @@
 #include "zbrs/Disasm/Decoder.h"
 #include "zbrs/Elf/References.h"
 
+#include "llvm/ADT/BitVector.h"
+
 #include <mutex>
 
 namespace zbrs {
@@ -32,6 +34,7 @@ public:
   /// readAbsoluteOperands().
   OutsideReferences(const Binary &Program,
                     std::span<const std::vector<FunctionId>> Groups,
+                    llvm::BitVector IsSampled,
                     std::span<const Reference> Absolute);
 
   std::span<const Claim> claimsOn(const Function &Owner) const;
@@ -44,7 +47,10 @@ private:
     std::vector<uint64_t> Operands; ///< Sorted.
   };
 
+  bool endsScan(const Instruction &Inst) const;
+
   const Binary &Program;
+  llvm::BitVector IsSampled;            ///< By function.
   std::vector<Claim> Claims;            ///< Sorted by target.
   mutable std::vector<Decoded> Sources; ///< By FunctionId.
 };

@@ -32,7 +32,7 @@ void CountSet::add(CountSet Other) {
   for (ObjectCounts &Object : All)
     if (Object.hasCertainId() && !Objects.empty() &&
         identityOf(Objects.back()) == identityOf(Object))
-      Objects.back().add(Object);
+      Objects.back().add(std::move(Object));
     else
       Objects.push_back(std::move(Object));
 }

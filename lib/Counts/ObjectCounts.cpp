@@ -12,27 +12,34 @@ static void addTo(uint64_t &Sum, uint64_t Count) {
 }
 
 /// Merges two lists that are sorted by key, summing the counts of equal keys.
+/// It works in place, since fresh memory would cost more than the merging.
 template <typename Counted>
-static std::vector<Counted> sum(const std::vector<Counted> &Left,
-                                const std::vector<Counted> &Right) {
-  std::vector<Counted> Sum;
-  Sum.reserve(std::max(Left.size(), Right.size()));
-  auto Next = Right.begin();
-  for (const Counted &Item : Left) {
-    while (Next != Right.end() && Next->Key < Item.Key)
-      Sum.push_back(*Next++);
-    Sum.push_back(Item);
-    if (Next != Right.end() && Next->Key == Item.Key)
-      addTo(Sum.back().Count, Next++->Count);
+static void addList(std::vector<Counted> &Sum, std::vector<Counted> Other) {
+  if (Sum.size() < Other.size())
+    Sum.swap(Other);
+  auto Known = Sum.begin();
+  std::erase_if(Other, [&](const Counted &Item) {
+    while (Known != Sum.end() && Known->Key < Item.Key)
+      ++Known;
+    if (Known == Sum.end() || Known->Key != Item.Key)
+      return false;
+    addTo(Known->Count, Item.Count);
+    return true;
+  });
+  size_t Left = Sum.size();
+  Sum.reserve(Left + Other.size());
+  Sum.resize(Left + Other.size());
+  for (size_t Right = Other.size(); Right;) {
+    Counted &Last = Sum[Left + Right - 1];
+    Last = Left && Other[Right - 1].Key < Sum[Left - 1].Key ? Sum[--Left]
+                                                            : Other[--Right];
   }
-  Sum.insert(Sum.end(), Next, Right.end());
-  return Sum;
 }
 
-void ObjectCounts::add(const ObjectCounts &Other) {
-  Traces = sum(Traces, Other.Traces);
-  IpSamples = sum(IpSamples, Other.IpSamples);
-  Loads = sum(Loads, Other.Loads);
+void ObjectCounts::add(ObjectCounts Other) {
+  addList(Traces, std::move(Other.Traces));
+  addList(IpSamples, std::move(Other.IpSamples));
+  addList(Loads, std::move(Other.Loads));
 }
 
 uint64_t ObjectCounts::arrivals() const {

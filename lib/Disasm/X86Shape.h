@@ -79,21 +79,30 @@ private:
 /// Computes rather than branches, as the processor could predict none of it.
 inline X86Shape X86Shape::of(const uint8_t *Code) {
   using namespace llvm::support::endian;
-  bool IsNarrow = Code[0] == 0x66;
-  unsigned At = IsNarrow | ((Code[0] & 0xfe) == 0xf2);
-  At += (Code[At] & 0xf0) == 0x40;
-  unsigned IsEscaped = Code[At] == 0x0f;
-  At += IsEscaped;
-  unsigned Opcode = IsEscaped << 8 | Code[At];
+  // Shifts take less time than loads that wait for one another.
+  uint64_t Rest = read64le(Code);
+  bool IsNarrow = uint8_t(Rest) == 0x66;
+  unsigned At = 0;
+  auto SkipIf = [&](bool IsThere) {
+    Rest >>= 8 * IsThere;
+    At += IsThere;
+    return IsThere;
+  };
+  SkipIf(IsNarrow | ((Rest & 0xfe) == 0xf2));
+  SkipIf((Rest & 0xf0) == 0x40);
+  unsigned Opcode = SkipIf(uint8_t(Rest) == 0x0f) << 8;
+  Opcode |= uint8_t(Rest);
   Fields Follow = FieldsOfOpcode[Opcode];
 
-  // Without a ModRM, act on one that names a register.
-  unsigned ModRM = Code[At + 1] | (Follow.HasModRM ? 0 : 0xc0);
-  unsigned Mode = ModRM >> 6;
-  bool HasSib = (Mode != 3) & ((ModRM & 7) == 4);
-  bool HasNoBase = (Mode == 0) & ((Code[At + 1 + HasSib] & 7) == 5);
+  // The ModRM is read before it is known whether there is one.
+  unsigned ModRM = uint8_t(Rest >> 8), Mode = ModRM >> 6;
+  bool NamesSib = (Mode != 3) & ((ModRM & 7) == 4);
+  bool HasNoBase = (Mode == 0) & ((Rest >> (8 << NamesSib) & 7) == 5);
+  bool HasSib = NamesSib & Follow.HasModRM;
   unsigned HeadSize = At + 1 + Follow.HasModRM + HasSib;
-  unsigned Size = Follow.Distance + (Mode == 1) + 4 * ((Mode == 2) | HasNoBase);
+  unsigned Size =
+      Follow.Distance + (((Mode == 1) + 4 * ((Mode == 2) | HasNoBase)) &
+                         -unsigned(Follow.HasModRM));
 
   unsigned ImmediateSize = Follow.Immediate;
   ImmediateSize >>= IsNarrow & (ImmediateSize == 4);

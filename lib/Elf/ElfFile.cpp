@@ -24,6 +24,24 @@ Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
   return Error::success();
 }
 
+/// GNU ld does not pad the last note, for which LLVM refuses the section.
+BuildId findBuildId(Bytes Notes, size_t Alignment) {
+  for (ByteCursor Cursor(Notes); !Cursor.empty();) {
+    auto Align = [&] {
+      size_t Offset = Notes.size() - Cursor.rest().size();
+      Cursor.skip(llvm::alignTo(Offset, Alignment) - Offset);
+    };
+    auto Header = Cursor.read<Elf64_Nhdr>();
+    StringRef Name = Cursor.readPadded(Header.n_namesz);
+    Align();
+    Bytes Contents = Cursor.take(Header.n_descsz);
+    if (Header.n_type == NT_GNU_BUILD_ID && Name == ELF_NOTE_GNU)
+      return BuildId(Contents);
+    Align();
+  }
+  return {};
+}
+
 Symbol::Kind kindOf(const Elf64::Sym &Row) {
   if (Row.getType() == STT_FUNC)
     return Symbol::Kind::Function;
@@ -175,14 +193,8 @@ Error ElfFile::readSections() {
       continue;
     if (Error Err = Elf.getSectionContents(Header).moveInto(Entry.Contents))
       return Err;
-    if (Header.sh_type != SHT_NOTE || !Entry.IsLoaded)
-      continue;
-    Error Err = Error::success();
-    for (const Elf64::Note &Note : Elf.notes(Header, Err))
-      if (Note.getType() == NT_GNU_BUILD_ID && Note.getName() == ELF_NOTE_GNU)
-        Id = BuildId(Note.getDesc(std::max<size_t>(Header.sh_addralign, 4)));
-    if (Err)
-      return Err;
+    if (Header.sh_type == SHT_NOTE && Entry.IsLoaded && Id.empty())
+      Id = findBuildId(Entry.Contents, Header.sh_addralign == 8 ? 8 : 4);
   }
   return Error::success();
 }

@@ -4,11 +4,13 @@
 
 #include "FallThroughs.h"
 #include "Impute.h"
+#include "JoinLists.h"
 #include "Loads.h"
 #include "TraceValidator.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 
 namespace zbrs {
 
@@ -47,20 +49,15 @@ static void addTraces(std::span<const CountedTrace> Traces, FlowProfile &Sum) {
   });
   Placed = std::vector<PlacedTrace>();
 
-  auto Join = [&](auto List) {
-    size_t Size = 0;
-    for (const FlowProfile &Slice : Slices)
-      Size += (Slice.*List).size();
-    (Sum.*List).reserve(Size);
-    for (FlowProfile &Slice : Slices)
-      llvm::append_range(Sum.*List, std::exchange(Slice.*List, {}));
-  };
-  Join(&FlowProfile::Branches);
-  Join(&FlowProfile::Returns);
-  Join(&FlowProfile::Runs);
+  tbb::parallel_invoke(
+      [&] {
+        Sum.Runs = joinLists(Slices, &FlowProfile::Runs);
+        Sum.FallThroughs = countFallThroughs(*Sum.Graphs, Sum.Runs);
+      },
+      [&] { Sum.Branches = joinLists(Slices, &FlowProfile::Branches); },
+      [&] { Sum.Returns = joinLists(Slices, &FlowProfile::Returns); });
   for (const FlowProfile &Slice : Slices)
     Sum.Stats += Slice.Stats;
-  Sum.FallThroughs = countFallThroughs(*Sum.Graphs, Sum.Runs);
 }
 
 Expected<FlowProfile> attribute(GraphSet &Graphs, const ObjectCounts &Counts,

@@ -59,6 +59,7 @@ Completeness estimateCompleteness(const FlowProfile &Whole,
                                   const FlowProfile &Half, uint64_t Moments,
                                   double Depth) {
   Overlap Halves;
+  Halves.reserve(Whole.Branches.size() + Whole.FallThroughs.size());
   addCounts(Half, 0, 1, Halves);
   addCounts(Whole, 1, 1, Halves);
   addCounts(Half, 1, -1, Halves);

@@ -20,17 +20,14 @@ bool isAcceptedWithin(const Cfg &Graph, const Transfer &Source, uint32_t To) {
     return IsEntry;
   // BOLT checks nothing for a jump whose targets it does not know.
   return From.Targets.empty() || IsEntry ||
-         (StartsBlock && llvm::is_contained(From.Targets, Index));
+         (StartsBlock && From.findTarget(Index));
 }
 
 bool runsStraight(const Cfg &Graph, uint32_t Start, uint32_t End) {
   if (Start > End || !Graph.startsInstruction(Start) ||
       !Graph.startsInstruction(End))
     return false;
-  return std::all_of(
-      Graph.Blocks.begin() + Graph.blockAt(Start),
-      Graph.Blocks.begin() + Graph.blockAt(End),
-      [](const BasicBlock &Passed) { return Passed.FallsThrough; });
+  return Graph.Blocks[Graph.blockAt(End)].FallsFrom <= Graph.blockAt(Start);
 }
 
 } // namespace
@@ -117,10 +114,13 @@ bool TraceValidator::isLoop(const PlacedTrace &Placed) const {
 /// AMD fuses a compare with its jump, and may give the address of either. Only
 /// the driver of LbrExtV2 corrects that; those of IBS and BRS do not.
 CodeLocation TraceValidator::skipFusedCompare(CodeLocation Source) const {
-  if (!Source.isKnown() || Program.file().architecture() != Architecture::X86 ||
-      isInPadding(Source) || transferAt(Source))
+  if (!Source.isKnown())
     return Source;
   const Cfg &Graph = Graphs[Source.Function];
+  if (Graph.TransferIndex.contains(Source.Offset) ||
+      Program.file().architecture() != Architecture::X86 ||
+      isInPadding(Source) || transferAt(Source))
+    return Source;
   std::optional<Instruction> Compare = decodeAt(Source);
   if (!Compare || (!Graph.empty() && !Graph.startsInstruction(Source.Offset)))
     return Source;

@@ -10,7 +10,7 @@
 
 namespace zbrs {
 
-static Expected<ObjectCounts> findCounts(GraphSet &Graphs,
+static Expected<SharedCounts> findCounts(GraphSet &Graphs,
                                          const CountSet &Sampled,
                                          const MatchOptions &Match,
                                          std::vector<Diagnostic> &Warnings) {
@@ -23,10 +23,13 @@ static Expected<ObjectCounts> findCounts(GraphSet &Graphs,
   std::optional<CountSet> Placed;
   if (Error Err = placeBareAddresses(Sampled, File).moveInto(Placed))
     return Err;
-  return matchObjects(
+  Expected<SharedCounts> Found = matchObjects(
       Placed ? *Placed : Sampled,
       {File.path(), File.buildId(), Graphs.program().isOptimised(), Fits},
       Match, Warnings);
+  if (Found && Placed)
+    return std::make_shared<ObjectCounts>(**Found);
+  return Found;
 }
 
 static Error checkProfile(const FlowProfile &Profile, bool IsPreaggregated) {
@@ -52,15 +55,15 @@ Expected<BinaryProfile> profileBinary(GraphSet &Graphs,
                                       const ProfileOptions &Options,
                                       std::vector<Diagnostic> &Warnings) {
   const Binary &Program = Graphs.program();
-  Expected<ObjectCounts> Counts =
+  Expected<SharedCounts> Counts =
       Inputs.IsPreaggregated
           ? takePreaggregated(Inputs.Sum, Program, Options.ImputesRuns)
           : findCounts(Graphs, Inputs.Sum, Options.Match, Warnings);
   if (!Counts)
     return Counts.takeError();
-  BinaryProfile Result{.EntriesInside = Counts->arrivals()};
-  if (Error Err =
-          attribute(Graphs, *Counts, Options.ImputesRuns).moveInto(Result.Flow))
+  BinaryProfile Result{.EntriesInside = (*Counts)->arrivals()};
+  if (Error Err = attribute(Graphs, **Counts, Options.ImputesRuns)
+                      .moveInto(Result.Flow))
     return Err;
   Result.Flow.Events.assign(Inputs.Sum.Events.begin(), Inputs.Sum.Events.end());
   if (Program.isOptimised())
@@ -90,10 +93,10 @@ Completeness assessCompleteness(const BinaryProfile &Whole,
   // The whole has a profile, so a half can fail only by being too small.
   GraphSet &Graphs = *Whole.Flow.Graphs;
   std::vector<Diagnostic> Repeated;
-  Expected<ObjectCounts> Counts =
+  Expected<SharedCounts> Counts =
       findCounts(Graphs, Split.Half, Options.Match, Repeated);
   std::optional<FlowProfile> Profile = llvm::expectedToStdOptional(
-      Counts ? attribute(Graphs, *Counts, Options.ImputesRuns)
+      Counts ? attribute(Graphs, **Counts, Options.ImputesRuns)
              : Counts.takeError());
   return estimateCompleteness(
       Whole.Flow, std::move(Profile).value_or(FlowProfile{&Graphs}),

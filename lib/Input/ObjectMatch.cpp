@@ -14,13 +14,17 @@ namespace zbrs {
 using llvm::sys::path::filename;
 using Objects = std::vector<const ObjectCounts *>;
 
+static std::string describeId(const BuildId &Id) {
+  return Id.empty() ? "" : " (build id " + Id.toHex() + ")";
+}
+
 /// One line for each of the most sampled files.
 static std::string listShares(const CountSet &Recording) {
-  std::map<StringRef, uint64_t> ByPath;
+  std::map<std::string, uint64_t> ByPath;
   uint64_t Total = Recording.Totals.Counted + Recording.Totals.Unmapped;
   uint64_t InNoFile = Total;
   for (const ObjectCounts &Object : Recording.Objects) {
-    ByPath[Object.Path] += Object.arrivals();
+    ByPath[Object.Path + describeId(Object.Id)] += Object.arrivals();
     InNoFile -= Object.arrivals();
   }
   if (InNoFile)
@@ -182,7 +186,8 @@ private:
                       " gives",
                   listShares(Recording) + "spell the path as it is listed");
     return fail(FailureKind::NotSampled,
-                formatv("no samples are in '{0}'", Binary.Path),
+                formatv("no samples are in '{0}'{1}", Binary.Path,
+                        describeId(Binary.Id)),
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "
                     "the binary for longer\nif it ran under another name and "
@@ -198,7 +203,7 @@ private:
 
 } // namespace
 
-Expected<ObjectCounts> matchObjects(const CountSet &Recording,
+Expected<SharedCounts> matchObjects(const CountSet &Recording,
                                     const BinaryIdentity &Binary,
                                     const MatchOptions &Options,
                                     std::vector<Diagnostic> &Warnings) {
@@ -206,9 +211,11 @@ Expected<ObjectCounts> matchObjects(const CountSet &Recording,
       Matcher(Recording, Binary, Options).match(Warnings);
   if (!Matched)
     return Matched.takeError();
-  ObjectCounts Sum;
+  if (Matched->size() == 1)
+    return SharedCounts(SharedCounts(), Matched->front());
+  auto Sum = std::make_shared<ObjectCounts>();
   for (const ObjectCounts *Object : *Matched)
-    Sum.add(*Object);
+    Sum->add(*Object);
   return Sum;
 }
 

@@ -150,7 +150,7 @@ static bool runsOnlyOldCode(const Binary &Code, const ObjectCounts &Counts) {
   return RunsOld && !RunsNew;
 }
 
-Expected<ObjectCounts> takePreaggregated(const CountSet &Sum,
+Expected<SharedCounts> takePreaggregated(const CountSet &Sum,
                                          const Binary &Program,
                                          bool ImputesRuns) {
   const ObjectCounts &Counts = Sum.Objects.front();
@@ -163,7 +163,7 @@ Expected<ObjectCounts> takePreaggregated(const CountSet &Sum,
     return fail("the records are of the original from which llvm-bolt made '" +
                     Program.file().path() + "'",
                 "convert with the original");
-  return Counts;
+  return SharedCounts(SharedCounts(), &Counts);
 }
 
 } // namespace zbrs

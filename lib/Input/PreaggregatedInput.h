@@ -4,6 +4,7 @@
 #define ZBRS_LIB_INPUT_PREAGGREGATEDINPUT_H
 
 #include "zbrs/Binary/Binary.h"
+#include "zbrs/Input/ObjectMatch.h"
 #include "zbrs/Input/ReadCounts.h"
 
 namespace zbrs {
@@ -14,7 +15,7 @@ Expected<CountSet> readPreaggregatedInputs(std::span<const InputFile> Files,
                                            const InputOptions &Options);
 
 /// Returns the one object of such a \p Sum, if it can be of \p Program.
-Expected<ObjectCounts>
+Expected<SharedCounts>
 takePreaggregated(const CountSet &Sum, const Binary &Program, bool ImputesRuns);
 
 } // namespace zbrs

@@ -100,7 +100,7 @@ public:
   }
 
 private:
-  Error admit(const ParsedFile &File) {
+  Error admit(ParsedFile &File) {
     if (File.Fault)
       return reject(File);
     if (!First) {

@@ -28,7 +28,8 @@ static Error checkSavedName(const BinaryPaths &Paths, bool IsYaml) {
 }
 
 /// Checks fdata or YAML, and copies it without the BOM, CRs, comments and blank
-/// lines that llvm-bolt would trip on.
+/// lines that llvm-bolt would trip on, and in the spelling that all versions
+/// know.
 static Expected<TrainedProfile> copyProfile(const Job &Ctx, StringRef Text) {
   TrainedProfile Copy{Ctx.scratchFile("profile"), false, true};
   Expected<AnyProfile> Given = InputFile(Ctx.Paths.Profile).readProfile();
@@ -47,9 +48,18 @@ static Expected<TrainedProfile> copyProfile(const Job &Ctx, StringRef Text) {
           OS << "---\n"; // By this llvm-bolt knows YAML.
         for (StringRef Line : llvm::split(Text, '\n')) {
           Line = Line.rtrim();
-          Copy.HasIpSamples |= Line.starts_with("no_lbr") ||
-                               (Line.ltrim().starts_with("profile-flags:") &&
-                                Line.contains("sample"));
+          if (Line.consume_front("no_brstack") ||
+              Line.consume_front("no_lbr")) {
+            Copy.HasIpSamples = true;
+            OS << "no_lbr" << Line << '\n';
+            continue;
+          }
+          if (Line.ltrim().starts_with("profile-flags:")) {
+            Copy.HasIpSamples |= Line.contains("sample");
+            auto [Before, After] = Line.split("brstack");
+            OS << Before << (Before == Line ? "" : "lbr") << After << '\n';
+            continue;
+          }
           if (!Line.empty() && Line != "---" && !Line.starts_with("#"))
             OS << Line << '\n';
         }

@@ -2,6 +2,8 @@
 
 #include "zbrs/PerfData/BranchText.h"
 
+#include "zbrs/Support/Digits.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
@@ -21,23 +23,16 @@ constexpr StringRef TypeNames[] = {
     "ARCH_1", "ARCH_2",  "ARCH_3", "ARCH_4",     "ARCH_5"};
 
 static bool consumeHexPrefix(StringRef &Text) {
-  return Text.consume_front("0x") || Text.consume_front("0X");
+  if (Text.size() < 2 || Text[0] != '0' || llvm::toLower(Text[1]) != 'x')
+    return false;
+  Text = Text.drop_front(2);
+  return true;
 }
 
 std::optional<uint64_t> consumeHex(StringRef &Text) {
   consumeHexPrefix(Text);
-  uint64_t Value = 0;
-  size_t Size = 0;
-  for (; Size < Text.size(); ++Size) {
-    unsigned Digit = llvm::hexDigitValue(Text[Size]);
-    if (Digit >= 16)
-      break;
-    if (Value >> 60)
-      return std::nullopt;
-    Value = Value << 4 | Digit;
-  }
-  Text = Text.drop_front(Size);
-  return Size ? std::optional(Value) : std::nullopt;
+  uint64_t Value;
+  return consumeDigits<16>(Text, Value) ? std::optional(Value) : std::nullopt;
 }
 
 /// Takes "0xADDRESS/" or "0xADDRESS(FILE)/". A name may hold ")/" too, so it
@@ -48,8 +43,8 @@ static bool consumeEnd(StringRef &Text, RuntimeAddress &Address,
   if (!Value)
     return false;
   Address = RuntimeAddress(*Value);
-  if (!Text.consume_front("("))
-    return Text.consume_front("/");
+  if (!consumeLetter(Text, '('))
+    return consumeLetter(Text, '/');
   for (size_t End = Text.find(')'); End != StringRef::npos;
        End = Text.find(')', End + 1))
     if (StringRef Rest = Text.drop_front(End + 1);
@@ -67,13 +62,11 @@ static bool consumeLetters(StringRef &Text, StringRef Names,
                            std::initializer_list<uint64_t> Bits,
                            uint64_t &Flags) {
   size_t Before = Text.size();
-  Text.consume_front("-");
+  consumeLetter(Text, '-');
   for (size_t I = 0; I < Names.size(); ++I)
-    if (Text.starts_with(Names[I])) {
+    if (consumeLetter(Text, Names[I]))
       Flags |= Bits.begin()[I];
-      Text = Text.drop_front();
-    }
-  return Text.size() != Before && Text.consume_front("/");
+  return Text.size() != Before && consumeLetter(Text, '/');
 }
 
 static bool consumePrediction(StringRef &Text, uint64_t &Flags) {
@@ -92,7 +85,8 @@ static uint64_t flagsOfType(StringRef Name) {
   return FirstNewType << TypeShift | (Type - FirstNewType) << NewTypeShift;
 }
 
-std::optional<SpelledBranch> consumeBranch(StringRef &Text) {
+[[gnu::flatten]] std::optional<SpelledBranch> consumeBranch(StringRef &Line) {
+  StringRef Text = Line; // A copy stays in registers.
   SpelledBranch Branch;
   uint64_t &Flags = Branch.Entry.Flags;
   uint64_t Cycles;
@@ -106,15 +100,19 @@ std::optional<SpelledBranch> consumeBranch(StringRef &Text) {
       !consumePrediction(Text, Flags) ||
       !consumeLetters(Text, "X", {InTransactionBit}, Flags) ||
       !consumeLetters(Text, "A", {AbortBit}, Flags) ||
-      Text.consumeInteger(10, Cycles))
+      !consumeDigits<10>(Text, Cycles))
     return std::nullopt;
   Flags |= (Cycles & UINT16_MAX) << CyclesShift;
 
-  StringRef Rest =
-      Text.take_front(llvm::find_if(Text, llvm::isSpace) - Text.begin());
-  Text = Text.drop_front(Rest.size());
-  if (!Rest.empty() && !Rest.consume_front("/"))
+  size_t Size = 0;
+  while (Size < Text.size() && !llvm::isSpace(Text[Size]))
+    ++Size;
+  StringRef Rest = Text.take_front(Size);
+  Line = Text.drop_front(Size);
+  if (!Rest.empty() && !consumeLetter(Rest, '/'))
     return std::nullopt;
+  if (Rest.empty())
+    return Branch;
   auto [Type, Later] = Rest.split('/');
   Flags |= flagsOfType(Type);
   if (Later.split('/').first == WrongPathName)

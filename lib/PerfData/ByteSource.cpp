@@ -1,8 +1,9 @@
-//===- ByteSource.cpp - Bytes from a file, a pipe or a zstd stream --------===//
+//===- ByteSource.cpp - Bytes from a file or a pipe -----------------------===//
 
 #include "ByteSource.h"
 
 #include "zbrs/Support/Failure.h"
+#include "zbrs/Support/HugePages.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/MathExtras.h"
@@ -10,8 +11,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 namespace zbrs {
 
@@ -40,27 +39,29 @@ Expected<bool> MappedSource::refill() {
   uint64_t Shown = Place.Offset + Unread.size();
   if (Shown >= End)
     return false;
-  uint64_t Begin = llvm::alignDown(Place.Offset, ::getpagesize());
+  // The kernel can then map the cached file by huge pages.
+  uint64_t Begin = llvm::alignDown(Place.Offset, HugePageSize);
   size_t Size = std::min(Shown + MappingSize, End) - Begin;
-  void *Start = ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE | MAP_POPULATE,
-                       Place.Descriptor, Begin);
+  void *Start =
+      ::mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, Place.Descriptor, Begin);
   if (Start == MAP_FAILED)
     return failErrno(errno, formatv("cannot map offset {0}", Begin),
-                     "copy the file to a local disk");
+                     errno == ENOMEM ? "allow the process more memory"
+                                     : "copy the file to a local disk");
   Owner = std::shared_ptr<void>(Start, [Size](void *P) { ::munmap(P, Size); });
   Unread =
       Bytes(static_cast<uint8_t *>(Start), Size).subspan(Place.Offset - Begin);
   return true;
 }
 
-std::span<uint8_t> BufferedSource::room() {
-  if (!Free.empty())
+std::span<uint8_t> BufferedSource::room(size_t Wanted) {
+  if (Free.size() >= Wanted)
     return Free;
   // Chunks still point into the full buffer, so it cannot be used again.
-  size_t Size = Unread.size() + BufferSize;
-  std::shared_ptr<uint8_t[]> Buffer(new uint8_t[Size]);
+  size_t Size = std::max(Wanted, BufferSize);
+  std::shared_ptr<uint8_t[]> Buffer(new uint8_t[Unread.size() + Size]);
   std::copy(Unread.begin(), Unread.end(), Buffer.get());
-  Free = {Buffer.get() + Unread.size(), BufferSize};
+  Free = {Buffer.get() + Unread.size(), Size};
   Unread = {Buffer.get(), Unread.size()};
   Owner = std::move(Buffer);
   return Free;
@@ -90,39 +91,6 @@ Expected<bool> StreamSource::refill() {
   }
   commit(Filled);
   return Filled != 0;
-}
-
-InflatingSource::InflatingSource() : Context(ZSTD_createDCtx(), ZSTD_freeDCtx) {
-  Place.IsCompressed = true;
-}
-
-void InflatingSource::feed(Bytes Payload, uint64_t RecordOffset) {
-  Input.assign(Payload.begin(), Payload.end());
-  InputUsed = 0;
-  MayHaveOutput = !Input.empty();
-  Place.Offset = RecordOffset;
-}
-
-Expected<bool> InflatingSource::refill() {
-  while (MayHaveOutput) {
-    std::span<uint8_t> Room = room();
-    ZSTD_inBuffer In{Input.data(), Input.size(), InputUsed};
-    ZSTD_outBuffer Out{Room.data(), Room.size(), 0};
-    size_t Result = ZSTD_decompressStream(Context.get(), &Out, &In);
-    if (ZSTD_getErrorCode(Result) == ZSTD_error_frameParameter_windowTooLarge)
-      return fail(formatv("offset {0}: the zstd window is past the limit of "
-                          "128 MiB",
-                          Place.Offset),
-                  "record again; no level of 'perf record -z' needs more");
-    if (ZSTD_isError(Result))
-      return failDamaged(Place, Twine("zstd: ") + ZSTD_getErrorName(Result));
-    InputUsed = In.pos;
-    MayHaveOutput = In.pos < In.size || Out.pos == Out.size;
-    commit(Out.pos);
-    if (Out.pos != 0)
-      return true;
-  }
-  return false;
 }
 
 } // namespace zbrs

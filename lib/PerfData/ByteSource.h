@@ -1,4 +1,4 @@
-//===- ByteSource.h - Bytes from a file, a pipe or a zstd stream ----------===//
+//===- ByteSource.h - Bytes from a file or a pipe -------------------------===//
 //
 // A source shows its bytes a block at a time. What is left unread of one block,
 // such as half a record, is the start of the next. Block boundaries depend only
@@ -10,8 +10,6 @@
 #define ZBRS_LIB_PERFDATA_BYTESOURCE_H
 
 #include "zbrs/PerfData/Batch.h"
-
-struct ZSTD_DCtx_s;
 
 namespace zbrs {
 
@@ -59,8 +57,9 @@ private:
 /// A source that copies into buffers of its own.
 class BufferedSource : public ByteSource {
 protected:
-  /// Returns free space that directly follows unread().
-  std::span<uint8_t> room();
+  /// Returns free space that directly follows unread(), and is at least
+  /// \p Wanted bytes long.
+  std::span<uint8_t> room(size_t Wanted = 1);
   /// The first \p Size bytes of room() are now filled.
   void commit(size_t Size);
 
@@ -75,22 +74,6 @@ public:
 
 private:
   int Descriptor;
-};
-
-/// The one zstd stream that all compressed records of a file form together.
-class InflatingSource final : public BufferedSource {
-public:
-  InflatingSource();
-
-  /// Takes the next payload, once refill() has returned false.
-  void feed(Bytes Payload, uint64_t RecordOffset);
-  Expected<bool> refill() override;
-
-private:
-  std::shared_ptr<ZSTD_DCtx_s> Context;
-  std::vector<uint8_t> Input;
-  size_t InputUsed = 0;
-  bool MayHaveOutput = false;
 };
 
 } // namespace zbrs

@@ -1,1 +1,1 @@
-zbrs_add_module(PerfData PUBLIC zbrs::Counts PRIVATE zstd::libzstd_shared)
+zbrs_add_module(PerfData PUBLIC zbrs::Counts PRIVATE TBB::tbb zstd::libzstd_shared)

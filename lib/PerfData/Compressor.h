@@ -1,7 +1,9 @@
 //===- Compressor.h - Packs records as perf record -z does ----------------===//
 //
-// All compressed records of a recording continue one zstd frame. Each ends at
-// a flush, so those that reached the disk can be read without the rest.
+// perf continues one zstd frame through a whole recording. Here a frame ends
+// within a megabyte, so that a reader can inflate several at once. Each
+// record ends at a flush, so those that reached the disk can be read without
+// the rest.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,6 +29,8 @@ public:
   static std::string describe();
 
 private:
+  void addFrame(StringRef Records, std::string &Out);
+
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> Context;
 };
 

@@ -21,7 +21,8 @@ static Error failHeader(const Twine &What) {
 
 static bool startsAsText(Bytes Start) {
   InputKind Kind = identifyInput(asText(Start));
-  return Kind == InputKind::OtherText || isTextProfile(Kind);
+  return Kind == InputKind::OtherText || Kind == InputKind::BoltScript ||
+         isTextProfile(Kind);
 }
 
 static Error checkMagic(Bytes Start) {

@@ -2,6 +2,7 @@
 
 #include "zbrs/PerfData/EventTable.h"
 
+#include "zbrs/Support/CountBits.h"
 #include "zbrs/Support/Failure.h"
 
 namespace zbrs {
@@ -10,7 +11,7 @@ constexpr size_t Word = sizeof(uint64_t);
 
 /// The size of those of the one-word \p Fields that \p Present has.
 static size_t sizeOf(uint64_t Fields, uint64_t Present) {
-  return Word * std::popcount(Fields & Present);
+  return Word * countBits(Fields & Present);
 }
 
 static std::optional<uint64_t> wordAt(Bytes Body, size_t Offset) {
@@ -37,6 +38,14 @@ Error EventTable::add(Bytes Attr, Bytes Ids) {
   std::memcpy(&Added, Attr.data(), std::min(Attr.size(), sizeof(Added)));
   for (ByteCursor Cursor(Ids); Cursor.rest().size() >= Word;)
     EventById[Cursor.read<uint64_t>()] = size() - 1;
+
+  uint64_t Type = Added.sample_type;
+  GapsOfEvent.push_back(
+      {uint8_t(sizeOf(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
+                      Type)),
+       uint8_t(sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                          PERF_SAMPLE_PERIOD,
+                      Type))});
 
   const perf_event_attr &First = Attrs.front();
   HasTimes = (size() == 1 || HasTimes) && Added.sample_id_all &&
@@ -83,13 +92,17 @@ std::optional<uint64_t> EventTable::timeOf(const RecordView &Record) const {
     return std::nullopt;
   uint64_t Type = Attrs[*Event].sample_type;
   if (Record.Header.type == PERF_RECORD_SAMPLE)
-    return wordAt(Record.body(), sizeOf(PERF_SAMPLE_IDENTIFIER |
-                                            PERF_SAMPLE_IP | PERF_SAMPLE_TID,
-                                        Type));
+    return wordAt(Record.body(), GapsOfEvent[*Event].BeforeTime);
   return wordFromEnd(Record.body(),
                      sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
                             Type));
+}
+
+std::optional<size_t> EventTable::timeOffset() const {
+  if (!HasTimes || !HasOneLayout)
+    return std::nullopt;
+  return sizeof(perf_event_header) + GapsOfEvent.front().BeforeTime;
 }
 
 static void skipCounterValues(ByteCursor &Cursor, uint64_t Format) {
@@ -101,7 +114,7 @@ static void skipCounterValues(ByteCursor &Cursor, uint64_t Format) {
 
 static void skipRegisters(ByteCursor &Cursor, uint64_t Mask) {
   if (Cursor.read<uint64_t>())
-    Cursor.skip(std::popcount(Mask), Word);
+    Cursor.skip(countBits(Mask), Word);
 }
 
 /// Skips what lies between the branch stack and the weight.
@@ -149,9 +162,9 @@ static BranchStackView readBranches(ByteCursor &Cursor,
   return BranchStackView(Cursor.take(Count, sizeof(perf::BranchEntry)));
 }
 
-bool EventTable::parseSample(const RecordView &Record,
-                             SampleView &Sample) const {
-  std::optional<uint32_t> Event = eventOf(Record);
+[[gnu::flatten]] bool EventTable::parseSample(const RecordView &Record,
+                                              SampleView &Sample) const {
+  std::optional<uint32_t> Event = size() == 1 ? 0 : eventOf(Record);
   if (!Event)
     return false;
   const perf_event_attr &Attr = Attrs[*Event];
@@ -167,9 +180,7 @@ bool EventTable::parseSample(const RecordView &Record,
   Sample.Pid = uint32_t(ReadIf(PERF_SAMPLE_TID));
   Sample.Time = ReadIf(PERF_SAMPLE_TIME);
   Sample.DataAddress = ReadIf(PERF_SAMPLE_ADDR);
-  Cursor.skip(sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                         PERF_SAMPLE_PERIOD,
-                     Type));
+  Cursor.skip(GapsOfEvent[*Event].AfterAddress);
   if (Type & PERF_SAMPLE_READ)
     skipCounterValues(Cursor, Attr.read_format);
   if (Type & PERF_SAMPLE_CALLCHAIN)

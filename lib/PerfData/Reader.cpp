@@ -3,6 +3,7 @@
 #include "zbrs/PerfData/Reader.h"
 
 #include "Container.h"
+#include "InflatingSource.h"
 #include "RecordScanner.h"
 #include "ScriptReader.h"
 
@@ -91,13 +92,9 @@ Expected<bool> PerfDataReader::takeCarrier(const RecordView &Record,
   } else {
     if (!Inflater)
       Inflater.emplace();
-    Inflater->feed(Type == perf::RecordCompressed2
-                       ? Body.take(Body.read<uint64_t>())
-                       : Body.rest(),
-                   Place.Offset);
-    IsInflating = true;
+    IsInflating = Inflater->feed(Source.unread(), Place.Offset);
   }
-  if (Body.failed())
+  if (Body.failed() || (perf::isCompressed(Type) && !IsInflating))
     return failDamaged(Place,
                        formatv("a record of type {0} is malformed", Type));
   Source.consume(Record.Data.size());

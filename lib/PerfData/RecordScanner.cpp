@@ -11,9 +11,8 @@ namespace zbrs {
 
 /// Whether the records after one of \p Type cannot share its chunk.
 static bool endsChunk(uint32_t Type) {
-  return Type == perf::RecordCompressed || Type == perf::RecordCompressed2 ||
-         Type == perf::RecordAuxTrace || Type == perf::RecordTracingData ||
-         Type == perf::RecordAttr;
+  return perf::isCompressed(Type) || Type == perf::RecordAuxTrace ||
+         Type == perf::RecordTracingData || Type == perf::RecordAttr;
 }
 
 /// There is no marker between records, so this is all that shows garbage.
@@ -36,13 +35,10 @@ bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
                           Batch &Out) {
   ByteCursor Body(Record.body());
   switch (Record.Header.type) {
-  case PERF_RECORD_SAMPLE: {
+  case PERF_RECORD_SAMPLE:
     // Whoever parses the sample reports it if it is malformed.
-    uint64_t Time = timeOf(Record).value_or(LatestTime);
-    Current.EarliestTime = std::min(Current.EarliestTime, Time);
-    Current.LatestTime = std::max(Current.LatestTime, Time);
+    Current.addTime(timeOf(Record).value_or(LatestTime));
     return true;
-  }
   case PERF_RECORD_MMAP:
   case PERF_RECORD_MMAP2:
   case PERF_RECORD_COMM:
@@ -72,6 +68,36 @@ bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
   }
 }
 
+/// The common case of scan(). Returns the size of the whole samples that
+/// \p Unread starts with, as far as they start before \p Limit.
+size_t RecordScanner::scanSamples(Bytes Unread, size_t Limit, Chunk &Current) {
+  std::optional<size_t> TimeOffset = Info.Events->timeOffset();
+  size_t Size = 0;
+  while (TimeOffset && Size < Limit &&
+         Unread.size() - Size >= sizeof(perf_event_header)) {
+    RecordView Record = RecordView::at(Unread.subspan(Size));
+    ByteCursor Fields(Record.Data);
+    Fields.skip(*TimeOffset);
+    auto Time = Fields.read<uint64_t>();
+    if (Record.Header.type != PERF_RECORD_SAMPLE || !Record.whole() ||
+        Fields.failed() || Time == UINT64_MAX)
+      break;
+    Current.addTime(Time);
+    // Samples mostly have one size, which predicts where later headers lie.
+    constexpr size_t Lookahead = 16;
+    if (size_t Ahead = Size + Lookahead * Record.Header.size + *TimeOffset;
+        Ahead < Unread.size()) {
+      __builtin_prefetch(&Unread[Ahead - *TimeOffset]);
+      __builtin_prefetch(&Unread[Ahead]);
+    }
+    Size += Record.Header.size;
+  }
+  if (Size)
+    LatestTime = std::max(LatestTime, Current.LatestTime);
+  Position += Size;
+  return Size;
+}
+
 Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
                                                         Batch &Out) {
   Chunk Current{.Place = Source.place(), .Position = Position};
@@ -81,6 +107,11 @@ Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
   size_t Size = 0;
   while (Size < ChunkSize &&
          Unread.size() - Size >= sizeof(perf_event_header)) {
+    if (size_t Taken =
+            scanSamples(Unread.subspan(Size), ChunkSize - Size, Current)) {
+      Size += Taken;
+      continue;
+    }
     RecordView Record = RecordView::at(Unread.subspan(Size));
     if (!isPlausible(Record.Header)) {
       Damage = "no record starts here";
@@ -96,11 +127,6 @@ Expected<std::optional<RecordView>> RecordScanner::scan(ByteSource &Source,
       Damage = formatv("a record of type {0} is malformed", Record.Header.type);
       break;
     }
-    // Samples mostly have one size, which predicts where later headers lie.
-    constexpr size_t Lookahead = 12;
-    if (size_t Ahead = Size + Lookahead * Record.Data.size();
-        Ahead < Unread.size())
-      __builtin_prefetch(&Unread[Ahead]);
     Size += Record.Data.size();
     Position += Record.Data.size();
   }

@@ -38,6 +38,7 @@ public:
 
 private:
   std::optional<uint64_t> timeOf(const RecordView &Record);
+  size_t scanSamples(Bytes Unread, size_t Limit, Chunk &Current);
   bool visit(const RecordView &Record, Chunk &Current, Batch &Out);
 
   RecordingInfo &Info;

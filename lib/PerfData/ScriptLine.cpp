@@ -113,8 +113,8 @@ SampleHead parseSampleHead(StringRef Text) {
 
 Error parseBranches(StringRef Text, std::vector<SpelledBranch> &Branches) {
   // Other fields may follow, and none of them starts with a zero and an x.
-  for (; Text.starts_with_insensitive("0x") || Text == "0";
-       Text = Text.drop_while(llvm::isSpace)) {
+  while (!Text.empty() && Text[0] == '0' &&
+         (Text.size() == 1 || llvm::toLower(Text[1]) == 'x')) {
     StringRef Start = Text;
     std::optional<SpelledBranch> Branch = consumeBranch(Text);
     constexpr size_t MaxShown = 80;
@@ -123,6 +123,8 @@ Error parseBranches(StringRef Text, std::vector<SpelledBranch> &Branches) {
                   "the branch '" + Start.take_front(MaxShown).split(' ').first +
                       "' is cut short or malformed");
     Branches.push_back(*Branch);
+    while (!Text.empty() && llvm::isSpace(Text.front()))
+      Text = Text.drop_front();
   }
   if (!splitAtBranches(Text).second.empty())
     return fail(FailureKind::Malformed,

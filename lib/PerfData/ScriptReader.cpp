@@ -12,8 +12,11 @@
 
 #include "ScriptReader.h"
 
+#include "BoltScriptIndex.h"
 #include "Encoding.h"
 #include "ScriptTasks.h"
+
+#include "zbrs/Support/InputKind.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -30,6 +33,7 @@ public:
 private:
   Expected<Batch> read() override;
 
+  Error takeAnyLine(StringRef Line);
   Error takeLine(StringRef Line);
   Error takeRecord(StringRef Text);
   Error takeDumpLine(StringRef Line);
@@ -44,6 +48,7 @@ private:
   uint64_t position() const { return Current.Position + Records.size(); }
 
   LineReader Lines;
+  std::optional<BoltScriptIndex> Index;
   ScriptTasks Tasks;
   llvm::StringMap<uint64_t> EventByName;
   bool IsTableShared = false;
@@ -60,6 +65,7 @@ private:
   bool IsRecognised = false;
   bool IsDump = false;
   bool HasBranches = false;
+  bool HasLoads = false;
   uint64_t DamagedLines = 0;
   std::string FirstDamage;
 };
@@ -240,6 +246,30 @@ Error ScriptReader::takeLine(StringRef Line) {
   return IsDump ? Error::success() : takeSampleLine(Line);
 }
 
+/// In perf2bolt's joined text, several parts list each sample. The tasks come
+/// after the samples, and so too late to be of use.
+Error ScriptReader::takeAnyLine(StringRef Line) {
+  if (Lines.lineNumber() == 1 && Line.starts_with(BoltScriptMagic)) {
+    IsRecognised = true;
+    return BoltScriptIndex::parse(Line).moveInto(Index);
+  }
+  if (!Index)
+    return takeLine(Line);
+  using enum BoltScriptIndex::Part;
+  Expected<BoltScriptIndex::Part> Part = Index->take(Line);
+  if (!Part)
+    return Part.takeError();
+  if (*Part == Samples ||
+      (*Part == Mappings && Line.contains("PERF_RECORD_MMAP")))
+    return takeLine(Line);
+  HasLoads |= *Part == Loads && Line.contains("mem-loads");
+  auto [Digits, Path] = Line.split(' ');
+  if (std::string Id;
+      *Part == BuildIds && !Digits.empty() && llvm::tryGetFromHex(Digits, Id))
+    Info.BuildIds[Path.trim().str()].emplace(asBytes(Id));
+  return Error::success();
+}
+
 /// Returns the error for the current line, unless that can be left out.
 Error ScriptReader::takeDamage(Error Err) {
   Open.reset();
@@ -268,7 +298,14 @@ Error ScriptReader::finish() {
   if (Error Err = closeSample())
     if (Error Fatal = takeDamage(std::move(Err)))
       return Fatal;
-  if (!HasBranches)
+  if (Index)
+    if (Error Err = Index->finish())
+      return Err;
+  if (HasLoads)
+    Info.Warnings.push_back(
+        {"the sampled loads in the text are left out",
+         "for memory records, convert the recording itself"});
+  if (!HasBranches && !Index)
     return fail("the text has no branch stacks",
                 scriptRemedy() + "\nfor BOLT's pre-aggregated text, pass " +
                     Setting::Preaggregated);
@@ -287,7 +324,7 @@ Expected<Batch> ScriptReader::read() {
     if (!Line)
       return Line.takeError();
     Size += Line->value_or("").size();
-    if (Error Err = *Line ? takeLine(**Line) : finish()) {
+    if (Error Err = *Line ? takeAnyLine(**Line) : finish()) {
       if (!*Line)
         return Err;
       if (Error Fatal = takeDamage(std::move(Err)))

@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <bit>
 #include <map>
 
@@ -26,21 +28,22 @@ static std::vector<SampleCount> listWeights(const FlowProfile &Profile,
 }
 
 /// Returns the \p Top entries of \p Table that rank highest; ties go by key.
-template <typename Key, typename Value>
-static std::vector<std::pair<Key, Value>>
-takeHottest(const std::map<Key, Value> &Table, size_t Top, auto RankOf) {
-  std::vector<std::pair<Key, Value>> Rows(Table.begin(), Table.end());
-  llvm::stable_sort(Rows, [&](const auto &A, const auto &B) {
-    return RankOf(A.second) > RankOf(B.second);
-  });
-  Rows.resize(std::min(Top, Rows.size()));
+static auto takeHottest(const auto &Table, size_t Top, auto RankOf) {
+  using Map = std::remove_cvref_t<decltype(Table)>;
+  std::vector<std::pair<typename Map::key_type, typename Map::mapped_type>>
+      Rows(std::min(Top, Table.size()));
+  std::partial_sort_copy(Table.begin(), Table.end(), Rows.begin(), Rows.end(),
+                         [&](const auto &A, const auto &B) {
+                           return std::pair(RankOf(B.second), A.first) <
+                                  std::pair(RankOf(A.second), B.first);
+                         });
   return Rows;
 }
 
 static void addFunctions(std::span<const SampleCount> Weights,
                          const Binary &Program, size_t Top,
                          BinaryReport &Report) {
-  std::map<FunctionId, uint64_t> Sums;
+  boost::unordered_flat_map<FunctionId, uint64_t> Sums;
   for (const auto &[At, Count] : Weights) {
     addTo(Sums[At.Function], Count);
     addTo(Report.TotalWeight, Count);
@@ -57,10 +60,16 @@ static std::vector<SectionHeat>
 measureHeat(std::span<const SampleCount> Weights, const Binary &Program) {
   std::map<LinkAddress, SectionHeat> Sections;
 
+  auto SectionOf = [&, Last = static_cast<const Section *>(nullptr)](
+                       CodeLocation At) mutable {
+    if (LinkAddress Address = Program.addressOf(At);
+        !Last || !Last->contains(Address))
+      Last = Program.file().sectionAt(Address);
+    return Last;
+  };
   uint64_t Size = 0;
   for (const SampleCount &Each : Weights)
-    if (const Section *Home =
-            Program.file().sectionAt(Program.addressOf(Each.At));
+    if (const Section *Home = SectionOf(Each.At);
         Home && !Sections.contains(Home->Address)) {
       Sections[Home->Address] = {Home->Name.str(), Home->Address, Home->Size};
       addTo(Size, Home->Size);
@@ -72,7 +81,7 @@ measureHeat(std::span<const SampleCount> Weights, const Binary &Program) {
     Heat.Cells.resize(llvm::divideCeil(Heat.Size, CellSize));
   }
   for (const auto &[At, Count] : Weights)
-    if (const Section *Home = Program.file().sectionAt(Program.addressOf(At))) {
+    if (const Section *Home = SectionOf(At)) {
       SectionHeat &Heat = Sections[Home->Address];
       if (uint64_t Offset = Program.addressOf(At) - Heat.Start;
           Offset < Heat.Size)
@@ -99,7 +108,7 @@ public:
 
   void add(const EdgeCount &Edge);
 
-  std::map<CodeLocation, Tally> Tallies;
+  boost::unordered_flat_map<std::pair<FunctionId, uint32_t>, Tally> Tallies;
   /// Stacks of one entry prove no run, so every branch would seem taken.
   bool SeesNotTaken = false;
 
@@ -177,10 +186,11 @@ static void addHotBranches(std::span<const EdgeCount> Edges,
        takeHottest(Counter.Tallies, Top, [](const BranchCounter::Tally &Each) {
          return Each.Executions;
        })) {
-    const Function &Owner = Graphs.program().function(At.Function);
-    HotBranch Hot{Owner.Address + At.Offset,
+    auto [Id, Offset] = At;
+    const Function &Owner = Graphs.program().function(Id);
+    HotBranch Hot{Owner.Address + Offset,
                   readableName(Owner.name()),
-                  At.Offset,
+                  Offset,
                   typeOf(Sum.Kind),
                   Sum.Executions,
                   Sum.Taken};

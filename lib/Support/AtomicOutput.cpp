@@ -47,7 +47,7 @@ static Error failToWrite(StringRef Path, int Code = errno) {
 
 static Error writeTo(int Descriptor, StringRef Path, Producer Write) {
   llvm::raw_fd_ostream OS(Descriptor, /*shouldClose=*/false);
-  OS.SetBufferSize(1 << 20);
+  OS.SetBufferSize(64 << 10);
   Error Err = Write(OS);
   OS.flush();
   std::error_code Code = OS.error();

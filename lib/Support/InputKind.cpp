@@ -10,6 +10,8 @@
 
 namespace zbrs {
 
+constexpr size_t BytesToIdentify = 1 << 20;
+
 static bool isFiller(StringRef Line) {
   return Line.trim().empty() || Line.starts_with("#");
 }
@@ -28,9 +30,16 @@ static InputKind identifyText(StringRef Start) {
   Line = Line.trim();
   if (Line == "---" || Line == "header:")
     return InputKind::Yaml;
+  if (Line.starts_with(BoltScriptMagic))
+    return InputKind::BoltScript;
+  // Only a name makes a line this long.
+  if (Line.size() > BytesToIdentify / 2)
+    return Line.starts_with("1 ") || Line.starts_with("0 ")
+               ? InputKind::Fdata
+               : InputKind::OtherText;
   // A header; or two places, each a kind, a name and an offset, and counts.
   static const llvm::Regex Fdata(
-      "^(no_lbr|boltedcollection)([[:blank:]]|$)|"
+      "^(no_lbr|no_brstack|boltedcollection)([[:blank:]]|$)|"
       "^([0-5][[:blank:]].+[[:blank:]][[:xdigit:]]+[[:blank:]]+){2}[0-9]+");
   return Fdata.match(Line) ? InputKind::Fdata : InputKind::OtherText;
 }
@@ -50,7 +59,7 @@ InputKind identifyInput(StringRef Start) {
                   .Default(InputKind::Unknown);
   if (Kind != InputKind::Unknown)
     return Kind;
-  Kind = identifyText(Start);
+  Kind = identifyText(Start.take_front(BytesToIdentify));
   return isTextProfile(Kind) || isText(Start.take_front(BytesOfText))
              ? Kind
              : InputKind::Unknown;
@@ -76,7 +85,7 @@ InputKind identifyFile(StringRef Path) {
       llvm::sys::fs::file_size(Path, Size))
     return InputKind::Unknown;
   auto Start = llvm::MemoryBuffer::getFileSlice(
-      Path, std::min<uint64_t>(Size, LineReader::MaxLineSize), /*Offset=*/0);
+      Path, std::min<uint64_t>(Size, BytesToIdentify), /*Offset=*/0);
   return Start ? identifyInput((*Start)->getBuffer()) : InputKind::Unknown;
 }
 

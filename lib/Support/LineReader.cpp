@@ -52,7 +52,7 @@ static Error checkFirstLine(StringRef Line, bool HasNewline) {
   return Error::success();
 }
 
-Expected<std::optional<StringRef>> LineReader::next() {
+Expected<std::optional<StringRef>> LineReader::readLine() {
   constexpr StringRef ByteOrderMark = "\xEF\xBB\xBF";
   constexpr size_t MaxRawSize = ByteOrderMark.size() + MaxLineSize + 1;
   auto Unread = [&] { return StringRef(Buffer.data() + Begin, End - Begin); };

@@ -25,8 +25,10 @@ class ArgumentSplitter {
 public:
   ArgumentSplitter(const po::options_description &Flags,
                    const llvm::StringMap<StringRef> &Aliases,
+                   const llvm::StringMap<bool> &Ignored,
                    std::span<char *> Words)
-      : Options(&Flags), Flags(Flags), Aliases(Aliases), Words(Words) {}
+      : Options(&Flags), Flags(Flags), Aliases(Aliases), Ignored(Ignored),
+        Words(Words) {}
 
   Error split(CommandLine::Operands Kind) {
     while (!Words.empty()) {
@@ -69,12 +71,24 @@ private:
     return Flag.semantic()->min_tokens() == 0;
   }
 
+  static Error failNoValue(StringRef Word) {
+    return failUsage("'" + Word + "' needs a value", "--help describes it");
+  }
+
   Error splitFlag(StringRef Word) {
     bool IsLong = Word.starts_with("--");
     StringRef Body = Word.drop_front(IsLong ? 2 : 1);
     auto [Name, Value] = Body.split('=');
     if (const po::option_description *Flag = find(Name))
       return add(*Flag, Word, Value, /*HasValue=*/Name != Body);
+    if (auto Found = Ignored.find(Name); Found != Ignored.end()) {
+      if (!Found->second || Name != Body)
+        return Error::success();
+      if (Words.empty())
+        return failNoValue(Word);
+      next();
+      return Error::success();
+    }
 
     // "-j4" is a short flag with its value; "-outpt" is a misspelling.
     const po::option_description *Short =
@@ -101,7 +115,7 @@ private:
     else if (!HasValue && !Words.empty())
       Value = next();
     if (Value.empty())
-      return failUsage("'" + Word + "' needs a value", "--help describes it");
+      return failNoValue(Word);
     if (!Flag.semantic()->is_composing())
       std::erase_if(Options.options, [&](const po::option &Earlier) {
         return Earlier.string_key == Flag.long_name();
@@ -113,6 +127,7 @@ private:
 
   const po::options_description &Flags;
   const llvm::StringMap<StringRef> &Aliases;
+  const llvm::StringMap<bool> &Ignored;
   std::span<char *> Words;
 };
 
@@ -184,7 +199,8 @@ CommandLine::parse(int Argc, char **Argv) {
   po::options_description All;
   for (const Section &Each : Sections)
     All.add(Each.Flags);
-  ArgumentSplitter Splitter(All, Aliases, std::span(Argv, Argc).subspan(1));
+  ArgumentSplitter Splitter(All, Aliases, Ignored,
+                            std::span(Argv, Argc).subspan(1));
   if (Error Err = Splitter.split(Kind))
     return Err;
   try {

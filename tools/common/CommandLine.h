@@ -52,6 +52,8 @@ public:
               const char *Help);
   /// Another long name for the flag \p Original, which --help does not show.
   void alias(StringRef Name, StringRef Original) { Aliases[Name] = Original; }
+  /// A hidden flag that has no effect. It may have any value after '='.
+  void ignore(StringRef Name, bool NeedsValue) { Ignored[Name] = NeedsValue; }
 
   /// Sets the targets and returns the operands. Returns nothing if it has
   /// answered --help or --version on standard output instead.
@@ -72,6 +74,7 @@ private:
   Operands Kind;
   std::vector<Section> Sections;
   llvm::StringMap<StringRef> Aliases;
+  llvm::StringMap<bool> Ignored;
 };
 
 } // namespace zbrs

@@ -55,13 +55,19 @@ private:
 
 } // namespace
 
+Error ConvertOptions::checkOutput(StringRef Path) const {
+  for (const std::string &Input :
+       llvm::concat<const std::string>(Binaries, InputPaths))
+    if (llvm::sys::fs::equivalent(Input, Path))
+      return failUsage("the output would overwrite '" + Input + "'",
+                       "give the profile another name");
+  return Error::success();
+}
+
 Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
   for (const ProfileOutput &Output : Outputs)
-    for (const std::string &Input :
-         llvm::concat<const std::string>(Options.Binaries, Options.InputPaths))
-      if (llvm::sys::fs::equivalent(Input, Output.Path))
-        return failUsage("the output would overwrite '" + Input + "'",
-                         "give the profile another name");
+    if (Error Err = Options.checkOutput(Output.Path))
+      return Err;
   return Error::success();
 }
 
@@ -189,8 +195,9 @@ Error Converter::write(const BinaryProfile &Profile, StringRef Name) {
                                            : nameOutputs(Name, File.buildId());
   if (Error Err = checkOutputs(Outputs))
     return Err;
+  size_t Functions = Profile.original().listFunctions().size();
   for (ProfileOutput &Output : Outputs) {
-    Output.Functions = Profile.original().listFunctions().size();
+    Output.Functions = Functions;
     if (Error Err = save(Profile.Flow, Output))
       return Err;
   }

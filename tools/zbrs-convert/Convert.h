@@ -29,6 +29,8 @@ struct ConvertOptions {
   /// In a Directory, the paths are made from the names of the binaries.
   std::vector<ProfileOutput> Outputs;
   std::string Directory;
+  /// In place of all other outputs, the samples as text for 'perf2bolt --ps'.
+  std::string ScriptPath;
 
   /// By default, one for each core that the process may use.
   std::optional<uint64_t> Threads;
@@ -43,6 +45,8 @@ struct ConvertOptions {
     return Outputs.empty() ? nullptr : Outputs.front().ForCompiler;
   }
   bool countsIps() const { return Inputs.Use == SampleUse::Ips; }
+  /// Fails if \p Path is one of the inputs.
+  Error checkOutput(StringRef Path) const;
 };
 
 struct StageTime {
@@ -71,6 +75,10 @@ struct ConvertSummary {
 /// to in either case.
 Expected<ConvertSummary> convert(const ConvertOptions &Options,
                                  std::vector<Diagnostic> &Warnings);
+
+/// Writes Options.ScriptPath, and returns the number of samples.
+Expected<uint64_t> convertToScript(const ConvertOptions &Options,
+                                   std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs
 

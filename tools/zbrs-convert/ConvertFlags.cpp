@@ -33,6 +33,7 @@ private:
   Error readPids();
   Error chooseOutputs();
   Error chooseCountsOutput();
+  Error chooseScriptOutput();
   Error checkBinaries() const;
 
   ConvertOptions Options;
@@ -123,6 +124,8 @@ Error ConvertFlags::readPids() {
 Error ConvertFlags::chooseOutputs() {
   if (Format == "counts")
     return chooseCountsOutput();
+  if (Format == "perfscript")
+    return chooseScriptOutput();
   const OutputFormat *Chosen = findOutputFormat(Format);
   const CompilerFormat *ForCompiler = findCompilerFormat(Format);
   if (!Chosen && !ForCompiler)
@@ -154,8 +157,20 @@ Error ConvertFlags::chooseCountsOutput() {
   return Error::success();
 }
 
+Error ConvertFlags::chooseScriptOutput() {
+  const InputOptions &Inputs = Options.Inputs;
+  if (Output.empty() || Options.InputPaths.size() != 1 ||
+      Options.IsPreaggregated || !(YamlOutput + Options.Directory).empty() ||
+      !Inputs.Pids.empty() || Inputs.MaxSamples)
+    return failUsage("perfscript is the text of one whole recording",
+                     "give one -p and -o, and leave out -w, --output-dir, "
+                     "--pa, --pid and --max-samples");
+  Options.ScriptPath = Output;
+  return Error::success();
+}
+
 Error ConvertFlags::checkBinaries() const {
-  if (Options.writesCounts())
+  if (Options.writesCounts() || !Options.ScriptPath.empty())
     return Error::success();
   size_t Count = Options.Binaries.size();
   if (Count != 1 && Options.Directory.empty())
@@ -175,6 +190,9 @@ ConvertFlags::finish(std::vector<std::string> Binaries) {
   Options.Binaries = std::move(Binaries);
   if (Options.InputPaths.empty())
     Options.InputPaths = {"perf.data"};
+  // BOLT's --pa takes this text too.
+  if (identifyFile(Options.InputPaths.front()) == InputKind::BoltScript)
+    Options.IsPreaggregated = false;
   if (CountsIps)
     Options.Inputs.Use = SampleUse::Ips;
   if (auto &Directories = Options.Search.BuildIdDirectories;

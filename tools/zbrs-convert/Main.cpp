@@ -3,6 +3,7 @@
 #include "Console.h"
 #include "ConvertFlags.h"
 #include "ProgressLine.h"
+#include "Resources.h"
 
 #include "zbrs/Support/ShellQuote.h"
 
@@ -122,12 +123,25 @@ static void outliveRecorder() {
   ::sigaction(SIGINT, &Once, nullptr);
 }
 
+static Error writeScript(const Console &Out, const ConvertOptions &Options) {
+  std::vector<Diagnostic> Warnings;
+  Expected<uint64_t> Samples = convertToScript(Options, Warnings);
+  for (const Diagnostic &Warning : Warnings)
+    Out.warn(Warning);
+  if (Samples)
+    Out.say("wrote " + countOf(*Samples, "sample") + " to " +
+            Options.ScriptPath);
+  return Samples.takeError();
+}
+
 static Error run(const Console &Out, int Argc, char **Argv) {
   Expected<std::optional<ConvertOptions>> Parsed =
       parseConvertFlags(Argc, Argv);
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   ConvertOptions &Options = **Parsed;
+  if (!Options.ScriptPath.empty())
+    return writeScript(Out, Options);
   if (Options.writesCounts() && Options.InputPaths.front() == "-")
     outliveRecorder();
   ProgressLine Progress;
@@ -159,7 +173,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 }
 
 int main(int Argc, char **Argv) {
-  std::signal(SIGXFSZ, SIG_IGN); // A size limit is then an ordinary error.
+  keepFreedMemory();
+  exitOnLackOfResources("zbrs-convert");
   Console Out("zbrs-convert");
   return Out.finish(run(Out, Argc, Argv));
 }

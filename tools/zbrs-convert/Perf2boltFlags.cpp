@@ -2,9 +2,12 @@
 
 #include "Perf2boltFlags.h"
 
+#include "BoltFlags.h"
+
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
 
@@ -25,13 +28,23 @@ void Perf2boltFlags::addTo(CommandLine &Flags) {
   Flags.text("itrace", "", Itrace, "");
   Flags.text("heatmap", "", Heatmap, "");
   Flags.text("perf-script-events", "", ScriptEvents, "");
+  Flags.flag("terminal-trap", EndsAtTraps, "");
+  Flags.flag("terminal-x86-hlt", EndsAtHalts, "");
+  Flags.flag("instrument", Instruments, "");
+  Flags.text("data,b", "", Data, "");
+  Flags.alias("data2", "data");
 
-  for (const char *Name :
-       {"aggregate-only", "bolt-info", "lite", "show-density"})
-    Flags.flag(Name, IgnoredSwitch, "");
-  for (const char *Name : {"profile-density-cutoff-hot",
-                           "profile-density-threshold", "verbosity,v"})
-    Flags.text(Name, "", IgnoredValue, "");
+  // zbrs tells the text that --ps announces by its first line.
+  for (StringRef Name :
+       {"aggregate-only", "bolt-info", "lite", "ps", "show-density"})
+    Flags.ignore(Name, /*NeedsValue=*/false);
+  for (StringRef Name : {"perfdata-jobs", "pj", "profile-density-cutoff-hot",
+                         "profile-density-threshold", "v", "verbosity"})
+    Flags.ignore(Name, /*NeedsValue=*/true);
+  for (StringRef Name : llvm::split(BoltSwitches, ' '))
+    Flags.ignore(Name, /*NeedsValue=*/false);
+  for (StringRef Name : llvm::split(BoltFlagsWithValues, ' '))
+    Flags.ignore(Name, /*NeedsValue=*/true);
 }
 
 static Error refuse(StringRef Flag, const Twine &Remedy) {
@@ -58,9 +71,19 @@ Error Perf2boltFlags::refuseUnsupported(const ConvertOptions &Options) const {
                   "save the output of 'perf script' and give that file to -p");
   if (!Heatmap.empty())
     return refuse("heatmap", "leave it out, and run llvm-bolt-heatmap");
-  if (Strict)
-    return refuse("strict", "leave it out: the profile suits the graphs that "
-                            "llvm-bolt builds by default");
+  if (Strict || !EndsAtTraps || !EndsAtHalts)
+    return refuse(
+        Strict        ? "strict"
+        : EndsAtTraps ? "terminal-x86-hlt=0"
+                      : "terminal-trap=0",
+        "leave it out, for llvm-bolt too: the profile suits the graphs that "
+        "it builds by default");
+  if (Instruments)
+    return refuse("instrument",
+                  "run llvm-bolt itself, or zbrs-optimize --source=instrument");
+  if (!Data.empty())
+    return refuse(
+        "data", "name a recording with -p; to add profiles up, run zbrs-merge");
 
   bool WritesYaml = llvm::any_of(Options.Outputs, [](const ProfileOutput &To) {
     return To.Format == findOutputFormat("yaml");

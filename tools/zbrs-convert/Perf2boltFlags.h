@@ -37,9 +37,10 @@ private:
   std::string Itrace;
   std::string Heatmap;
   std::string ScriptEvents;
-
-  bool IgnoredSwitch = false;
-  std::string IgnoredValue;
+  bool EndsAtTraps = true;
+  bool EndsAtHalts = true;
+  bool Instruments = false;
+  std::string Data;
 };
 
 } // namespace zbrs

@@ -2,10 +2,9 @@
 
 #include "CommandLine.h"
 #include "Console.h"
+#include "Resources.h"
 
 #include "Merge.h"
-
-#include <csignal>
 
 using namespace zbrs;
 
@@ -106,7 +105,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 }
 
 int main(int Argc, char **Argv) {
-  std::signal(SIGXFSZ, SIG_IGN); // A size limit is then an ordinary error.
+  keepFreedMemory();
+  exitOnLackOfResources("zbrs-merge");
   Console Out("zbrs-merge");
   return Out.finish(run(Out, Argc, Argv));
 }

@@ -2,12 +2,11 @@
 
 #include "CommandLine.h"
 #include "Console.h"
+#include "Resources.h"
 
 #include "Report.h"
 
 #include "llvm/BinaryFormat/Magic.h"
-
-#include <csignal>
 
 using namespace zbrs;
 
@@ -124,7 +123,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 }
 
 int main(int Argc, char **Argv) {
-  std::signal(SIGXFSZ, SIG_IGN); // A size limit is then an ordinary error.
+  keepFreedMemory();
+  exitOnLackOfResources("zbrs-report");
   Console Out("zbrs-report");
   return Out.finish(run(Out, Argc, Argv));
 }

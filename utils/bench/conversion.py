@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times zbrs-convert against perf2bolt, and against only reading the file.
+"""Times zbrs-convert against perf2bolt and llvm-profgen, and zbrs-report.
 
 It needs about 20 GB of disk, and as much memory to keep the inputs cached.
 """
@@ -17,6 +17,7 @@ from workshop import Command, run
 
 # The tools differ on purpose in a few records that llvm-bolt cannot use.
 LEAST_AGREEMENT = 0.999
+REPEATS = 7
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,21 @@ class Recording:
                    workshop.bitcode("patterns", "-O0", "-g"),
                    workshop.bitcode(*numbers, "-march=x86-64-v4"),
                    workshop.bitcode(*numbers, "-Os")]
+        elif self.workload == "dense":
+            sources = "harness", "logs", "patterns", "numbers"
+            job = ["-F", "3000", "--max-size", f"{self.megabytes}M",
+                   self.program(),
+                   *(workshop.bitcode(name, "-g") for name in sources * 2)]
+        elif self.workload == "perf":
+            run("perf", "record", "-e", "cpu-clock:u", "-F", "20000", "-o",
+                out, self.program(), workshop.bitcode("harness", "-g"))
+            return
         run("zbrs-record", "--source=soft", "--depth=32", "-o", out, *job)
 
     def path(self) -> Path:
         original = workshop.make(f"{self.workload}.data", self.record_original)
+        if self.packing == "as recorded":
+            return original
         shape = [str(value) for value in vars(self).values()]
         return workshop.make("-".join(shape) + ".data", lambda out: print(
             run("repeat-recording", original, out, *shape[1:]), end="",
@@ -54,51 +66,70 @@ class Recording:
     def convert(self, *flags: str, piped: bool = False) -> Job:
         return Job(["zbrs-convert", self.program(), "-o", "ours.txt", *flags,
                     "-p", "-" if piped else self.path()],
-                   self.path() if piped else None)
+                   self.path() if piped else None, REPEATS)
 
 
 LARGE = Recording("large", 1000)
 SHORT = Recording("large", 100)
 CROWDED = Recording("large", 100, processes=20_000)
+DENSE = Recording("dense", 1000, packing="as recorded")
+FDATA, YAML = "--profile-format=fdata", "--profile-format=yaml"
 RACES = {
-    "large-100MB": (SHORT, "fdata"),
-    "large-1GB": (LARGE, "fdata"),
-    "large-1GB-yaml": (LARGE, "yaml"),
-    "large-1GB-depth32": (Recording("large", 1000, depth=32), "fdata"),
-    "large-1GB-zstd": (Recording("large", 1000, packing="zstd"), "fdata"),
+    "large-100MB": (SHORT, FDATA),
+    "large-1GB": (LARGE, FDATA),
+    "large-1GB-yaml": (LARGE, YAML),
+    "large-1GB-depth32": (Recording("large", 1000, depth=32), FDATA),
+    "large-1GB-zstd": (Recording("large", 1000, packing="zstd"), FDATA),
+    "dense-1GB": (DENSE, FDATA),
     "wide-1GB": (Recording("wide", 1000, processes=100, packing="twins"),
-                 "fdata"),
-    "small-1GB": (Recording("small", 1000), "fdata"),
-    "processes": (CROWDED, "fdata"),
+                 FDATA),
+    "small-1GB": (Recording("small", 1000), FDATA),
+    "processes": (CROWDED, FDATA),
+    "perf-ips": (Recording("perf", 0, packing="as recorded"), "-ba"),
 }
 
 
+def compare(name: str, jobs: dict[str, Job], rounds: int) -> list[list[str]]:
+    """The first job is the one that the others are held against."""
+    costs = timing.medians(jobs, rounds)
+    ours = next(iter(costs.values()))
+    return [[name, tool, *cost.cells(), f"{cost.cpu / ours.cpu:.2f}x"]
+            for tool, cost in costs.items()]
+
+
 def race(name: str, rounds: int) -> list[list[str]]:
-    recording, form = RACES[name]
-    flag = f"--profile-format={form}"
+    recording, flag = RACES[name]
+    inputs: Command = [recording.program(), "-p", recording.path()]
+    run("touch-bytes", recording.path())
     jobs = {
         "zbrs-convert": recording.convert(flag),
-        "perf2bolt": Job(["perf2bolt", "-strict=0", recording.program(), flag,
-                          "-p", recording.path(), "-o", "theirs.txt"]),
+        "perf2bolt": Job(["perf2bolt", "-strict=0", *inputs, flag, "-o",
+                          "theirs.txt"]),
+        "touch-bytes": Job(["touch-bytes", recording.path()]),
     }
-    for job in jobs.values():
-        timing.measure(job)
-    read = profiles.read_yaml if form == "yaml" else profiles.read_fdata
+    if recording in (SHORT, LARGE, DENSE) and flag == FDATA:
+        jobs["zbrs-report"] = Job(["zbrs-report", *inputs], repeats=REPEATS)
+    rows = compare(name, jobs, rounds)
+    read = profiles.read_yaml if flag == YAML else profiles.read_fdata
     agreed = profiles.agreement(read(Path("ours.txt")),
                                 read(Path("theirs.txt")))
     if agreed < LEAST_AGREEMENT:
         sys.exit(f"error: {name}: only {agreed:.3%} of the counts agree")
     print(f"{name}: {agreed:.4%} of the counts agree", file=sys.stderr)
+    return rows
 
-    jobs["touch-bytes"] = Job(["touch-bytes", recording.path()])
-    if recording == SHORT:
-        jobs["llvm-profgen"] = Job([
-            "llvm-profgen", f"--binary={recording.program()}",
-            f"--perfdata={recording.path()}", "--output=theirs.prof"])
-    costs = timing.medians(jobs, rounds)
-    return [[name, tool, *cost.cells(),
-             f"{cost.cpu / costs['zbrs-convert'].cpu:.2f}x"]
-            for tool, cost in costs.items()]
+
+def race_text(recording: Recording, rounds: int) -> list[list[str]]:
+    text = workshop.make(f"{recording.path().stem}.txt", lambda out: run(
+        "sh", "-c", 'perf script -i "$0" -F ip,brstack --show-mmap-events '
+        '> "$1"', recording.path(), out))
+    program = recording.program()
+    return compare(f"text, {text.stat().st_size / 1e6:.0f} MB", {
+        "zbrs-convert": Job(["zbrs-convert", program, "-p", text, "-o",
+                             "ours.txt"], repeats=3),
+        "llvm-profgen": Job(["llvm-profgen", f"--binary={program}",
+                             f"--perfscript={text}", "--output=theirs.txt"]),
+    }, rounds)
 
 
 def scale(rounds: int) -> None:
@@ -123,18 +154,22 @@ def scale(rounds: int) -> None:
 
 
 def main() -> None:
-    cases = [*RACES, "scaling"]
+    cases = [*RACES, "text", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=cases,
                         help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     chosen = options.case or cases
     workshop.enter()
     if "scaling" in chosen:
         scale(options.rounds)
-    if rows := [row for name in chosen if name in RACES
-                for row in race(name, options.rounds)]:
+    rows = [row for name in chosen if name in RACES
+            for row in race(name, options.rounds)]
+    if "text" in chosen:
+        rows += race_text(SHORT, options.rounds)
+        rows += race_text(LARGE, options.rounds)
+    if rows:
         workshop.print_table(
             ["Case", "Tool", *timing.HEADING, "CPU against zbrs"], rows)
 

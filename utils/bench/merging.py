@@ -1,31 +1,34 @@
 #!/usr/bin/python3
-"""Times zbrs-merge against merge-fdata on 200 large profiles.
+"""Times zbrs-merge against merge-fdata on large fdata and YAML profiles.
 
-It needs 4 GB of disk, which it frees at the end.
+It needs 5 GB of disk, which it frees at the end.
 """
 
 import argparse
 import random
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 import conversion
+import profiles
 import timing
 import workshop
 from timing import Job
 
 HOSTS = 200
+YAML_HOSTS = 50
 TOTAL_BYTES = 4e9
 LINES_IN_PIECE = 50
 SCALES = range(1, 5)
 
 
-def original() -> Path:
+def original(form: str) -> Path:
     recording = conversion.SHORT
-    return workshop.make("merging.fdata", lambda out: workshop.run(
+    return workshop.make(f"merging.{form}", lambda out: workshop.run(
         "zbrs-convert", recording.program(), "-p", recording.path(),
-        "--profile-format=fdata", "-o", out))
+        f"--profile-format={form}", "-o", out))
 
 
 def scaled(lines: list[bytes], scale: int) -> bytes:
@@ -36,7 +39,7 @@ def scaled(lines: list[bytes], scale: int) -> bytes:
 
 def write_hosts(directory: Path) -> list[Path]:
     """Gives each host some pieces of one profile, each at some scale."""
-    profile = original().read_bytes()
+    profile = original("fdata").read_bytes()
     lines = profile.splitlines()
     pieces = [[scaled(lines[at:at + LINES_IN_PIECE], by) for by in SCALES]
               for at in range(0, len(lines), LINES_IN_PIECE)]
@@ -49,29 +52,32 @@ def write_hosts(directory: Path) -> list[Path]:
     return hosts
 
 
-def sorted_lines(path: Path) -> list[bytes]:
-    return sorted(path.read_bytes().splitlines())
+def write_yaml_hosts(directory: Path) -> list[Path]:
+    """Each host has the whole profile, at some scale."""
+    profile = original("yaml").read_text()
+    hosts = [directory / f"{host}.yaml" for host in range(YAML_HOSTS)]
+    for scale in SCALES:
+        text = re.sub(r"(?<=cnt: )\d+",
+                      lambda count: str(int(count[0]) * scale), profile)
+        for host in hosts[scale - 1::len(SCALES)]:
+            host.write_text(text)
+    return hosts
 
 
-def race(directory: Path, rounds: int) -> None:
-    hosts = write_hosts(directory)
-    ours, theirs = directory / "ours", directory / "theirs"
+def race(hosts: list[Path], rounds: int) -> list[list[str]]:
+    form = hosts[0].suffix
+    ours, theirs = hosts[0].with_name("ours"), hosts[0].with_name("theirs")
     costs = timing.medians({
-        "zbrs-merge": Job(["zbrs-merge", *hosts, "-o", ours]),
+        "zbrs-merge": Job(["zbrs-merge", *hosts, "-o", ours], repeats=3),
         "merge-fdata": Job(["merge-fdata", *hosts, "-o", theirs]),
-        "zbrs-merge, a tenth of the files":
-            Job(["zbrs-merge", *hosts[::10], "-o", directory / "tenth"]),
-    }, rounds)
-    records = sorted_lines(ours)
-    if records != sorted_lines(theirs):
-        sys.exit("error: the sums differ")
+    }, rounds if form == ".fdata" else 1)
+    read = profiles.read_fdata if form == ".fdata" else profiles.read_yaml
+    if profiles.agreement(read(ours), read(theirs)) != 1:
+        sys.exit(f"error: the sums of the {form} files differ")
     size = sum(host.stat().st_size for host in hosts)
-    print(f"{len(hosts)} files, {size / 1e9:.2f} GB, {len(records):,} "
-          "distinct records; the sums are equal\n")
-    workshop.print_table(
-        ["Tool", *timing.HEADING, "Share of merge-fdata's wall time"],
-        [[tool, *cost.cells(), f"{cost.wall / costs['merge-fdata'].wall:.2f}"]
-         for tool, cost in costs.items()])
+    return [[f"{len(hosts)} {form}, {size / 1e9:.2f} GB", tool, *cost.cells(),
+             f"{cost.wall / costs['merge-fdata'].wall:.2f}",
+             f"{cost.cpu / size * 1e9:.2f}"] for tool, cost in costs.items()]
 
 
 def main() -> None:
@@ -80,7 +86,11 @@ def main() -> None:
     options = parser.parse_args()
     workshop.enter()
     with tempfile.TemporaryDirectory(dir=".") as directory:
-        race(Path(directory), options.rounds)
+        rows = [row for write in (write_hosts, write_yaml_hosts)
+                for row in race(write(Path(directory)), options.rounds)]
+    workshop.print_table(
+        ["Files", "Tool", *timing.HEADING, "Share of merge-fdata's wall time",
+         "CPU s per GB"], rows)
 
 
 if __name__ == "__main__":

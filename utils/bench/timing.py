@@ -30,6 +30,8 @@ class Job:
     command: Command
     # This file comes through a pipe, whose writer is not timed.
     piped: Path | None = None
+    # A short job is run this often in each round.
+    repeats: int = 1
 
 
 def children_seconds() -> float:
@@ -53,9 +55,13 @@ def measure(job: Job) -> Cost:
 
 
 def medians(jobs: Mapping[str, Job], rounds: int) -> dict[str, Cost]:
-    runs = [{name: measure(job) for name, job in jobs.items()}
-            for _ in range(rounds)]
-    return {name: Cost(statistics.median(run[name].wall for run in runs),
-                       statistics.median(run[name].cpu for run in runs),
-                       statistics.median(run[name].megabytes for run in runs))
-            for name in jobs}
+    runs: dict[str, list[Cost]] = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for turn in range(max(job.repeats for job in jobs.values())):
+            for name, job in jobs.items():
+                if turn < job.repeats:
+                    runs[name].append(measure(job))
+    return {name: Cost(statistics.median(cost.wall for cost in costs),
+                       statistics.median(cost.cpu for cost in costs),
+                       statistics.median(cost.megabytes for cost in costs))
+            for name, costs in runs.items()}

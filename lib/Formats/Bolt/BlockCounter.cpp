@@ -2,6 +2,7 @@
 
 #include "BlockCounter.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -27,11 +28,15 @@ struct RecordsOfFunction {
   }
 };
 
+/// For each function that is entered past its start, the sorted offsets of all
+/// its entries.
+using EntryLists = llvm::DenseMap<FunctionId, std::vector<uint32_t>>;
+
 class BlockCounter {
 public:
-  BlockCounter(GraphLookup GraphOf, std::span<const uint32_t> Numbers,
-               FunctionId Id)
-      : GraphOf(GraphOf), Numbers(Numbers), Graph(GraphOf(Id)),
+  BlockCounter(const Cfg &Graph, std::span<const uint32_t> Numbers,
+               const EntryLists &Entries)
+      : Graph(Graph), Numbers(Numbers), Entries(Entries),
         Blocks(Graph.Blocks.size()) {}
 
   YamlFunction count(const RecordsOfFunction &Records);
@@ -44,9 +49,9 @@ private:
   bool addEdge(uint32_t From, const EdgeCount &Record);
   uint32_t entryNumber(CodeLocation Target) const;
 
-  GraphLookup GraphOf;
-  std::span<const uint32_t> Numbers;
   const Cfg &Graph;
+  std::span<const uint32_t> Numbers;
+  const EntryLists &Entries;
   /// By index. Those with no instructions are not to be listed.
   std::vector<YamlBlock> Blocks;
   uint64_t Executions = 0;
@@ -98,24 +103,28 @@ void BlockCounter::addSample(const SampleCount &Record) {
 bool BlockCounter::addEdge(uint32_t From, const EdgeCount &Record) {
   if (Graph.Blocks[From].Targets.empty() && !Graph.hasEdgeToNext(From))
     return false;
-  for (YamlSuccessor &Edge : list(From).Successors)
-    if (Graph.Blocks[Edge.Index].Offset == Record.To.Offset) {
-      addSaturating(Edge.Count, Record.Count);
-      addSaturating(Edge.Mispredicted, Record.Mispredicted);
-      list(Edge.Index);
-      return true;
-    }
-  return false;
+  YamlBlock &Source = list(From);
+  uint32_t To = Graph.blockAt(Record.To.Offset);
+  std::optional<size_t> Position = Graph.Blocks[From].findTarget(To);
+  if (!Position && To == From + 1 && Graph.hasEdgeToNext(From))
+    Position = Graph.Blocks[From].Targets.size();
+  if (!Position || Graph.Blocks[To].Offset != Record.To.Offset)
+    return false;
+  YamlSuccessor &Edge = Source.Successors[*Position];
+  addSaturating(Edge.Count, Record.Count);
+  addSaturating(Edge.Mispredicted, Record.Mispredicted);
+  list(To);
+  return true;
 }
 
 uint32_t BlockCounter::entryNumber(CodeLocation Target) const {
-  uint32_t Entries = 0;
-  for (const BasicBlock &Next : GraphOf(Target.Function).Blocks) {
-    if (Next.Offset >= Target.Offset)
-      return Next.Offset == Target.Offset && Next.IsEntry ? Entries : 0;
-    Entries += Next.IsEntry;
-  }
-  return 0;
+  if (!Target.Offset)
+    return 0;
+  const std::vector<uint32_t> &Offsets = Entries.at(Target.Function);
+  auto Found = std::ranges::lower_bound(Offsets, Target.Offset);
+  return Found != Offsets.end() && *Found == Target.Offset
+             ? Found - Offsets.begin()
+             : 0;
 }
 
 void BlockCounter::addDeparture(const EdgeCount &Record) {
@@ -135,14 +144,13 @@ void BlockCounter::addDeparture(const EdgeCount &Record) {
     return;
   // BOLT has a use for the mispredictions only where there was a choice.
   bool HasChoice = Kind != TransferKind::Call && Kind != TransferKind::Jump;
-  list(Index).Calls.push_back(
-      {From.Offset - Graph.Blocks[Index].Offset,
-       To.isKnown() ? Numbers[To.Function] : 0,
-       To.isKnown() && isDirect(Kind) ? entryNumber(To) : 0, Count,
-       HasChoice ? Mispredicted : 0});
+  list(Index).Calls.push_back({From.Offset - Graph.Blocks[Index].Offset,
+                               To.isKnown() ? Numbers[To.Function] : 0,
+                               To.isKnown() ? entryNumber(To) : 0, Count,
+                               HasChoice ? Mispredicted : 0});
 }
 
-void mergeCalls(std::vector<YamlCall> &Calls) {
+void mergeCalls(llvm::SmallVectorImpl<YamlCall> &Calls) {
   auto KeyOf = [](const YamlCall &Call) {
     return std::tuple(Call.Offset, Call.Callee, Call.Entry);
   };
@@ -183,6 +191,64 @@ YamlFunction BlockCounter::count(const RecordsOfFunction &Records) {
       Result.Blocks.push_back(std::move(Next));
     }
   return Result;
+}
+
+/// Returns where the functions that llvm-bolt decodes branch to. On x86-64
+/// those are the \p Listed ones, and on AArch64 all.
+std::vector<uint64_t> listTargets(const Binary &Program, GraphLookup GraphOf,
+                                  std::span<const FunctionId> Listed) {
+  std::vector<uint64_t> Targets;
+  if (Program.file().architecture() == Architecture::AArch64) {
+    Decoder Decode(Architecture::AArch64);
+    for (const Function &Caller : Program.functions())
+      if (!Caller.isPlt())
+        Decode.guessReferences(Program.codeOf(Caller), raw(Caller.Address),
+                               /*WantsNear=*/true, Targets);
+    return Targets;
+  }
+  for (FunctionId Caller : Listed)
+    for (const Transfer &Branch : GraphOf(Caller).Transfers)
+      if (isDirect(Branch.Kind))
+        Targets.push_back(raw(Branch.Target));
+  return Targets;
+}
+
+/// The PLT of a static program has no graph. To BOLT it is one function, with
+/// an entry at each slot that a decoded function goes to.
+EntryLists listEntries(const FlowProfile &Profile, GraphLookup GraphOf,
+                       std::span<const FunctionId> Listed) {
+  const Binary &Program = Profile.program();
+  EntryLists Entries;
+  std::vector<FunctionId> Plts;
+  for (const auto &[From, To, Count, Mispredicted] : Profile.edges()) {
+    if (!From.isKnown() || !To.isKnown() || !To.Offset ||
+        To.Function == From.Function)
+      continue;
+    auto [Known, IsNew] = Entries.try_emplace(To.Function);
+    if (Program.function(To.Function).isPlt()) {
+      if (IsNew)
+        Plts.push_back(To.Function);
+      Known->second.push_back(To.Offset);
+    } else if (IsNew) {
+      for (const BasicBlock &Block : GraphOf(To.Function).Blocks)
+        if (Block.IsEntry)
+          Known->second.push_back(Block.Offset);
+    }
+  }
+  if (Plts.empty())
+    return Entries;
+  std::vector<uint64_t> Targets = listTargets(Program, GraphOf, Listed);
+  for (FunctionId Id : Plts) {
+    const Function &Plt = Program.function(Id);
+    std::vector<uint32_t> &Offsets = Entries[Id];
+    Offsets.push_back(0);
+    for (uint64_t Target : Targets)
+      if (Plt.contains(LinkAddress(Target)))
+        Offsets.push_back(Target - raw(Plt.Address));
+    std::ranges::sort(Offsets);
+    Offsets.erase(std::ranges::unique(Offsets).begin(), Offsets.end());
+  }
+  return Entries;
 }
 
 /// By default llvm-bolt decodes only the functions that the profile names
@@ -258,10 +324,11 @@ YamlProfile countBlocks(const FlowProfile &Profile, GraphLookup GraphOf,
     Result.Events = Profile.Events;
   Result.Functions.resize(Sampled.size());
   std::vector<uint32_t> Numbers = numberFunctions(Program);
+  EntryLists Entries = listEntries(Profile, GraphOf, Sampled);
   tbb::parallel_for(size_t(0), Sampled.size(), [&](size_t Index) {
     FunctionId Id = Sampled[Index];
     YamlFunction &Counts = Result.Functions[Index];
-    Counts = BlockCounter(GraphOf, Numbers, Id).count(Records[Id]);
+    Counts = BlockCounter(GraphOf(Id), Numbers, Entries).count(Records[Id]);
     Counts.Name = Program.function(Id).name();
     Counts.Id = Numbers[Id];
     AddHashes(Id, Counts);

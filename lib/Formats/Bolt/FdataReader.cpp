@@ -4,18 +4,23 @@
 
 #include "Excerpt.h"
 
+#include "zbrs/Support/Digits.h"
 #include "zbrs/Support/Failure.h"
+#include "zbrs/Support/InputKind.h"
 
 #include "llvm/ADT/StringMap.h"
 
-#include <charconv>
 #include <map>
 
 namespace zbrs {
 namespace {
 
-constexpr StringRef PlainHeader = "no_lbr";
 constexpr StringRef TranslatedHeader = "boltedcollection";
+
+/// BOLT after 22 writes the second spelling.
+bool isPlainHeader(StringRef Word) {
+  return Word == "no_lbr" || Word == "no_brstack";
+}
 
 std::string unescape(StringRef Escaped) {
   std::string Name;
@@ -70,11 +75,6 @@ private:
       ++At;
   }
 
-  /// Returns Base or more for a letter that is no digit.
-  template <int Base> static unsigned digitValue(char Letter) {
-    return Base == 10 ? unsigned(Letter - '0') : llvm::hexDigitValue(Letter);
-  }
-
   bool isEscaped(const char *Letter) const {
     const char *First = Letter;
     while (First != At && First[-1] == '\\')
@@ -87,20 +87,12 @@ private:
     return false;
   }
 
-  template <int Base> bool number(uint64_t &Value) {
-    // from_chars() is slow, and only a long number needs its overflow check.
-    constexpr ptrdiff_t SafeDigits = 16;
-    const char *Stop = At;
-    uint64_t Sum = 0;
-    for (unsigned Digit;
-         Stop != End && (Digit = digitValue<Base>(*Stop)) < Base; ++Stop)
-      Sum = Sum * Base + Digit;
-    Value = Sum;
-    if (Stop == At || (Stop != End && !isBlank(*Stop)) ||
-        (Stop - At > SafeDigits &&
-         std::from_chars(At, Stop, Value, Base).ec != std::errc()))
+  template <unsigned Base> bool number(uint64_t &Value) {
+    StringRef Rest(At, End - At);
+    if (!consumeDigits<Base>(Rest, Value) ||
+        (!Rest.empty() && !isBlank(Rest.front())))
       return false;
-    At = Stop;
+    At = Rest.begin();
     skipBlanks();
     return true;
   }
@@ -138,10 +130,11 @@ private:
   StringRef Wanted;
 };
 
-Error failInRecord(const LineReader &Lines, StringRef Line,
-                   FieldScanner &Fields, FdataRecord::Kind Type) {
+[[gnu::noinline]] Error failInRecord(const LineReader &Lines, StringRef Line,
+                                     FieldScanner Fields,
+                                     FdataRecord::Kind Type) {
   StringRef First = FieldScanner(Line).word();
-  if (First == PlainHeader || First == TranslatedHeader)
+  if (isPlainHeader(First) || First == TranslatedHeader)
     return Lines.failAtLine("the header '" + First + "' follows a record",
                             "merge profiles rather than concatenate them");
   StringRef Form = "a branch is 'KIND NAME OFFSET KIND NAME OFFSET "
@@ -202,13 +195,13 @@ Expected<FdataReader> FdataReader::open(LineReader &Lines) {
     if ((*Line)->starts_with("PERFILE2"))
       return fail("this is a recording, not a profile",
                   "convert it with zbrs-convert first");
-    if ((*Line)->starts_with("ZBRSCNTS"))
+    if ((*Line)->starts_with(CountsMagic))
       return fail(
           "this is a counts file, not a profile",
           "give zbrs-convert or zbrs-merge its name; it cannot be piped");
     FieldScanner Fields((*Line)->rtrim());
     StringRef First = Fields.word();
-    if (First == PlainHeader) {
+    if (isPlainHeader(First)) {
       Header.HasIpSamples = true;
       while (!Fields.atEnd()) {
         StringRef Event = Fields.word();
@@ -224,7 +217,8 @@ Expected<FdataReader> FdataReader::open(LineReader &Lines) {
   }
 }
 
-Expected<bool> FdataReader::next(FdataRecord &Record, StringRef Likely) {
+[[gnu::flatten]] Expected<bool> FdataReader::next(FdataRecord &Record,
+                                                  StringRef Likely) {
   while (true) {
     Expected<std::optional<StringRef>> Line = Lines->next();
     if (!Line)

@@ -47,8 +47,8 @@ static void compact(FdataSum::EntryList &List) {
 }
 
 /// Keeps \p List within twice its distinct records, and \p Slack more.
-static void append(FdataSum::EntryList &List, const FdataSum::Entry &Record,
-                   size_t Slack) {
+static inline void append(FdataSum::EntryList &List,
+                          const FdataSum::Entry &Record, size_t Slack) {
   List.Entries.push_back(Record);
   if (List.Entries.size() > 2 * List.Sorted + Slack)
     compact(List);
@@ -84,19 +84,13 @@ static size_t addEntry(FdataSum::EntryList &List, const FdataSum::Entry &Record,
   return Hint + 1;
 }
 
-const FdataSum::Symbol &FdataSum::findSymbol(const FdataPlace &Place) {
-  uint32_t Hash = llvm::StringMapImpl::hash(Place.EscapedName);
-  // The map takes the low bits.
-  SymbolShard &Home = Symbols[(Hash >> 24) % Symbols.size()];
-  std::scoped_lock HeldShard(Home.Lock);
+uint32_t FdataSum::numberSymbol(const FdataPlace &Place) {
+  std::scoped_lock Held(Lock);
   auto [Found, IsNew] =
-      Home.Numbers.try_emplace_with_hash(Place.EscapedName, Hash);
-  if (IsNew) {
-    std::scoped_lock Held(Lock);
-    Found->second = Parts.Names.size();
+      Numbers.try_emplace(Place.EscapedName, Parts.Names.size());
+  if (IsNew)
     Parts.Names.push_back(Place.name());
-  }
-  return *Found;
+  return Found->second;
 }
 
 uint32_t FdataSum::numberBarePlace(const FdataPlace &Place) {
@@ -110,20 +104,25 @@ uint32_t FdataSum::numberBarePlace(const FdataPlace &Place) {
   return Found->second;
 }
 
-uint64_t FdataSum::number(const FdataPlace &Place, const Symbol *&Likely) {
+inline uint64_t FdataSum::number(const FdataPlace &Place, const Symbol *&Likely,
+                                 Workspace &Work) {
   if (!Place.IsSymbol)
     return pack({FdataLocation::NoName, numberBarePlace(Place)});
   // The reader has compared the text already, unless the name is a new one.
   if (!Likely || (Likely->getKeyData() != Place.EscapedName.data() &&
-                  Likely->first() != Place.EscapedName))
-    Likely = &findSymbol(Place);
+                  Likely->first() != Place.EscapedName)) {
+    auto [Found, IsNew] = Work.Numbers.try_emplace(Place.EscapedName);
+    if (IsNew)
+      Found->second = numberSymbol(Place);
+    Likely = &*Found;
+  }
   return pack({Likely->second, uint32_t(Place.Offset)});
 }
 
 Expected<FdataSum::ParsedFile> FdataSum::read(FdataReader &Reader) {
   ParsedFile File{Reader.header()};
   if (std::scoped_lock Held(Lock); !Spare.empty()) {
-    File.Lists = std::move(Spare.back());
+    File.Work = std::move(Spare.back());
     Spare.pop_back();
   }
   const Symbol *Source = nullptr;
@@ -133,20 +132,20 @@ Expected<FdataSum::ParsedFile> FdataSum::read(FdataReader &Reader) {
       return Found.takeError();
     if (!*Found)
       return File;
-    uint64_t From = number(Record.From, Source);
+    uint64_t From = number(Record.From, Source, File.Work);
     const Symbol *Target = Source;
     uint64_t To = Record.Type == FdataRecord::Kind::Sample
                       ? 0
-                      : number(Record.To, Target);
+                      : number(Record.To, Target, File.Work);
     // Few files have this many records, so few are sorted.
     constexpr size_t Slack = 1 << 20;
-    append(File.Lists[size_t(Record.Type)],
+    append(File.Work.Lists[size_t(Record.Type)],
            {From, To, Record.Count, Record.Mispredicted}, Slack);
   }
 }
 
 void FdataSum::add(ParsedFile File, uint64_t Weight) {
-  for (auto [Kind, List] : llvm::enumerate(File.Lists)) {
+  for (auto [Kind, List] : llvm::enumerate(File.Work.Lists)) {
     for (auto Next = List.Entries.begin(); Next != List.Entries.end();) {
       uint32_t Function = unpack(Next->From).Name;
       RecordShard &Home = Sums[Function % Sums.size()];
@@ -169,7 +168,7 @@ void FdataSum::add(ParsedFile File, uint64_t Weight) {
   std::scoped_lock Held(Lock);
   Parts.IsTranslated |= File.Header.IsTranslated;
   llvm::append_range(Parts.Events, File.Header.Events);
-  Spare.push_back(std::move(File.Lists));
+  Spare.push_back(std::move(File.Work));
 }
 
 FdataRecords FdataSum::take() && {

@@ -2,7 +2,9 @@
 
 #include "zbrs/Formats/Bolt/FdataWriter.h"
 
-#include <charconv>
+#include "TextPiece.h"
+
+#include "llvm/Support/raw_ostream.h"
 
 namespace zbrs {
 namespace {
@@ -21,26 +23,6 @@ std::string escape(StringRef Name) {
   return Escaped;
 }
 
-/// A number as text, without the cost of raw_ostream's general formatting.
-class Digits {
-public:
-  Digits(uint64_t Value, int Base)
-      : Size(std::to_chars(Text, std::end(Text), Value, Base).ptr - Text) {}
-
-  friend raw_ostream &operator<<(raw_ostream &OS, const Digits &Number) {
-    return OS << StringRef(Number.Text, Number.Size);
-  }
-
-private:
-  char Text[20];
-  size_t Size;
-};
-
-/// BOLT reads counts as signed (DataReader::parseNumberField).
-Digits clampCount(uint64_t Count) {
-  return {std::min<uint64_t>(Count, INT64_MAX), 10};
-}
-
 } // namespace
 
 void writeFdata(const FdataProfile &Source, raw_ostream &OS) {
@@ -50,18 +32,25 @@ void writeFdata(const FdataProfile &Source, raw_ostream &OS) {
     Names.push_back(escape(Name));
 
   // The first field says what kind of place follows.
-  auto Write = [&](char SymbolKind, FdataLocation Place) {
+  auto Put = [&](TextPiece &Text, char SymbolKind, FdataLocation Place) {
     char BareKind = SymbolKind == '1' ? '0' : '3';
     if (Place.isKnown()) {
-      OS << SymbolKind << ' ' << Names[Place.Name] << ' '
-         << Digits(Place.Offset, 16) << ' ';
+      (Text << SymbolKind << ' ' << Names[Place.Name] << ' ').hex(Place.Offset);
     } else if (Place.Offset) {
       const BarePlace &Bare = Source.barePlaces()[Place.Offset - 1];
-      OS << BareKind << ' ' << escape(Bare.Name) << ' '
-         << Digits(Bare.Address, 16) << ' ';
+      (Text << BareKind << ' ' << escape(Bare.Name) << ' ').hex(Bare.Address);
     } else {
-      OS << BareKind << " [unknown] 0 ";
+      Text << BareKind << " [unknown] 0";
     }
+    Text << ' ';
+  };
+  auto WriteLines = [&](auto Records, auto PutFields) {
+    constexpr size_t LinesInPiece = 1024;
+    writeInPieces(OS, Records.size(), LinesInPiece,
+                  [&](size_t Index, TextPiece &Text) {
+                    PutFields(Records[Index], Text);
+                    Text.count(Records[Index].Count) << '\n';
+                  });
   };
 
   if (Source.hasIpSamples()) {
@@ -73,23 +62,20 @@ void writeFdata(const FdataProfile &Source, raw_ostream &OS) {
   // llvm-bolt reads the two headers only in this order (DataReader::parse).
   if (Source.isTranslated())
     OS << "boltedcollection\n";
-  for (const SampleRecord &Record : Source.samples()) {
-    Write('1', Record.At);
-    OS << clampCount(Record.Count) << '\n';
-  }
-  for (const BranchRecord &Record : Source.branches()) {
-    Write('1', Record.From);
-    Write('1', Record.To);
-    OS << clampCount(Record.Mispredicted) << ' ' << clampCount(Record.Count)
-       << '\n';
-  }
+  WriteLines(Source.samples(), [&](const auto &Record, TextPiece &Text) {
+    Put(Text, '1', Record.At);
+  });
+  WriteLines(Source.branches(), [&](const auto &Record, TextPiece &Text) {
+    Put(Text, '1', Record.From);
+    Put(Text, '1', Record.To);
+    Text.count(Record.Mispredicted) << ' ';
+  });
   // BOLT stops reading at any other line that follows a load
   // (DataReader::parse).
-  for (const LoadRecord &Record : Source.loads()) {
-    Write('4', Record.Instruction);
-    Write('4', Record.Data);
-    OS << clampCount(Record.Count) << '\n';
-  }
+  WriteLines(Source.loads(), [&](const auto &Record, TextPiece &Text) {
+    Put(Text, '4', Record.Instruction);
+    Put(Text, '4', Record.Data);
+  });
 }
 
 } // namespace zbrs

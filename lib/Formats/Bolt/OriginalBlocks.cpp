@@ -84,8 +84,18 @@ const BatEntry *blockEntryOf(const Binary &Program, CodeLocation Place) {
 }
 
 void addTarget(BasicBlock &Source, uint32_t Target) {
-  if (!llvm::is_contained(Source.Targets, Target))
+  if (Source.Targets.size() > 2 || !llvm::is_contained(Source.Targets, Target))
     Source.Targets.push_back(Target);
+}
+
+/// Gives the lists that addTarget() and others have filled their usual order.
+void putInOrder(Cfg &Original) {
+  std::ranges::stable_sort(Original.Transfers, {}, &Transfer::Offset);
+  for (BasicBlock &Block : Original.Blocks)
+    if (auto &Targets = Block.Targets; Targets.size() > 2) {
+      std::ranges::sort(Targets);
+      Targets.erase(std::ranges::unique(Targets).begin(), Targets.end());
+    }
 }
 
 /// Enters what \p Record shows into \p Original, the graph of its source.
@@ -177,7 +187,7 @@ YamlProfile countOriginalBlocks(const FlowProfile &Optimised,
           Starts.size() <= Record.At.Offset)
         Starts.resize(Record.At.Offset + 1);
   for (Cfg &Original : llvm::make_second_range(Originals))
-    std::ranges::stable_sort(Original.Transfers, {}, &Transfer::Offset);
+    putInOrder(Original);
 
   return countBlocks(
       Kept,

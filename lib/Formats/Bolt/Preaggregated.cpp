@@ -20,12 +20,12 @@ struct Syntax {
 };
 
 constexpr Syntax Syntaxes[] = {
-    {RecordKind::Branch, 2, "FROM TO COUNT MISPREDICTED"},
+    {RecordKind::Branch, 2, "FROM TO COUNT [MISPREDICTED]"},
     {RecordKind::Run, 2, "START END COUNT"},
     {RecordKind::RunFromOutside, 2, "START END COUNT"},
     {RecordKind::RunAfterReturn, 2, "START END COUNT"},
-    {RecordKind::Trace, 3, "FROM START END COUNT"},
-    {RecordKind::ReturnTrace, 3, "FROM START END COUNT"},
+    {RecordKind::Trace, 3, "FROM START END COUNT [MISPREDICTED]"},
+    {RecordKind::ReturnTrace, 3, "FROM START END COUNT [MISPREDICTED]"},
     {RecordKind::Sample, 1, "ADDRESS COUNT"},
 };
 
@@ -42,6 +42,22 @@ std::string quoteWord(StringRef Word) {
   llvm::raw_string_ostream OS(Text);
   llvm::printEscapedString(Word.take_front(MaxShown), OS);
   return Text + (Word.size() > MaxShown ? "...'" : "'");
+}
+
+/// The highest addresses are markers, and may be written as -1, -2 and -3.
+constexpr uint64_t MarkerCount = 3;
+
+/// A trace whose source is a marker has no branch, and is just a run.
+PreaggregatedKey withoutMarker(const PreaggregatedKey &Key) {
+  constexpr RecordKind Runs[MarkerCount] = {
+      RecordKind::Run, RecordKind::RunFromOutside, RecordKind::RunAfterReturn};
+  uint64_t Marker = ~raw(Key.Addresses[0]);
+  if (Marker >= MarkerCount ||
+      (Key.Type != RecordKind::Trace && Key.Type != RecordKind::ReturnTrace))
+    return Key;
+  return {Key.Type == RecordKind::Trace ? Runs[Marker]
+                                        : RecordKind::RunAfterReturn,
+          {Key.Addresses[1], Key.Addresses[2]}};
 }
 
 class RecordParser {
@@ -65,17 +81,18 @@ public:
 
     PreaggregatedKey Key{Form->Type};
     TraceCount Count;
+    bool HasBranch = Form->Type == RecordKind::Branch || Form->Addresses == 3;
     for (size_t Index = 0; Index < Form->Addresses; ++Index)
       if (Error Err = readAddress(Key.Addresses[Index]))
         return Err;
     if (Error Err = readCount(Count.Taken))
       return Err;
-    if (Form->Type == RecordKind::Branch)
+    if (HasBranch && !Rest.ltrim().empty())
       if (Error Err = readCount(Count.Mispredicted))
         return Err;
     if (StringRef Extra = nextWord(); !Extra.empty())
       return failExpecting("the end of the line", Extra);
-    Sum.Records[Key] += Count;
+    Sum.Records[withoutMarker(Key)] += Count;
     return Error::success();
   }
 
@@ -110,6 +127,7 @@ private:
     bool IsOwn = true;
     if (auto [Object, Offset] = Word.split(':'); Object != Word) {
       std::string Id;
+      Object.consume_front_insensitive("0x");
       if (Object.equals_insensitive("X"))
         IsOwn = false;
       else if (!Object.empty() && llvm::tryGetFromHex(Object, Id))
@@ -118,11 +136,14 @@ private:
         return failExpecting("a build id or X before the colon", Word);
       Digits = Offset;
     }
-    uint64_t Value = raw(PreaggregatedKey::NoEnd);
+    uint64_t Value = 0;
+    bool IsNegative = Digits.consume_front("-");
     Digits.consume_front_insensitive("0x");
-    if (Digits != "-1" && Digits.getAsInteger(16, Value))
+    if (Digits.getAsInteger(16, Value) ||
+        (IsNegative && Value - 1 >= MarkerCount))
       return failExpecting("an address", Word);
-    Address = LinkAddress(IsOwn ? Value : 0);
+    Value = IsNegative ? -Value : Value;
+    Address = LinkAddress(IsOwn || ~Value < MarkerCount ? Value : 0);
     return Error::success();
   }
 

@@ -4,8 +4,6 @@
 
 #include "Excerpt.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/ConvertUTF.h"
 
 namespace zbrs {
@@ -31,92 +29,63 @@ Error YamlCursor::error() const {
   return Fault ? fail(Fault->Message, Fault->Note) : Error::success();
 }
 
-bool YamlCursor::advance() {
+void YamlCursor::rejectKey() {
+  StringRef Key = Rest.take_while([](char Letter) {
+    return llvm::isAlnum(Letter) || Letter == '-' || Letter == '_';
+  });
+  if (Key.empty() || !Rest.substr(Key.size()).starts_with(":"))
+    return rejectExpecting("a key");
+  RefuseKey(*this, Key);
+}
+
+void YamlCursor::rejectRepeated(StringRef Key) {
+  reject("the key " + excerpt(Key) + " is repeated", YamlRemedy);
+}
+
+void YamlCursor::rejectMissing(StringRef Key, uint64_t FirstLine) {
+  reject(fail("line " + Twine(FirstLine) + ": the key '" + Key +
+                  "' is missing from this entry",
+              YamlRemedy));
+}
+
+void YamlCursor::rejectSeparator(char Closer) {
+  rejectExpecting("',' or '" + Twine(Closer) + "'");
+}
+
+void YamlCursor::rejectIndent(size_t Indent) {
+  rejectExpecting("a key in column " + Twine(Indent + 1));
+}
+
+bool YamlCursor::advanceFurther() {
   while (!Fault) {
-    Rest = Rest.drop_while(llvm::isSpace);
+    while (!Rest.empty() && llvm::isSpace(Rest.front()))
+      Rest = Rest.drop_front();
     if (!Rest.empty() && Rest.front() != '#')
       return true;
     Line = Rest = "";
     Expected<std::optional<StringRef>> Next = Lines.next();
-    if (!Next)
+    if (!Next) {
       reject(Next.takeError());
-    else if (!*Next)
+    } else if (*Next) {
+      Line = **Next;
+      Rest = skipSpaces(Line);
+      if (atToken())
+        return true;
+    } else {
       break;
-    else
-      Line = Rest = **Next;
+    }
   }
   return false;
-}
-
-bool YamlCursor::consume(StringRef Token) {
-  return advance() && Rest.consume_front(Token);
 }
 
 bool YamlCursor::atMarker() const {
   return column() == 0 && (Rest.starts_with("...") || Rest.starts_with("---"));
 }
 
-void YamlCursor::flow(StringRef Closer, llvm::function_ref<void()> ReadItem) {
-  ++FlowDepth;
-  while (!Fault && !consume(Closer)) {
-    ReadItem();
-    if (!consume(",") && !Rest.starts_with(Closer))
-      rejectExpecting("',' or '" + Closer + "'");
-  }
-  --FlowDepth;
-}
-
-void YamlCursor::mapping(std::initializer_list<StringRef> Required,
-                         llvm::function_ref<void(StringRef)> ReadValue) {
-  llvm::SmallVector<llvm::SmallString<16>, 8> Seen;
-  auto ReadEntry = [&] {
-    StringRef Key = Rest.take_while([](char Letter) {
-      return llvm::isAlnum(Letter) || Letter == '-' || Letter == '_';
-    });
-    if (Key.empty() || !Rest.substr(Key.size()).starts_with(":"))
-      return rejectExpecting("a key");
-    if (llvm::is_contained(Seen, Key))
-      return reject("the key " + excerpt(Key) + " is repeated", YamlRemedy);
-    Rest = Rest.drop_front(Key.size() + 1);
-    // A copy, since the value may go on past this line.
-    ReadValue(Seen.emplace_back(Key));
-  };
-
-  bool IsFlow = consume("{");
-  uint64_t FirstLine = Lines.lineNumber();
-  if (IsFlow) {
-    flow("}", ReadEntry);
-  } else {
-    size_t Indent = column();
-    do
-      ReadEntry();
-    while (advance() && column() == Indent && !atDash() && !atMarker());
-    if (column() > Indent)
-      rejectExpecting("a key in column " + Twine(Indent + 1));
-  }
-  for (StringRef Key : Required)
-    if (!llvm::is_contained(Seen, Key))
-      reject(fail("line " + Twine(FirstLine) + ": the key '" + Key +
-                      "' is missing from this entry",
-                  YamlRemedy));
-}
-
-void YamlCursor::sequence(llvm::function_ref<void()> ReadItem) {
-  if (consume("["))
-    return flow("]", ReadItem);
-  if (!atDash())
-    return rejectExpecting("a list");
-  for (size_t Indent = column(); advance() && column() == Indent && atDash();) {
-    Rest = Rest.drop_front();
-    ReadItem();
-  }
-}
-
 StringRef YamlCursor::peekPlain() {
   Rest = Rest.drop_while(llvm::isSpace);
-  StringRef Scalar = Rest.take_until([&](char Letter) {
-    return FlowDepth && (Letter == ',' || Letter == ']' || Letter == '}');
-  });
+  StringRef Scalar =
+      Rest.take_until([&](char Letter) { return endsScalar(Letter); });
   return Scalar.take_front(Scalar.find(" #")).rtrim();
 }
 
@@ -143,7 +112,8 @@ void YamlCursor::unescapeTo(std::string &Text) {
 
 std::string YamlCursor::text() {
   std::string Text;
-  StringRef Plain = peekPlain();
+  Rest = Rest.ltrim();
+  StringRef Plain = Rest.starts_with("\"") ? Rest : peekPlain();
   if (Plain.empty() || StringRef("&*!|>[{#").contains(Plain.front())) {
     rejectExpecting("plain or quoted text");
     return Text;
@@ -154,6 +124,12 @@ std::string YamlCursor::text() {
     return Plain.str();
   }
   for (Rest = Rest.drop_front(); !Rest.empty();) {
+    const char *Special =
+        std::find_if(Rest.begin(), Rest.end() - 1,
+                     [&](char Any) { return Any == Quote || Any == '\\'; });
+    StringRef Simple = Rest.take_front(Special - Rest.begin());
+    Text += Simple;
+    Rest = Rest.drop_front(Simple.size());
     char Letter = Rest.front();
     Rest = Rest.drop_front();
     if (Letter == Quote && (Quote == '"' || !Rest.consume_front("'")))
@@ -176,8 +152,20 @@ bool YamlCursor::choice(StringRef Yes, StringRef No) {
 }
 
 uint64_t YamlCursor::numberUpTo(uint64_t Limit) {
-  StringRef Digits = peekPlain();
+  // The two spellings that tools write. A leading zero would mean octal.
+  StringRef After = skipSpaces(Rest);
   uint64_t Value = 0;
+  if (!consumeLetter(After, '0')
+          ? consumeDigits<10>(After, Value)
+          : !consumeLetter(After, 'x') || consumeDigits<16>(After, Value)) {
+    After = skipSpaces(After);
+    if (Value <= Limit && (After.empty() || endsScalar(After.front()))) {
+      Rest = After;
+      return Value;
+    }
+  }
+
+  StringRef Digits = peekPlain();
   if (Digits.getAsInteger(0, Value) || Value > Limit)
     rejectExpecting("a number from 0 to " + Twine(Limit));
   else

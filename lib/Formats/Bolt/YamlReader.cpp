@@ -20,77 +20,50 @@ static void refuseKey(YamlCursor &In, StringRef Key) {
 }
 
 static void readCall(YamlCursor &In, YamlCall &Call) {
-  In.mapping({"off", "fid", "cnt"}, [&](StringRef Key) {
-    if (Key == "off")
-      In.number(Call.Offset);
-    else if (Key == "fid")
-      In.number(Call.Callee);
-    else if (Key == "disc")
-      In.number(Call.Entry);
-    else if (Key == "cnt")
-      In.number(Call.Count);
-    else if (Key == "mis")
-      In.number(Call.Mispredicted);
-    else
-      refuseKey(In, Key);
-  });
+  In.mapping(requiredKey("off", Call.Offset), requiredKey("fid", Call.Callee),
+             requiredKey("cnt", Call.Count),
+             optionalKey("mis", Call.Mispredicted),
+             optionalKey("disc", Call.Entry));
 }
 
-static void readSuccessor(YamlCursor &In, YamlSuccessor &Successor) {
-  In.mapping({"bid", "cnt"}, [&](StringRef Key) {
-    if (Key == "bid")
-      In.number(Successor.Index);
-    else if (Key == "cnt")
-      In.number(Successor.Count);
-    else if (Key == "mis")
-      In.number(Successor.Mispredicted);
-    else
-      refuseKey(In, Key);
-  });
+static void readSuccessor(YamlCursor &In, YamlSuccessor &Edge) {
+  In.mapping(requiredKey("bid", Edge.Index), requiredKey("cnt", Edge.Count),
+             optionalKey("mis", Edge.Mispredicted));
 }
 
-static void readBlock(YamlCursor &In, YamlBlock &Block) {
-  In.mapping({"bid", "insns"}, [&](StringRef Key) {
-    if (Key == "bid")
-      In.number(Block.Index);
-    else if (Key == "insns")
-      In.number(Block.Instructions);
-    else if (Key == "hash")
-      In.number(Block.Hash);
-    else if (Key == "exec")
-      In.number(Block.Executions);
-    else if (Key == "events")
-      In.number(Block.Samples);
-    else if (Key == "calls")
-      In.sequence([&] { readCall(In, Block.Calls.emplace_back()); });
-    else if (Key == "succ")
-      In.sequence([&] { readSuccessor(In, Block.Successors.emplace_back()); });
-    else
-      refuseKey(In, Key);
-  });
+[[gnu::flatten]] static void readBlock(YamlCursor &In, YamlBlock &Block) {
+  auto ReadCalls = [&] {
+    In.sequence([&] { readCall(In, Block.Calls.emplace_back()); });
+  };
+  auto ReadSuccessors = [&] {
+    In.sequence([&] { readSuccessor(In, Block.Successors.emplace_back()); });
+  };
+  In.mapping(
+      requiredKey("bid", Block.Index), requiredKey("insns", Block.Instructions),
+      optionalKey("hash", Block.Hash), optionalKey("succ", ReadSuccessors),
+      optionalKey("calls", ReadCalls), optionalKey("exec", Block.Executions),
+      optionalKey("events", Block.Samples));
 }
 
-static YamlFunction readFunction(YamlCursor &In) {
+/// \p Blocks is room to work in.
+static YamlFunction readFunction(YamlCursor &In,
+                                 std::vector<YamlBlock> &Blocks) {
   YamlFunction Function{};
-  In.mapping({"name", "fid", "hash", "exec", "nblocks"}, [&](StringRef Key) {
-    if (Key == "name")
-      Function.Name = In.text();
-    else if (Key == "fid")
-      In.number(Function.Id);
-    else if (Key == "hash")
-      In.number(Function.Hash);
-    else if (Key == "exec")
-      In.number(Function.Executions);
-    else if (Key == "extern")
-      In.number(Function.ExternalEntries);
-    else if (Key == "nblocks")
-      In.number(Function.BlockCount);
-    else if (Key == "blocks")
-      In.sequence([&] { readBlock(In, Function.Blocks.emplace_back()); });
-    else
-      refuseKey(In, Key);
-  });
-  std::ranges::stable_sort(Function.Blocks, {}, &YamlBlock::Index);
+  Blocks.clear();
+  auto ReadBlocks = [&] {
+    In.sequence([&] { readBlock(In, Blocks.emplace_back()); });
+  };
+  In.mapping(requiredKey("name", [&] { Function.Name = In.text(); }),
+             requiredKey("fid", Function.Id),
+             requiredKey("hash", Function.Hash),
+             requiredKey("exec", Function.Executions),
+             requiredKey("nblocks", Function.BlockCount),
+             optionalKey("blocks", ReadBlocks),
+             optionalKey("extern", Function.ExternalEntries));
+  if (!std::ranges::is_sorted(Blocks, {}, &YamlBlock::Index))
+    std::ranges::stable_sort(Blocks, {}, &YamlBlock::Index);
+  Function.Blocks.assign(std::move_iterator(Blocks.begin()),
+                         std::move_iterator(Blocks.end()));
   return Function;
 }
 
@@ -100,7 +73,7 @@ static void readFlag(YamlCursor &In, YamlProfile &Header) {
     Header.HasIpSamples = true;
   else if (Flag == "memevent")
     Header.HasMemoryEvents = true;
-  else if (Flag != "lbr")
+  else if (Flag != "lbr" && Flag != "brstack")
     In.reject("unknown profile flag " + excerpt(Flag),
               "the flags are lbr, sample and memevent");
 }
@@ -110,43 +83,44 @@ static void readHeader(YamlCursor &In, YamlProfile &Header) {
   Header.Origin = "";
   Header.IsDfsOrder = true;
   Header.Hashing = HashFunction::StdHash;
-  auto ReadValue = [&](StringRef Key) {
-    if (Key == "profile-version") {
-      if (std::string Version = In.text(); Version != "1")
-        In.reject("profile version " + excerpt(Version) + " is not supported",
-                  "zbrs reads version 1");
-    } else if (Key == "binary-name") {
-      Header.BinaryName = In.text();
-    } else if (Key == "binary-build-id") {
-      if (std::string Id = In.text(); Id != "<unknown>")
-        Header.BuildId = Id;
-    } else if (Key == "profile-flags") {
-      In.sequence([&] { readFlag(In, Header); });
-    } else if (Key == "profile-origin") {
-      Header.Origin = In.text();
-    } else if (Key == "profile-events") {
-      std::string Text = In.text();
-      llvm::SmallVector<StringRef> Events;
-      llvm::SplitString(Text, Events, ", ");
-      Header.Events = {Events.begin(), Events.end()};
-    } else if (Key == "dfs-order") {
-      Header.IsDfsOrder = In.choice("true", "false");
-    } else if (Key == "hash-func") {
-      if (In.choice("xxh3", "std-hash"))
-        Header.Hashing = HashFunction::Xxh3;
-    } else {
-      refuseKey(In, Key);
-    }
+  auto ReadVersion = [&] {
+    if (std::string Version = In.text(); Version != "1")
+      In.reject("profile version " + excerpt(Version) + " is not supported",
+                "zbrs reads version 1");
   };
-  In.mapping({"profile-version", "binary-name", "profile-flags"}, ReadValue);
+  auto ReadBuildId = [&] {
+    if (std::string Id = In.text(); Id != "<unknown>")
+      Header.BuildId = Id;
+  };
+  auto ReadFlags = [&] { In.sequence([&] { readFlag(In, Header); }); };
+  auto ReadEvents = [&] {
+    std::string Text = In.text();
+    llvm::SmallVector<StringRef> Events;
+    llvm::SplitString(Text, Events, ", ");
+    Header.Events = {Events.begin(), Events.end()};
+  };
+  auto ReadOrder = [&] { Header.IsDfsOrder = In.choice("true", "false"); };
+  auto ReadHashing = [&] {
+    if (In.choice("xxh3", "std-hash"))
+      Header.Hashing = HashFunction::Xxh3;
+  };
+  In.mapping(requiredKey("profile-version", ReadVersion),
+             requiredKey("binary-name", [&] { Header.BinaryName = In.text(); }),
+             optionalKey("binary-build-id", ReadBuildId),
+             requiredKey("profile-flags", ReadFlags),
+             optionalKey("profile-origin", [&] { Header.Origin = In.text(); }),
+             optionalKey("profile-events", ReadEvents),
+             optionalKey("dfs-order", ReadOrder),
+             optionalKey("hash-func", ReadHashing));
 }
 
 Error readYaml(LineReader &Lines, YamlProfile &Header,
                llvm::function_ref<Error(YamlFunction)> Take) {
-  YamlCursor In(Lines);
+  YamlCursor In(Lines, refuseKey);
+  std::vector<YamlBlock> Blocks;
   auto PassFunction = [&] {
     uint64_t FirstLine = Lines.lineNumber();
-    YamlFunction Function = readFunction(In);
+    YamlFunction Function = readFunction(In, Blocks);
     // A function that the end of the file cut off is not passed on.
     if (In.atEnd())
       return;
@@ -154,14 +128,8 @@ Error readYaml(LineReader &Lines, YamlProfile &Header,
       In.reject(locate("line " + Twine(FirstLine), std::move(Err)));
   };
   In.consume("---");
-  In.mapping({"header", "functions"}, [&](StringRef Key) {
-    if (Key == "header")
-      readHeader(In, Header);
-    else if (Key == "functions")
-      In.sequence(PassFunction);
-    else
-      refuseKey(In, Key);
-  });
+  In.mapping(requiredKey("header", [&] { readHeader(In, Header); }),
+             requiredKey("functions", [&] { In.sequence(PassFunction); }));
   // Most prefixes of a profile are valid YAML, so only this shows it is whole.
   if (In.atEnd())
     In.reject("the profile is cut short: its last line is not '...'",

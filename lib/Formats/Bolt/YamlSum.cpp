@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ using IdMap = llvm::DenseMap<uint64_t, uint32_t>;
 
 /// BOLT writes "f(*2)" for a function with two names, and reads it as "f".
 static StringRef withoutAliasCount(StringRef Name) {
-  return Name.take_front(Name.find("(*"));
+  return Name.contains('(') ? Name.take_front(Name.find("(*")) : Name;
 }
 
 static Error failBuilds(StringRef First, StringRef Second, const Twine &Sign) {
@@ -38,44 +39,56 @@ static auto targetOf(const YamlCall &Call) {
 }
 static auto targetOf(const YamlSuccessor &Edge) { return Edge.Index; }
 
+static void addCounts(auto &Sum, const auto &Addend, uint64_t Weight) {
+  addTo(Sum.Count, Addend.Count, Weight);
+  addTo(Sum.Mispredicted, Addend.Mispredicted, Weight);
+}
+
+/// Sorts \p Edges, and adds up those with one target.
+template <typename Edge>
+static void coalesceEdges(llvm::SmallVectorImpl<Edge> &Edges) {
+  std::ranges::sort(Edges, {}, [](const Edge &Any) { return targetOf(Any); });
+  size_t Kept = 0;
+  for (const Edge &Next : Edges)
+    if (Kept && targetOf(Edges[Kept - 1]) == targetOf(Next))
+      addCounts(Edges[Kept - 1], Next, 1);
+    else
+      Edges[Kept++] = Next;
+  Edges.truncate(Kept);
+}
+
 /// Merges \p Terms, in any order, into \p Sums, and leaves those in order.
 template <typename Edge>
-static void addEdges(std::vector<Edge> &Sums, std::span<const Edge> Terms,
+static void addEdges(llvm::SmallVectorImpl<Edge> &Sums,
+                     const llvm::SmallVectorImpl<Edge> &Terms,
                      uint64_t Weight) {
-  for (Edge Addend : Terms) {
-    Addend.Count = llvm::SaturatingMultiply(Addend.Count, Weight);
-    Addend.Mispredicted = llvm::SaturatingMultiply(Addend.Mispredicted, Weight);
-    Sums.push_back(Addend);
-  }
-  std::ranges::sort(Sums, {}, [](const Edge &Any) { return targetOf(Any); });
-  size_t Kept = 0;
-  for (const Edge &Next : Sums) {
-    if (!Kept || targetOf(Sums[Kept - 1]) != targetOf(Next)) {
-      Sums[Kept++] = Next;
-      continue;
+  size_t Sorted = Sums.size();
+  for (const Edge &Addend : Terms) {
+    Edge *Sum = std::ranges::lower_bound(
+        Sums.begin(), Sums.begin() + Sorted, targetOf(Addend), {},
+        [](const Edge &Any) { return targetOf(Any); });
+    if (Sum == Sums.begin() + Sorted || targetOf(*Sum) != targetOf(Addend)) {
+      Sum = &Sums.emplace_back(Addend);
+      Sum->Count = Sum->Mispredicted = 0;
     }
-    addTo(Sums[Kept - 1].Count, Next.Count, 1);
-    addTo(Sums[Kept - 1].Mispredicted, Next.Mispredicted, 1);
+    addCounts(*Sum, Addend, Weight);
   }
-  Sums.resize(Kept);
+  if (Sums.size() != Sorted)
+    coalesceEdges(Sums);
 }
 
 /// A callee that its file does not list is unknown, as it is to BOLT.
-static std::vector<YamlCall> withIds(std::vector<YamlCall> Calls,
-                                     const IdMap &Ids) {
-  for (YamlCall &Call : Calls)
+static void renumberCallees(YamlBlock &Block, const IdMap &Ids) {
+  for (YamlCall &Call : Block.Calls)
     Call.Callee = Call.Callee ? Ids.lookup(Call.Callee) : 0;
-  return Calls;
 }
 
-static void addBlock(YamlBlock &Sum, const YamlBlock &Addend, uint64_t Weight,
-                     const IdMap &Ids) {
-  Sum.Index = Addend.Index;
+static void addBlock(YamlBlock &Sum, const YamlBlock &Addend, uint64_t Weight) {
   Sum.Instructions = std::max(Sum.Instructions, Addend.Instructions);
   addTo(Sum.Executions, Addend.Executions, Weight);
   addTo(Sum.Samples, Addend.Samples, Weight);
-  addEdges<YamlCall>(Sum.Calls, withIds(Addend.Calls, Ids), Weight);
-  addEdges<YamlSuccessor>(Sum.Successors, Addend.Successors, Weight);
+  addEdges(Sum.Calls, Addend.Calls, Weight);
+  addEdges(Sum.Successors, Addend.Successors, Weight);
 }
 
 Error YamlSum::addHeader(const YamlProfile &Addend, StringRef Path) {
@@ -108,7 +121,7 @@ Error YamlSum::addHeader(const YamlProfile &Addend, StringRef Path) {
   return Error::success();
 }
 
-/// A function with no graph, or a block with no hash, matches any other.
+/// A function with no graph matches any other.
 Error YamlSum::matchGraph(FunctionSum &Sum, const YamlFunction &Addend,
                           StringRef Path) {
   auto GraphOf = [](const YamlFunction &Function) {
@@ -122,38 +135,60 @@ Error YamlSum::matchGraph(FunctionSum &Sum, const YamlFunction &Addend,
     return failBuilds(Sum.GraphSource, Path,
                       "the code of " + excerpt(Addend.Name) + " differs");
   }
-  for (const YamlBlock &Block : Addend.Blocks) {
-    BlockSum &Known = Sum.Blocks[Block.Index];
-    if (!Known.Counts.Hash) {
-      Known.Counts.Hash = Block.Hash;
-      Known.HashSource = Path;
-    } else if (Block.Hash && Block.Hash != Known.Counts.Hash) {
-      return failBuilds(Known.HashSource, Path,
-                        "block " + Twine(Block.Index) + " of " +
-                            excerpt(Addend.Name) + " differs");
-    }
-  }
   return Error::success();
 }
 
-Error YamlSum::add(const YamlProfile &Addend, uint64_t Weight, StringRef Path) {
+/// Both lists of blocks are in order. A block with no hash matches any other.
+Error YamlSum::addBlocks(FunctionSum &Sum, const YamlFunction &Addend,
+                         uint64_t Weight, StringRef Path) {
+  std::vector<BlockSum> &Blocks = Sum.Blocks;
+  size_t Known = Blocks.size(), Next = 0;
+  for (const YamlBlock &Block : Addend.Blocks) {
+    while (Next < Known && Blocks[Next].Counts.Index < Block.Index)
+      ++Next;
+    bool IsKnown = Next < Known && Blocks[Next].Counts.Index == Block.Index;
+    if (!IsKnown &&
+        (Blocks.size() == Known || Blocks.back().Counts.Index != Block.Index))
+      Blocks.push_back({{.Index = Block.Index}});
+    BlockSum &Same = IsKnown ? Blocks[Next] : Blocks.back();
+    if (!Same.Counts.Hash) {
+      Same.Counts.Hash = Block.Hash;
+      Same.HashSource = Path;
+    } else if (Block.Hash && Block.Hash != Same.Counts.Hash) {
+      return failBuilds(Same.HashSource, Path,
+                        "block " + Twine(Block.Index) + " of " +
+                            excerpt(Addend.Name) + " differs");
+    }
+    addBlock(Same.Counts, Block, Weight);
+  }
+  std::ranges::inplace_merge(
+      Blocks, Blocks.begin() + Known, {},
+      [](const BlockSum &Any) { return Any.Counts.Index; });
+  return Error::success();
+}
+
+Error YamlSum::add(YamlProfile &Addend, uint64_t Weight, StringRef Path) {
   if (Error Err = addHeader(Addend, Path))
     return Err;
-  IdMap Ids;
+  IdMap Ids(Addend.Functions.size());
+  std::vector<FunctionSum *> Sums;
   for (const YamlFunction &Function : Addend.Functions) {
-    uint32_t &Id = Functions[withoutAliasCount(Function.Name)].Counts.Id;
+    uint32_t &Id =
+        Sums.emplace_back(&Functions[withoutAliasCount(Function.Name)])
+            ->Counts.Id;
     if (!Id)
       Id = Functions.size();
     Ids[Function.Id] = Id;
   }
-  for (const YamlFunction &Function : Addend.Functions) {
-    FunctionSum &Sum = Functions[withoutAliasCount(Function.Name)];
-    if (Error Err = matchGraph(Sum, Function, Path))
+  for (auto [Sum, Function] : llvm::zip_equal(Sums, Addend.Functions)) {
+    if (Error Err = matchGraph(*Sum, Function, Path))
       return Err;
-    addTo(Sum.Counts.Executions, Function.Executions, Weight);
-    addTo(Sum.Counts.ExternalEntries, Function.ExternalEntries, Weight);
-    for (const YamlBlock &Block : Function.Blocks)
-      addBlock(Sum.Blocks[Block.Index].Counts, Block, Weight, Ids);
+    addTo(Sum->Counts.Executions, Function.Executions, Weight);
+    addTo(Sum->Counts.ExternalEntries, Function.ExternalEntries, Weight);
+    for (YamlBlock &Block : Function.Blocks)
+      renumberCallees(Block, Ids);
+    if (Error Err = addBlocks(*Sum, Function, Weight, Path))
+      return Err;
   }
   return Error::success();
 }
@@ -162,7 +197,8 @@ YamlProfile YamlSum::take() && {
   Header.Events.assign(Events.begin(), Events.end());
   for (auto &[Name, Sum] : Functions) {
     Sum.Counts.Name = Name.str();
-    for (auto &[Index, Block] : std::exchange(Sum.Blocks, {}))
+    Sum.Counts.Blocks.reserve(Sum.Blocks.size());
+    for (BlockSum &Block : std::exchange(Sum.Blocks, {}))
       Sum.Counts.Blocks.push_back(std::move(Block.Counts));
     Header.Functions.push_back(std::move(Sum.Counts));
   }
@@ -174,8 +210,8 @@ YamlProfile YamlSum::take() && {
   }
   for (YamlFunction &Function : Header.Functions)
     for (YamlBlock &Block : Function.Blocks) {
-      std::vector<YamlCall> Calls = std::exchange(Block.Calls, {});
-      addEdges<YamlCall>(Block.Calls, withIds(std::move(Calls), Ids), 1);
+      renumberCallees(Block, Ids);
+      coalesceEdges(Block.Calls);
     }
   return std::move(Header);
 }

@@ -7,46 +7,38 @@
 
 #include "zbrs/Formats/Bolt/YamlWriter.h"
 
+#include "TextPiece.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace zbrs {
 namespace {
 
 class YamlWriter {
 public:
-  explicit YamlWriter(raw_ostream &OS) : OS(OS) {}
+  explicit YamlWriter(TextPiece &OS) : OS(OS) {}
 
-  void write(const YamlProfile &Source);
+  void writeHeader(const YamlProfile &Source);
+  void write(const YamlFunction &Function);
 
 private:
-  void write(const YamlFunction &Function);
   void write(const YamlBlock &Block);
   void write(const YamlCall &Call);
   void write(const YamlSuccessor &Successor);
-  template <typename Item>
-  void list(StringRef Key, const std::vector<Item> &Items);
+  void list(StringRef Key, const auto &Items);
   void text(StringRef Key, StringRef Value);
 
-  void number(StringRef Key, uint64_t Value, int Base) {
-    char Digits[20];
-    char *End = std::to_chars(Digits, std::end(Digits), Value, Base).ptr;
-    OS << Key << StringRef(Digits, End - Digits);
-  }
-  void hex(StringRef Key, uint64_t Value) { number(Key, Value, 16); }
-  /// BOLT keeps some counts as signed.
-  void count(StringRef Key, uint64_t Value) {
-    number(Key, std::min<uint64_t>(Value, INT64_MAX), 10);
-  }
+  void hex(StringRef Key, uint64_t Value) { (OS << Key).hex(Value); }
+  void count(StringRef Key, uint64_t Value) { (OS << Key).count(Value); }
   void countIfAny(StringRef Key, uint64_t Value) {
     if (Value)
       count(Key, Value);
   }
 
-  raw_ostream &OS;
+  TextPiece &OS;
 };
 
 /// Always quoted, so that no reader takes a name such as "null" for anything
@@ -68,16 +60,15 @@ void YamlWriter::text(StringRef Key, StringRef Value) {
   OS << '"';
 }
 
-template <typename Item>
-void YamlWriter::list(StringRef Key, const std::vector<Item> &Items) {
-  if (Items.empty())
-    return;
-  OS << Key;
-  for (llvm::ListSeparator Comma; const Item &Next : Items) {
-    OS << Comma;
-    write(Next);
+void YamlWriter::list(StringRef Key, const auto &Items) {
+  // A jump table or an indirect call can have any number of targets.
+  constexpr size_t ItemsInLine = 64;
+  for (size_t Index = 0; Index < Items.size(); ++Index) {
+    OS << (!Index ? Key : Index % ItemsInLine ? ", " : ",\n          ");
+    write(Items[Index]);
   }
-  OS << " ]";
+  if (!Items.empty())
+    OS << " ]";
 }
 
 void YamlWriter::write(const YamlCall &Call) {
@@ -119,7 +110,7 @@ void YamlWriter::write(const YamlFunction &Function) {
     write(Block);
 }
 
-void YamlWriter::write(const YamlProfile &Source) {
+void YamlWriter::writeHeader(const YamlProfile &Source) {
   // BOLT takes a file that starts in any other way for fdata.
   OS << "---\nheader:\n  profile-version: 1";
   text("\n  binary-name: ", Source.BinaryName);
@@ -138,15 +129,20 @@ void YamlWriter::write(const YamlProfile &Source) {
      << "\nfunctions:";
   if (Source.Functions.empty())
     OS << " []";
-  for (const YamlFunction &Function : Source.Functions)
-    write(Function);
-  OS << "\n...\n";
 }
 
 } // namespace
 
 void writeYaml(const YamlProfile &Source, raw_ostream &OS) {
-  YamlWriter(OS).write(Source);
+  TextPiece Header;
+  YamlWriter(Header).writeHeader(Source);
+  OS << Header.str();
+  constexpr size_t FunctionsInPiece = 128;
+  writeInPieces(OS, Source.Functions.size(), FunctionsInPiece,
+                [&](size_t Index, TextPiece &Text) {
+                  YamlWriter(Text).write(Source.Functions[Index]);
+                });
+  OS << "\n...\n";
 }
 
 } // namespace zbrs

@@ -192,7 +192,7 @@ TEST_CASE("YAML may be laid out and quoted in other ways") {
   CHECK(Read.Functions.at(0).Name == "it's");
   CHECK(Read.Functions.at(0).Hash == 0xab);
   CHECK(Read.Functions.at(0).ExternalEntries == 5);
-  CHECK(Read.Functions.at(0).Blocks.at(1).Successors.at(0).Count == 7);
+  CHECK(Read.Functions.at(0).Blocks.at(1).Successors.front().Count == 7);
   CHECK(Read.Functions.at(1).Name == "\xC3\xA9\t");
 }
 

@@ -42,10 +42,10 @@ TEST_CASE("a line may reach the limit, but not pass it") {
   LineReader Reader = readerOf(Longest + "\r\n" + Longest + "y\n");
   CHECK(require(Reader.next()).value_or("").size() == Longest.size());
   CHECK(messageOf(Reader.next().takeError()) ==
-        "line 2: the line is past the limit of 1 MiB");
+        "line 2: the line is past the limit of 64 MiB");
 }
 
 TEST_CASE("an endless line is refused") {
   CHECK(messageOf(require(LineReader::open("/dev/zero")).next().takeError()) ==
-        "line 1: the line is past the limit of 1 MiB");
+        "line 1: the line is past the limit of 64 MiB");
 }

@@ -29,9 +29,15 @@ struct BasicBlock {
   bool FallsThrough : 1; ///< Can reach the next block with no branch taken.
   bool Continues : 1;    ///< The same, but not by a jump of no distance.
   uint32_t Instructions;
+  /// The first block from which control can fall through as far as this one.
+  uint32_t FallsFrom;
 
   /// The indices of the blocks that its branches go to, in order of creation.
+  /// More than two come from a jump table, and are then sorted.
   llvm::SmallVector<uint32_t, 2> Targets;
+
+  /// Returns the position in Targets of the block \p Index.
+  std::optional<size_t> findTarget(uint32_t Index) const;
 };
 
 /// An instruction whose flow is not TransferKind::Next.

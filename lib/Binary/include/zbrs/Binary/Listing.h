@@ -33,7 +33,7 @@ struct Listing {
       if (!Decode.decodeRun(Code.subspan(Offset), raw(Owner.Address) + Offset,
                             End - Offset, Instructions,
                             InFull ? &FullForms : nullptr)) {
-        Instructions.clear();
+        BeforeFault.swap(Instructions);
         return;
       }
       Offset = offsetOf(Instructions.size() - 1) + Instructions.back().Length;
@@ -59,6 +59,8 @@ struct Listing {
   Bytes Code;
   /// Empty if any of the code cannot be decoded.
   std::vector<Instruction> Instructions;
+  /// In that case, those that could be.
+  std::vector<Instruction> BeforeFault;
   /// One for each of Instructions, if they were decoded in full.
   std::vector<llvm::MCInst> FullForms;
 };

@@ -3,7 +3,8 @@
 #ifndef ZBRS_BINARY_OFFSETINDEX_H
 #define ZBRS_BINARY_OFFSETINDEX_H
 
-#include <bit>
+#include "zbrs/Support/CountBits.h"
+
 #include <cstdint>
 #include <vector>
 
@@ -23,7 +24,7 @@ public:
     uint32_t Count = 0;
     for (Group &Next : Groups) {
       Next.Before = Count;
-      Count += std::popcount(Next.Present);
+      Count += countBits(Next.Present);
     }
   }
 
@@ -31,9 +32,14 @@ public:
     return Offset / GroupSize < Groups.size();
   }
 
+  bool contains(uint32_t Offset) const {
+    return covers(Offset) &&
+           (Groups[Offset / GroupSize].Present & bitOf(Offset));
+  }
+
   uint32_t countBelow(uint32_t Offset) const {
     const Group &Home = Groups[Offset / GroupSize];
-    return Home.Before + std::popcount(Home.Present & (bitOf(Offset) - 1));
+    return Home.Before + countBits(Home.Present & (bitOf(Offset) - 1));
   }
 
 private:

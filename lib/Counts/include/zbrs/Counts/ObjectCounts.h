@@ -42,7 +42,7 @@ struct ObjectCounts {
   bool hasCertainId() const { return !Id.empty() && !IsIdAssumed; }
 
   /// Adds the counts of \p Other, which must be of the same code.
-  void add(const ObjectCounts &Other);
+  void add(ObjectCounts Other);
 
   /// The number of branches that went to this file, and IP samples in it.
   uint64_t arrivals() const;

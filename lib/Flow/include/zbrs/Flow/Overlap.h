@@ -9,10 +9,11 @@
 #ifndef ZBRS_FLOW_OVERLAP_H
 #define ZBRS_FLOW_OVERLAP_H
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace zbrs {
 
@@ -21,11 +22,10 @@ public:
   /// Any two numbers that identify an edge in both profiles.
   using Key = std::pair<uint64_t, uint64_t>;
 
+  void reserve(size_t Edges) { Sums.reserve(Edges); }
+
   /// \p Side is 0 or 1. A negative count takes some away again.
-  void add(Key Edge, size_t Side, double Count) {
-    Rows.push_back({Edge, {}});
-    Rows.back().Counts[Side] = Count;
-  }
+  void add(Key Edge, size_t Side, double Count) { Sums[Edge][Side] += Count; }
 
   struct Measures {
     double Shared; ///< The overlap.
@@ -35,11 +35,7 @@ public:
   Measures measure() &&;
 
 private:
-  struct Row {
-    Key Edge;
-    std::array<double, 2> Counts;
-  };
-  std::vector<Row> Rows;
+  boost::unordered_flat_map<Key, std::array<double, 2>> Sums;
 };
 
 } // namespace zbrs

@@ -30,8 +30,12 @@ struct BinaryIdentity {
   llvm::function_ref<bool(const ObjectCounts &)> Fits;
 };
 
-/// Returns the sum of the counts that belong to \p Binary.
-Expected<ObjectCounts> matchObjects(const CountSet &Recording,
+using SharedCounts = std::shared_ptr<const ObjectCounts>;
+
+/// Returns the sum of the counts that belong to \p Binary. That may be a part
+/// of
+/// \p Recording itself.
+Expected<SharedCounts> matchObjects(const CountSet &Recording,
                                     const BinaryIdentity &Binary,
                                     const MatchOptions &Options,
                                     std::vector<Diagnostic> &Warnings);

@@ -44,6 +44,11 @@ struct Chunk {
   uint64_t EarliestTime = UINT64_MAX;
   uint64_t LatestTime = 0;
 
+  void addTime(uint64_t Time) {
+    EarliestTime = std::min(EarliestTime, Time);
+    LatestTime = std::max(LatestTime, Time);
+  }
+
   /// Calls \p Visit(SampleView) for each sample. Returns the place of the first
   /// malformed one, if any; the others are visited all the same.
   template <typename Visitor>

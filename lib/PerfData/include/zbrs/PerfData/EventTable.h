@@ -12,6 +12,8 @@
 #include "zbrs/Support/ByteCursor.h"
 #include "zbrs/Support/LLVM.h"
 
+#include "llvm/Support/Endian.h"
+
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -41,9 +43,24 @@ public:
 
   size_t size() const { return Data.size() / sizeof(perf::BranchEntry); }
   perf::BranchEntry operator[](size_t Index) const {
-    perf::BranchEntry Entry;
-    std::memcpy(&Entry, &Data[Index * sizeof(Entry)], sizeof(Entry));
-    return Entry;
+    // Field by field, or GCC takes the entry through the stack.
+    using llvm::support::endian::read64le;
+    const uint8_t *Entry = &Data[Index * sizeof(perf::BranchEntry)];
+    return {RuntimeAddress(read64le(Entry)),
+            RuntimeAddress(read64le(Entry + 8)), read64le(Entry + 16)};
+  }
+  bool empty() const { return Data.empty(); }
+  BranchStackView dropNewest(size_t Count) const {
+    return BranchStackView(Data.subspan(Count * sizeof(perf::BranchEntry)));
+  }
+
+  /// Has the processor fetch what lies a few samples past an entry. By itself
+  /// it stops at the end of each page.
+  void prefetchPast(size_t Index) const {
+    constexpr uintptr_t Distance = 2048;
+    __builtin_prefetch(std::bit_cast<void *>(
+        std::bit_cast<uintptr_t>(&Data[Index * sizeof(perf::BranchEntry)]) +
+        Distance));
   }
 
 private:
@@ -83,13 +100,23 @@ public:
   /// The time of a kernel record, or nothing if the record is malformed.
   std::optional<uint64_t> timeOf(const RecordView &Record) const;
 
+  /// Where every sample has its time, if all have it in one place.
+  std::optional<size_t> timeOffset() const;
+
   /// Returns false if the record is malformed.
   bool parseSample(const RecordView &Record, SampleView &Sample) const;
 
 private:
+  /// The sizes of the fields of a sample that zbrs passes over.
+  struct Gaps {
+    uint8_t BeforeTime;
+    uint8_t AfterAddress;
+  };
+
   std::optional<uint32_t> eventOf(const RecordView &Record) const;
 
   std::vector<perf_event_attr> Attrs;
+  std::vector<Gaps> GapsOfEvent;
   std::unordered_map<uint64_t, uint32_t> EventById;
   bool HasTimes = false;
   bool AsksForBuildIds = false;

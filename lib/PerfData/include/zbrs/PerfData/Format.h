@@ -88,6 +88,10 @@ struct BranchEntry {
   friend bool operator==(const BranchEntry &, const BranchEntry &) = default;
 };
 
+constexpr bool isCompressed(uint32_t RecordType) {
+  return RecordType == RecordCompressed || RecordType == RecordCompressed2;
+}
+
 } // namespace zbrs::perf
 
 #endif // ZBRS_PERFDATA_FORMAT_H

@@ -8,6 +8,7 @@
 namespace zbrs {
 
 constexpr StringRef CountsMagic = "ZBRSCNTS";
+constexpr StringRef BoltScriptMagic = "PERFTEXT;";
 
 enum class InputKind {
   Empty,
@@ -15,7 +16,8 @@ enum class InputKind {
   Counts,
   Fdata,
   Yaml,
-  OtherText, ///< Such as that of 'perf script', or pre-aggregated text.
+  BoltScript, ///< Several outputs of 'perf script', as perf2bolt joins them.
+  OtherText,  ///< Such as that of 'perf script', or pre-aggregated text.
   Elf,
   Unknown,
 };

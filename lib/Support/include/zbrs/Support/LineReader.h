@@ -13,6 +13,7 @@
 #include "zbrs/Support/LLVM.h"
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace zbrs {
@@ -20,7 +21,7 @@ namespace zbrs {
 class LineReader {
 public:
   /// A longer line is an error.
-  static constexpr size_t MaxLineSize = 1 << 20;
+  static constexpr size_t MaxLineSize = 64 << 20;
 
   /// "-" is standard input. Errors leave it to the caller to name \p Path.
   static Expected<LineReader> open(StringRef Path);
@@ -31,7 +32,15 @@ public:
 
   /// Returns the next line, which may be blank, or nothing at the end. The text
   /// is valid until the next call.
-  Expected<std::optional<StringRef>> next();
+  Expected<std::optional<StringRef>> next() {
+    StringRef Unread(Buffer.data() + Begin, End - Begin);
+    size_t Size = Unread.find('\n');
+    if (Size > MaxLineSize || !LineNumber) [[unlikely]]
+      return readLine();
+    ++LineNumber;
+    LineBegin = std::exchange(Begin, Begin + Size + 1);
+    return StringRef(Unread.data(), Size - (Size && Unread[Size - 1] == '\r'));
+  }
 
   /// Makes next() return once more the line that it has just returned.
   void putBack() {
@@ -47,6 +56,8 @@ public:
 
 private:
   Error refill();
+  /// All that next() does, also in the rare cases.
+  Expected<std::optional<StringRef>> readLine();
 
   FileDescriptor File;
   std::vector<char> Buffer;

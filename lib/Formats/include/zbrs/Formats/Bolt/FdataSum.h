@@ -36,10 +36,17 @@ public:
   /// A list for each FdataRecord::Kind.
   using Records = std::array<EntryList, 3>;
 
+  /// What reading a file leaves for the next, as fresh memory costs many page
+  /// faults, and the shared table of names a lock.
+  struct Workspace {
+    Records Lists;
+    llvm::StringMap<uint32_t> Numbers; ///< By escaped name.
+  };
+
   /// A file, with its places numbered as in the sum that read it.
   struct ParsedFile {
     FdataHeader Header;
-    Records Lists;
+    Workspace Work;
   };
 
   /// Reads the rest of a file, and counts none of it yet.
@@ -53,30 +60,25 @@ public:
 private:
   using Symbol = llvm::StringMapEntry<uint32_t>;
 
-  struct SymbolShard {
-    std::mutex Lock;
-    llvm::StringMap<uint32_t> Numbers; ///< By escaped name.
-  };
-
   /// The records that start in some of the functions.
   struct RecordShard {
     std::mutex Lock;
     Records Lists;
   };
 
-  const Symbol &findSymbol(const FdataPlace &Place);
+  uint32_t numberSymbol(const FdataPlace &Place);
   uint32_t numberBarePlace(const FdataPlace &Place);
   /// \p Likely is tried first, and becomes the symbol of \p Place.
-  uint64_t number(const FdataPlace &Place, const Symbol *&Likely);
+  uint64_t number(const FdataPlace &Place, const Symbol *&Likely,
+                  Workspace &Work);
 
-  std::vector<SymbolShard> Symbols{64};
   std::vector<RecordShard> Sums{4096};
 
   std::mutex Lock;    ///< Guards what follows.
   FdataRecords Parts; ///< All but the records.
   std::map<BarePlace, uint32_t> BarePlaces;
-  /// Emptied lists, as fresh memory for each file costs many page faults.
-  std::vector<Records> Spare;
+  llvm::StringMap<uint32_t> Numbers; ///< By escaped name.
+  std::vector<Workspace> Spare;
 };
 
 } // namespace zbrs

@@ -9,6 +9,8 @@
 #ifndef ZBRS_FORMATS_BOLT_YAMLPROFILE_H
 #define ZBRS_FORMATS_BOLT_YAMLPROFILE_H
 
+#include "llvm/ADT/SmallVector.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -37,8 +39,8 @@ struct YamlBlock {
   /// The arrivals from outside. BOLT works out the rest from the edges.
   uint64_t Executions;
   uint64_t Samples; ///< Only in a profile of IP samples.
-  std::vector<YamlCall> Calls;
-  std::vector<YamlSuccessor> Successors;
+  llvm::SmallVector<YamlCall, 1> Calls;
+  llvm::SmallVector<YamlSuccessor, 2> Successors;
 };
 
 struct YamlFunction {

@@ -14,7 +14,6 @@
 
 #include "llvm/ADT/StringMap.h"
 
-#include <map>
 #include <set>
 
 namespace zbrs {
@@ -23,8 +22,8 @@ class YamlSum {
 public:
   /// Adds \p Weight times \p Addend, which readYamlToSum() has read from \p
   /// Path. A term of another build is an error that names both files, and
-  /// spoils the sum. \p Path must outlive the sum.
-  Error add(const YamlProfile &Addend, uint64_t Weight, StringRef Path);
+  /// spoils the sum. \p Path must outlive the sum. \p Addend is spoilt.
+  Error add(YamlProfile &Addend, uint64_t Weight, StringRef Path);
 
   YamlProfile take() &&;
 
@@ -36,13 +35,15 @@ private:
 
   struct FunctionSum {
     YamlFunction Counts{}; ///< All but the blocks.
-    std::map<uint32_t, BlockSum> Blocks;
+    std::vector<BlockSum> Blocks;
     StringRef GraphSource;
   };
 
   Error addHeader(const YamlProfile &Addend, StringRef Path);
   static Error matchGraph(FunctionSum &Sum, const YamlFunction &Addend,
                           StringRef Path);
+  static Error addBlocks(FunctionSum &Sum, const YamlFunction &Addend,
+                         uint64_t Weight, StringRef Path);
 
   YamlProfile Header;
   StringRef FirstSource, BuildIdSource;

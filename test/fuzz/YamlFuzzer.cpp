@@ -1,0 +1,24 @@
+//===- YamlFuzzer.cpp - Fuzzes the reader of YAML -------------------------===//
+
+#include "Harness.h"
+
+#include "zbrs/Formats/Bolt/YamlReader.h"
+#include "zbrs/Formats/Bolt/YamlSum.h"
+#include "zbrs/Formats/Bolt/YamlWriter.h"
+
+using namespace zbrs;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
+  checkRoundTrip(
+      {Data, Size}, [](LineReader &Lines) { return readYaml(Lines); },
+      writeYaml);
+
+  LineReader Lines = llvm::cantFail(LineReader::open(asFile({Data, Size})));
+  if (auto Term = llvm::expectedToStdOptional(readYamlToSum(Lines))) {
+    YamlSum Sum;
+    for (YamlProfile Copy : {*Term, *Term})
+      llvm::consumeError(Sum.add(Copy, /*Weight=*/Size, "input"));
+    writeYaml(std::move(Sum).take(), llvm::nulls());
+  }
+  return 0;
+}
