@@ -1,5 +1,6 @@
 """Reads just enough of fdata and YAML to compare two profiles."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -9,8 +10,9 @@ Edges = Counter[tuple[str, ...]]
 def read_fdata(path: Path) -> Edges:
     edges: Edges = Counter()
     for line in path.read_text().splitlines():
-        *key, _mispredicted, count = line.split()
-        edges[tuple(key)] += int(count)
+        *fields, count = line.split()
+        if count.isdigit():  # It is no header.
+            edges[tuple(fields[:6])] += int(count)
     return edges
 
 
@@ -24,7 +26,7 @@ def read_yaml(path: Path) -> Edges:
     """Returns the edges inside functions, by hash and block numbers."""
     edges: Edges = Counter()
     function = digest = block = ""
-    for line in path.read_text().splitlines():
+    for line in re.sub(r", *\n", ",", path.read_text()).splitlines():
         words = line.replace(",", " ").split()
         if words[:2] == ["-", "name:"]:
             function, digest = words[2].strip("'\"").split("(*")[0], ""
