@@ -117,10 +117,16 @@ static bool fillsHugePages(const Mapping &Any) {
 bool AddressSpace::isCopy(const Mapping &Added, const Mapping &Text) const {
   if (!Text.isFile())
     return false;
-  if (Text.Object == Program ||
-      (Text.IsCopy && Text.Start <= Added.Start && Added.End <= Text.End))
+  if (Text.Object == Program)
     return true;
-  // A copy is rounded inwards or outwards, and is mostly text.
+  // One page is as likely to be a small piece of generated code.
+  constexpr uint64_t PageSize = 4096;
+  uint64_t Size = Added.End - Added.Start;
+  if (Text.Start <= Added.Start && Added.End <= Text.End &&
+      (Text.IsCopy || Size >= HugePageSize ||
+       (Size == Text.End - Text.Start && Size > PageSize)))
+    return true;
+  // A copy that is rounded outwards is still mostly text.
   return fillsHugePages(Added) &&
          Text.Start <= Added.Start + HugePageSize / 2 &&
          Added.End <= llvm::alignTo(Text.End, HugePageSize);

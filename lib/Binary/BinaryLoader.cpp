@@ -26,10 +26,7 @@ namespace {
 Error checkSuitable(const ElfFile &File, bool AllowStripped) {
   if (const Section *Text = File.findSection(".text");
       Text && isKernel(RuntimeAddress(raw(Text->Address))))
-    return fail("'" + File.path() +
-                    "' is a kernel image, and kernels are not supported",
-                "zbrs profiles programs and shared libraries; for Linux "
-                "itself, use perf2bolt");
+    return failKernelImage(File.path());
   bool IsOptimised =
       File.findSection(".note.bolt_info") || File.findSection(".bolt.org.text");
   if (IsOptimised && !File.findSection(BatSectionName))

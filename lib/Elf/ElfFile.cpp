@@ -115,6 +115,12 @@ Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
 
 } // namespace
 
+Error failKernelImage(StringRef Path) {
+  return fail("'" + Path + "' is a kernel image, and kernels are not supported",
+              "zbrs profiles programs and shared libraries; for Linux itself, "
+              "use perf2bolt");
+}
+
 ElfFile::ElfFile(StringRef Path) : Path(Path) {}
 ElfFile::~ElfFile() = default;
 
@@ -132,6 +138,10 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
 
 Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
   StringRef Path = Image.getBufferIdentifier(), Contents = Image.getBuffer();
+  constexpr size_t BootHeaderOffset = 0x202;
+  if (!Contents.starts_with(ElfMagic) &&
+      Contents.substr(BootHeaderOffset).starts_with("HdrS"))
+    return failKernelImage(Path);
   if (!Contents.starts_with(ElfMagic))
     return fail("'" + Path + "' is not an ELF file",
                 Contents.starts_with("#!")

@@ -78,6 +78,43 @@ static bool printSample(const SampleView &Sample, const RecordingInfo &Info,
   return true;
 }
 
+/// The text puts all mappings before all samples, so it cannot say which of two
+/// at one address a sample is of.
+static Error checkDisjoint(std::span<const TaskEvent> Events) {
+  std::map<std::pair<uint32_t, uint64_t>, const MapEvent *> ByEnd;
+  std::map<uint32_t, const MapEvent *> Programs;
+  for (const TaskEvent &Event : Events) {
+    const auto *Map = std::get_if<MapEvent>(&Event.Change);
+    if (std::holds_alternative<ExecEvent>(Event.Change))
+      Programs.erase(Event.Pid);
+    if (!Map)
+      continue;
+    const MapEvent *Program =
+        Programs.try_emplace(Event.Pid, Map).first->second;
+    bool IsAnonymous = Map->File.Name.starts_with("//anon");
+    uint64_t Start = raw(Map->Start), End = Start + Map->Size;
+    if (auto Next = ByEnd.upper_bound({Event.Pid, Start});
+        Next != ByEnd.end() && Next->first.first == Event.Pid &&
+        raw(Next->second->Start) < End) {
+      const MapEvent &Old = *Next->second;
+      bool IsSame = Old.File == Map->File &&
+                    (IsAnonymous || raw(Old.Start) - raw(Old.Offset) ==
+                                        Start - raw(Map->Offset));
+      // A program copies its own text to huge pages.
+      if (IsAnonymous && &Old == Program)
+        continue;
+      if (!IsSame)
+        return fail(formatv("process {0} had '{1}' where '{2}' was before, "
+                            "which perfscript cannot express",
+                            Event.Pid, Map->File.Name, Old.File.Name),
+                    "keep the recording itself, or store its counts with '" +
+                        Setting::CountsOutput + "'");
+    }
+    ByEnd[{Event.Pid, End}] = Map;
+  }
+  return Error::success();
+}
+
 static Error failToSpool(std::error_code Code) {
   return failErrno(Code.value(), "cannot set samples aside in TMPDIR",
                    "point TMPDIR to a disk with room for the text");
@@ -113,6 +150,8 @@ Expected<uint64_t> writeBoltScript(Reader &Input, bool WritesIps,
                 "record with zbrs-record, or with 'perf record -j any,u'");
 
   std::ranges::stable_sort(Events, {}, &TaskEvent::Time);
+  if (Error Err = checkDisjoint(Events))
+    return Err;
   TaskText Rest;
   for (const TaskEvent &Event : Events)
     Rest.add(Event);

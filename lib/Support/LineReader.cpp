@@ -7,6 +7,7 @@
 #include "llvm/Support/Errno.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace zbrs {
@@ -38,6 +39,11 @@ Error LineReader::refill() {
                                              Buffer.data() + End, ReadSize);
   if (Size < 0)
     return failErrno(errno, "cannot read");
+  if (struct stat Status; Size == 0 && ::fstat(File.get(), &Status) == 0 &&
+                          S_ISREG(Status.st_mode) &&
+                          ::lseek(File.get(), 0, SEEK_CUR) > Status.st_size)
+    return fail("the file was cut short while it was read",
+                "run again when nothing is writing to it");
   End += Size;
   IsDrained = Size == 0;
   return Error::success();

@@ -49,3 +49,14 @@ TEST_CASE("an endless line is refused") {
   CHECK(messageOf(require(LineReader::open("/dev/zero")).next().takeError()) ==
         "line 1: the line is past the limit of 64 MiB");
 }
+
+TEST_CASE("a file that shrinks is not taken to have ended") {
+  FileDescriptor File;
+  REQUIRE(!openUnlinked(File));
+  REQUIRE(!writeAll(File.get(), asBytes("one\n")));
+  LineReader Reader = require(LineReader::open(File.path()));
+  CHECK(require(Reader.next()) == "one");
+  REQUIRE(::ftruncate(File.get(), 0) == 0);
+  CHECK(messageOf(Reader.next().takeError()) ==
+        "the file was cut short while it was read");
+}

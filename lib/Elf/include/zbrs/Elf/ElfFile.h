@@ -142,6 +142,8 @@ private:
   std::vector<Section> Sections;
 };
 
+Error failKernelImage(StringRef Path);
+
 } // namespace zbrs
 
 #endif // ZBRS_ELF_ELFFILE_H
