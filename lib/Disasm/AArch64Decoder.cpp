@@ -110,6 +110,10 @@ public:
                                           MCInst &Full) const override;
   Spelling spell(MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const override;
+  void print(const MCInst &Full, uint64_t Address,
+             raw_ostream &OS) const override {
+    Tables.Printer->printInst(&Full, Address, "", *Tables.Subtarget, OS);
+  }
   void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
                        std::vector<uint64_t> &Targets) const override;
 

@@ -29,6 +29,8 @@ public:
                          std::vector<llvm::MCInst> *FullForms) const;
   virtual Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                          JumpRole Role) const = 0;
+  virtual void print(const llvm::MCInst &Full, uint64_t Address,
+                     llvm::raw_ostream &OS) const = 0;
   virtual void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
                                std::vector<uint64_t> &Targets) const = 0;
   virtual JumpSource traceJump(Bytes Code,

@@ -2,6 +2,9 @@
 
 #include "Backend.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
 namespace zbrs {
 
 Decoder::Decoder(Architecture Arch)
@@ -41,6 +44,18 @@ bool Decoder::Backend::decodeRun(Bytes Code, uint64_t Address, size_t Size,
 Spelling Decoder::spell(llvm::MCInst &Full, const Instruction &Inst,
                         JumpRole Role) const {
   return Target->spell(Full, Inst, Role);
+}
+
+std::string Decoder::print(const llvm::MCInst &Full,
+                           const Instruction &Inst) const {
+  std::string Printed;
+  llvm::raw_string_ostream OS(Printed);
+  Target->print(Full, Inst.Address, OS);
+  llvm::SmallVector<llvm::StringRef> Words;
+  llvm::SplitString(Printed, Words);
+  if (isDirect(Inst.Kind))
+    Words.pop_back();
+  return llvm::join(Words, " ");
 }
 
 void Decoder::guessReferences(Bytes Code, uint64_t Address, bool WantsNear,

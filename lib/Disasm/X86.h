@@ -91,6 +91,10 @@ struct X86Machine final : Decoder::Backend {
                  std::vector<llvm::MCInst> *FullForms) const override;
   Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const override;
+  void print(const llvm::MCInst &Full, uint64_t Address,
+             llvm::raw_ostream &OS) const override {
+    Tables.Printer->printInst(&Full, Address, "", *Tables.Subtarget, OS);
+  }
   void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
                        std::vector<uint64_t> &Targets) const override;
   JumpSource traceJump(Bytes Code,

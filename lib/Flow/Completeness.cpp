@@ -15,7 +15,7 @@
 
 namespace zbrs {
 
-// docs/reporting.md has the measurements behind these.
+// docs/performance.md has the measurements behind these.
 constexpr double UnseenExponent = 0.8;
 constexpr double MaxUnseenIfDeep = 0.01, MaxUnseenIfShallow = 0.004;
 constexpr double MaxUsableUnseen = 0.2;

@@ -35,7 +35,8 @@ static Expected<SharedCounts> findCounts(GraphSet &Graphs,
 static Error checkProfile(const FlowProfile &Profile, bool IsPreaggregated) {
   StringRef Path = Profile.program().file().path();
   if (IsPreaggregated && (!Profile.Stats.fitsCode() || Profile.empty()))
-    return fail("the records do not fit the code of '" + Path + "'",
+    return fail("the records do not fit the code of '" + Path + "'" +
+                    (Profile.Stats.fitsCode() ? ", or give it no edge" : ""),
                 "the text must be of this very build, and have the addresses "
                 "that the file was linked at");
   if (!Profile.Stats.fitsCode())

@@ -90,6 +90,7 @@ static void describeSources(const FoldedRecording &Recording, bool CountsIps,
 void SampleSplit::add(SampleSplit Other) {
   Half.add(std::move(Other.Half));
   Moments += Other.Moments;
+  Lookaheads += Other.Lookaheads;
   Stacks += Other.Stacks;
   Entries += Other.Entries;
   HasTimes &= Other.HasTimes;
@@ -107,12 +108,8 @@ static SampleSplit takeSplit(FoldedRecording &Recording) {
     Split.Stacks += Entries ? Samples : 0;
     Split.Entries += Entries;
   }
-  // zbrs-record marks a trace so. No kernel gives a clock branch stacks.
-  Split.HasEveryBranch = Events.size() == 1 &&
-                         Events[0].type == PERF_TYPE_SOFTWARE &&
-                         Events[0].config == PERF_COUNT_SW_TASK_CLOCK &&
-                         !Events[0].freq && Events[0].sample_period == 1 &&
-                         (Events[0].sample_type & PERF_SAMPLE_BRANCH_STACK);
+  Split.HasEveryBranch = Recording.Info.hasEveryBranch();
+  Split.Lookaheads = Recording.Info.countLookaheads().value_or(0);
   return Split;
 }
 

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 zbrs_add_module(Optimize
-  PUBLIC zbrs::Harness zbrs::Pgo zbrs::Pmu
+  PUBLIC zbrs::Harness zbrs::Pgo zbrs::Pmu zbrs::Report
   PRIVATE zbrs::Binary zbrs::Collect zbrs::Elf zbrs::Flow zbrs::Formats
-          zbrs::Input zbrs::Inspect zbrs::Record zbrs::Repair zbrs::Report
-          zbrs::Stale Threads::Threads)
+          zbrs::Input zbrs::Inspect zbrs::Record zbrs::Repair zbrs::Stale
+          Threads::Threads)

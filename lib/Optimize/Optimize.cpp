@@ -5,6 +5,7 @@
 #include "GivenProfile.h"
 #include "Instrumentation.h"
 #include "Paths.h"
+#include "RewriteReport.h"
 #include "SavedProfile.h"
 #include "Training.h"
 
@@ -246,6 +247,11 @@ Expected<OptimizeResult> Optimizer::run() {
     if (std::error_code Code = fs::setPermissions(
             Ctx.Candidate, Status.permissions() & fs::all_all))
       return failToWrite(Code, Ctx.Paths.Output);
+    std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
+    if (const std::optional<Coverage> &Moves = Result.Layouts.back();
+        Profile && Moves && !Ctx.Paths.Page.empty())
+      if (Error Err = reportRewrite(Ctx, *Profile, *Moves).moveInto(Report))
+        return Err;
   }
   if (Options.Verify)
     if (Error Err = verifyAll(*Set).moveInto(Result.Verified))

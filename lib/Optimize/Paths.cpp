@@ -90,6 +90,11 @@ Error preparePaths(const OptimizeOptions &Options) {
             claim(Setting::SavedProfile, Paths.SavedProfile, Taken,
                   Options.HasOutputDirectory || Options.Binaries.size() > 1))
       return Err;
+  for (const BinaryPaths &Paths : Options.Binaries)
+    if (Error Err =
+            claim(Setting::Page, Paths.Page, Taken,
+                  Options.HasOutputDirectory || Options.Binaries.size() > 1))
+      return Err;
   return claim(Setting::SavedProfile, Options.CompilerProfile, Taken,
                Options.HasOutputDirectory);
 }

@@ -11,7 +11,7 @@
 #include "zbrs/Repair/CounterHooks.h"
 #include "zbrs/Repair/OutputCheck.h"
 #include "zbrs/Repair/Repair.h"
-#include "zbrs/Report/SourceNames.h"
+#include "zbrs/Report/Names.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
 #include "zbrs/Support/SignalRelay.h"
@@ -88,7 +88,8 @@ Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
     return Result;
   auto [Id, Reason] = *std::next(Pinned->begin(), Pinned->size() / 2);
   return fail(formatv("no function of '{0}' can move; as for '{1}', {2}",
-                      File.path(), readableName(Program.function(Id).name()),
+                      File.path(),
+                      FunctionName(Program.function(Id).name()).Short,
                       describe(Reason)),
               "a program that needs to know where its code lies can ask "
               "dl_iterate_phdr(), rather than symbols such as etext");
@@ -267,17 +268,14 @@ Coverage Rewriter::measure(const Attempt &Tried) const {
       Left.emplace_back(Count, Id);
     }
   }
-  constexpr size_t MaxListed = 5;
-  constexpr double LeastListed = 0.001;
+  constexpr size_t MaxListed = 50;
   std::ranges::sort(Left, std::greater());
   for (auto [Count, Id] : llvm::ArrayRef(Left).take_front(MaxListed)) {
-    if (ShareOf(Count) < LeastListed)
-      break;
     std::string Name = Program.function(Id).name();
     StringRef Complaint =
         Refused.contains(Id) ? Refused.at(Id) : Tried.Log.findComplaint(Name);
     Result.Unmoved.push_back(
-        {readableName(Name), ShareOf(Count),
+        {FunctionName(Name), ShareOf(Count),
          Pinned.contains(Id) ? describe(Pinned.at(Id)).str()
          : Complaint.empty() ? "llvm-bolt passed over it; " + Setting::BoltArg +
                                    "=-v=1 " + Setting::BoltLog + " says why"

@@ -12,8 +12,7 @@
 namespace zbrs {
 
 static bool isTooLittle(const Job &Ctx, const BinaryProfile &Profile,
-                        const InputCounts &Counts) {
-  Completeness Verdict = assessCompleteness(Profile, Counts, {});
+                        const Completeness &Verdict) {
   if (Verdict.Data == Completeness::Amount::Unknown)
     return isTiny(Ctx, Profile.EntriesInside);
   Ctx.Hooks.OnStep(formatv("amount of data: {0}. {1}", nameOf(Verdict.Data),
@@ -31,12 +30,15 @@ adopt(const Job &Ctx, const BinaryProfile &Profile, const InputCounts &Counts) {
       HasIpSamples ? "IP samples" : "branches",
       double(Profile.EntriesInside) / double(std::max<uint64_t>(Entries, 1)),
       Profile.Flow.program().file().path()));
-  bool IsWeak = !HasIpSamples && isTooLittle(Ctx, Profile, Counts);
+  Completeness Verdict = assessCompleteness(Profile, Counts, {});
+  bool IsWeak = !HasIpSamples && isTooLittle(Ctx, Profile, Verdict);
   Expected<TrainedProfile> Trained = Ctx.Paths.OldBinary.empty()
                                          ? storeProfile(Ctx, Profile.Flow)
                                          : carryOver(Ctx, Profile.Flow);
-  if (Trained)
+  if (Trained) {
     Trained->IsWeak = IsWeak;
+    Trained->Amount = std::move(Verdict);
+  }
   return Trained;
 }
 

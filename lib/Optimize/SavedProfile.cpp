@@ -135,11 +135,10 @@ static Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
   return Error::success();
 }
 
-static Error addTextToSourceProfile(const Job &Ctx, const std::string &Path) {
+static Error addTextToSourceProfile(const Job &Ctx,
+                                    const TrainedProfile &Profile) {
   GraphSet Graphs(Ctx.program());
-  Expected<AnyProfile> Read = InputFile(Path).readProfile();
-  Expected<PlacedProfile> Placed =
-      Read ? toFlow(*Read, Graphs) : Read.takeError();
+  Expected<PlacedProfile> Placed = placeProfile(Profile, Graphs);
   if (!Placed)
     return Placed.takeError();
   if (!Placed->fits() || Ctx.program().isOptimised())
@@ -153,7 +152,7 @@ static Error saveForCompiler(std::span<const Job> Jobs, const ProfileSet &Set,
                              const JobHooks &Hooks) {
   for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
     if (Profile && !Profile->IsInSourceProfile)
-      if (Error Err = addTextToSourceProfile(Ctx, Profile->Path))
+      if (Error Err = addTextToSourceProfile(Ctx, *Profile))
         return Err;
   const SourceProfile &Sum = *Jobs.front().BySource;
   const std::string &Path = Jobs.front().Options.CompilerProfile;

@@ -84,6 +84,12 @@ Expected<TrainedProfile> storeProfile(const Job &Ctx,
   return Stored;
 }
 
+Expected<PlacedProfile> placeProfile(const TrainedProfile &Profile,
+                                     GraphSet &Graphs) {
+  Expected<AnyProfile> Read = InputFile(Profile.Path).readProfile();
+  return Read ? toFlow(*Read, Graphs) : Read.takeError();
+}
+
 Expected<TrainedProfile> completeProfile(const Job &Ctx,
                                          TrainedProfile Measured) {
   InputFile File(Measured.Path);

@@ -5,8 +5,9 @@
 
 #include "Job.h"
 
+#include "zbrs/Flow/Completeness.h"
 #include "zbrs/Flow/FlowProfile.h"
-#include "zbrs/Formats/Bolt/ProfileFile.h"
+#include "zbrs/Formats/Bolt/Conversion.h"
 
 #include <map>
 
@@ -25,6 +26,8 @@ struct TrainedProfile {
   bool IsUnchecked = false;
   /// It has branches, but too few to trust.
   bool IsWeak = false;
+  /// Whether there is enough data, if its samples have been seen.
+  std::optional<Completeness> Amount;
   /// How much ran in each function that it names.
   NamedCounts CountsByName;
   /// The same as YAML, if Path is fdata and that is to be saved.
@@ -57,6 +60,10 @@ Error addYaml(const Job &Ctx, const FlowProfile &Flow, TrainedProfile &Profile);
 /// Does nothing unless it is to be saved for a compiler.
 Error addToSourceProfile(const Job &Ctx, const FlowProfile &Flow);
 Expected<TrainedProfile> storeProfile(const Job &Ctx, const FlowProfile &Flow);
+
+/// Reads \p Profile back, and fits it to the code.
+Expected<PlacedProfile> placeProfile(const TrainedProfile &Profile,
+                                     GraphSet &Graphs);
 
 /// Returns what llvm-bolt is to be fed for \p Measured, which alone is saved.
 Expected<TrainedProfile> completeProfile(const Job &Ctx,

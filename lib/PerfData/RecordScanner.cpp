@@ -73,6 +73,7 @@ bool RecordScanner::visit(const RecordView &Record, Chunk &Current,
 size_t RecordScanner::scanSamples(Bytes Unread, size_t Limit, Chunk &Current) {
   std::optional<size_t> TimeOffset = Info.Events->timeOffset();
   size_t Size = 0;
+  uint64_t Changes = 0, Previous = PreviousTime;
   while (TimeOffset && Size < Limit &&
          Unread.size() - Size >= sizeof(perf_event_header)) {
     RecordView Record = RecordView::at(Unread.subspan(Size));
@@ -83,6 +84,7 @@ size_t RecordScanner::scanSamples(Bytes Unread, size_t Limit, Chunk &Current) {
         Fields.failed() || Time == UINT64_MAX)
       break;
     Current.addTime(Time);
+    Changes += Time != std::exchange(Previous, Time);
     // Samples mostly have one size, which predicts where later headers lie.
     constexpr size_t Lookahead = 16;
     if (size_t Ahead = Size + Lookahead * Record.Header.size + *TimeOffset;
@@ -94,6 +96,8 @@ size_t RecordScanner::scanSamples(Bytes Unread, size_t Limit, Chunk &Current) {
   }
   if (Size)
     LatestTime = std::max(LatestTime, Current.LatestTime);
+  Info.TimeChanges += Changes;
+  PreviousTime = Previous;
   Position += Size;
   return Size;
 }

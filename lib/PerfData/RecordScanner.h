@@ -47,6 +47,7 @@ private:
   bool IsTableShared = false;
   uint64_t Position = 0;
   uint64_t LatestTime = 0;
+  uint64_t PreviousTime = 0; ///< Of a sample.
   uint64_t LatestAtLastRound = 0;
   uint64_t Watermark = 0;
 };

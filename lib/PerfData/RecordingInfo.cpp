@@ -4,6 +4,25 @@
 
 namespace zbrs {
 
+bool RecordingInfo::isFromSoftware() const {
+  // No kernel gives a clock branch stacks.
+  const EventTable &All = *Events;
+  return All.size() == 1 && All[0].type == PERF_TYPE_SOFTWARE &&
+         All[0].config == PERF_COUNT_SW_TASK_CLOCK &&
+         (All[0].sample_type & PERF_SAMPLE_BRANCH_STACK);
+}
+
+bool RecordingInfo::hasEveryBranch() const {
+  return isFromSoftware() && !(*Events)[0].freq &&
+         (*Events)[0].sample_period == 1;
+}
+
+std::optional<uint64_t> RecordingInfo::countLookaheads() const {
+  if (!isFromSoftware() || hasEveryBranch())
+    return std::nullopt;
+  return TimeChanges;
+}
+
 std::string RecordingInfo::eventName(size_t Event) const {
   if (Event < EventNames.size() && !EventNames[Event].empty())
     return EventNames[Event];

@@ -2,9 +2,9 @@
 
 #include "CodeCounts.h"
 
-#include "llvm/Support/MathExtras.h"
+#include "zbrs/Flow/BlockCounts.h"
 
-#include <map>
+#include "llvm/Support/MathExtras.h"
 
 namespace zbrs {
 
@@ -77,32 +77,11 @@ static RunCount runThrough(const GraphSet &Graphs, BlockId Id, uint64_t Count) {
 
 /// For a profile that was read from text, which has only edges.
 static std::vector<RunCount> inferRunsFromEdges(const FlowProfile &Profile) {
-  struct Flow {
-    uint64_t In = 0, Out = 0;
-  };
-  const GraphSet &Graphs = *Profile.Graphs;
-  std::map<BlockId, Flow> Flows;
-  for (const auto &[From, To, Count, Mispredicted] : Profile.edges()) {
-    if (To.isKnown() && !Graphs[To.Function].empty()) {
-      const Cfg &Graph = Graphs[To.Function];
-      if (uint32_t Block = Graph.blockAt(To.Offset);
-          Graph.Blocks[Block].Offset == To.Offset) {
-        uint64_t &In = Flows[{To.Function, Block}].In;
-        In = llvm::SaturatingAdd(In, Count);
-      }
-    }
-    if (From.isKnown() && From.Function == To.Function && To.Offset &&
-        !Graphs[From.Function].empty()) {
-      uint64_t &Out =
-          Flows[{From.Function, Graphs[From.Function].blockAt(From.Offset)}]
-              .Out;
-      Out = llvm::SaturatingAdd(Out, Count);
-    }
-  }
   std::vector<RunCount> Runs;
-  Runs.reserve(Flows.size());
-  for (const auto &[Id, Through] : Flows)
-    Runs.push_back(runThrough(Graphs, Id, std::max(Through.In, Through.Out)));
+  for (const auto &[Id, Blocks] : llvm::enumerate(countBlockRuns(Profile)))
+    for (auto [Block, Count] : llvm::enumerate(Blocks))
+      if (Count)
+        Runs.push_back(runThrough(*Profile.Graphs, {Id, Block}, Count));
   return Runs;
 }
 

@@ -4,7 +4,6 @@
 
 #include "zbrs/Flow/Overlap.h"
 #include "zbrs/Formats/Bolt/Conversion.h"
-#include "zbrs/Report/SourceNames.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -58,18 +57,18 @@ ProfileDiff compareProfiles(const FdataProfile &First,
   Both.add(Second, 1);
   ProfileDiff Diff{.HasIpSamples = First.hasIpSamples(),
                    .Overlap = std::move(Both.Edges).measure().Shared};
+  std::vector<std::pair<StringRef, std::array<double, 2>>> Moved;
   for (auto [Symbol, Shares] : Both.Functions) {
     for (size_t Side : {0, 1})
       Shares[Side] /= std::max(Both.Totals[Side], 1.0);
     if (Shares[0] != Shares[1])
-      Diff.Functions.push_back({"", Symbol.str(), Shares[0], Shares[1]});
+      Moved.emplace_back(Symbol, Shares);
   }
-  llvm::stable_sort(Diff.Functions, [](const auto &A, const auto &B) {
-    return std::abs(A.Second - A.First) > std::abs(B.Second - B.First);
+  std::ranges::stable_sort(Moved, std::greater(), [](const auto &Each) {
+    return std::abs(Each.second[1] - Each.second[0]);
   });
-  Diff.Functions.resize(std::min(Top, Diff.Functions.size()));
-  for (ProfileDiff::Movement &Moved : Diff.Functions)
-    Moved.Name = readableName(Moved.Symbol);
+  for (auto [Symbol, Shares] : llvm::ArrayRef(Moved).take_front(Top))
+    Diff.Functions.push_back({FunctionName(Symbol), Shares[0], Shares[1]});
   return Diff;
 }
 

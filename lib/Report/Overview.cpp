@@ -33,6 +33,7 @@ listObjects(std::span<const ObjectCounts> Sampled) {
 
 Overview makeOverview(const FoldedRecording &Recording) {
   Overview Result{.Samples = Recording.Totals.Samples,
+                  .Lookaheads = Recording.Info.countLookaheads(),
                   .KernelSamples = Recording.KernelSamples,
                   .LostRecords = Recording.Info.LostRecords,
                   .Objects = listObjects(Recording.Objects)};

@@ -2,6 +2,7 @@
 
 #include "zbrs/Report/Render.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
 
 namespace zbrs {
@@ -21,6 +22,7 @@ void renderJson(const Overview &Report, raw_ostream &OS) {
   json::OStream Json(OS, /*IndentSize=*/2);
   Json.object([&] {
     writeCounts(Json, Report);
+    Json.attribute("look_aheads", Report.Lookaheads);
     Json.attribute("kernel_samples", Report.KernelSamples);
     Json.attribute("lost_records", Report.LostRecords);
     Json.attributeArray("events", [&] {
@@ -50,7 +52,7 @@ static std::string spellAddress(LinkAddress Address) {
 }
 
 static json::Value placeAsJson(const SourcePlace &Place) {
-  return json::Object{{"function", asUnicode(Place.Function)},
+  return json::Object{{"function", asUnicode(Place.Function.Whole)},
                       {"file", asUnicode(Place.File)},
                       {"line", Place.Line}};
 }
@@ -63,6 +65,7 @@ static void writeVerdict(json::OStream &Json, const Verdict &Quality) {
   Json.attribute("times_needed", Quality.TimesNeeded);
   Json.attribute("half_overlap", Quality.HalfOverlap);
   Json.attribute("samples", Quality.Samples);
+  Json.attribute("look_aheads", Quality.Lookaheads);
   Json.attribute("lost_records", Quality.LostRecords);
   Json.attribute("share_inside", Quality.ShareInside);
   Json.attributeObject("left_out", [&] {
@@ -71,17 +74,84 @@ static void writeVerdict(json::OStream &Json, const Verdict &Quality) {
   });
 }
 
+static void writeObjects(json::OStream &Json, StringRef Key, const auto &Items,
+                         auto Write) {
+  Json.attributeArray(Key, [&] {
+    for (const auto &Item : Items)
+      Json.object([&] { Write(Json, Item); });
+  });
+}
+
+static void writeName(json::OStream &Json, const FunctionName &Name) {
+  Json.attribute("name", asUnicode(Name.Whole));
+  Json.attribute("short_name", asUnicode(Name.Short));
+  Json.attribute("symbol", asUnicode(Name.Symbol));
+}
+
+static json::Value footprintAsJson(const Footprint &Spread) {
+  json::Object Sizes;
+  for (auto [Index, Percent] : llvm::enumerate(Footprint::Percents)) {
+    Sizes[formatv("lines_{0}", Percent).str()] = Spread.Lines[Index];
+    Sizes[formatv("pages_{0}", Percent).str()] = Spread.Pages[Index];
+  }
+  return Sizes;
+}
+
+static json::Value layoutAsJson(const BinaryReport &Report) {
+  if (Report.Layout.Spread.empty())
+    return nullptr;
+  std::optional<Outlook> Guess = Report.outlook();
+  return json::Object{
+      {"now", footprintAsJson(Report.Layout.Spread)},
+      {"packed", footprintAsJson(Report.Packed)},
+      {"taken_share", Report.Layout.TakenShare},
+      {"likely_to_pay", Guess ? json::Value(Guess->IsLikelyToPay) : nullptr},
+      {"explanation", Guess ? json::Value(Guess->Explanation) : nullptr}};
+}
+
+static json::Value nameAsJson(const CallPartner &Other) {
+  return Other.Address ? json::Value(asUnicode(Other.Name.Whole)) : nullptr;
+}
+
+static void writePartner(json::OStream &Json, const CallPartner &Other) {
+  Json.attribute("name", nameAsJson(Other));
+  Json.attribute("calls", Other.Count);
+}
+
+static void writeInstruction(json::OStream &Json,
+                             const ListedInstruction &Inst) {
+  Json.attribute("offset", Inst.Offset);
+  Json.attribute("text", Inst.Text);
+  Json.attribute("target", Inst.Callee ? nameAsJson(*Inst.Callee)
+                                       : json::Value(Inst.LocalTarget));
+  Json.attribute("taken_ratio", Inst.TakenRatio);
+  Json.attribute("source", Inst.Source ? placeAsJson(*Inst.Source) : nullptr);
+  if (!Inst.SourceText.empty())
+    Json.attribute("source_text", asUnicode(Inst.SourceText));
+}
+
+static void writeBlock(json::OStream &Json, const ListedBlock &Block) {
+  Json.attribute("offset", Block.Offset);
+  Json.attribute("size", Block.Size);
+  Json.attribute("count", Block.Count);
+  writeObjects(Json, "code", Block.Code, writeInstruction);
+}
+
 static void writeFunction(json::OStream &Json, const HotFunction &Hot) {
-  Json.attribute("name", asUnicode(Hot.Name));
-  Json.attribute("symbol", asUnicode(Hot.Symbol));
+  writeName(Json, Hot.Name);
   Json.attribute("address", spellAddress(Hot.Address));
   Json.attribute("size", Hot.Size);
   Json.attribute("weight", Hot.Weight);
   Json.attribute("source", Hot.Source ? placeAsJson(*Hot.Source) : nullptr);
+  if (Hot.Blocks.empty())
+    return;
+  writeObjects(Json, "callers", Hot.Callers, writePartner);
+  writeObjects(Json, "callees", Hot.Callees, writePartner);
+  writeObjects(Json, "blocks", Hot.Blocks, writeBlock);
 }
 
 static void writeBranch(json::OStream &Json, const HotBranch &Hot) {
-  Json.attribute("function", asUnicode(Hot.Function));
+  Json.attribute("function", asUnicode(Hot.Function.Whole));
   Json.attribute("offset", Hot.Offset);
   Json.attribute("address", spellAddress(Hot.Address));
   Json.attribute("kind", nameOf(Hot.Kind));
@@ -105,14 +175,9 @@ void renderJson(const BinaryReport &Report, raw_ostream &OS) {
     Json.attribute("unit", Report.HasIpSamples ? "samples" : "edges");
     Json.attribute("total_weight", Report.TotalWeight);
     Json.attribute("sampled_functions", uint64_t(Report.SampledFunctions));
-    Json.attributeArray("functions", [&] {
-      for (const HotFunction &Hot : Report.Functions)
-        Json.object([&] { writeFunction(Json, Hot); });
-    });
-    Json.attributeArray("branches", [&] {
-      for (const HotBranch &Hot : Report.Branches)
-        Json.object([&] { writeBranch(Json, Hot); });
-    });
+    Json.attribute("footprint", layoutAsJson(Report));
+    writeObjects(Json, "functions", Report.Functions, writeFunction);
+    writeObjects(Json, "branches", Report.Branches, writeBranch);
   });
   OS << '\n';
 }
@@ -127,8 +192,7 @@ void renderJson(const ProfileDiff &Diff, raw_ostream &OS) {
     Json.attributeArray("functions", [&] {
       for (const ProfileDiff::Movement &Moved : Diff.Functions)
         Json.object([&] {
-          Json.attribute("name", asUnicode(Moved.Name));
-          Json.attribute("symbol", asUnicode(Moved.Symbol));
+          writeName(Json, Moved.Name);
           Json.attribute("first", Moved.First);
           Json.attribute("second", Moved.Second);
         });

@@ -3,6 +3,7 @@
 #include "zbrs/Report/Render.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 namespace zbrs {
 
@@ -30,6 +31,8 @@ void renderText(const Overview &Report, raw_ostream &OS) {
                 "lost records:    {3:N}\n",
                 Report.Samples, Report.KernelSamples, Report.BranchEntries,
                 Report.LostRecords);
+  if (Report.Lookaheads)
+    OS << formatv("look-aheads:     {0:N}\n", *Report.Lookaheads);
   printHeading("event", OS);
   for (const Overview::Event &Event : Report.Events)
     printRow(Event, Event.Name, OS);
@@ -47,9 +50,21 @@ static std::string spellPlace(const SourcePlace &Place) {
                               : Place.File);
 }
 
+static void printParagraph(StringRef Rest, raw_ostream &OS) {
+  constexpr size_t Width = 80;
+  OS << '\n';
+  while (!Rest.empty()) {
+    size_t End = Rest.size() <= Width ? Rest.size() : Rest.rfind(' ', Width);
+    OS << Rest.substr(0, End) << '\n';
+    Rest = Rest.substr(End).ltrim();
+  }
+}
+
 static void printVerdict(const Verdict &Quality, raw_ostream &OS) {
   OS << "source:          " << printable(Quality.Source) << '\n';
-  if (Quality.Samples)
+  if (Quality.Lookaheads)
+    OS << formatv("look-aheads:     {0:N}\n", *Quality.Lookaheads);
+  else if (Quality.Samples)
     OS << formatv("samples:         {0:N}\n", *Quality.Samples);
   if (Quality.LostRecords)
     OS << formatv("lost records:    {0:N}\n", *Quality.LostRecords);
@@ -57,13 +72,22 @@ static void printVerdict(const Verdict &Quality, raw_ostream &OS) {
     OS << formatv("in the binary:   {0:P1}\n", *Quality.ShareInside);
   for (const auto &[What, Count] : Quality.Dropped)
     OS << formatv("left out:        {0:N} {1}\n", Count, What);
-  OS << "amount of data:  " << nameOf(Quality.Data) << "\n\n";
-  for (StringRef Rest = Quality.Explanation; !Rest.empty();) {
-    constexpr size_t Width = 80;
-    size_t End = Rest.size() <= Width ? Rest.size() : Rest.rfind(' ', Width);
-    OS << Rest.substr(0, End) << '\n';
-    Rest = Rest.substr(End).ltrim();
-  }
+  OS << "amount of data:  " << nameOf(Quality.Data) << '\n';
+  printParagraph(Quality.Explanation, OS);
+}
+
+static void printFootprint(const BinaryReport &Report, raw_ostream &OS) {
+  const Footprint &Now = Report.Layout.Spread, &Packed = Report.Packed;
+  OS << formatv("\n{0,-18}{1,12}{2,11}{3,12}{4,11}\n", "footprint",
+                "cache lines", "if packed", "pages", "if packed");
+  for (auto [Index, Percent] : llvm::enumerate(Footprint::Percents))
+    OS << formatv("{0}% of execution  {1,12:N}{2,11:N}{3,12:N}{4,11:N}\n",
+                  Percent, Now.Lines[Index], Packed.Lines[Index],
+                  Now.Pages[Index], Packed.Pages[Index]);
+  if (std::optional<double> Share = Report.Layout.TakenShare)
+    OS << formatv("conditional branches taken: {0:P1}\n", *Share);
+  if (std::optional<Outlook> Guess = Report.outlook())
+    printParagraph(Guess->Explanation, OS);
 }
 
 static void printFunctions(const BinaryReport &Report, raw_ostream &OS) {
@@ -73,7 +97,7 @@ static void printFunctions(const BinaryReport &Report, raw_ostream &OS) {
   for (const HotFunction &Hot : Report.Functions) {
     OS << formatv("{0,7:P1} {1,14:N} {2,9:N}  {3}",
                   double(Hot.Weight) / double(Report.TotalWeight), Hot.Weight,
-                  Hot.Size, printable(Hot.Name));
+                  Hot.Size, printable(Hot.Name.Short));
     if (Hot.Source)
       OS << " at " << spellPlace(*Hot.Source);
     OS << '\n';
@@ -95,22 +119,64 @@ static void printBranches(const BinaryReport &Report, raw_ostream &OS) {
                 Hot.TakenRatio ? formatv("{0:P1}", *Hot.TakenRatio).str() : "",
                 formatv("{0:N}", Hot.Mispredicted.value_or(0)).str());
     OS << formatv("{0} at {1}+{2:x}\n", nameOf(Hot.Kind),
-                  printable(Hot.Function), Hot.Offset);
+                  printable(Hot.Function.Short), Hot.Offset);
     StringRef Lead = "in";
     for (const SourcePlace &Frame : Hot.Inlining) {
       PrintCounts("", "", "");
-      OS << formatv("  {0} {1} at {2}\n", std::exchange(Lead, "inlined into"),
-                    printable(Frame.Function.empty() ? "?" : Frame.Function),
-                    spellPlace(Frame));
+      OS << formatv(
+          "  {0} {1} at {2}\n", std::exchange(Lead, "inlined into"),
+          printable(Frame.Function.Short.empty() ? "?" : Frame.Function.Short),
+          spellPlace(Frame));
     }
+  }
+}
+
+static void printInstruction(const ListedInstruction &Inst, raw_ostream &OS) {
+  if (Inst.Source) {
+    std::string Line = formatv("{0,16}{1}:{2}  {3}", "",
+                               llvm::sys::path::filename(Inst.Source->File),
+                               Inst.Source->Line, Inst.SourceText);
+    OS << printable(StringRef(Line).rtrim().str()) << '\n';
+  }
+  OS << formatv("{0,24}  {1}", formatv("+{0:x}", Inst.Offset), Inst.Text);
+  if (Inst.LocalTarget)
+    OS << formatv(" +{0:x}", *Inst.LocalTarget);
+  if (Inst.Callee)
+    OS << ' ' << printable(Inst.Callee->Name.Short);
+  if (Inst.TakenRatio)
+    OS << formatv("  # {0:P1} taken", *Inst.TakenRatio);
+  OS << '\n';
+}
+
+static void printInside(const HotFunction &Hot, raw_ostream &OS) {
+  OS << "\ninside " << printable(Hot.Name.Whole) << '\n';
+  for (auto [Relation, Partners] :
+       {std::pair("from", &Hot.Callers), std::pair("to", &Hot.Callees)})
+    for (const CallPartner &Other : *Partners)
+      OS << formatv("{0,14:N}  calls {1} {2}\n", Other.Count, Relation,
+                    Other.Address ? printable(Other.Name.Short)
+                                  : "another file");
+  for (const ListedBlock &Block : Hot.Blocks) {
+    if (Block.Code.empty())
+      OS << formatv("{0,14}  {1:N} bytes that {2}\n", "", Block.Size,
+                    Block.Count ? "ran less often" : "have no counts");
+    else
+      OS << formatv("{0,14:N}  block +{1:x}\n", Block.Count, Block.Offset);
+    for (const ListedInstruction &Inst : Block.Code)
+      printInstruction(Inst, OS);
   }
 }
 
 void renderText(const BinaryReport &Report, raw_ostream &OS) {
   printVerdict(Report.Quality, OS);
+  if (!Report.Layout.Spread.empty())
+    printFootprint(Report, OS);
   printFunctions(Report, OS);
   if (!Report.Branches.empty())
     printBranches(Report, OS);
+  for (const HotFunction &Hot : Report.Functions)
+    if (!Hot.Blocks.empty())
+      printInside(Hot, OS);
 }
 
 void renderText(const ProfileDiff &Diff, raw_ostream &OS) {
@@ -124,7 +190,7 @@ void renderText(const ProfileDiff &Diff, raw_ostream &OS) {
     double Change = Moved.Second - Moved.First;
     OS << formatv("{0,8:P2} {1,8:P2} {2,8}  {3}\n", Moved.First, Moved.Second,
                   formatv("{0}{1:F2}", Change > 0 ? "+" : "", 100 * Change),
-                  printable(Moved.Name));
+                  printable(Moved.Name.Short));
   }
 }
 

@@ -93,6 +93,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--profile", "optimize"};
   case Setting::SavedProfile:
     return {"--save-profile", "optimize"};
+  case Setting::Page:
+    return {"--html", "optimize"};
   case Setting::Bolt:
     return {"--bolt", "optimize"};
   case Setting::BoltArg:

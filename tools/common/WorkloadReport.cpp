@@ -25,6 +25,15 @@ static std::string describe(const Speedup &Change) {
                  Change.High);
 }
 
+std::vector<std::pair<std::string, std::string>>
+describeTimings(const Verification &Result, const WorkloadOptions &Workload) {
+  bool IsServer = Workload.isServer();
+  return {
+      {IsServer ? "the server's CPU time" : "CPU time", describe(Result.Cpu)},
+      {IsServer ? "the load's elapsed time" : "elapsed",
+       describe(Result.Elapsed)}};
+}
+
 void report(const Console &Out, const Verification &Result,
             const WorkloadOptions &Workload) {
   Out.say("the same with both binaries: " + llvm::join(Result.Equal, ", "));
@@ -38,10 +47,8 @@ void report(const Console &Out, const Verification &Result,
   if (Result.IsSilent && !Workload.isServer())
     Out.say(
         "the workload printed nothing; --verify-file compares what it writes");
-  Out.say((Workload.isServer() ? "the server's CPU time: " : "CPU time: ") +
-          describe(Result.Cpu));
-  Out.say((Workload.isServer() ? "the load's elapsed time: " : "elapsed:  ") +
-          describe(Result.Elapsed));
+  for (const auto &[What, Text] : describeTimings(Result, Workload))
+    Out.say(formatv("{0,-9} {1}", What + ":", Text));
 }
 
 int finishJob(const Console &Out, Error Err) {

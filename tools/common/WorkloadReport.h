@@ -12,6 +12,10 @@ namespace zbrs {
 /// \p Out must outlive the result.
 JobHooks printTo(const Console &Out);
 
+/// What was timed, and the result in words.
+std::vector<std::pair<std::string, std::string>>
+describeTimings(const Verification &Result, const WorkloadOptions &Workload);
+
 void report(const Console &Out, const Verification &Result,
             const WorkloadOptions &Workload);
 

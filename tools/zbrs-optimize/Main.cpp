@@ -3,6 +3,8 @@
 #include "OptimizeFlags.h"
 #include "WorkloadReport.h"
 
+#include "zbrs/Report/RenderHtml.h"
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 
 using namespace zbrs;
@@ -13,14 +15,38 @@ static void report(const Console &Out, const Coverage &Layout,
           formatv("moved {0:N} function{1}, with {2:P1} of the profile",
                   Layout.MovedFunctions, Layout.MovedFunctions == 1 ? "" : "s",
                   Layout.MovedShare));
-  for (const auto &[Name, Share, Reason] : Layout.Unmoved)
-    Out.say(Prefix +
-            formatv("not moved: {0}, with {1:P1}: {2}", Name, Share, Reason));
+  constexpr size_t MaxListed = 5;
+  constexpr double LeastListed = 0.001;
+  for (const auto &[Name, Share, Reason] :
+       llvm::ArrayRef(Layout.Unmoved).take_front(MaxListed))
+    if (Share >= LeastListed)
+      Out.say(Prefix + formatv("not moved: {0}, with {1:P1}: {2}", Name.Short,
+                               Share, Reason));
   if (!Layout.MovedFunctions)
     Out.warn({Prefix + "no function was moved, so the output is no faster",
               "keep the original"});
   Out.say(Prefix + formatv("size: {0:N} bytes before, {1:N} after",
                            Layout.SizeBefore, Layout.SizeAfter));
+}
+
+static Error writePages(const Console &Out, const OptimizeOptions &Options,
+                        OptimizeResult &Result) {
+  for (auto [Paths, Report] : llvm::zip(Options.Binaries, Result.Reports)) {
+    if (!Report || !Report->Rewritten)
+      continue;
+    for (UnmovedFunction &Left : Report->Rewritten->Moves.Unmoved)
+      Left.Reason = Out.spell(Left.Reason);
+    if (Result.Verified)
+      Report->Rewritten->Timings =
+          describeTimings(*Result.Verified, Options.Workload);
+    if (Error Err = writeAtomically(Paths.Page, [&](raw_ostream &OS) {
+          renderHtml(*Report, OS);
+          return Error::success();
+        }))
+      return Err;
+    Out.say("wrote " + Paths.Page);
+  }
+  return Error::success();
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -52,13 +78,13 @@ static Error run(const Console &Out, int Argc, char **Argv) {
                     Path, Share));
   if (!Result->Verified) {
     Out.say("the output has not been run; --verify checks it and times it");
-    return Error::success();
+    return writePages(Out, Options, *Result);
   }
   report(Out, *Result->Verified, Options.Workload);
   if (Result->Verified->Elapsed.High < 1)
     Out.warn({"the optimised binary is slower on this workload",
               "keep the original, or record more with --runs"});
-  return Error::success();
+  return writePages(Out, Options, *Result);
 }
 
 int main(int Argc, char **Argv) {

@@ -110,6 +110,8 @@ static BinaryPaths choosePaths(const std::string &Binary,
            fs::exists(In(Given.Profile, ".yaml")) ? ".yaml" : ".fdata");
   if (!Given.OldBinary.empty())
     Paths.OldBinary = In(Given.OldBinary);
+  if (!Given.Page.empty())
+    Paths.Page = In(Given.Page, ".html");
   if (!Given.SavedProfile.empty())
     Paths.SavedProfile =
         In(Given.SavedProfile, Given.SavesYaml ? ".yaml" : ".fdata");
@@ -135,9 +137,10 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
         AreMany ? "-o names one output, but more than one binary is named"
                 : "-o and --output-dir both say where to write",
         "give only --output-dir");
-  bool SharesDirectory =
-      Options.HasOutputDirectory || !Given.SavedProfile.empty() ||
-      !Given.OldBinary.empty() || llvm::sys::fs::is_directory(Given.Profile);
+  bool SharesDirectory = Options.HasOutputDirectory ||
+                         !Given.SavedProfile.empty() || !Given.Page.empty() ||
+                         !Given.OldBinary.empty() ||
+                         llvm::sys::fs::is_directory(Given.Profile);
   llvm::StringMap<StringRef> ByName;
   for (const std::string &Binary : Binaries) {
     auto [Entry, IsNew] =
@@ -200,11 +203,17 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
              ("of that profile (default: yaml if FILE ends in .yaml, else "
               "fdata); with one for a compiler (" +
               listCompilerFormats() +
-              "), llvm-bolt runs only for -o, --output-dir or --verify")
+              "), llvm-bolt runs only for -o, --output-dir, --html or --verify")
                  .c_str());
-  Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
-             "for a compiler's profile, where separate debug files are "
-             "(default: /usr/lib/debug)");
+  Flags.text("html", "PAGE", Given.Page,
+             "write a web page that shows both layouts; for several binaries, "
+             "a directory");
+  Flags.flag("source-text", Options.ReportsSourceText,
+             "quote the hottest source on that page");
+  Flags.list(
+      "debug-file-directory", "DIR", Options.DebugDirectories,
+      "for a compiler's profile or a page, where separate debug files are "
+      "(default: /usr/lib/debug)");
   Running.addRunningTo(Flags);
   Flags.list(
       "pid", "PID[,PID]", Pids,
@@ -267,7 +276,10 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
           chooseFormat(Format, (*Operands)->size() == 1, Given, Options))
     return Err;
   Options.Rewrites = !Options.ForCompiler || Options.Verify ||
-                     !(Given.Output + OutputDirectory).empty();
+                     !(Given.Output + OutputDirectory + Given.Page).empty();
+  if (Options.ReportsSourceText && Given.Page.empty())
+    return failUsage("--source-text is for the web page",
+                     "name its file with --html");
   if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
     return Err;
   Options.Runs = Runs.value_or(Options.Runs);

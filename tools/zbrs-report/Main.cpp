@@ -11,12 +11,13 @@
 using namespace zbrs;
 
 constexpr const char *Usage =
-    R"(Usage: zbrs-report BINARY -p FILE [--json | --html PAGE] [--top N]
+    R"(Usage: zbrs-report BINARY -p FILE [--json | --html PAGE] [--function NAME]
        zbrs-report [BINARY] --diff A B [--json] [--top N]
        zbrs-report -p RECORDING [--json | --stacks]
 
-With a binary, says whether a recording has enough data, and lists the hottest
-functions and branches. FILE, A and B are recordings, counts, fdata or YAML.
+With a binary, says whether a recording has enough data, whether layout is
+likely to pay, and what is hot. FILE, A and B are recordings, counts, fdata or
+YAML.
 With no binary, shows the samples, events and sampled files of a recording.
 )";
 
@@ -52,7 +53,8 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
                                                          char **Argv) {
   ReportOptions Options;
   std::vector<std::string> Inputs;
-  std::optional<uint64_t> Top;
+  std::optional<uint64_t> Top, Inside;
+  std::vector<std::string> Functions;
   bool Json = false, Stacks = false, IsDiff = false;
   CommandLine Flags("zbrs-report", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
@@ -79,6 +81,13 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   Flags.number("top", "N", Top, 1, UINT32_MAX,
                "list this many functions and branches (default: 20, or 200 "
                "with --html)");
+  Flags.number("inside", "N", Inside, 0, UINT32_MAX,
+               "look inside this many of the hottest functions (default: 0, or "
+               "30 with --html)");
+  Flags.list("function", "NAME", Functions,
+             "look inside this one; may be repeated");
+  Flags.flag("source-text", Options.WithSourceText,
+             "quote the source of the code that is shown");
   Flags.flag("stacks", Stacks, "print each sample instead, in time order");
 
   auto Operands = Flags.parse(Argc, Argv);
@@ -104,8 +113,19 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   if (IsPage && Options.Binary.empty())
     return failUsage("--html needs a binary",
                      "write: zbrs-report BINARY -p FILE --html PAGE");
-  constexpr size_t RowsOnPage = 200;
-  Options.Top = Top.value_or(IsPage ? RowsOnPage : Options.Top);
+  if ((Inside || !Functions.empty() || Options.WithSourceText) &&
+      (IsDiff || Options.Binary.empty()))
+    return failUsage(
+        "--inside, --function and --source-text need a binary, and no --diff",
+        "write: zbrs-report BINARY -p FILE --function NAME");
+  ReportDepth &Depth = Options.Depth =
+      IsPage ? ReportDepth::forPage() : ReportDepth();
+  Depth.Inside = Inside.value_or(Depth.Inside);
+  Depth.Top = Top.value_or(std::max(Depth.Top, Depth.Inside));
+  Depth.Functions = std::move(Functions);
+  if (Options.WithSourceText && !Depth.Inside && Depth.Functions.empty())
+    return failUsage("--source-text has no code to go with",
+                     "add --function NAME, --inside N or --html PAGE");
   if (Json || Stacks)
     Options.Format = Json ? ReportFormat::Json : ReportFormat::Stacks;
   return Options;

@@ -5,10 +5,9 @@
 #include "ReportInput.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
-#include "zbrs/Report/HotCode.h"
 #include "zbrs/Report/Render.h"
 #include "zbrs/Report/RenderHtml.h"
-#include "zbrs/Report/SourceNames.h"
+#include "zbrs/Report/SourcePlaces.h"
 #include "zbrs/Report/Stacks.h"
 #include "zbrs/Support/AtomicOutput.h"
 
@@ -90,14 +89,15 @@ makeBinaryReport(const ReportOptions &Options,
                       .InputPath = Options.Input,
                       .Quality = std::move(Input->Quality),
                       .HasMispredicts = Input->HasMispredicts};
-  addHotCode(Input->Profile, Options.Top, Report);
-  if (Input->Profile.IsTranslated)
-    Warnings.push_back(
-        {"llvm-bolt wrote '" + Options.Binary +
-             "', so only functions are listed",
-         "for branches, convert the recording, and report on the profile with "
-         "the original"});
-  if (Error Err = addSourcePlaces(Report, Options.DebugDirectories))
+  if (Error Err = addProfile(Input->AsRun ? *Input->AsRun : Input->Profile,
+                             Options.Depth, Report))
+    return Err;
+  if (!Input->AsRun && Input->Profile.IsTranslated)
+    Warnings.push_back({"llvm-bolt wrote '" + Options.Binary +
+                            "', so only functions are listed",
+                        "for more, name the original, or give a recording"});
+  if (Error Err = addSourcePlaces(Report, Options.DebugDirectories,
+                                  Options.WithSourceText))
     Warnings.push_back(takeDiagnostic(locate(
         "no source lines for '" + Options.Binary + "'", std::move(Err))));
   return Report;
@@ -161,7 +161,7 @@ static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
     return failUsage("one profile was recorded from llvm-bolt's output, and "
                      "names its edges in another way",
                      "name the original: zbrs-report BINARY --diff A B");
-  ProfileDiff Diff = compareProfiles(Sides[0], Sides[1], Options.Top);
+  ProfileDiff Diff = compareProfiles(Sides[0], Sides[1], Options.Depth.Top);
   Diff.FirstPath = Options.Input;
   Diff.SecondPath = SecondPath;
   return Diff;

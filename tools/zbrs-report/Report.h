@@ -4,6 +4,7 @@
 #define ZBRS_TOOLS_REPORT_REPORT_H
 
 #include "zbrs/Input/BinaryProfile.h"
+#include "zbrs/Report/ReportBuilder.h"
 
 namespace zbrs {
 
@@ -20,8 +21,8 @@ struct ReportOptions {
   /// Each has a .build-id directory; by default, /usr/lib/debug.
   std::vector<std::string> DebugDirectories;
   bool Salvage = false;
-  /// How many functions and branches to list.
-  size_t Top = 20;
+  ReportDepth Depth;
+  bool WithSourceText = false;
   ReportFormat Format = ReportFormat::Text;
   /// Where to write the report of a Binary as a web page, instead of printing.
   std::string HtmlPath;

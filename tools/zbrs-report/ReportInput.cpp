@@ -68,16 +68,21 @@ Expected<ReportInput> readReportInput(const InputFile &File, GraphSet &Graphs,
 
   const Stats &Totals = Counts->Sum.Totals;
   Verdict Quality{assessCompleteness(*Profile, *Counts, {Options.Match}),
-                  llvm::join(Counts->Sources, ", "), Totals.Samples,
+                  llvm::join(Counts->Sources, ", "),
+                  Totals.Samples,
+                  std::nullopt,
                   Counts->LostRecords,
                   double(Profile->EntriesInside) / double(Totals.Entries)};
   for (const auto &List :
        {listDropped(Counts->Sum), Profile->original().Stats.dropped()})
     for (auto [What, Count] : List)
       Quality.Dropped.emplace_back(What, Count);
-  return ReportInput{
-      std::move(Profile->Translated).value_or(std::move(Profile->Flow)),
-      Quality, Totals.HasPredictions};
+  if (Counts->Split && Counts->Split->Lookaheads)
+    Quality.Lookaheads = Counts->Split->Lookaheads;
+  ReportInput Input{std::move(Profile->Flow), Quality, Totals.HasPredictions};
+  if (Profile->Translated)
+    Input.AsRun = std::exchange(Input.Profile, std::move(*Profile->Translated));
+  return Input;
 }
 
 } // namespace zbrs

@@ -14,6 +14,8 @@ struct ReportInput {
   Verdict Quality;
   bool HasMispredicts = false;
   uint64_t Unfitting = 0; ///< See PlacedProfile.
+  /// Profile before it was translated, if it is of a recording and was.
+  std::optional<FlowProfile> AsRun;
 };
 
 Expected<ReportInput> readReportInput(const InputFile &File, GraphSet &Graphs,

@@ -2,6 +2,7 @@
 """Optimises real programs with one command each, and tests and times them."""
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
@@ -32,7 +33,7 @@ def instrument_by_hand(program: Program) -> Path:
             f"-instrumentation-file={counts}/process",
             "-instrumentation-file-append-pid")
         run(*program.launcher, *program.training(counting))
-        total = counts / "sum.fdata"
+        total = variant(program, "exact.fdata")
         run("merge-fdata", *counts.iterdir(), "-o", total)
         run("llvm-bolt", program.binary, "-data", total, "-o", output,
             *layouts.BOLT_FLAGS)
@@ -67,11 +68,20 @@ def compare(program: Program, ours: Path, peer: Path,
             describe_share(first, last)]
 
 
+def describe_footprint(program: Program) -> list[str]:
+    """The lines and pages that hold 90% of the instrumented run."""
+    report = json.loads(run("zbrs-report", program.binary, "--json", "-p",
+                            variant(program, "exact.fdata")))["footprint"]
+    return [f"{report['now']['lines_90']:,}", f"{report['now']['pages_90']:,}",
+            "yes" if report["likely_to_pay"] else "a little"]
+
+
 def measure_program(program: Program, rounds: int, tests: bool) -> list[str]:
     trained = optimise(program, "trained", *program.workload_flags())
     passed = check(program, trained) if tests else "not run"
     return [program.title, passed,
-            *compare(program, trained, instrument_by_hand(program), rounds)]
+            *compare(program, trained, instrument_by_hand(program), rounds),
+            *describe_footprint(program)]
 
 
 def measure_old_profile(old: Program, new: Program, rounds: int) -> list[str]:
@@ -103,7 +113,7 @@ def main() -> None:
     cases = options.case or [*PROGRAMS, *RELEASES, *pgo.CASES]
     tables = [
         (["Program", "Tests passed", "zbrs-optimize", "llvm-bolt -instrument",
-          "Share"],
+          "Share", "Lines", "Pages", "Likely to pay"],
          [measure_program(make(), options.rounds, not options.no_tests)
           for name, make in PROGRAMS.items() if name in cases]),
         (["Change", "Old profile", "New profile", "Share"],

@@ -37,5 +37,25 @@ function sortBy(heading) {
     body.append(row);
 }
 
-for (const heading of document.querySelectorAll("th"))
+for (const heading of document.querySelectorAll(".list th"))
   heading.addEventListener("click", () => sortBy(heading));
+
+// A row matches by its own text, and by the whole name of its function.
+function textOf(row) {
+  const link = row.querySelector("a");
+  const whole = link && document.querySelector(`${link.hash} > p.whole`);
+  return `${row.textContent} ${whole?.textContent ?? ""}`.toLowerCase();
+}
+
+const search = document.querySelector("input");
+search.hidden = false;
+search.addEventListener("input", () => {
+  const words = search.value.toLowerCase().split(/\s+/);
+  for (const row of document.querySelectorAll(".list tbody tr")) {
+    const text = textOf(row);
+    row.hidden = !words.every((word) => text.includes(word));
+  }
+  const found = document.querySelectorAll("#functions .list tbody tr:not([hidden])");
+  document.querySelector("output").value =
+    search.value ? `Matching: ${found.length}.` : "";
+});

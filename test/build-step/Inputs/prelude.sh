@@ -14,14 +14,14 @@ cp "$inputs/steps.c" "$inputs/driver.c" .
 cat steps.c driver.c >app.c
 echo 200000 >train.txt
 
-# Prints the first block in language $2 under the heading $1 of the manual.
+# Prints the first block in language $3 under the heading $2 of the page $1.
 recipe() {
-  awk -v heading="$1" -v fence='```'"$2" '
+  awk -v heading="$2" -v fence='```'"$3" '
     inside && /^```/ { exit }
     inside { print }
     sub(/^#+ /, "") { found = $0 == heading }
     found && $0 == fence { inside = 1 }
-    END { exit !inside }' "$ZBRS_SOURCE/docs/build-step.md"
+    END { exit !inside }' "$ZBRS_SOURCE/docs/$1.md"
 }
 
 # Runs a build, and says whether it wrote the file $2.

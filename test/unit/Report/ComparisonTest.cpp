@@ -34,7 +34,7 @@ TEST_CASE("the function whose share changes most comes first") {
                       makeProfile({{"_Z1cv", 3}, {"a", 1}}), /*Top=*/2);
   CHECK(Diff.Overlap == 0.25);
   REQUIRE(Diff.Functions.size() == 2);
-  CHECK(Diff.Functions[0].Name == "c()");
+  CHECK(Diff.Functions[0].Name.Whole == "c()");
   CHECK(Diff.Functions[0].Second == 0.75);
-  CHECK(Diff.Functions[1].Symbol == "b");
+  CHECK(Diff.Functions[1].Name.Symbol == "b");
 }

@@ -16,6 +16,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace zbrs {
@@ -114,6 +115,9 @@ public:
   /// the decoder.
   Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const;
+
+  /// Returns the assembly of \p Full, without the target of a direct branch.
+  std::string print(const llvm::MCInst &Full, const Instruction &Inst) const;
 
   /// Appends the addresses outside \p Code to which it may branch, and perhaps
   /// others, without the cost of decoding. Branches that cannot reach further

@@ -44,7 +44,8 @@ struct InputOptions {
 /// What it takes to tell whether there is enough data.
 struct SampleSplit {
   CountSet Half;
-  uint64_t Moments = 0; ///< See FoldedRecording.
+  uint64_t Moments = 0;    ///< See FoldedRecording.
+  uint64_t Lookaheads = 0; ///< See RecordingInfo.
   /// Those of the events that have branch stacks, whatever their weights.
   uint64_t Stacks = 0;
   uint64_t Entries = 0;

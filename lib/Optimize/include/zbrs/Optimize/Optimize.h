@@ -6,6 +6,7 @@
 #include "zbrs/Harness/Verify.h"
 #include "zbrs/Pgo/CompilerFormat.h"
 #include "zbrs/Pmu/Planner.h"
+#include "zbrs/Report/BinaryReport.h"
 
 #include <optional>
 #include <vector>
@@ -22,6 +23,7 @@ struct BinaryPaths {
   std::string OldBinary;
   std::string SavedProfile; ///< For llvm-bolt.
   bool SavesYaml = false;
+  std::string Page; ///< Where the caller will write the report.
 };
 
 struct OptimizeOptions {
@@ -54,26 +56,12 @@ struct OptimizeOptions {
   bool ShowsBoltLog = false;
 
   std::optional<VerifyOptions> Verify;
+  bool ReportsSourceText = false;
 
   bool hasProfiles() const { return !Binaries.front().Profile.empty(); }
   bool savesProfiles() const {
     return ForCompiler || !Binaries.front().SavedProfile.empty();
   }
-};
-
-struct UnmovedFunction {
-  std::string Name;
-  double Share; ///< Of the profile.
-  std::string Reason;
-};
-
-/// What llvm-bolt has in fact done with the profile.
-struct Coverage {
-  size_t MovedFunctions = 0;
-  double MovedShare = 0;
-  std::vector<UnmovedFunction> Unmoved; ///< The hottest few.
-  uint64_t SizeBefore = 0;
-  uint64_t SizeAfter = 0;
 };
 
 /// A file that could have been optimised too.
@@ -85,6 +73,8 @@ struct BusyFile {
 struct OptimizeResult {
   /// For each output; nothing for a binary that had no profile, and was copied.
   std::vector<std::optional<Coverage>> Layouts;
+  /// For each output, if it has a Page and a profile.
+  std::vector<std::optional<BinaryReport>> Reports;
   std::vector<BusyFile> Others;
   std::optional<Verification> Verified;
 };

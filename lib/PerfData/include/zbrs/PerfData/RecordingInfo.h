@@ -24,10 +24,20 @@ struct RecordingInfo {
   std::map<uint32_t, std::string> PmuByType;
   std::map<std::string, std::string> Notes;
   uint64_t LostRecords = 0;
+  /// The samples whose time differs from that of the one before.
+  uint64_t TimeChanges = 0;
   /// Text may have been printed without these.
   bool HasMappings = true;
   bool HasPids = true;
   std::vector<Diagnostic> Warnings;
+
+  /// Whether zbrs-record has followed the program, without branch hardware.
+  bool isFromSoftware() const;
+  /// Whether it has done so through every taken branch.
+  bool hasEveryBranch() const;
+  /// How often it has begun to follow it, if not. The branches of each
+  /// look-ahead are cut into many samples, which share one time.
+  std::optional<uint64_t> countLookaheads() const;
 
   /// The recorded name, or else one that is made from the attribute.
   std::string eventName(size_t Event) const;

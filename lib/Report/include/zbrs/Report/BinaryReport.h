@@ -3,7 +3,7 @@
 // The model that every renderer of a binary's report draws from. It is plain
 // data. Names and paths come from the user's files and may hold any bytes.
 //
-// A weight is the unit of heat. With branches, it is the number of recorded
+// With branches, the weight of a function is the number of recorded
 // edges, taken or not, that lead into the code; with IP samples, the number
 // of samples in it.
 //
@@ -13,6 +13,8 @@
 #define ZBRS_REPORT_BINARYREPORT_H
 
 #include "zbrs/Flow/Completeness.h"
+#include "zbrs/Report/Footprint.h"
+#include "zbrs/Report/Names.h"
 
 #include <optional>
 #include <string>
@@ -21,7 +23,7 @@
 namespace zbrs {
 
 struct SourcePlace {
-  std::string Function; ///< Demangled.
+  FunctionName Function;
   std::string File;
   uint32_t Line = 0; ///< Zero if the compiler gave the code none.
 };
@@ -33,6 +35,8 @@ struct Verdict : Completeness {
   // A profile keeps no samples, and so has none of the following.
 
   std::optional<uint64_t> Samples;
+  /// Of the soft source, which cuts each into many samples.
+  std::optional<uint64_t> Lookaheads;
   std::optional<uint64_t> LostRecords;
   /// The share of the recorded entries that lead into the binary, from 0 to 1.
   std::optional<double> ShareInside;
@@ -41,21 +45,55 @@ struct Verdict : Completeness {
   std::vector<std::pair<std::string, uint64_t>> Dropped;
 };
 
+/// A function that calls another, or is called.
+struct CallPartner {
+  std::optional<LinkAddress> Address; ///< Nothing for code in another file.
+  FunctionName Name;
+  uint64_t Count;
+};
+
+struct ListedInstruction {
+  uint32_t Offset; ///< In the function.
+  std::string Text;
+  /// The target of a direct branch: an offset in this function, or else
+  /// another.
+  std::optional<uint32_t> LocalTarget;
+  std::optional<CallPartner> Callee;
+  /// Of a conditional branch that ran, if the profile can tell.
+  std::optional<double> TakenRatio;
+  /// Only where the line changes.
+  std::optional<SourcePlace> Source;
+  std::string SourceText;
+};
+
+struct ListedBlock {
+  uint32_t Offset;
+  uint32_t Size;
+  uint64_t Count; ///< See BlockCounts.
+  /// Empty for a stretch of blocks that never ran, or ran too seldom to fit.
+  /// Count is then that of the hottest.
+  std::vector<ListedInstruction> Code;
+};
+
 struct HotFunction {
-  std::string Name;   ///< Demangled.
-  std::string Symbol; ///< As a profile spells it.
+  FunctionName Name;
   LinkAddress Address;
   uint64_t Size;
   uint64_t Weight;
   std::optional<SourcePlace> Source;
+  /// Those with the most calls. Tail calls count too.
+  std::vector<CallPartner> Callers;
+  std::vector<CallPartner> Callees;
+  /// Empty unless a look inside was asked for.
+  std::vector<ListedBlock> Blocks;
 };
 
 struct HotBranch {
   enum class Type { Conditional, Jump, IndirectJump, Call, IndirectCall };
 
   LinkAddress Address;
-  std::string Function; ///< Demangled.
-  uint32_t Offset;      ///< In the function.
+  FunctionName Function;
+  uint32_t Offset; ///< In the function.
   Type Kind;
   uint64_t Executions;
   uint64_t Taken;
@@ -71,19 +109,54 @@ struct HotBranch {
 /// Returns "conditional", "jump", "indirect jump", "call" or "indirect call".
 const char *nameOf(HotBranch::Type Kind);
 
-/// The weight along one section of code, in cells of equal size.
+/// The execution along one section of code, in cells of equal size.
 struct SectionHeat {
+  struct Cell {
+    uint64_t Weight = 0; ///< Instructions, or else IP samples.
+    std::string Hottest; ///< The short name of a function.
+  };
+
   std::string Name;
   LinkAddress Start;
   uint64_t Size;
   uint64_t CellSize; ///< A power of two, and at least 64.
-  std::vector<uint64_t> Cells;
+  std::vector<Cell> Cells;
+};
+
+/// Where the executed code lies in one file.
+struct CodeLayout {
+  Footprint Spread;
+  /// The share of the executions of conditional branches that are taken.
+  std::optional<double> TakenShare;
+  /// Each section of code that has any weight, in order of address.
+  std::vector<SectionHeat> Heat;
+};
+
+struct UnmovedFunction {
+  FunctionName Name;
+  double Share; ///< Of the profile.
+  std::string Reason;
+};
+
+/// What llvm-bolt has in fact done with the profile.
+struct Coverage {
+  size_t MovedFunctions = 0;
+  double MovedShare = 0;
+  std::vector<UnmovedFunction> Unmoved; ///< The hottest, and those first.
+  uint64_t SizeBefore = 0;
+  uint64_t SizeAfter = 0;
+};
+
+struct Rewriting {
+  std::string OutputPath;
+  /// Of the same execution, had it run in the output.
+  std::optional<CodeLayout> After;
+  Coverage Moves;
+  /// What was timed, and the result in words; empty if nothing was.
+  std::vector<std::pair<std::string, std::string>> Timings;
 };
 
 struct BinaryReport {
-  /// All sections together have about this many cells at most.
-  static constexpr uint64_t MaxCells = 4096;
-
   std::string BinaryPath;
   std::string InputPath;
   Verdict Quality;
@@ -96,8 +169,19 @@ struct BinaryReport {
   /// Both hottest first.
   std::vector<HotFunction> Functions;
   std::vector<HotBranch> Branches;
-  /// Each section of code that has any weight, in order of address.
-  std::vector<SectionHeat> Heat;
+  CodeLayout Layout;
+  /// The footprint if the executed blocks lay side by side, hottest first.
+  Footprint Packed;
+  /// Whether llvm-bolt wrote the binary.
+  bool IsOptimised = false;
+  std::optional<Rewriting> Rewritten;
+
+  /// Nothing without a footprint, and for a binary that has been optimised.
+  std::optional<Outlook> outlook() const {
+    if (Layout.Spread.empty() || IsOptimised)
+      return std::nullopt;
+    return judgeLayout(Layout.Spread, Packed);
+  }
 };
 
 } // namespace zbrs

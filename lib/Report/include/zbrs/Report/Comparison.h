@@ -9,13 +9,13 @@
 
 #include "zbrs/Flow/FlowProfile.h"
 #include "zbrs/Formats/Bolt/FdataProfile.h"
+#include "zbrs/Report/Names.h"
 
 namespace zbrs {
 
 struct ProfileDiff {
   struct Movement {
-    std::string Name; ///< Demangled.
-    std::string Symbol;
+    FunctionName Name;
     /// The function's share of each profile's weight.
     double First;
     double Second;

@@ -26,6 +26,7 @@ struct Overview {
   };
 
   uint64_t Samples = 0;
+  std::optional<uint64_t> Lookaheads; ///< See RecordingInfo.
   uint64_t KernelSamples = 0;
   uint64_t BranchEntries = 0;
   uint64_t LostRecords = 0;

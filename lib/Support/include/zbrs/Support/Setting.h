@@ -55,6 +55,7 @@ enum class Setting : char {
   SkipDamaged,
   Profile,
   SavedProfile,
+  Page,
   Bolt,
   BoltArg,
   BoltLog,

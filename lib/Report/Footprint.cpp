@@ -1,0 +1,27 @@
+//===- Footprint.cpp - How much memory the executed code takes ------------===//
+
+#include "zbrs/Report/Footprint.h"
+
+#include "zbrs/Support/Failure.h"
+
+namespace zbrs {
+
+// docs/performance.md has the programs behind this rule.
+Outlook judgeLayout(const Footprint &Now, const Footprint &Packed) {
+  constexpr uint64_t CacheLines = 512, TlbEntries = 64;
+  uint64_t Lines = Now.Lines.front(), Pages = Now.Pages.front();
+  bool Fits = Lines <= CacheLines && Pages <= TlbEntries;
+  bool IsPacked = Pages < 2 * Packed.Pages.front();
+  bool Pays = !Fits && !IsPacked;
+  return {Pays, formatv("Layout is likely to pay{0}: 90% of the execution "
+                        "takes {1:N} cache line{2} on "
+                        "{3:N} page{4}, {5} a typical first-level cache ({6}) "
+                        "and TLB ({7}) hold{8}. "
+                        "This is an estimate, and no measured gain.",
+                        Pays ? "" : " only a little", Lines,
+                        Lines == 1 ? "" : "s", Pages, Pages == 1 ? "" : "s",
+                        Fits ? "which" : "more than", CacheLines, TlbEntries,
+                        Fits || Pays ? "" : ", but is nearly packed already")};
+}
+
+} // namespace zbrs

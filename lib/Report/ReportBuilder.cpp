@@ -1,0 +1,241 @@
+//===- ReportBuilder.cpp - From a profile to its report -------------------===//
+
+#include "zbrs/Report/ReportBuilder.h"
+
+#include "BlockMoves.h"
+#include "FunctionListing.h"
+
+#include "zbrs/Support/Failure.h"
+
+#include <map>
+
+namespace zbrs {
+
+namespace {
+
+class ReportBuilder {
+public:
+  ReportBuilder(const FlowProfile &Profile, const ReportDepth &Depth,
+                BinaryReport &Report)
+      : Profile(Profile), Depth(Depth), Report(Report) {}
+
+  Error addFunctions();
+  void addBranches();
+  Error addLayouts(const Binary *Optimised);
+
+private:
+  std::vector<uint64_t> weighFunctions() const;
+  Expected<std::vector<FunctionId>>
+  findNamed(std::span<const FunctionId> Sampled) const;
+  void addCalls(std::span<const FunctionId> Listed);
+  std::optional<double> shareTaken(const BlockMoves *Moves) const;
+
+  const FlowProfile &Profile;
+  const ReportDepth &Depth;
+  BinaryReport &Report;
+  const Binary &Program = Profile.program();
+  std::vector<EdgeCount> Edges = Profile.listBlockEdges();
+  BranchCounter Branches{Profile, Edges};
+  BlockCounts Blocks = countBlockRuns(Profile);
+};
+
+} // namespace
+
+static void addTo(uint64_t &Sum, uint64_t Count) {
+  Sum = llvm::SaturatingAdd(Sum, Count);
+}
+
+/// Keeps the \p Top of \p Items that rank highest; ties stay in their order.
+static void keepHottest(auto &Items, size_t Top, auto RankOf) {
+  auto IsHotter = [&](const auto &A, const auto &B) {
+    return std::pair(RankOf(B), A) < std::pair(RankOf(A), B);
+  };
+  Top = std::min(Top, Items.size());
+  std::partial_sort(Items.begin(), Items.begin() + Top, Items.end(), IsHotter);
+  Items.resize(Top);
+}
+
+std::vector<uint64_t> ReportBuilder::weighFunctions() const {
+  std::vector<uint64_t> Weights(Program.functions().size());
+  for (const auto &[At, Count] : Profile.IpSamples)
+    addTo(Weights[At.Function], Count);
+  for (const EdgeCount &Edge : Edges)
+    if (Edge.To.isKnown())
+      addTo(Weights[Edge.To.Function], Edge.Count);
+  return Weights;
+}
+
+Expected<std::vector<FunctionId>>
+ReportBuilder::findNamed(std::span<const FunctionId> Sampled) const {
+  std::vector<FunctionId> Found;
+  for (const std::string &Wanted : Depth.Functions) {
+    size_t Before = Found.size();
+    llvm::copy_if(Sampled, std::back_inserter(Found), [&](FunctionId Id) {
+      FunctionName Name(Program.function(Id).name());
+      return llvm::is_contained<StringRef>({Name.Short, Name.Whole, Name.Symbol,
+                                            Program.function(Id).Stem},
+                                           Wanted) ||
+             StringRef(Name.Short).ends_with("::" + Wanted);
+    });
+    if (Found.size() == Before)
+      return fail("no function that has counts is named '" + Wanted + "'",
+                  "spell it as the report does, or give the end of that name "
+                  "after a '::'");
+  }
+  return Found;
+}
+
+void ReportBuilder::addCalls(std::span<const FunctionId> Listed) {
+  struct Partners {
+    std::map<FunctionId, uint64_t> Callers, Callees;
+  };
+  std::map<FunctionId, Partners> ByFunction;
+  for (auto [Id, Hot] : llvm::zip(Listed, Report.Functions))
+    if (Depth.IsForPage || !Hot.Blocks.empty())
+      ByFunction[Id];
+  for (const auto &[From, To, Count, Mispredicted] : Profile.Branches) {
+    if (To.Offset || !Count || ByFunction.empty())
+      continue;
+    // A loop may go back to the start of its function.
+    if (From.Function == To.Function)
+      if (auto Here = Profile.graphOf(To.Function)
+                          .transfersIn(From.Offset, From.Offset + 1);
+          Here.empty() || !isCall(Here.front().Kind))
+        continue;
+    if (auto Callee = ByFunction.find(To.Function); Callee != ByFunction.end())
+      addTo(Callee->second.Callers[From.Function], Count);
+    if (auto Caller = ByFunction.find(From.Function);
+        Caller != ByFunction.end())
+      addTo(Caller->second.Callees[To.Function], Count);
+  }
+  auto Describe = [&](const std::map<FunctionId, uint64_t> &Calls) {
+    constexpr size_t MaxPartners = 8;
+    std::vector<std::pair<FunctionId, uint64_t>> Hottest(Calls.begin(),
+                                                         Calls.end());
+    keepHottest(Hottest, MaxPartners, [](auto Call) { return Call.second; });
+    std::vector<CallPartner> Described;
+    Described.reserve(Hottest.size());
+    for (auto [Id, Count] : Hottest)
+      Described.push_back(describePartner(Program, Id, Count));
+    return Described;
+  };
+  for (auto [Id, Hot] : llvm::zip(Listed, Report.Functions)) {
+    Hot.Callers = Describe(ByFunction[Id].Callers);
+    Hot.Callees = Describe(ByFunction[Id].Callees);
+  }
+}
+
+Error ReportBuilder::addFunctions() {
+  std::vector<uint64_t> Weights = weighFunctions();
+  std::vector<FunctionId> Listed;
+  for (auto [Id, Weight] : llvm::enumerate(Weights))
+    if (Weight) {
+      Listed.push_back(Id);
+      addTo(Report.TotalWeight, Weight);
+    }
+  Report.SampledFunctions = Listed.size();
+  Expected<std::vector<FunctionId>> Named = findNamed(Listed);
+  if (!Named)
+    return Named.takeError();
+  auto WeightOf = [&](FunctionId Id) { return Weights[Id]; };
+  keepHottest(Listed, Depth.Top, WeightOf);
+  for (FunctionId Id : *Named)
+    if (!llvm::is_contained(Listed, Id))
+      Listed.push_back(Id);
+  keepHottest(Listed, Listed.size(), WeightOf);
+
+  // A function that is asked for by name is shown whole.
+  constexpr size_t MaxInstructions = 400;
+  for (auto [Rank, Id] : llvm::enumerate(Listed)) {
+    const Function &Owner = Program.function(Id);
+    HotFunction &Hot = Report.Functions.emplace_back(HotFunction{
+        FunctionName(Owner.name()), Owner.Address, Owner.Size, Weights[Id]});
+    if (bool IsNamed = llvm::is_contained(*Named, Id);
+        IsNamed || Rank < Depth.Inside)
+      Hot.Blocks = listBlocks(Profile, Id, Blocks[Id], Branches,
+                              IsNamed ? SIZE_MAX : MaxInstructions);
+  }
+  addCalls(Listed);
+  return Error::success();
+}
+
+static HotBranch::Type typeOf(TransferKind Kind) {
+  switch (Kind) {
+  case TransferKind::Conditional:
+    return HotBranch::Type::Conditional;
+  case TransferKind::IndirectJump:
+    return HotBranch::Type::IndirectJump;
+  case TransferKind::Call:
+    return HotBranch::Type::Call;
+  case TransferKind::IndirectCall:
+    return HotBranch::Type::IndirectCall;
+  default:
+    return HotBranch::Type::Jump;
+  }
+}
+
+void ReportBuilder::addBranches() {
+  std::vector<
+      std::tuple<FunctionId, const Transfer *, const BranchCounter::Tally *>>
+      All;
+  Branches.forEach([&](FunctionId Id, const Transfer &Branch, const auto &Sum) {
+    All.emplace_back(Id, &Branch, &Sum);
+  });
+  keepHottest(All, Depth.Top,
+              [](const auto &Each) { return std::get<2>(Each)->Executions; });
+  for (auto [Id, Branch, Sum] : All) {
+    const Function &Owner = Program.function(Id);
+    Report.Branches.push_back(
+        {Owner.Address + Branch->Offset, FunctionName(Owner.name()),
+         Branch->Offset, typeOf(Branch->Kind), Sum->Executions, Sum->Taken,
+         Branches.takenRatio(*Branch, *Sum),
+         Report.HasMispredicts ? std::optional(Sum->Mispredicted)
+                               : std::nullopt});
+  }
+}
+
+std::optional<double> ReportBuilder::shareTaken(const BlockMoves *Moves) const {
+  double Taken = 0, Executions = 0;
+  Branches.forEach([&](FunctionId Id, const Transfer &Branch, const auto &Sum) {
+    if (!Branches.takenRatio(Branch, Sum))
+      return;
+    Taken += double(Moves ? Moves->countTaken(Id, Branch, Sum) : Sum.Taken);
+    Executions += double(Sum.Executions);
+  });
+  return Executions > 0 ? std::optional(Taken / Executions) : std::nullopt;
+}
+
+Error ReportBuilder::addLayouts(const Binary *Optimised) {
+  std::vector<CodeRange> Ranges = listRanges(Profile, Blocks);
+  CodeLayout &Now =
+      Report.Layout = {measureFootprint(Ranges), shareTaken(nullptr)};
+  if (Depth.IsForPage)
+    Now.Heat = measureHeat(Ranges, Program.file(), Program);
+  if (Optimised && Report.Rewritten && !Now.Heat.empty()) {
+    Expected<BlockMoves> Moves = BlockMoves::read(Profile, *Optimised);
+    if (!Moves)
+      return Moves.takeError();
+    std::vector<CodeRange> Moved = Moves->move(Ranges);
+    Report.Rewritten->After = {measureFootprint(Moved), shareTaken(&*Moves),
+                               measureHeat(Moved, Optimised->file(), Program,
+                                           Now.Heat.front().CellSize)};
+  }
+  Report.Packed = measurePacked(std::move(Ranges));
+  return Error::success();
+}
+
+Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
+                 BinaryReport &Report, const Binary *Optimised) {
+  Report.HasIpSamples = Profile.hasIpSamples();
+  Report.IsOptimised = Profile.program().isOptimised();
+  ReportBuilder Builder(Profile, Depth, Report);
+  if (Error Err = Builder.addFunctions())
+    return Err;
+  // The offsets are then those of another file.
+  if (Profile.IsTranslated)
+    return Error::success();
+  Builder.addBranches();
+  return Builder.addLayouts(Optimised);
+}
+
+} // namespace zbrs
