@@ -254,6 +254,13 @@ Expected<Attempt> Rewriter::attempt() {
   }
 }
 
+static uint64_t sumLoadedSections(const ElfFile &File) {
+  uint64_t Size = 0;
+  for (const Section &Each : File.sections())
+    Size += Each.IsLoaded ? Each.Contents.size() : 0;
+  return Size;
+}
+
 Coverage Rewriter::measure(const Attempt &Tried) const {
   Coverage Result;
   std::vector<std::pair<uint64_t, FunctionId>> Left;
@@ -336,6 +343,11 @@ Expected<Coverage> Rewriter::optimize(const TrainedProfile &Profile) {
   Coverage Result = measure(*Tried);
   Result.SizeBefore = Input.image().getBufferSize();
   Result.SizeAfter = Tried->Output.contents().size();
+  Expected<std::unique_ptr<ElfFile>> Output = ElfFile::open(Ctx.Candidate);
+  if (!Output)
+    return Output.takeError();
+  Result.LoadedBefore = sumLoadedSections(Input);
+  Result.LoadedAfter = sumLoadedSections(**Output);
   return Result;
 }
 

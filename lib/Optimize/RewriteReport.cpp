@@ -8,8 +8,8 @@
 namespace zbrs {
 
 static Verdict describeProfile(const Job &Ctx, const TrainedProfile &Profile) {
-  if (Profile.Amount)
-    return {*Profile.Amount};
+  if (Profile.Quality)
+    return *Profile.Quality;
   if (Ctx.Paths.Profile.empty())
     return {{Completeness::Amount::Enough,
              "Counters have seen every branch of the workload."}};
@@ -42,13 +42,13 @@ Expected<BinaryReport> reportRewrite(const Job &Ctx,
       .HasMispredicts =
           std::ranges::any_of(Placed->Flow.Branches, &EdgeCount::Mispredicted),
       .Rewritten = Rewriting{.OutputPath = Ctx.Paths.Output, .Moves = Moves}};
-  if (Error Err = addProfile(Placed->Flow, ReportDepth::forPage(), Report,
+  if (Error Err = addProfile(Placed->Flow, Ctx.Options.PageDepth, Report,
                              HasNote ? &Output->graphs().program() : nullptr))
     return Err;
   if (Error Err = addSourcePlaces(Report, Ctx.Options.DebugDirectories,
                                   Ctx.Options.ReportsSourceText))
     Ctx.Hooks.OnWarning(
-        takeDiagnostic(locate("no source lines on the page", std::move(Err))));
+        takeDiagnostic(locate("the page lacks source lines", std::move(Err))));
   return Report;
 }
 

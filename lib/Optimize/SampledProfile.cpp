@@ -24,20 +24,24 @@ static Expected<TrainedProfile>
 adopt(const Job &Ctx, const BinaryProfile &Profile, const InputCounts &Counts) {
   bool HasIpSamples = Counts.Sum.HasIpSamples;
   uint64_t Entries = Counts.Sum.Totals.Entries;
+  double ShareInside =
+      double(Profile.EntriesInside) / double(std::max<uint64_t>(Entries, 1));
   Ctx.Hooks.OnStep(formatv(
       "profile: {0:N} {1}, of which {2:P1} are in {3}",
       Counts.Split && Counts.Split->Entries ? Counts.Split->Entries : Entries,
-      HasIpSamples ? "IP samples" : "branches",
-      double(Profile.EntriesInside) / double(std::max<uint64_t>(Entries, 1)),
+      HasIpSamples ? "IP samples" : "branches", ShareInside,
       Profile.Flow.program().file().path()));
-  Completeness Verdict = assessCompleteness(Profile, Counts, {});
-  bool IsWeak = !HasIpSamples && isTooLittle(Ctx, Profile, Verdict);
+  Verdict Quality{assessCompleteness(Profile, Counts, {})};
+  Quality.ShareInside = ShareInside;
+  if (Counts.Split && Counts.Split->Lookaheads)
+    Quality.Lookaheads = Counts.Split->Lookaheads;
+  bool IsWeak = !HasIpSamples && isTooLittle(Ctx, Profile, Quality);
   Expected<TrainedProfile> Trained = Ctx.Paths.OldBinary.empty()
                                          ? storeProfile(Ctx, Profile.Flow)
                                          : carryOver(Ctx, Profile.Flow);
   if (Trained) {
     Trained->IsWeak = IsWeak;
-    Trained->Amount = std::move(Verdict);
+    Trained->Quality = std::move(Quality);
   }
   return Trained;
 }

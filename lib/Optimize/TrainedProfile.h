@@ -5,9 +5,9 @@
 
 #include "Job.h"
 
-#include "zbrs/Flow/Completeness.h"
 #include "zbrs/Flow/FlowProfile.h"
 #include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Report/BinaryReport.h"
 
 #include <map>
 
@@ -27,7 +27,7 @@ struct TrainedProfile {
   /// It has branches, but too few to trust.
   bool IsWeak = false;
   /// Whether there is enough data, if its samples have been seen.
-  std::optional<Completeness> Amount;
+  std::optional<Verdict> Quality;
   /// How much ran in each function that it names.
   NamedCounts CountsByName;
   /// The same as YAML, if Path is fdata and that is to be saved.

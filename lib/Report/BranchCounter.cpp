@@ -7,8 +7,9 @@
 namespace zbrs {
 
 BranchCounter::BranchCounter(const FlowProfile &Profile,
-                             std::span<const EdgeCount> Edges)
-    : Profile(Profile), Tallies(Profile.program().functions().size()) {
+                             std::span<const EdgeCount> Edges, bool HasRuns)
+    : Profile(Profile), Tallies(Profile.program().functions().size()),
+      SeesNotTaken(HasRuns) {
   for (const EdgeCount &Edge : Edges)
     add(Edge);
 }

@@ -15,8 +15,10 @@ public:
     uint64_t Mispredicted = 0;
   };
 
-  /// \p Edges are those of FlowProfile::listBlockEdges().
-  BranchCounter(const FlowProfile &Profile, std::span<const EdgeCount> Edges);
+  /// \p Edges are those of FlowProfile::listBlockEdges(). With \p HasRuns, a
+  /// branch that was not taken is known to be among them.
+  BranchCounter(const FlowProfile &Profile, std::span<const EdgeCount> Edges,
+                bool HasRuns);
 
   /// One for each of Cfg::Transfers, or none if no branch has counts.
   std::span<const Tally> of(FunctionId Id) const { return Tallies[Id]; }
@@ -47,7 +49,7 @@ private:
   const FlowProfile &Profile;
   std::vector<std::vector<Tally>> Tallies;
   /// Stacks of one entry prove no run, so every branch would seem taken.
-  bool SeesNotTaken = false;
+  bool SeesNotTaken;
 };
 
 } // namespace zbrs

@@ -13,15 +13,16 @@ Outlook judgeLayout(const Footprint &Now, const Footprint &Packed) {
   bool Fits = Lines <= CacheLines && Pages <= TlbEntries;
   bool IsPacked = Pages < 2 * Packed.Pages.front();
   bool Pays = !Fits && !IsPacked;
-  return {Pays, formatv("Layout is likely to pay{0}: 90% of the execution "
-                        "takes {1:N} cache line{2} on "
-                        "{3:N} page{4}, {5} a typical first-level cache ({6}) "
-                        "and TLB ({7}) hold{8}. "
-                        "This is an estimate, and no measured gain.",
-                        Pays ? "" : " only a little", Lines,
-                        Lines == 1 ? "" : "s", Pages, Pages == 1 ? "" : "s",
-                        Fits ? "which" : "more than", CacheLines, TlbEntries,
-                        Fits || Pays ? "" : ", but is nearly packed already")};
+  return {Pays,
+          formatv("Layout is likely to pay{0}: 90% of the execution "
+                  "takes {1:N} cache line{2} on "
+                  "{3:N} page{4}, {5} a typical first-level cache ({6} lines) "
+                  "and TLB ({7} pages) hold{8}. "
+                  "This is a rule of thumb, not a measurement.",
+                  Pays ? "" : " only a little", Lines, Lines == 1 ? "" : "s",
+                  Pages, Pages == 1 ? "" : "s", Fits ? "which" : "more than",
+                  CacheLines, TlbEntries,
+                  Fits || Pays ? "" : ", but is nearly packed already")};
 }
 
 } // namespace zbrs

@@ -84,13 +84,17 @@ static std::string elideArguments(StringRef Name) {
   for (unsigned Depth = 0; !Name.empty();) {
     // The letters of these are no brackets.
     size_t Size = Name.starts_with("->") ? 2 : 1;
-    if (StringRef Rest = Name; Rest.consume_front("operator"))
-      Size = Name.size() -
-             (Rest.consume_front("()") ? Rest : Rest.ltrim("<>=-")).size();
+    if (StringRef Rest = Name; Rest.consume_front("operator")) {
+      if (!Rest.consume_front("()") && !Rest.consume_front("<<=") &&
+          !Rest.consume_front("<<"))
+        Rest = Rest.ltrim("<>=-");
+      Size = Name.size() - Rest.size();
+    }
     StringRef Token = Name.take_front(Size);
     Name = Name.drop_front(Size);
     bool FollowsName =
-        !Kept.empty() && !StringRef(" <(&*[,").contains(Kept.back());
+        StringRef(Kept).ends_with("operator<<") ||
+        (!Kept.empty() && !StringRef(" <(&*[,").contains(Kept.back()));
     if ((Token == "<" || Token == "(") && (Depth || FollowsName)) {
       if (!Depth++)
         Kept += Token == "("                      ? "(…)"
@@ -139,7 +143,9 @@ FunctionName::FunctionName(StringRef Any) : Symbol(Any) {
     StringRef Name = Stem.rsplit('/').first;
     // Go's names have slashes of their own, and a file's name has a dot.
     auto [Before, Last] = Name.rsplit('/');
-    Stem = Last.contains('.') && !Before.contains('.') ? Before : Name;
+    bool IsMangled = Name.starts_with("_Z") || Name.starts_with("_R");
+    Stem = IsMangled || (Last.contains('.') && !Before.contains('.')) ? Before
+                                                                      : Name;
     if (Number > 1)
       Tail += formatv(" [local #{0}]", Number);
   }

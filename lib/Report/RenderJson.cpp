@@ -115,6 +115,9 @@ static json::Value nameAsJson(const CallPartner &Other) {
 
 static void writePartner(json::OStream &Json, const CallPartner &Other) {
   Json.attribute("name", nameAsJson(Other));
+  Json.attribute("address", Other.Address
+                                ? json::Value(spellAddress(*Other.Address))
+                                : nullptr);
   Json.attribute("calls", Other.Count);
 }
 
@@ -145,8 +148,8 @@ static void writeFunction(json::OStream &Json, const HotFunction &Hot) {
   Json.attribute("source", Hot.Source ? placeAsJson(*Hot.Source) : nullptr);
   if (Hot.Blocks.empty())
     return;
-  writeObjects(Json, "callers", Hot.Callers, writePartner);
-  writeObjects(Json, "callees", Hot.Callees, writePartner);
+  writeObjects(Json, "callers", Hot.Callers.Hottest, writePartner);
+  writeObjects(Json, "callees", Hot.Callees.Hottest, writePartner);
   writeObjects(Json, "blocks", Hot.Blocks, writeBlock);
 }
 

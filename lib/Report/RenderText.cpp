@@ -149,13 +149,19 @@ static void printInstruction(const ListedInstruction &Inst, raw_ostream &OS) {
 }
 
 static void printInside(const HotFunction &Hot, raw_ostream &OS) {
-  OS << "\ninside " << printable(Hot.Name.Whole) << '\n';
+  OS << "\ninside " << printable(Hot.Name.Whole)
+     << formatv(" at {0:x}\n", raw(Hot.Address));
   for (auto [Relation, Partners] :
-       {std::pair("from", &Hot.Callers), std::pair("to", &Hot.Callees)})
-    for (const CallPartner &Other : *Partners)
+       {std::pair("from", &Hot.Callers), std::pair("to", &Hot.Callees)}) {
+    for (const CallPartner &Other :
+         llvm::ArrayRef(Partners->Hottest).take_front(CallPartners::Shown))
       OS << formatv("{0,14:N}  calls {1} {2}\n", Other.Count, Relation,
                     Other.Address ? printable(Other.Name.Short)
                                   : "another file");
+    if (Partners->Total > CallPartners::Shown)
+      OS << formatv("{0,14}  and {1} {2:N} more\n", "", Relation,
+                    Partners->Total - CallPartners::Shown);
+  }
   for (const ListedBlock &Block : Hot.Blocks) {
     if (Block.Code.empty())
       OS << formatv("{0,14}  {1:N} bytes that {2}\n", "", Block.Size,

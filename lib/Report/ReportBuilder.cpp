@@ -35,7 +35,8 @@ private:
   BinaryReport &Report;
   const Binary &Program = Profile.program();
   std::vector<EdgeCount> Edges = Profile.listBlockEdges();
-  BranchCounter Branches{Profile, Edges};
+  BranchCounter Branches{Profile, Edges,
+                         !Profile.Runs.empty() || Report.Quality.Lookaheads};
   BlockCounts Blocks = countBlockRuns(Profile);
 };
 
@@ -72,15 +73,17 @@ ReportBuilder::findNamed(std::span<const FunctionId> Sampled) const {
     size_t Before = Found.size();
     llvm::copy_if(Sampled, std::back_inserter(Found), [&](FunctionId Id) {
       FunctionName Name(Program.function(Id).name());
-      return llvm::is_contained<StringRef>({Name.Short, Name.Whole, Name.Symbol,
+      std::string Address = formatv("{0:x}", raw(Program.function(Id).Address));
+      return llvm::is_contained<StringRef>({Address, Name.Short, Name.Whole,
+                                            Name.Symbol,
                                             Program.function(Id).Stem},
                                            Wanted) ||
              StringRef(Name.Short).ends_with("::" + Wanted);
     });
     if (Found.size() == Before)
       return fail("no function that has counts is named '" + Wanted + "'",
-                  "spell it as the report does, or give the end of that name "
-                  "after a '::'");
+                  "give its name in the report, the end of that after a '::', "
+                  "or its address");
   }
   return Found;
 }
@@ -109,14 +112,13 @@ void ReportBuilder::addCalls(std::span<const FunctionId> Listed) {
       addTo(Caller->second.Callees[To.Function], Count);
   }
   auto Describe = [&](const std::map<FunctionId, uint64_t> &Calls) {
-    constexpr size_t MaxPartners = 8;
     std::vector<std::pair<FunctionId, uint64_t>> Hottest(Calls.begin(),
                                                          Calls.end());
-    keepHottest(Hottest, MaxPartners, [](auto Call) { return Call.second; });
-    std::vector<CallPartner> Described;
-    Described.reserve(Hottest.size());
+    keepHottest(Hottest, Depth.IsForPage ? CallPartners::Shown : SIZE_MAX,
+                [](auto Call) { return Call.second; });
+    CallPartners Described{.Total = Calls.size()};
     for (auto [Id, Count] : Hottest)
-      Described.push_back(describePartner(Program, Id, Count));
+      Described.Hottest.push_back(describePartner(Program, Id, Count));
     return Described;
   };
   for (auto [Id, Hot] : llvm::zip(Listed, Report.Functions)) {
@@ -224,10 +226,39 @@ Error ReportBuilder::addLayouts(const Binary *Optimised) {
   return Error::success();
 }
 
+/// Adds its address to each short name that several functions have, as the
+/// instances of a template do.
+static void distinguishNames(BinaryReport &Report) {
+  llvm::StringMap<std::multimap<LinkAddress, FunctionName *>> Uses;
+  auto AddPartner = [&](CallPartner &Other) {
+    if (Other.Address)
+      Uses[Other.Name.Short].emplace(*Other.Address, &Other.Name);
+  };
+  for (HotFunction &Hot : Report.Functions) {
+    Uses[Hot.Name.Short].emplace(Hot.Address, &Hot.Name);
+    llvm::for_each(Hot.Callers.Hottest, AddPartner);
+    llvm::for_each(Hot.Callees.Hottest, AddPartner);
+    for (ListedBlock &Block : Hot.Blocks)
+      for (ListedInstruction &Inst : Block.Code)
+        if (Inst.Callee)
+          AddPartner(*Inst.Callee);
+  }
+  for (HotBranch &Hot : Report.Branches)
+    Uses[Hot.Function.Short].emplace(LinkAddress(raw(Hot.Address) - Hot.Offset),
+                                     &Hot.Function);
+  for (const auto &[Short, Names] : Uses)
+    if (Names.begin()->first != Names.rbegin()->first)
+      for (auto [Address, Name] : Names)
+        Name->Short += formatv(" @{0:x}", raw(Address));
+}
+
 Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
                  BinaryReport &Report, const Binary *Optimised) {
   Report.HasIpSamples = Profile.hasIpSamples();
   Report.IsOptimised = Profile.program().isOptimised();
+  // Placing IP samples has needed no graphs.
+  if (Profile.hasIpSamples() && !Profile.IsTranslated)
+    Profile.Graphs->build(Profile.listFunctions());
   ReportBuilder Builder(Profile, Depth, Report);
   if (Error Err = Builder.addFunctions())
     return Err;
@@ -235,6 +266,7 @@ Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
   if (Profile.IsTranslated)
     return Error::success();
   Builder.addBranches();
+  distinguishNames(Report);
   return Builder.addLayouts(Optimised);
 }
 

@@ -99,6 +99,13 @@ static bool addText(const std::string &Path,
   return Lines.has_value();
 }
 
+/// The start of time for a file that is missing.
+static llvm::sys::TimePoint<> changeTimeOf(StringRef Path) {
+  llvm::sys::fs::file_status Status;
+  return llvm::sys::fs::status(Path, Status) ? llvm::sys::TimePoint<>()
+                                             : Status.getLastModificationTime();
+}
+
 Error addSourcePlaces(BinaryReport &Report,
                       std::span<const std::string> DebugDirectories,
                       bool WithText) {
@@ -125,8 +132,15 @@ Error addSourcePlaces(BinaryReport &Report,
     return fail("the listed code has no debug information",
                 "compile it with -g");
   bool HasAny = false;
+  StringRef Changed;
   for (const auto &[Path, Lines] : Uses)
-    HasAny |= addText(Path, Lines);
+    if (changeTimeOf(Path) > changeTimeOf(Report.BinaryPath))
+      Changed = Path;
+    else
+      HasAny |= addText(Path, Lines);
+  if (!Changed.empty())
+    return fail("'" + Changed + "' is newer than the binary",
+                "if it has not changed, touch the binary");
   return HasAny ? Error::success()
                 : fail("cannot read '" + Uses.begin()->first +
                            "' or any other source file",

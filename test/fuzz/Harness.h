@@ -12,9 +12,10 @@
 
 namespace zbrs {
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
 inline const tbb::global_control
     OneThread(tbb::global_control::max_allowed_parallelism, 1);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 /// Returns the path of a file that holds \p Input until the next call.
 inline std::string asFile(Bytes Input) {

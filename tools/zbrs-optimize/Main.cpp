@@ -25,8 +25,10 @@ static void report(const Console &Out, const Coverage &Layout,
   if (!Layout.MovedFunctions)
     Out.warn({Prefix + "no function was moved, so the output is no faster",
               "keep the original"});
-  Out.say(Prefix + formatv("size: {0:N} bytes before, {1:N} after",
-                           Layout.SizeBefore, Layout.SizeAfter));
+  Out.say(Prefix + formatv("size: {0:N} bytes before, {1:N} after; stripped, "
+                           "about {2:N} and {3:N}",
+                           Layout.SizeBefore, Layout.SizeAfter,
+                           Layout.LoadedBefore, Layout.LoadedAfter));
 }
 
 static Error writePages(const Console &Out, const OptimizeOptions &Options,
@@ -39,6 +41,10 @@ static Error writePages(const Console &Out, const OptimizeOptions &Options,
     if (Result.Verified)
       Report->Rewritten->Timings =
           describeTimings(*Result.Verified, Options.Workload);
+    if (Options.Binaries.size() > 1)
+      for (auto &[What, Outcome] : Report->Rewritten->Timings)
+        What +=
+            formatv(", of all {0} binaries together", Options.Binaries.size());
     if (Error Err = writeAtomically(Paths.Page, [&](raw_ostream &OS) {
           renderHtml(*Report, OS);
           return Error::success();

@@ -208,6 +208,11 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("html", "PAGE", Given.Page,
              "write a web page that shows both layouts; for several binaries, "
              "a directory");
+  std::optional<uint64_t> Top, Inside;
+  Flags.number("top", "N", Top, 1, UINT32_MAX,
+               "list this many functions on that page (default: 200)");
+  Flags.number("inside", "N", Inside, 0, UINT32_MAX,
+               "show the code of this many (default: 30)");
   Flags.flag("source-text", Options.ReportsSourceText,
              "quote the hottest source on that page");
   Flags.list(
@@ -277,9 +282,11 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
     return Err;
   Options.Rewrites = !Options.ForCompiler || Options.Verify ||
                      !(Given.Output + OutputDirectory + Given.Page).empty();
-  if (Options.ReportsSourceText && Given.Page.empty())
-    return failUsage("--source-text is for the web page",
+  if ((Options.ReportsSourceText || Top || Inside) && Given.Page.empty())
+    return failUsage("--source-text, --top and --inside are for the web page",
                      "name its file with --html");
+  Options.PageDepth.Top = Top.value_or(Options.PageDepth.Top);
+  Options.PageDepth.Inside = Inside.value_or(Options.PageDepth.Inside);
   if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
     return Err;
   Options.Runs = Runs.value_or(Options.Runs);

@@ -98,8 +98,9 @@ makeBinaryReport(const ReportOptions &Options,
                         "for more, name the original, or give a recording"});
   if (Error Err = addSourcePlaces(Report, Options.DebugDirectories,
                                   Options.WithSourceText))
-    Warnings.push_back(takeDiagnostic(locate(
-        "no source lines for '" + Options.Binary + "'", std::move(Err))));
+    Warnings.push_back(takeDiagnostic(
+        locate("the report lacks source lines of '" + Options.Binary + "'",
+               std::move(Err))));
   return Report;
 }
 

@@ -2,6 +2,8 @@
 
 #include "zbrs/Formats/Bolt/Conversion.h"
 
+#include <set>
+
 namespace zbrs {
 
 Expected<FunctionFinder> FunctionFinder::create(const Binary &Program) {
@@ -15,13 +17,26 @@ Expected<FunctionFinder> FunctionFinder::create(const Binary &Program) {
     Finder.ByName.try_emplace(Each.name(), Id);
     AddStem(Each.Stem, Id);
   }
+  std::vector<StringRef> UnitNames;
+  if (Error Err = Program.file().readUnitNames().moveInto(UnitNames))
+    return Err;
+  // Locals that share a name, by that and the name of their source file.
+  llvm::StringMap<std::set<FunctionId>> Namesakes;
   if (Error Err = Program.file().forEachSymbol([&](const Symbol &Alias) {
-        if (CodeLocation At = Program.place(Alias.Address);
-            At.isKnown() && !At.Offset &&
-            Alias.Name != Program.function(At.Function).Stem)
+        CodeLocation At = Program.place(Alias.Address);
+        if (!At.isKnown() || At.Offset)
+          return;
+        if (Alias.Name != Program.function(At.Function).Stem)
           AddStem(Alias.Name, At.Function);
+        else if (Alias.IsLocal &&
+                 Finder.ByStem.lookup(Alias.Name) == NoFunction)
+          Namesakes[(Alias.Name + "/" + UnitNames[Alias.Unit]).str()].insert(
+              At.Function);
       }))
     return Err;
+  for (const auto &[Stem, Ids] : Namesakes)
+    for (auto [Index, Id] : llvm::enumerate(Ids))
+      Finder.ByName.try_emplace((Stem + "/" + Twine(Index + 1)).str(), Id);
   return Finder;
 }
 

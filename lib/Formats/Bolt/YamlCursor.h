@@ -142,7 +142,7 @@ private:
   bool readEntry(const YamlKey<Size, Target> &Key, unsigned Bit,
                  unsigned &Seen) {
     if (Rest.size() < Size || Rest[Size - 1] != ':' ||
-        std::memcmp(Rest.data(), Key.Name, Size - 1) != 0)
+        std::memcmp(Rest.begin(), Key.Name, Size - 1) != 0)
       return false;
     if (Seen & Bit) {
       rejectRepeated(Key.Name);

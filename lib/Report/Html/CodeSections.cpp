@@ -59,7 +59,7 @@ public:
   void write(StringRef Unit);
 
 private:
-  void writePartners(StringRef Title, std::span<const CallPartner> Partners);
+  void writePartners(StringRef Title, const CallPartners &Partners);
   void writeInstruction(const ListedInstruction &Inst);
   void writeBlock(const ListedBlock &Block);
   std::string idOf(uint32_t Offset) const {
@@ -75,13 +75,16 @@ private:
 } // namespace
 
 void FunctionPart::writePartners(StringRef Title,
-                                 std::span<const CallPartner> Partners) {
-  if (Partners.empty())
+                                 const CallPartners &Partners) {
+  if (!Partners.Total)
     return;
   OS << "<div><h4>" << Title << "</h4><table>";
-  for (const CallPartner &Other : Partners)
+  for (const CallPartner &Other : Partners.Hottest)
     OS << R"(<tr><td class="number">)" << htmlCount(Other.Count)
        << R"(</td><td class="name">)" << linkTo(Other, Links) << "</td></tr>\n";
+  if (size_t More = Partners.Total - Partners.Hottest.size())
+    OS << "<tr><td></td><td><em>and " << htmlCount(More)
+       << " more</em></td></tr>";
   OS << "</table></div>";
 }
 
@@ -148,11 +151,18 @@ void writeFunctionSection(const BinaryReport &Report,
   bool HasSources = llvm::any_of(Report.Functions, [](const HotFunction &Hot) {
     return Hot.Source.has_value();
   });
+  size_t WithCode =
+      llvm::count_if(Report.Functions, [](const HotFunction &Hot) {
+        return !Hot.Blocks.empty();
+      });
   OS << R"(<section id="functions"><div class="title"><h2>Hottest functions</h2>)"
      << R"(<input type="search" placeholder="Search names and files" aria-label="Search" hidden></div>)"
      << R"(<p class="note">)" << htmlCount(Report.Functions.size()) << " of "
      << htmlCount(Report.SampledFunctions)
-     << ". Click one to look inside. <output></output></p>\n"
+     << " are listed and searched. Click one for its calls; "
+     << htmlCount(WithCode)
+     << " also show their code. Counts from samples are only in proportion to "
+        "the true ones. <output></output></p>\n"
      << R"(<div class="scroll"><table class="list"><thead><tr>)"
      << numberHeading("Share", /*IsSorted=*/true) << heading("Function")
      << (HasSources ? heading("Source") : "")

@@ -26,21 +26,24 @@ void writeRewritingSection(const Rewriting &Rewritten, raw_ostream &OS) {
      << htmlShare(Moves.MovedShare) << " of the profile, and wrote <code>"
      << htmlText(Rewritten.OutputPath) << "</code>, of "
      << htmlSize(Moves.SizeAfter) << ". The original has "
-     << htmlSize(Moves.SizeBefore) << ".</p>\n";
+     << htmlSize(Moves.SizeBefore) << ". Stripped, they have about "
+     << htmlSize(Moves.LoadedAfter) << " and " << htmlSize(Moves.LoadedBefore)
+     << ", as the old code stays in the file.</p>\n";
   for (const auto &[What, Result] : Rewritten.Timings)
     OS << "<p><b>Measured, " << htmlText(What) << ":</b> " << htmlText(Result)
        << "</p>\n";
   if (Rewritten.Timings.empty())
     OS << R"(<p class="note">No speed-up has been measured.</p>)";
   if (!Moves.Unmoved.empty()) {
-    OS << R"(<h3>Left alone</h3><div class="scroll"><table><thead><tr><th class="number">Share</th>)"
+    OS << R"(<h3>Left alone</h3><div class="scroll"><table><thead><tr><th class="number">Of the profile</th>)"
           "<th>Function</th><th>Why</th></tr></thead><tbody>\n";
     for (const auto &[Name, Share, Reason] : Moves.Unmoved)
       OS << R"(<tr><td class="number">)"
          << (Share < 0.001 ? "&lt;0.1%" : htmlShare(Share))
          << R"(</td><td class="name">)" << htmlName(Name)
          << R"(</td><td class="prose">)" << htmlText(Reason) << "</td></tr>\n";
-    OS << "</tbody></table></div>";
+    OS << R"(</tbody></table></div><p class="note">Unlike the shares below, )"
+          "these count a call for both of its functions.</p>";
   }
   OS << "</section>\n";
 }

@@ -26,6 +26,7 @@ TEST_CASE("a short C++ name has no arguments") {
         "std::vector<int, std::allocator<int>>::push_back(int const&)");
   CHECK(Name.Short == "std::vector<…>::push_back");
   CHECK(FunctionName("_ZN3BoxIiElsEi").Short == "Box<…>::operator<<");
+  CHECK(FunctionName("_ZlsI3BoxIiEEvT_i").Short == "operator<<<…>");
   CHECK(FunctionName("_ZN3BoxIiEclEv").Short == "Box<…>::operator()");
   CHECK(FunctionName("_ZN12_GLOBAL__N_14stepEv").Short == "step");
 }
@@ -37,6 +38,7 @@ TEST_CASE("both of Rust's manglings are read") {
                       "2go17h0123456789abcdefE");
   CHECK(Method.Whole == "<app::Tree<T> as app::Go>::go");
   CHECK(Method.Short == "<app::Tree<…> as app::Go>::go");
+  CHECK(FunctionName(Method.Symbol + "/app.1f-cgu.0/1").Whole == Method.Whole);
   FunctionName Generic("_RINvCs1234_3app4walklE");
   CHECK(Generic.Whole == "app::walk::<i32>");
   CHECK(Generic.Short == "app::walk");

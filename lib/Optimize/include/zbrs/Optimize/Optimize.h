@@ -6,7 +6,7 @@
 #include "zbrs/Harness/Verify.h"
 #include "zbrs/Pgo/CompilerFormat.h"
 #include "zbrs/Pmu/Planner.h"
-#include "zbrs/Report/BinaryReport.h"
+#include "zbrs/Report/ReportBuilder.h"
 
 #include <optional>
 #include <vector>
@@ -56,6 +56,7 @@ struct OptimizeOptions {
   bool ShowsBoltLog = false;
 
   std::optional<VerifyOptions> Verify;
+  ReportDepth PageDepth = ReportDepth::forPage();
   bool ReportsSourceText = false;
 
   bool hasProfiles() const { return !Binaries.front().Profile.empty(); }

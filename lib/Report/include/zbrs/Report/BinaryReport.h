@@ -52,6 +52,14 @@ struct CallPartner {
   uint64_t Count;
 };
 
+struct CallPartners {
+  /// More would hide the code, so only JSON has them all.
+  static constexpr size_t Shown = 12;
+
+  std::vector<CallPartner> Hottest;
+  size_t Total = 0;
+};
+
 struct ListedInstruction {
   uint32_t Offset; ///< In the function.
   std::string Text;
@@ -81,9 +89,9 @@ struct HotFunction {
   uint64_t Size;
   uint64_t Weight;
   std::optional<SourcePlace> Source;
-  /// Those with the most calls. Tail calls count too.
-  std::vector<CallPartner> Callers;
-  std::vector<CallPartner> Callees;
+  /// Tail calls count too.
+  CallPartners Callers;
+  CallPartners Callees;
   /// Empty unless a look inside was asked for.
   std::vector<ListedBlock> Blocks;
 };
@@ -145,6 +153,9 @@ struct Coverage {
   std::vector<UnmovedFunction> Unmoved; ///< The hottest, and those first.
   uint64_t SizeBefore = 0;
   uint64_t SizeAfter = 0;
+  /// Of the sections that are loaded, which is about what stripping leaves.
+  uint64_t LoadedBefore = 0;
+  uint64_t LoadedAfter = 0;
 };
 
 struct Rewriting {

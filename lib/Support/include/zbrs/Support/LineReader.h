@@ -39,7 +39,7 @@ public:
       return readLine();
     ++LineNumber;
     LineBegin = std::exchange(Begin, Begin + Size + 1);
-    return StringRef(Unread.data(), Size - (Size && Unread[Size - 1] == '\r'));
+    return Unread.take_front(Size - (Size && Unread[Size - 1] == '\r'));
   }
 
   /// Makes next() return once more the line that it has just returned.
