@@ -30,8 +30,8 @@ struct Mapping {
   uint64_t End = 0;
   uint64_t Offset = 0; ///< In the file, of Start.
   ObjectIndex Object = ObjectIndex::Anonymous;
-  bool IsCopy =
-      false; ///< The file's text is in huge pages of anonymous memory.
+  /// The file's text is in huge pages of anonymous memory.
+  bool IsCopy = false;
 
   bool contains(uint64_t Address) const {
     return Address - Start < End - Start;

@@ -1,5 +1,4 @@
-//===- Resources.cpp - Memory, threads and files of a batch tool -
-//---------===//
+//===- Resources.cpp - Memory, threads and files of a batch tool ----------===//
 
 #include "Resources.h"
 

@@ -1,5 +1,4 @@
-//===- Resources.h - Memory, threads and files of a batch tool -
-//-----------===//
+//===- Resources.h - Memory, threads and files of a batch tool ------------===//
 
 #ifndef ZBRS_TOOLS_COMMON_RESOURCES_H
 #define ZBRS_TOOLS_COMMON_RESOURCES_H

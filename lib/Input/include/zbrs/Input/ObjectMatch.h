@@ -33,8 +33,7 @@ struct BinaryIdentity {
 using SharedCounts = std::shared_ptr<const ObjectCounts>;
 
 /// Returns the sum of the counts that belong to \p Binary. That may be a part
-/// of
-/// \p Recording itself.
+/// of \p Recording itself.
 Expected<SharedCounts> matchObjects(const CountSet &Recording,
                                     const BinaryIdentity &Binary,
                                     const MatchOptions &Options,
