@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(zbrs VERSION 0.1.0 LANGUAGES C CXX
+project(zbrs VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A profile toolchain for LLVM's BOLT")
 
 option(ZBRS_BUILD_TESTS "Build the tests, which need Catch2 and lit" OFF)

@@ -57,6 +57,7 @@ ThreadStopper::stopByTimer(Tracee Thread, const UserModeTimers::Timer &Own) {
     return Status.IsRunnable && !Status.blocks(Signal) &&
            readClock() < Deadline;
   });
+  Own.disarm();
   if (First && First->Cause == Stop::Signal && First->Number == Signal &&
       Thread.signalDescriptor() == Own.File.get())
     return Stop{Stop::Timer, Signal};

@@ -25,8 +25,16 @@ static int chooseSignal(const proc::TaskStatus &Status) {
   return Status.blocks(SIGWINCH) ? 0 : SIGWINCH;
 }
 
+// PERF_EVENT_IOC_REFRESH would make the timer fire once and save a call. But
+// the kernel then stops the event from its own hrtimer's handler, and on Linux
+// 6.16 and 6.17 that waits for itself with interrupts off (from commit
+// 18dbcbfabfff to eb3182ef0405).
 void UserModeTimers::Timer::arm() const {
-  ::ioctl(File.get(), PERF_EVENT_IOC_REFRESH, 1L);
+  ::ioctl(File.get(), PERF_EVENT_IOC_ENABLE, 0L);
+}
+
+void UserModeTimers::Timer::disarm() const {
+  ::ioctl(File.get(), PERF_EVENT_IOC_DISABLE, 0L);
 }
 
 UserModeTimers::UserModeTimers(bool MayOpenEvents)

@@ -22,8 +22,10 @@ public:
     FileDescriptor File;
     int Signal = 0;
 
-    /// It fires once.
+    /// An armed timer fires again and again while its thread runs user code.
+    /// The first signal stops a traced thread, so only one is delivered.
     void arm() const;
+    void disarm() const;
   };
 
   /// Finds out whether the kernel allows them.
