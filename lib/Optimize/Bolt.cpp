@@ -3,7 +3,7 @@
 #include "Bolt.h"
 
 #include "zbrs/Harness/Process.h"
-#include "zbrs/Repair/CounterHooks.h"
+#include "zbrs/Rewrite/CounterHooks.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/ShellQuote.h"
 

@@ -2,5 +2,5 @@ find_package(Threads REQUIRED)
 zbrs_add_module(Optimize
   PUBLIC zbrs::Harness zbrs::Pgo zbrs::Pmu zbrs::Report
   PRIVATE zbrs::Binary zbrs::Collect zbrs::Elf zbrs::Flow zbrs::Formats
-          zbrs::Input zbrs::Inspect zbrs::Record zbrs::Repair zbrs::Stale
+          zbrs::Input zbrs::Record zbrs::Rewrite zbrs::Stale
           Threads::Threads)

@@ -3,9 +3,9 @@
 #ifndef ZBRS_LIB_OPTIMIZE_JOB_H
 #define ZBRS_LIB_OPTIMIZE_JOB_H
 
-#include "zbrs/Inspect/CodeReferences.h"
 #include "zbrs/Optimize/Optimize.h"
 #include "zbrs/Pgo/SourceProfile.h"
+#include "zbrs/Rewrite/CodeReferences.h"
 
 namespace zbrs {
 

@@ -5,7 +5,7 @@
 #include "Bolt.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
-#include "zbrs/Inspect/Pins.h"
+#include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Stale/BlockHashes.h"
 #include "zbrs/Stale/Carry.h"
 

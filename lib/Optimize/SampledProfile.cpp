@@ -5,7 +5,7 @@
 #include "OldProfile.h"
 
 #include "zbrs/Input/BinaryProfile.h"
-#include "zbrs/Inspect/Rewritable.h"
+#include "zbrs/Rewrite/Rewritable.h"
 
 #include "llvm/Support/FileSystem.h"
 

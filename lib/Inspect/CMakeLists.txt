@@ -1,1 +1,0 @@
-zbrs_add_module(Inspect PUBLIC zbrs::Binary zbrs::Elf PRIVATE zbrs::Disasm)

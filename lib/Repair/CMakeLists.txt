@@ -1,3 +1,0 @@
-zbrs_add_module(Repair
-  PUBLIC zbrs::Binary zbrs::Elf
-  PRIVATE LLVMDebugInfoDWARF LLVMObjCopy)

@@ -1,0 +1,43 @@
+//===- CodeSymbols.h - Markers, and the extent of an object file ----------===//
+
+#ifndef ZBRS_LIB_REWRITE_PINS_CODESYMBOLS_H
+#define ZBRS_LIB_REWRITE_PINS_CODESYMBOLS_H
+
+#include "zbrs/Binary/Binary.h"
+
+#include <set>
+
+namespace zbrs {
+
+class CodeSymbols {
+public:
+  static Expected<CodeSymbols> read(const Binary &Program);
+
+  /// Whether a symbol that names no function lies at \p Address.
+  bool isMarker(LinkAddress Address) const { return Markers.contains(Address); }
+  /// Whether a function's symbol gives code of some size at \p Address.
+  bool startsFunction(LinkAddress Address) const {
+    return std::ranges::binary_search(FunctionStarts, Address);
+  }
+  /// The global symbols whose name another has too.
+  const std::vector<LinkAddress> &namesakes() const { return Namesakes; }
+
+  /// Returns bounds within which all code lies that was assembled together with
+  /// \p Address. Only an assembler can measure a distance in code and leave no
+  /// relocation, so none that starts there reaches further.
+  std::pair<LinkAddress, LinkAddress> objectAround(LinkAddress Address) const;
+
+private:
+  explicit CodeSymbols(const ElfFile &File) : File(&File) {}
+
+  const ElfFile *File;
+  std::set<LinkAddress> Markers;
+  std::vector<LinkAddress> FunctionStarts;
+  std::vector<LinkAddress> Namesakes;
+  /// The local symbols, which alone tell their source file, by address.
+  std::vector<std::pair<LinkAddress, uint32_t>> Locals;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_PINS_CODESYMBOLS_H

@@ -1,0 +1,439 @@
+//===- Pins.cpp - The functions that must not move ------------------------===//
+
+#include "zbrs/Rewrite/Pins.h"
+
+#include "CodeSymbols.h"
+
+#include "zbrs/Binary/Listing.h"
+#include "zbrs/Disasm/Padding.h"
+
+#include "llvm/ADT/Sequence.h"
+
+namespace zbrs {
+namespace {
+
+using Form = Relocation::Kind;
+using Use = AddressUse::Kind;
+
+class PinFinder {
+public:
+  PinFinder(const Binary &Program, const CodeReferences &References,
+            const PinOptions &Options, const CodeSymbols &Symbols)
+      : Program(Program), References(References), Options(Options),
+        Symbols(Symbols) {}
+
+  Pins run();
+  llvm::BitVector findReferenced();
+
+private:
+  /// Returns the functions that overlap the addresses up to, not at, \p End.
+  auto functionsIn(LinkAddress Start, LinkAddress End) const {
+    auto Past = [&](LinkAddress Address) -> FunctionId {
+      return std::ranges::lower_bound(All, Address, {}, &Function::Address) -
+             All.begin();
+    };
+    FunctionId First = Program.functionAt(Start).value_or(Past(Start));
+    return llvm::seq(First, std::max(First, Past(End)));
+  }
+  std::optional<FunctionId> functionAround(LinkAddress Address) const;
+  bool isInSameFunction(FunctionId Member, LinkAddress Address) const;
+  bool isReferenced(FunctionId Id) const;
+  bool isJumpStub(FunctionId Id) const;
+
+  void pin(FunctionId Id, PinReason Reason);
+  void pinAt(LinkAddress Address, PinReason Reason);
+  void pinRange(LinkAddress Start, LinkAddress End, PinReason Reason);
+  void pinReachableFrom(LinkAddress Base);
+  void pinJumpStubsAround(LinkAddress Address);
+
+  void noteReferences();
+  void applyDistances();
+  void applyInnerPointers();
+  void applyUses(std::span<const AddressUse> OfOneFunction);
+  void applyMarkers();
+  void applyNeighbours();
+  void applyUnreferenced();
+  void applyReturnAddresses();
+
+  const Binary &Program;
+  const CodeReferences &References;
+  const PinOptions &Options;
+  const CodeSymbols &Symbols;
+  std::span<const Function> All = Program.functions();
+  Decoder Decode{Program.file().architecture()};
+  /// The addresses of code that an instruction makes, or that data holds.
+  std::set<LinkAddress> Taken;
+  /// Those in the tables of switches and computed gotos.
+  std::set<LinkAddress> JumpTargets;
+  llvm::BitVector IsAddressTaken{unsigned(All.size())};
+  /// The functions whose bytes must stay as they are.
+  llvm::BitVector IsFrozen{unsigned(All.size())};
+  Pins Result;
+};
+
+} // namespace
+
+StringRef describe(PinReason Reason) {
+  switch (Reason) {
+  case PinReason::ReadAsData:
+    return "its code is read as data";
+  case PinReason::InRange:
+    return "it lies in a range of addresses that the program measures or "
+           "tests, as between two markers or in a CFI jump table";
+  case PinReason::ReachedByOffset:
+    return "it is reached by an offset from a symbol, or is that symbol";
+  case PinReason::InnerAddress:
+    return "the address of a label in it is used, as by a table of label "
+           "differences";
+  case PinReason::RelativePointer:
+    return "data holds its distance, which llvm-bolt does not update";
+  case PinReason::FallThrough:
+    return "code runs off the end of one function into the next";
+  case PinReason::PrefixData:
+    return "data lies just before its entry";
+  case PinReason::ComputedGoto:
+    return "it has a computed goto, whose table llvm-bolt updates only from "
+           "version 21, and not with packed relocations";
+  case PinReason::RuntimeTable:
+    return "a stack map gives offsets in it";
+  case PinReason::SkippedAfterCall:
+    return "a function that it calls reads or skips what follows the call, as "
+           "with -fsplit-stack";
+  case PinReason::LargeCodeModel:
+    return "it is built with -mcmodel=large, whose distances to the GOT "
+           "llvm-bolt does not update";
+  case PinReason::SharedName:
+    return "another version of the symbol has the same name in .symtab; GNU ld "
+           "keeps them apart";
+  case PinReason::CalledFromRange:
+    return "it is called from code whose bytes must not change";
+  }
+  llvm_unreachable("every reason has a text");
+}
+
+/// Returns the function of which \p Address is neither the start nor padding.
+std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
+  std::optional<FunctionId> Id = Program.functionAt(Address);
+  bool IsInner =
+      Id && All[*Id].contains(Address) && All[*Id].Address != Address;
+  return IsInner ? Id : std::nullopt;
+}
+
+/// A case that cannot happen may point just past the function.
+bool PinFinder::isInSameFunction(FunctionId Member, LinkAddress Address) const {
+  return llvm::any_of(Program.fragmentsOf(Member), [&](FunctionId Id) {
+    return Address - All[Id].Address <= All[Id].Size;
+  });
+}
+
+bool PinFinder::isReferenced(FunctionId Id) const {
+  return All[Id].isPlt() || All[Id].NextFragment != Id || IsAddressTaken[Id] ||
+         References.Traits[Id].IsBranchTarget;
+}
+
+/// Whether it is a jump that is padded as in the tables of -fsanitize=cfi.
+bool PinFinder::isJumpStub(FunctionId Id) const {
+  constexpr size_t MaxSize = 16;
+  Listing Code(Program, Id, Decode);
+  auto Jump = std::ranges::find(Code.Instructions, TransferKind::Jump,
+                                &Instruction::Kind);
+  // The instruction before it can be a landing pad for indirect calls.
+  return Code.Owner.Size <= MaxSize && Jump != Code.Instructions.end() &&
+         Jump - Code.Instructions.begin() <= 1;
+}
+
+void PinFinder::pin(FunctionId Id, PinReason Reason) {
+  if (!All[Id].isPlt())
+    for (FunctionId Member : Program.fragmentsOf(Id))
+      Result.emplace(Member, Reason);
+}
+
+void PinFinder::pinAt(LinkAddress Address, PinReason Reason) {
+  if (std::optional<FunctionId> Id = Program.functionAt(Address))
+    pin(*Id, Reason);
+}
+
+/// Also pins what starts at \p End, or llvm-bolt would move that bound with it.
+void PinFinder::pinRange(LinkAddress Start, LinkAddress End, PinReason Reason) {
+  for (FunctionId Id : functionsIn(Start, End)) {
+    pin(Id, Reason);
+    IsFrozen.set(Id);
+  }
+  pinAt(End, Reason);
+}
+
+/// The offsets are unknown, but a function that nothing else refers to may be
+/// reached by one. One that moves all the same leaves its old code behind.
+void PinFinder::pinReachableFrom(LinkAddress Base) {
+  LinkAddress End = Base + 1;
+  for (FunctionId Id : functionsIn(Base, Symbols.objectAround(Base).second))
+    if (!isReferenced(Id))
+      End = All[Id].Address + 1;
+  for (FunctionId Id : functionsIn(Base, End))
+    pin(Id, PinReason::ReachedByOffset);
+}
+
+void PinFinder::pinJumpStubsAround(LinkAddress Address) {
+  std::optional<FunctionId> Middle = Program.functionAt(Address);
+  if (!Middle)
+    return;
+  for (FunctionId Id = *Middle; Id < All.size() && isJumpStub(Id); ++Id)
+    pin(Id, PinReason::InRange);
+  for (FunctionId Id = *Middle; Id < All.size() && isJumpStub(Id); --Id)
+    pin(Id, PinReason::InRange);
+}
+
+void PinFinder::noteReferences() {
+  for (const AddressUse &Each : References.Uses)
+    Taken.insert(Each.Address);
+  for (const Relocation &Entry : References.Pointers)
+    if (Entry.Form == Form::Address)
+      Taken.insert(Entry.target());
+  for (LinkAddress Address : llvm::concat<const LinkAddress>(
+           std::as_const(Taken), References.Exports))
+    if (std::optional<FunctionId> Id = Program.functionAt(Address))
+      IsAddressTaken.set(*Id);
+}
+
+/// A distance in data counts from the start of its table, or else from itself.
+void PinFinder::applyDistances() {
+  auto Table = References.DistanceTables.begin();
+  const std::pair<LinkAddress, FunctionId> *Current = nullptr;
+  LinkAddress NextEntry{};
+  for (const Relocation &Entry : References.Pointers) {
+    if (Entry.Form == Form::Address)
+      continue;
+    if (Entry.Place != NextEntry)
+      Current = nullptr;
+    for (; Table != References.DistanceTables.end() &&
+           Table->first <= Entry.Place;
+         ++Table)
+      if (Table->first == Entry.Place &&
+          (!Current || Current->first != Entry.Place ||
+           isInSameFunction(Table->second, Entry.target())))
+        Current = &*Table;
+    NextEntry = Entry.Place + sizeof(int32_t);
+
+    LinkAddress Target = Entry.target();
+    if (Current) {
+      LinkAddress FromTable = Current->first + (Target - Entry.Place);
+      if (isInSameFunction(Current->second, FromTable))
+        continue;
+      if (Symbols.startsFunction(FromTable))
+        pinAt(FromTable, PinReason::RelativePointer);
+    }
+    pinAt(Entry.SymbolName.empty() ? Target : Entry.SymbolAddress,
+          PinReason::RelativePointer);
+  }
+}
+
+/// llvm-bolt updates a pointer to a label, but a table of the runtime's has
+/// offsets beside it, as for a restartable sequence. A jump table has only
+/// other such pointers.
+void PinFinder::applyInnerPointers() {
+  std::span<const Relocation> Pointers = References.Pointers;
+  for (auto [Index, Entry] : llvm::enumerate(Pointers)) {
+    if (const Section *Home = Program.file().findSection(".llvm_stackmaps");
+        Home && Home->contains(Entry.Place))
+      pinAt(Entry.target(), PinReason::RuntimeTable);
+    std::optional<FunctionId> Id = functionAround(Entry.target());
+    if (!Id || Entry.Form != Form::Address)
+      continue;
+    auto IsFellowEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
+      return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
+             isInSameFunction(*Id, Pointers[Other].target());
+    };
+    bool Jumps = llvm::any_of(Program.fragmentsOf(*Id), [&](FunctionId Member) {
+      return References.Traits[Member].HasIndirectJump;
+    });
+    if (!Jumps ||
+        !(IsFellowEntry(Index - 1, -8) || IsFellowEntry(Index + 1, 8)))
+      pin(*Id, PinReason::InnerAddress);
+    else if (Entry.Source == Relocation::Table::Packed ||
+             (Entry.Source == Relocation::Table::Dynamic &&
+              !Options.UpdatesDynamicLabels))
+      pin(*Id, PinReason::ComputedGoto);
+    JumpTargets.insert(Entry.target());
+  }
+}
+
+void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
+  // The last address that was more than taken, and so may start a range.
+  std::optional<LinkAddress> Start;
+  for (auto [User, Address, Kind] : OfOneFunction) {
+    std::optional<FunctionId> Around = functionAround(Address);
+    if (References.Traits[User].MeasuresToGot) {
+      pinAt(Address, PinReason::LargeCodeModel);
+      continue;
+    }
+    // AArch64 compilers make every switch so, and llvm-bolt keeps their
+    // distances.
+    if (Program.file().architecture() == Architecture::AArch64 && Around &&
+        isInSameFunction(User, Address))
+      continue;
+    if (Around && (Kind != Use::Taken || !JumpTargets.contains(Address)))
+      pin(*Around, PinReason::InnerAddress);
+    if (Kind == Use::Read) {
+      LinkAddress End =
+          Symbols.isMarker(Address) && Symbols.startsFunction(Address)
+              ? Symbols.objectAround(Address).second
+              : Address + 1;
+      for (FunctionId Id : functionsIn(Address, End)) {
+        pin(Id, PinReason::ReadAsData);
+        IsFrozen.set(Id);
+      }
+    } else if (Kind == Use::Base && !Around) {
+      pinReachableFrom(Address);
+    } else if (Kind == Use::Bound) {
+      pinAt(Address, PinReason::InRange);
+      pinJumpStubsAround(Address);
+      if (Start && *Start < Address)
+        pinRange(*Start, Address, PinReason::InRange);
+      else if (!Around)
+        pinReachableFrom(Address);
+    }
+    if (Kind != Use::Taken)
+      Start = Address;
+  }
+}
+
+/// Whatever takes a marker's address can pass it on further than it is traced.
+void PinFinder::applyMarkers() {
+  std::optional<LinkAddress> Previous;
+  for (LinkAddress Address : Taken) {
+    if (!Symbols.isMarker(Address) || JumpTargets.contains(Address))
+      continue;
+    // A marker at the end of code lies in the next function, or in none.
+    auto Last = LinkAddress(raw(Address) - 1);
+    const Section *Home = Program.file().sectionAt(Last);
+    bool EndsSection = Home && Home->IsCode && Home->end() == Address;
+    if (Previous && (Address <= Symbols.objectAround(*Previous).second ||
+                     (EndsSection && *Previous == Home->Address))) {
+      pinRange(*Previous, Address, PinReason::InRange);
+    } else if (!Symbols.startsFunction(Address) && !EndsSection) {
+      pinAt(Last, PinReason::InRange);
+    }
+    if (!EndsSection)
+      pinReachableFrom(Address);
+    Previous = Address;
+  }
+  for (auto [Symbol, Sum] : References.Sums) {
+    pinAt(Symbol, PinReason::ReachedByOffset);
+    pinAt(Sum, PinReason::ReachedByOffset);
+  }
+}
+
+void PinFinder::applyNeighbours() {
+  for (FunctionId Id = 0; Id + 1 < All.size(); ++Id) {
+    const Function &Current = All[Id], &Next = All[Id + 1];
+    if (Current.isPlt() || Current.Address + Current.PaddedSize != Next.Address)
+      continue;
+    if (References.Traits[Id].FallsOffEnd) {
+      pin(Id, PinReason::FallThrough);
+      pin(Id + 1, PinReason::FallThrough);
+    }
+    // As the type that -fsanitize=function reads through any function pointer.
+    Bytes Gap = Program.file().bytesFrom(Current.Address);
+    if (IsAddressTaken[Id + 1] && Gap.size() >= Current.PaddedSize &&
+        !isPadding(Gap.first(Current.PaddedSize).subspan(Current.Size),
+                   Program.file().architecture()))
+      pin(Id + 1, PinReason::PrefixData);
+  }
+}
+
+/// What runs though nothing refers to it was reached by an offset, from an
+/// address that was lost track of.
+void PinFinder::applyUnreferenced() {
+  for (FunctionId Id : Options.Executed.set_bits()) {
+    if (isReferenced(Id) || Result.contains(Id))
+      continue;
+    pin(Id, PinReason::ReachedByOffset);
+    auto [Start, End] = Symbols.objectAround(All[Id].Address);
+    for (auto Base = Taken.lower_bound(Start);
+         Base != Taken.end() && *Base < End; ++Base)
+      pinReachableFrom(*Base);
+  }
+}
+
+void PinFinder::applyReturnAddresses() {
+  auto Skips = [&](LinkAddress Callee) {
+    std::optional<FunctionId> Id = Program.functionAt(Callee);
+    return Id && References.Traits[*Id].SkipsAfterCall;
+  };
+  if (llvm::none_of(References.Traits,
+                    std::mem_fn(&FunctionTraits::SkipsAfterCall)))
+    return;
+  // A function that jumps to such a one hands it its own return address.
+  std::set<LinkAddress> Forwarders;
+  for (bool IsCall : {false, true})
+    for (FunctionId Id = 0; Id < All.size(); ++Id)
+      for (Listing Code(Program, Id, Decode);
+           const Instruction &Inst : Code.Instructions) {
+        auto Target = LinkAddress(Inst.Operand);
+        if (!Inst.Operand || All[Id].contains(Target) ||
+            !(Skips(Target) || Forwarders.contains(Target)))
+          continue;
+        if (IsCall)
+          pin(Id, PinReason::SkippedAfterCall);
+        else if (isDirect(Inst.Kind) && !isCall(Inst.Kind))
+          Forwarders.insert(All[Id].Address);
+      }
+}
+
+Pins PinFinder::run() {
+  noteReferences();
+  for (FunctionId Id = 0; Id < All.size(); ++Id)
+    if (References.Traits[Id].MeasuresToGot)
+      pin(Id, PinReason::LargeCodeModel);
+  for (LinkAddress Address : Symbols.namesakes())
+    pinAt(Address, PinReason::SharedName);
+  applyReturnAddresses();
+  applyDistances();
+  applyInnerPointers();
+  for (std::span Rest = References.Uses; !Rest.empty();) {
+    size_t Count = std::ranges::upper_bound(Rest, Rest.front().User, {},
+                                            &AddressUse::User) -
+                   Rest.begin();
+    applyUses(Rest.first(Count));
+    Rest = Rest.subspan(Count);
+  }
+  applyMarkers();
+  applyNeighbours();
+  applyUnreferenced();
+
+  // llvm-bolt patches a function that stays wherever it names one that moves.
+  for (FunctionId Id : IsFrozen.set_bits())
+    for (Listing Code(Program, Id, Decode);
+         const Instruction &Inst : Code.Instructions)
+      pinAt(LinkAddress(Inst.Operand), PinReason::CalledFromRange);
+  for (const AddressUse &Each : References.Uses)
+    if (IsFrozen[Each.User])
+      pinAt(Each.Address, PinReason::CalledFromRange);
+  return std::move(Result);
+}
+
+llvm::BitVector PinFinder::findReferenced() {
+  noteReferences();
+  llvm::BitVector Found(All.size());
+  for (FunctionId Id = 0; Id < All.size(); ++Id)
+    Found[Id] = isReferenced(Id);
+  return Found;
+}
+
+Expected<llvm::BitVector> findReferenced(const Binary &Program,
+                                         const CodeReferences &References) {
+  Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
+  if (!Symbols)
+    return Symbols.takeError();
+  return PinFinder(Program, References, {}, *Symbols).findReferenced();
+}
+
+Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
+                        const PinOptions &Options) {
+  Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
+  if (!Symbols)
+    return Symbols.takeError();
+  return PinFinder(Program, References, Options, *Symbols).run();
+}
+
+} // namespace zbrs

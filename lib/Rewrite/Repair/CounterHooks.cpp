@@ -1,0 +1,199 @@
+//===- CounterHooks.cpp - Makes a copy with counters write them -----------===//
+
+#include "zbrs/Rewrite/CounterHooks.h"
+
+#include "SignalHook.h"
+
+#include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Support/Failure.h"
+
+#include "llvm/ADT/StringMap.h"
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+
+bool isStaticProgram(const ElfFile &File) {
+  const ElfTables &Tables = File.tables();
+  auto Entries = llvm::expectedToStdOptional(Tables.Elf.dynamicEntries());
+  return File.hasFixedAddress()
+             ? !Tables.findSegment(PT_DYNAMIC)
+             : !Tables.findSegment(PT_INTERP) && Entries &&
+                   llvm::any_of(*Entries, [](const Elf64::Dyn &Entry) {
+                     return Entry.d_tag == DT_FLAGS_1 &&
+                            (Entry.getVal() & DF_1_PIE);
+                   });
+}
+
+/// Turns off the polling, and has each process add its id to the profile's
+/// name. The order of the settings is
+/// InstrumentationRuntimeLibrary::emitBinary's.
+static bool changeSettings(ElfImage &Image, StringRef Prefix) {
+  const Section *Counters = Image.file().findSection(".bolt.instr.counters");
+  StringRef Text = Counters ? asText(Counters->Contents) : "";
+  size_t Name = Text.rfind(Prefix);
+  size_t SleepTime = Text.take_front(Name).rfind(
+      {reinterpret_cast<const char *>(&StaticSleepTime), sizeof(uint32_t)});
+  // The name is followed by another, which is empty.
+  size_t UsesPid = Name + Prefix.size() + 2;
+  if (Name == StringRef::npos || SleepTime == StringRef::npos ||
+      Text.slice(UsesPid - 2, UsesPid + 1) != StringRef("\0\0\0", 3))
+    return false;
+  std::fill_n(Image.edit(Text.data() + SleepTime), sizeof(uint32_t), 0);
+  *Image.edit(Text.data() + UsesPid) = 1;
+  return true;
+}
+
+/// Puts \p New in the place of the constructor \p Old of a PIE.
+static bool replaceConstructor(ElfImage &Image, LinkAddress Old,
+                               LinkAddress New) {
+  const Section *Slots = Image.file().findSection(".init_array");
+  if (!Slots || !raw(Old))
+    return false;
+  bool IsReplaced = false;
+  auto Replace = [&](const auto &Field) {
+    if (uint64_t(Field) == raw(Old)) {
+      *Image.edit(&Field) = raw(New);
+      IsReplaced = true;
+    }
+  };
+  llvm::for_each(entriesOf<Elf64::Addr>(*Slots), Replace);
+  if (const Section *Table = Image.file().findSection(".rela.dyn"))
+    for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*Table))
+      if (Slots->contains(LinkAddress(uint64_t(Row.r_offset))))
+        Replace(Row.r_addend);
+  return IsReplaced;
+}
+
+namespace {
+
+/// Writes machine code over that of an image.
+class CodePatcher {
+public:
+  CodePatcher(ElfImage &Image, LinkAddress Start) : Image(Image), Next(Start) {}
+
+  void jump(LinkAddress Target) { branch(Target, 0xe9, 0x14000000); }
+
+  /// Calls \p Finish, and ends the process with the status that _exit() got.
+  void exitAfter(LinkAddress Finish) {
+    if (isX86())
+      put("\x57"); // push %rdi
+    else
+      put(0x2a0003f3); // mov w19, w0
+    branch(Finish, 0xe8, 0x94000000);
+    if (isX86())
+      return put({"\x5f\xb8\xe7\0\0\0\x0f\x05", 8}); // pop %rdi; exit_group
+    for (uint32_t Word : {0x2a1303e0U, 0xd2800bc8U, 0xd4000001U})
+      put(Word); // mov w0, w19; exit_group
+  }
+
+private:
+  bool isX86() const {
+    return Image.file().architecture() == Architecture::X86;
+  }
+  void put(StringRef Code) {
+    llvm::copy(Code, Image.edit(Image.file().bytesFrom(Next).data()));
+    Next = Next + Code.size();
+  }
+  void put(uint32_t Word) {
+    llvm::support::ulittle32_t Little(Word);
+    put({reinterpret_cast<const char *>(&Little), sizeof(Little)});
+  }
+  void branch(LinkAddress Target, uint8_t X86Opcode, uint32_t ArmOpcode) {
+    if (!isX86())
+      return put(ArmOpcode | ((Target - Next) / 4 & 0x3ffffff));
+    put(asText({&X86Opcode, 1}));
+    put(uint32_t(Target - Next - 4));
+  }
+
+  ElfImage &Image;
+  LinkAddress Next;
+};
+
+} // namespace
+
+using AddressesByName = llvm::StringMap<LinkAddress>;
+
+/// Sends \p Exits to code that writes the profile. That takes the place of
+/// three functions in a row which llvm-bolt adds for Mach-O's sake.
+static bool hookExits(ElfImage &Image, const AddressesByName &Symbols,
+                      std::span<const LinkAddress> Exits) {
+  constexpr uint64_t HookSize = 20, ArmReach = 128 << 20;
+  LinkAddress Hook = Symbols.lookup("__bolt_instr_locations_getter"),
+              Finish = Symbols.lookup("__bolt_runtime_fini");
+  uint64_t Room = Symbols.lookup("__bolt_start_trampoline") - Hook;
+  auto IsOutOfReach = [&](LinkAddress Exit) {
+    return !raw(Exit) || (Image.file().architecture() != Architecture::X86 &&
+                          Finish - Exit >= ArmReach);
+  };
+  if (!raw(Hook) || !raw(Finish) || Room < HookSize || Room > 4 * HookSize ||
+      llvm::any_of(Exits, IsOutOfReach))
+    return false;
+  CodePatcher(Image, Hook).exitAfter(Finish);
+  for (LinkAddress Exit : Exits)
+    CodePatcher(Image, Exit).jump(Hook);
+  return true;
+}
+
+static bool hookStart(ElfImage &Image, const AddressesByName &Symbols) {
+  LinkAddress Start = Symbols.lookup("__bolt_runtime_start");
+  const Elf64::Ehdr &Header = Image.file().tables().Elf.getHeader();
+  if (Image.file().hasFixedAddress())
+    Image.edit(&Header)->e_entry = raw(Start);
+  // That constructor is the C runtime's, and does nothing in a PIE.
+  return raw(Start) &&
+         (Header.e_entry == raw(Start) ||
+          replaceConstructor(Image, Symbols.lookup("frame_dummy"), Start));
+}
+
+static Error hookSignals(ElfImage &Image, const AddressesByName &Symbols) {
+  LinkAddress Start = Symbols.lookup("__bolt_runtime_start"),
+              Finish = Symbols.lookup("__bolt_runtime_fini");
+  if (!raw(Start) || !raw(Finish))
+    return Error::success();
+  Expected<std::optional<LinkAddress>> Hook =
+      addSignalHook(Image, Start, Finish);
+  if (!Hook || !*Hook)
+    return Hook.takeError();
+  const auto &Elf = Image.file().tables().Elf;
+  if (Elf.getHeader().e_entry == raw(Start))
+    Image.edit(&Elf.getHeader())->e_entry = raw(**Hook);
+  if (auto Entries = llvm::expectedToStdOptional(Elf.dynamicEntries()))
+    for (const Elf64::Dyn &Entry : *Entries)
+      if (Entry.d_tag == DT_INIT && Entry.getPtr() == raw(Start))
+        Image.edit(&Entry)->d_un.d_ptr = raw(**Hook);
+  replaceConstructor(Image, Start, **Hook);
+  return Error::success();
+}
+
+Error hookCounters(const Binary &Input, ElfImage &Instrumented,
+                   StringRef Prefix) {
+  AddressesByName Symbols;
+  if (Error Err = Instrumented.file().forEachSymbol(
+          [&](const Symbol &Sym) { Symbols[Sym.Name] = Sym.Address; }))
+    return Err;
+  if (!isStaticProgram(Input.file())) {
+    std::vector<LinkAddress> Slots;
+    for (const Function &Each : Input.functions())
+      // mold gives its slots symbols.
+      if (StringRef Name = Each.Stem;
+          (Name.consume_back("$plt") || Each.isPlt()) &&
+          (Name == "_exit" || Name == "_Exit"))
+        Slots.push_back(Each.Address);
+    // Without the hook, the processes that call exit() still count.
+    hookExits(Instrumented, Symbols, Slots);
+    return hookSignals(Instrumented, Symbols);
+  }
+  LinkAddress Exit = Symbols.lookup("_Exit");
+  if (!raw(Exit))
+    Exit = Symbols.lookup("_exit");
+  if (hookStart(Instrumented, Symbols) &&
+      changeSettings(Instrumented, Prefix) &&
+      hookExits(Instrumented, Symbols, {&Exit, 1}))
+    return hookSignals(Instrumented, Symbols);
+  return fail("llvm-bolt cannot make this static program write its counts",
+              "link it dynamically, or take IP samples with " +
+                  Setting::Source + "=ip");
+}
+
+} // namespace zbrs

@@ -1,0 +1,64 @@
+//===- Dwarf.h - DWARF, read where it can be edited -----------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_REPAIR_DWARF_H
+#define ZBRS_LIB_REWRITE_REPAIR_DWARF_H
+
+#include "zbrs/Rewrite/ElfImage.h"
+
+#include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+
+namespace zbrs {
+
+class Dwarf {
+public:
+  /// The sections of \p File must not be compressed.
+  explicit Dwarf(const ElfFile &File);
+  Dwarf(const Dwarf &) = delete;
+
+  llvm::DWARFContext &context() const { return *Context; }
+  Bytes section(StringRef Name) const;
+  /// Returns the first complaint that LLVM has had, if any.
+  Error takeProblem();
+
+  /// These note a change, since LLVM reads the sections lazily.
+  void patch(const void *Place, StringRef Contents) {
+    Patches.emplace_back(static_cast<const char *>(Place), Contents);
+  }
+  void patchOffset(const void *Place, uint32_t Value) {
+    patch(Place, {reinterpret_cast<char *>(&Value), sizeof(Value)});
+  }
+  /// \p Image must hold the file that was given.
+  void applyPatches(ElfImage &Image) const;
+
+private:
+  const ElfFile &File;
+  llvm::StringMap<std::unique_ptr<llvm::MemoryBuffer>> Sections;
+  std::unique_ptr<llvm::DWARFContext> Context;
+  std::string Problem;
+  std::vector<std::pair<const char *, std::string>> Patches;
+};
+
+/// Returns the bytes at \p Offset in the section of \p Unit.
+inline const char *placeIn(const llvm::DWARFUnit &Unit, uint64_t Offset) {
+  return Unit.getInfoSection().Data.data() + Offset;
+}
+
+using ImplicitConstants = std::vector<std::pair<uint64_t, int64_t>>;
+
+/// Each returns the new .debug_abbrev.
+Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
+                                       ImplicitConstants &Constants);
+Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
+                                         const ImplicitConstants &Constants);
+
+/// Each returns the new .debug_line. \p Original has the tables before masking.
+Expected<ByteBuffer> maskLineTables(Dwarf &Info);
+Expected<ByteBuffer> unmaskLineTables(Dwarf &Info, Dwarf &Original);
+
+/// Makes each expression that refers to a DIE say that the value is unknown.
+void voidReferringExpressions(Dwarf &Info);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_REPAIR_DWARF_H

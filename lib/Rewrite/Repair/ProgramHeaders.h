@@ -1,0 +1,27 @@
+//===- ProgramHeaders.h - Puts the program headers back in front ----------===//
+//
+// llvm-bolt writes them in its new segment. GNU strip, objcopy and eu-strip
+// then make a file that crashes, and report success.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_REPAIR_PROGRAMHEADERS_H
+#define ZBRS_LIB_REWRITE_REPAIR_PROGRAMHEADERS_H
+
+#include "zbrs/Rewrite/ElfImage.h"
+
+namespace zbrs {
+
+/// Holds the old ELF header if the new one lies below it, as code may still
+/// read it through __ehdr_start.
+constexpr StringRef OldHeadersSectionName = ".zbrs.org.headers";
+
+/// Also adds the headers that \p Output lacks: that of its .eh_frame_hdr,
+/// without which nothing can unwind through moved code, and that of the stack.
+/// The result has no padding that the loader does not need.
+Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
+                                         const ElfFile &Output);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_REPAIR_PROGRAMHEADERS_H

@@ -1,0 +1,25 @@
+//===- SignalHook.h - Writes the counters when a signal kills -------------===//
+//
+// A server that has no handler dies of SIGTERM, as most programs do of Ctrl-C,
+// and its counts would be lost. The handler here writes them, puts the earlier
+// action back, and raises the signal again. So each binary of a process gets
+// its turn.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_REPAIR_SIGNALHOOK_H
+#define ZBRS_LIB_REWRITE_REPAIR_SIGNALHOOK_H
+
+#include "zbrs/Rewrite/ElfImage.h"
+
+namespace zbrs {
+
+/// Adds a segment with code that installs the handler and goes on to \p Start.
+/// The handler calls \p Finish. Returns the address of that code, or nothing if
+/// \p Image is not for this processor or has no program header to spare.
+Expected<std::optional<LinkAddress>>
+addSignalHook(ElfImage &Image, LinkAddress Start, LinkAddress Finish);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_REPAIR_SIGNALHOOK_H
