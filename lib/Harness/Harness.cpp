@@ -2,6 +2,7 @@
 
 #include "zbrs/Harness/Harness.h"
 
+#include "Capture.h"
 #include "Keeper.h"
 #include "ServerClock.h"
 
@@ -94,8 +95,12 @@ Harness::awaitReady(const Server &Running) const {
 
 Expected<RunEnd> Harness::serve(const ProcessSetup &Setup, Driver Drive) {
   ProcessSetup Own = Setup;
-  if (!Own.Stderr.empty())
-    Own.Stdout = Own.Stderr = scratchFile("server.log");
+  std::unique_ptr<Capture> Log;
+  if (!Own.Stderr.empty()) {
+    if (Error Err = Capture::start().moveInto(Log))
+      return Err;
+    Own.Stdout = Own.Stderr = Log->path();
+  }
   ServerClock Clock;
   Own.OnHeld = [&](pid_t Pid) {
     if (MayOpenEvents)
@@ -121,11 +126,13 @@ Expected<RunEnd> Harness::serve(const ProcessSetup &Setup, Driver Drive) {
   if (End.WasEarly && !pendingInterrupt()) {
     llvm::consumeError(Result.takeError());
     End.WasStopped = false;
+    if (Log)
+      Log->finish(deadlineForLateOutput());
     return RunEnd{RunFault{
         "server", Options.Command.front(),
         End.describe() +
             (*Unready ? " before it was ready" : " before the load was done"),
-        quoteLastWords(Own.Stderr),
+        Log ? quoteEnd(Log->tail()) : "",
         "it must run until it gets SIGTERM; see that no other instance is up"}};
   }
   if (End.WasStopped && !std::exchange(HasKilledServer, true))

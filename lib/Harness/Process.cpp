@@ -6,6 +6,7 @@
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/Support/Errno.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <chrono>
@@ -66,7 +67,7 @@ static bool redirect(int Descriptor, const char *Path) {
   if (!*Path)
     return true;
   FileDescriptor File(
-      ::open(Path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
+      ::open(Path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
   return File && ::dup2(File.get(), Descriptor) >= 0;
 }
 
@@ -163,12 +164,17 @@ std::string ProcessEnd::describe() const {
 }
 
 std::string quoteLastWords(StringRef Path) {
-  constexpr size_t MaxLines = 8, MaxBytes = 2000;
-  auto File = llvm::MemoryBuffer::getFile(Path);
-  if (!File)
+  // To read a pipe would take its output from the reader that it has.
+  if (!llvm::sys::fs::is_regular_file(Path))
     return "";
+  auto File = llvm::MemoryBuffer::getFile(Path);
+  return File ? quoteEnd((*File)->getBuffer()) : "";
+}
+
+std::string quoteEnd(StringRef Output) {
+  constexpr size_t MaxLines = 8, MaxBytes = 2000;
   llvm::SmallVector<StringRef> Lines;
-  (*File)->getBuffer().take_back(MaxBytes).split(Lines, '\n', -1, false);
+  Output.take_back(MaxBytes).split(Lines, '\n', -1, false);
   std::string Text;
   for (StringRef Line : llvm::ArrayRef(Lines).take_back(MaxLines))
     Text += ("  " + Line + "\n").str();

@@ -2,8 +2,9 @@
 
 #include "zbrs/Harness/Verify.h"
 
+#include "Capture.h"
 #include "Counters.h"
-#include "Outputs.h"
+#include "FileOutput.h"
 
 #include "zbrs/Harness/StandIn.h"
 
@@ -15,19 +16,27 @@ namespace zbrs {
 
 namespace {
 
+struct StreamOutput {
+  StringRef Name;
+  OutputHistory History{};
+};
+
 class Verifier {
 public:
   Verifier(Harness &Runs, const VerifiedSides &Sides,
            const VerifyOptions &Options)
       : Runs(Runs), Sides(Sides), Options(Options),
-        Streams{{{"standard output", Runs.scratchFile("stdout")},
-                 {"standard error", Runs.scratchFile("stderr")}}},
         Files(Options.Files.begin(), Options.Files.end()) {}
 
+  Error rehearse();
   Expected<Verification> run();
 
 private:
-  Expected<RunEnd> launch(Variant Which, ProcessCounters *Counters);
+  Error addStandIn(const std::vector<Overlay> &Side, StringRef Adjective,
+                   bool NeedsAll);
+  Expected<RunEnd> launch(Variant Which, ProcessCounters *Counters,
+                          ProcessSetup Setup);
+  Expected<RunEnd> launchAndRead(Variant Which, ProcessCounters *Counters);
   Error blame(Variant Which, const RunFault &Fault);
   Expected<RunEnd> runOnce(Variant Which, ProcessCounters *Counters = nullptr);
   Error checkLoadNeedsServer();
@@ -35,29 +44,44 @@ private:
   Error time();
   void warnIfIdle() const;
   Error failChanged(const Twine &Name, const OutputHistory &History,
-                    const Twine &Detail = "") const;
-  void warnOfVariation(const Twine &Name) const;
+                    const OutputVerdict &Verdict) const;
+  void noteVariation(const Twine &Name, const OutputVerdict &Verdict);
   Error compare(const StreamOutput &Output);
   Error compare(const FileOutput &Output);
+  Error compareAll();
+  Error compareAndConfirm();
 
   Harness &Runs;
   const VerifiedSides &Sides;
   const VerifyOptions &Options;
   StringRef Party = Runs.Options.isServer() ? "load" : "workload";
   std::vector<StandIn> StandIns; ///< By variant.
-  std::array<StreamOutput, 2> Streams;
+  std::array<StreamOutput, 2> Streams{
+      {{"standard output"}, {"standard error"}}};
+  /// The pipes of earlier runs that a background process still holds.
+  std::vector<std::unique_ptr<Capture>> HeldPipes;
+  std::vector<Diagnostic> Omissions; ///< From the last comparison.
   std::vector<FileOutput> Files;
   std::vector<CounterGroup> Events;
   std::vector<RunEnd> OldRuns; ///< Those that succeeded.
   double SlowestOld = 0;       ///< In seconds.
   int NewCrash = 0;
-  Verification Result{.IsSilent = true};
+  Verification Result{};
 };
 
 } // namespace
 
-Expected<RunEnd> Verifier::launch(Variant Which, ProcessCounters *Counters) {
-  ProcessSetup Setup{.Stdout = Streams[0].Path, .Stderr = Streams[1].Path};
+Error Verifier::addStandIn(const std::vector<Overlay> &Side,
+                           StringRef Adjective, bool NeedsAll) {
+  Expected<StandIn> Made = StandIn::create(
+      Runs, Side, {Sides.Asker, "would compare nothing", Adjective}, NeedsAll);
+  if (Made)
+    StandIns.push_back(std::move(*Made));
+  return Made.takeError();
+}
+
+Expected<RunEnd> Verifier::launch(Variant Which, ProcessCounters *Counters,
+                                  ProcessSetup Setup) {
   if (SlowestOld > 0)
     Setup.IsOverdue = [&](double Seconds) {
       return Seconds > 10 * SlowestOld + 5;
@@ -69,6 +93,34 @@ Expected<RunEnd> Verifier::launch(Variant Which, ProcessCounters *Counters) {
       Counters->attach(Events, Pid);
   };
   return StandIns[Which].run(Setup);
+}
+
+/// Adds the streams of a run that succeeds to their histories.
+Expected<RunEnd> Verifier::launchAndRead(Variant Which,
+                                         ProcessCounters *Counters) {
+  std::array Lines{Transcriber(Streams[0].History.plan()),
+                   Transcriber(Streams[1].History.plan())};
+  std::array<std::unique_ptr<Capture>, 2> Pipes;
+  for (auto [Pipe, Each] : llvm::zip(Pipes, Lines))
+    if (Error Err = Capture::start(std::bind_front(&Transcriber::add, &Each))
+                        .moveInto(Pipe))
+      return Err;
+  Expected<RunEnd> End =
+      launch(Which, Counters,
+             {.Stdout = Pipes[0]->path(), .Stderr = Pipes[1]->path()});
+  if (!End)
+    return End;
+  const Capture &Errors = *Pipes[1];
+  auto Deadline = deadlineForLateOutput();
+  for (std::unique_ptr<Capture> &Pipe : Pipes)
+    if (!Pipe->finish(Deadline))
+      HeldPipes.push_back(std::move(Pipe));
+  if (!End->Fault)
+    for (auto [Output, Each] : llvm::zip(Streams, Lines))
+      Output.History.addRun(Which, std::move(Each).finish());
+  else if (End->Fault->Party == Party)
+    End->Fault->LastWords = quoteEnd(Errors.tail());
+  return End;
 }
 
 Error Verifier::blame(Variant Which, const RunFault &Fault) {
@@ -92,7 +144,7 @@ Error Verifier::blame(Variant Which, const RunFault &Fault) {
 }
 
 Expected<RunEnd> Verifier::runOnce(Variant Which, ProcessCounters *Counters) {
-  Expected<RunEnd> End = launch(Which, Counters);
+  Expected<RunEnd> End = launchAndRead(Which, Counters);
   if (!End)
     return End;
   if (End->Fault)
@@ -103,9 +155,6 @@ Expected<RunEnd> Verifier::runOnce(Variant Which, ProcessCounters *Counters) {
   } else if (End->ShutdownCrash) {
     NewCrash = End->ShutdownCrash;
   }
-  for (StreamOutput &Output : Streams)
-    if (Error Err = Output.addRun(Which))
-      return Err;
   for (FileOutput &Output : Files) {
     if (Error Err = Output.addRun(Which))
       return Err;
@@ -143,9 +192,16 @@ Error Verifier::warmUpAndCount() {
   if (!Host)
     return Host.takeError();
   Runs.MayOpenEvents = !Host->Rights.OwnTasksError;
-  for (Variant Which : {Old, New})
-    if (Error Err = runOnce(Which).takeError())
+  auto NeedsOldRun = [&] {
+    return OldRuns.empty() || Streams[0].History.needsOldRun() ||
+           Streams[1].History.needsOldRun() ||
+           llvm::any_of(Files, std::mem_fn(&FileOutput::needsOldRun));
+  };
+  while (NeedsOldRun())
+    if (Error Err = runOnce(Old).takeError())
       return Err;
+  if (Error Err = runOnce(New).takeError())
+    return Err;
   if (Error Err = checkLoadNeedsServer())
     return Err;
   Events = planFrontEndCounters(*Host);
@@ -197,40 +253,53 @@ void Verifier::warnIfIdle() const {
 }
 
 Error Verifier::failChanged(const Twine &Name, const OutputHistory &History,
-                            const Twine &Detail) const {
+                            const OutputVerdict &Verdict) const {
   return fail(formatv("the {0} binary changed {1} in {2} of {3} runs; the {4} "
-                      "gave the same in all {5}",
-                      Sides.NewAdjective, Name, History.countOddRuns(),
-                      History.Hashes[New].size(), Sides.OldAdjective,
-                      History.Hashes[Old].size()),
-              Detail +
-                  "unless the program prints its own addresses or size, this "
-                  "is a fault; " +
+                      "gave the same{5} in all {6}",
+                      Sides.NewAdjective, Name, Verdict.OddRuns,
+                      History.countRuns(New), Sides.OldAdjective,
+                      Verdict.Varies ? " there" : "", History.countRuns(Old)),
+              Verdict.Difference +
+                  "unless the program prints its own addresses, size or "
+                  "speed, this is a fault; " +
                   Sides.Remedy);
 }
 
-void Verifier::warnOfVariation(const Twine &Name) const {
-  Runs.Hooks.OnWarning({formatv("{0} varies from run to run with the {1} "
-                                "binary too, so it was not compared",
-                                Name, Sides.OldAdjective),
-                        "for a full check, leave times, pids and random values "
-                        "out of it, and start each run afresh with " +
-                            Setting::Prepare});
+void Verifier::noteVariation(const Twine &Name, const OutputVerdict &Verdict) {
+  uint64_t Omitted = Verdict.Lines - Verdict.ComparedLines;
+  std::string What = "it was";
+  if (Verdict.ComparedLines && !Omitted)
+    What = "the order of the lines was";
+  else if (Verdict.ComparedLines)
+    What = formatv("{0:N} of {1:N} lines{2} {3}", Omitted, Verdict.Lines,
+                   Verdict.ComparesOrder ? "" : " and the order of the rest",
+                   Omitted == 1 && Verdict.ComparesOrder ? "was" : "were");
+  Omissions.push_back({formatv("{0} varies from run to run with the {1} "
+                               "binary too, so {2} not compared",
+                               Name, Sides.OldAdjective, What),
+                       "for a full check, leave times, pids and random values "
+                       "out of it, and start each run afresh with " +
+                           Setting::Prepare});
+}
+
+/// Returns \p Name, with how much of that output was compared unless it is all.
+static std::string describeEqual(StringRef Name, const OutputVerdict &Verdict) {
+  if (Verdict.ComparedLines == Verdict.Lines)
+    return Name.str();
+  return formatv("{0} ({1:N} of {2:N} lines)", Name, Verdict.ComparedLines,
+                 Verdict.Lines);
 }
 
 Error Verifier::compare(const StreamOutput &Output) {
-  const OutputHistory &History = Output.History;
   std::string Name = formatv("the {0}'s {1}", Party, Output.Name);
-  Result.IsSilent &= History.isNeverWritten(Old);
-  if (History.varies()) {
-    // A load generator is there to print times.
-    if (!Runs.Options.isServer())
-      warnOfVariation(Name);
-  } else if (History.countOddRuns()) {
-    return failChanged(Name, History, Output.quoteFirstDifference());
-  } else if (!History.isNeverWritten(Old)) {
-    Result.Equal.push_back(Output.Name.str());
-  }
+  OutputVerdict Verdict = Output.History.judge();
+  if (Verdict.OddRuns)
+    return failChanged(Name, Output.History, Verdict);
+  Result.IsSilent &= !Verdict.Lines;
+  if (Verdict.Varies)
+    noteVariation(Name, Verdict);
+  if (Verdict.ComparedLines)
+    Result.Equal.push_back(describeEqual(Output.Name, Verdict));
   return Error::success();
 }
 
@@ -238,50 +307,95 @@ Error Verifier::compare(const FileOutput &Output) {
   Result.IsSilent = false;
   // Then each run of the new binary makes names of its own too.
   bool HasVaryingNames = llvm::any_of(Output.Files, [](const auto &File) {
-    return File.second.varies() && llvm::is_contained(File.second.Hashes[Old],
-                                                      OutputHistory::Unwritten);
+    return File.second.countUnwritten(Old) && !File.second.isNeverWritten(Old);
   });
   std::vector<StringRef> Varying;
+  OutputVerdict Sum; // Of the files that vary.
   size_t Equal = 0;
   for (const auto &[Name, History] : Output.Files) {
-    if (History.varies())
-      Varying.push_back(Name);
-    else if (!History.countOddRuns())
-      ++Equal;
-    else if (!History.isNeverWritten(Old))
-      return failChanged(
-          "'" + Name + "'", History,
-          History.isNeverWritten(New) ? "it did not write the file\n" : "");
-    else if (!HasVaryingNames)
-      return failChanged("'" + Name + "'", History, "only it wrote the file\n");
+    if (HasVaryingNames && History.isNeverWritten(Old))
+      continue;
+    OutputVerdict Verdict = History.judge();
+    if (Verdict.OddRuns)
+      return failChanged("'" + Name + "'", History, Verdict);
+    if (Name == Output.Path && (Verdict.ComparedLines || !Verdict.Varies))
+      Result.Equal.push_back(describeEqual(Name, Verdict));
+    if (!Verdict.Varies) {
+      Equal += Name != Output.Path;
+      continue;
+    }
+    Varying.push_back(Name);
+    Sum.Lines += Verdict.Lines;
+    Sum.ComparedLines += Verdict.ComparedLines;
+    Sum.ComparesOrder &= Verdict.ComparesOrder;
   }
   if (Varying.size() == 1)
-    warnOfVariation("'" + Varying.front() + "'");
+    noteVariation("'" + Varying.front() + "'", Sum);
   else if (!Varying.empty())
-    warnOfVariation(formatv("each of {0:N} files, such as '{1}',",
-                            Varying.size(), Varying.front()));
+    noteVariation(formatv("each of {0:N} files, such as '{1}',", Varying.size(),
+                          Varying.front()),
+                  Sum);
   if (Equal)
-    Result.Equal.push_back(Output.Files.contains(Output.Path)
-                               ? Output.Path
-                               : formatv("{0:N} file{1} in {2}", Equal,
-                                         Equal == 1 ? "" : "s", Output.Path));
+    Result.Equal.push_back(formatv("{0:N} file{1} in {2}", Equal,
+                                   Equal == 1 ? "" : "s", Output.Path));
   return Error::success();
 }
 
-Expected<Verification> Verifier::run() {
-  for (const auto &[Side, Adjective] :
-       {std::pair(Sides.Old, Sides.OldAdjective),
-        {Sides.New, Sides.NewAdjective}}) {
-    Expected<StandIn> Made = StandIn::create(
-        Runs, Side, {Sides.Asker, "would compare nothing", Adjective});
-    if (!Made)
-      return Made.takeError();
-    StandIns.push_back(std::move(*Made));
-  }
-  Runs.Hooks.OnStep(formatv("verifying: {0} timed runs of each binary, in turn",
-                            Options.Runs));
+Error Verifier::compareAll() {
+  Omissions.clear();
+  Result.IsSilent = true;
   Result.Equal = {Runs.Options.isServer() ? "the load's exit status"
                                           : "exit status"};
+  for (const StreamOutput &Output : Streams)
+    if (Error Err = compare(Output))
+      return Err;
+  for (const FileOutput &Output : Files)
+    if (Error Err = compare(Output))
+      return Err;
+  return Error::success();
+}
+
+/// A time can be equal in a few runs by chance. So a difference stands only
+/// once the old binary has had more runs in which to vary.
+Error Verifier::compareAndConfirm() {
+  constexpr unsigned MoreRuns = 8;
+  if (!llvm::errorToBool(compareAll()))
+    return Error::success();
+  Runs.Hooks.OnStep(formatv("the outputs differ; {0} more runs of the {1} "
+                            "binary will show whether its own vary",
+                            MoreRuns, Sides.OldAdjective));
+  for (unsigned Run = 0; Run < MoreRuns; ++Run)
+    if (Error Err = runOnce(Old).takeError())
+      return Err;
+  return compareAll();
+}
+
+Error Verifier::rehearse() {
+  if (Error Err = addStandIn(Sides.Old, Sides.OldAdjective, /*NeedsAll=*/false))
+    return Err;
+  Runs.Hooks.OnStep(formatv("checking that {0} can repeat the {1}: 2 runs",
+                            Sides.Asker, Party));
+  if (Error Err = runOnce(Old).takeError())
+    return Err;
+  Expected<RunEnd> Second = runOnce(Old);
+  if (!Second || isIdle(Second->CpuSeconds, OldRuns.front().CpuSeconds)) {
+    Diagnostic Cause = Second ? describeIdleRun("the second run", "the first")
+                              : takeDiagnostic(Second.takeError());
+    Cause.Note += formatv("\nthe first run succeeded, and its work is not "
+                          "undone; to train on a single run, leave out {0}",
+                          Sides.Asker);
+    return fail(Cause);
+  }
+  return checkLoadNeedsServer();
+}
+
+Expected<Verification> Verifier::run() {
+  if (Error Err = addStandIn(Sides.Old, Sides.OldAdjective, /*NeedsAll=*/true))
+    return Err;
+  if (Error Err = addStandIn(Sides.New, Sides.NewAdjective, /*NeedsAll=*/true))
+    return Err;
+  Runs.Hooks.OnStep(formatv("verifying: {0} timed runs of each binary, in turn",
+                            Options.Runs));
   if (Error Err = warmUpAndCount())
     return Err;
   if (Error Err = time())
@@ -293,13 +407,21 @@ Expected<Verification> Verifier::run() {
                 Sides.NewAdjective, ::strsignal(NewCrash)),
         formatv("it never did with the {0} one; {1}", Sides.OldAdjective,
                 Sides.Remedy));
-  for (const StreamOutput &Output : Streams)
-    if (Error Err = compare(Output))
-      return Err;
-  for (const FileOutput &Output : Files)
-    if (Error Err = compare(Output))
-      return Err;
+  if (Error Err = compareAndConfirm())
+    return Err;
+  llvm::for_each(Omissions, Runs.Hooks.OnWarning);
+  if (!HeldPipes.empty())
+    Runs.Hooks.OnWarning(
+        {formatv("a background process outlived the {0}, so what it printed "
+                 "later was not compared",
+                 Party),
+         "have the command wait for it, or redirect its output"});
   return std::move(Result);
+}
+
+Error checkVerifiable(Harness &Runs, const VerifiedSides &Sides,
+                      const VerifyOptions &Options) {
+  return Verifier(Runs, Sides, Options).rehearse();
 }
 
 Expected<Verification> verify(Harness &Runs, const VerifiedSides &Sides,

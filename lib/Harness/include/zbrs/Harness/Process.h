@@ -71,6 +71,8 @@ bool canMount(const Overlay &Mount);
 
 /// Returns lines for a note that quote the end of the file at \p Path, if any.
 std::string quoteLastWords(StringRef Path);
+/// The same for \p Output itself.
+std::string quoteEnd(StringRef Output);
 
 } // namespace zbrs
 

@@ -44,6 +44,11 @@ struct Verification {
   std::vector<CounterChange> Counters;
 };
 
+/// Runs the workload twice with the old side, and fails if verify() would
+/// refuse it. Of the files, it need use only one.
+Error checkVerifiable(Harness &Runs, const VerifiedSides &Sides,
+                      const VerifyOptions &Options);
+
 /// Fails if the workload behaves otherwise with the new side than with the old.
 Expected<Verification> verify(Harness &Runs, const VerifiedSides &Sides,
                               const VerifyOptions &Options);
