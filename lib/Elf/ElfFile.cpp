@@ -113,6 +113,55 @@ Error visitRelocations(const ParsedElf &Elf, const Elf64::Shdr &Header,
   return Error::success();
 }
 
+/// Alignment and unused address space can become padding in a rewritten file.
+/// This is the largest huge page below a gigabyte, that of AArch64 with 16 KB
+/// pages.
+constexpr uint64_t MaxPadding = 32 << 20;
+
+Error checkAlignment(const Twine &Owner, uint64_t Alignment, uint64_t Limit) {
+  if (Alignment <= Limit && (!Alignment || llvm::isPowerOf2_64(Alignment)))
+    return Error::success();
+  return fail(formatv("{0} has an alignment of {1:x}", Owner, Alignment));
+}
+
+bool holds(const Elf64::Phdr &Segment, const Elf64::Shdr &Header) {
+  uint64_t Offset = Header.sh_addr - Segment.p_vaddr;
+  if (Segment.p_type != PT_LOAD || Offset > Segment.p_memsz ||
+      Header.sh_size > Segment.p_memsz - Offset)
+    return false;
+  return Header.sh_type == SHT_NOBITS ||
+         (Header.sh_offset == Segment.p_offset + Offset &&
+          Offset + Header.sh_size <= Segment.p_filesz);
+}
+
+/// Whether the section takes up addresses in a segment, as .tbss does not.
+bool takesAddresses(const Elf64::Shdr &Header) {
+  return (Header.sh_flags & SHF_ALLOC) && Header.sh_size &&
+         !(Header.sh_type == SHT_NOBITS && (Header.sh_flags & SHF_TLS));
+}
+
+Error checkSegment(const Twine &Name, const Elf64::Phdr &Segment,
+                   const ElfTables &File) {
+  uint64_t FileSize = File.Elf.getBufSize();
+  if (Segment.p_filesz && (Segment.p_offset > FileSize ||
+                           Segment.p_filesz > FileSize - Segment.p_offset))
+    return fail(Name + " reaches past the end of the file");
+  if (Segment.p_type != PT_LOAD)
+    return Error::success();
+  if (Segment.p_filesz > Segment.p_memsz)
+    return fail(Name + " is larger in the file than in memory");
+  if (Segment.p_align && (Segment.p_vaddr - Segment.p_offset) % Segment.p_align)
+    return fail(Name + " has an address that does not fit its offset");
+  uint64_t Used = Segment.p_filesz;
+  for (const Elf64::Shdr &Header : File.Headers)
+    if (takesAddresses(Header) && holds(Segment, Header))
+      Used = std::max<uint64_t>(Used, Header.sh_addr + Header.sh_size -
+                                          Segment.p_vaddr);
+  if (Segment.p_memsz - Used > MaxPadding)
+    return fail(Name + " is far larger than its sections");
+  return Error::success();
+}
+
 } // namespace
 
 Error failKernelImage(StringRef Path) {
@@ -125,8 +174,19 @@ ElfFile::ElfFile(StringRef Path) : Path(Path) {}
 ElfFile::~ElfFile() = default;
 
 Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
-  auto Mapping = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                             /*RequiresNullTerminator=*/false);
+  return openPath(Path, /*IsVolatile=*/false);
+}
+
+Expected<std::unique_ptr<ElfFile>> ElfFile::load(StringRef Path) {
+  return openPath(Path, /*IsVolatile=*/true);
+}
+
+Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
+                                                     bool IsVolatile) {
+  // LLVM maps even a volatile file, unless it needs a null terminator.
+  auto Mapping = llvm::MemoryBuffer::getFile(
+      Path, /*IsText=*/false,
+      /*RequiresNullTerminator=*/IsVolatile, IsVolatile);
   if (!Mapping)
     return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
                      "give the path of the program or library to optimise");
@@ -174,6 +234,29 @@ Architecture ElfFile::architecture() const {
 Error ElfFile::damaged(Error Cause) const {
   return fail("'" + Path + "' is damaged: " + toString(std::move(Cause)),
               "copy or link it again");
+}
+
+Error ElfFile::checkLayout() const {
+  uint64_t Limit = std::max<uint64_t>(MaxPadding, File->Elf.getBufSize());
+  for (auto [Index, Segment] : llvm::enumerate(File->Segments)) {
+    std::string Name = formatv("program header {0}", Index);
+    if (Error Err = checkAlignment(Name, Segment.p_align, Limit))
+      return damaged(std::move(Err));
+    if (Error Err = checkSegment(Name, Segment, *File))
+      return damaged(std::move(Err));
+  }
+  for (auto [Each, Header] : llvm::zip(Sections, File->Headers)) {
+    std::string Name = formatv("the section '{0}'", Each.Name);
+    if (Error Err = checkAlignment(Name, Header.sh_addralign, Limit))
+      return damaged(std::move(Err));
+    if (takesAddresses(Header) &&
+        llvm::none_of(File->Segments,
+                      [&Wanted = Header](const Elf64::Phdr &Segment) {
+                        return holds(Segment, Wanted);
+                      }))
+      return damaged(fail(Name + " does not lie where a segment loads it"));
+  }
+  return Error::success();
 }
 
 Error ElfFile::readSegments() {

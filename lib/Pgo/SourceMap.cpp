@@ -2,6 +2,8 @@
 
 #include "SourceMap.h"
 
+#include "zbrs/Support/ReadingScope.h"
+
 #include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ObjectFile.h"
@@ -47,7 +49,7 @@ private:
   Error addUnit(DWARFUnit &Unit);
   uint32_t addSubroutine(uint32_t Unit, DWARFDie Die);
   void addInlined(uint32_t Unit, DWARFDie Parent, uint32_t Caller,
-                  Subprogram &Code);
+                  Subprogram &Code, unsigned Depth = 0);
   void addSubprogram(uint32_t Unit, DWARFDie Die);
   void addLines(uint32_t Unit);
   void readUnit(uint32_t Unit);
@@ -56,6 +58,8 @@ private:
   const DebugFile &Debug;
   const CodeCounts &Counts;
   llvm::UniqueStringSaver &Names;
+  ReadingScope Reading{"the debug information of '" + Debug.file().path() +
+                       "'"};
   std::unique_ptr<llvm::object::ObjectFile> Object;
   std::unique_ptr<llvm::DWARFContext> Context;
   /// A linker moves the code that it discards to about address zero.
@@ -189,11 +193,17 @@ uint32_t SourceMapper::addSubroutine(uint32_t Unit, DWARFDie Die) {
 }
 
 void SourceMapper::addInlined(uint32_t Unit, DWARFDie Parent, uint32_t Caller,
-                              Subprogram &Code) {
+                              Subprogram &Code, unsigned Depth) {
+  // A damaged abbreviation can nest each DIE in the one before, which would
+  // overflow the stack of a worker thread, where no handler can then run.
+  constexpr unsigned MaxDepth = 2000;
+  if (Depth > MaxDepth)
+    return noteDamage(fail(formatv("the DIE at {0:x} is nested over {1} deep",
+                                   Parent.getOffset(), MaxDepth)));
   for (DWARFDie Child : Parent.children()) {
     if (Child.getTag() != dwarf::DW_TAG_inlined_subroutine) {
       if (Child.hasChildren() && !Child.isSubprogramDIE())
-        addInlined(Unit, Child, Caller, Code);
+        addInlined(Unit, Child, Caller, Code, Depth + 1);
       continue;
     }
     uint32_t Id = Code.Scopes.size(), File, Column;
@@ -205,7 +215,7 @@ void SourceMapper::addInlined(uint32_t Unit, DWARFDie Parent, uint32_t Caller,
                                                 &PlacedInstruction::Index);
            Each != Code.Instructions.end() && Each->Index < End; ++Each)
         Each->Scope = Id;
-    addInlined(Unit, Child, Id, Code);
+    addInlined(Unit, Child, Id, Code, Depth + 1);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "zbrs/Support/Failure.h"
 #include "zbrs/Support/LineReader.h"
+#include "zbrs/Support/ReadingScope.h"
 
 #include "llvm/DebugInfo/Symbolize/Symbolize.h"
 #include "llvm/Support/FileSystem.h"
@@ -109,6 +110,7 @@ static llvm::sys::TimePoint<> changeTimeOf(StringRef Path) {
 Error addSourcePlaces(BinaryReport &Report,
                       std::span<const std::string> DebugDirectories,
                       bool WithText) {
+  ReadingScope Scope("the debug information of '" + Report.BinaryPath + "'");
   // Unless it is given a debuginfod client, LLVM looks only at local files.
   LLVMSymbolizer::Options Options;
   Options.UseSymbolTable = Options.Demangle = false;

@@ -2,10 +2,14 @@
 
 #include "Resources.h"
 
+#include "zbrs/Support/ReadingScope.h"
+#include "zbrs/Support/TempPath.h"
+
 #include "llvm/Support/ErrorHandling.h"
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 #include <fcntl.h>
 #include <malloc.h>
 #include <new>
@@ -16,6 +20,7 @@ namespace zbrs {
 // All of this runs where nothing may be allocated.
 
 static StringRef FailingTool;
+static pid_t ToolPid;
 
 [[noreturn]] static void exitWith(std::initializer_list<StringRef> Message,
                                   StringRef Note) {
@@ -30,10 +35,17 @@ static StringRef FailingTool;
   Print({FailingTool, ": error: "});
   Print(Message);
   Print({"\n", FailingTool, ": note: ", Note, "\n"});
+  // A child that has yet to call exec does not own the files.
+  if (::getpid() == ToolPid)
+    TempPath::removeAll();
   ::_exit(1);
 }
 
 [[noreturn]] static void exitForMemory() {
+  if (StringRef Input = ReadingScope::current(); !Input.empty())
+    exitWith({"out of memory while reading ", Input},
+             "if it is damaged, build the file again; otherwise allow the "
+             "process more (see ulimit -v)");
   exitWith({"out of memory"}, "allow the process more (see ulimit -v), or use "
                               "fewer cores, as with taskset");
 }
@@ -56,15 +68,49 @@ static StringRef findMappedFile(uintptr_t Address) {
   return "";
 }
 
-static void onBusError(int Signal, siginfo_t *Info, void *) {
-  if (Info->si_code == BUS_ADRERR)
+[[noreturn]] static void exitForCrash(StringRef Cause) {
+  if (StringRef Input = ReadingScope::current(); !Input.empty())
+    exitWith({"cannot read ", Input, ": LLVM's reader crashed (", Cause, ")"},
+             "it is probably damaged; build the file again, or without -g");
+  exitWith({"internal failure (", Cause, ")"},
+           "an input may be damaged, or have changed while it was read; if "
+           "not, report this as a bug of zbrs");
+}
+
+static void onFatalSignal(int Signal, siginfo_t *Info, void *) {
+  // Whoever sends such a signal from outside wants a core dump.
+  if (Info->si_code <= 0 && Info->si_pid != ::getpid()) {
+    std::signal(Signal, SIG_DFL);
+    std::raise(Signal);
+    return;
+  }
+  if (Signal == SIGBUS && Info->si_code == BUS_ADRERR)
     if (StringRef Name = findMappedFile(uintptr_t(Info->si_addr));
         !Name.empty())
       exitWith(
           {"'", Name, "' was cut short, or its disk failed, while it was read"},
           "run again when nothing is writing to the file");
-  std::signal(Signal, SIG_DFL);
-  std::raise(Signal);
+  exitForCrash(::sigdescr_np(Signal));
+}
+
+static void handleFatalSignals() {
+  // A cycle in the input can use up the thread's own stack.
+  static char Stack[1 << 17];
+  stack_t Alternate = {};
+  if (::sigaltstack(nullptr, &Alternate) == 0 && !Alternate.ss_sp) {
+    Alternate = {.ss_sp = Stack, .ss_flags = 0, .ss_size = sizeof(Stack)};
+    ::sigaltstack(&Alternate, nullptr);
+  }
+
+  struct sigaction Action = {}, Earlier = {};
+  Action.sa_sigaction = onFatalSignal;
+  Action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  ::sigaction(SIGBUS, &Action, nullptr);
+  // A sanitizer's handler says more about a crash, so it stays.
+  for (int Signal : {SIGSEGV, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
+    if (::sigaction(Signal, nullptr, &Earlier) == 0 &&
+        Earlier.sa_handler == SIG_DFL)
+      ::sigaction(Signal, &Action, nullptr);
 }
 
 void keepFreedMemory() {
@@ -74,13 +120,16 @@ void keepFreedMemory() {
 }
 
 void exitOnLackOfResources(StringRef Tool) {
-  FailingTool = Tool;
   std::signal(SIGXFSZ, SIG_IGN); // write() then returns an error.
+  exitOnFatalFault(Tool);
+}
 
-  struct sigaction Action = {};
-  Action.sa_sigaction = onBusError;
-  Action.sa_flags = SA_SIGINFO;
-  ::sigaction(SIGBUS, &Action, nullptr);
+void exitOnFatalFault(StringRef Tool) {
+  FailingTool = Tool;
+  ToolPid = ::getpid();
+  handleFatalSignals();
+  llvm::install_fatal_error_handler(
+      [](void *, const char *Reason, bool) { exitForCrash(Reason); });
 
   std::set_new_handler(exitForMemory);
   llvm::install_bad_alloc_error_handler(

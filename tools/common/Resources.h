@@ -11,9 +11,13 @@ namespace zbrs {
 /// the kernel anew costs a tenth of the time.
 void keepFreedMemory();
 
-/// From now on, running out of memory or of threads, and a mapped file that
-/// shrinks, end the process with a message and the status 1. Outputs have no
-/// name until they are whole, so there is nothing to clean up.
+/// From now on, running out of memory or of threads, a mapped file that
+/// shrinks, and a crash end the process with a message and the status 1, and
+/// remove its temporary files.
+void exitOnFatalFault(StringRef Tool);
+
+/// The same, and a write past the limit on file size fails with an error. That
+/// setting is inherited, so this is for tools that run no workload.
 void exitOnLackOfResources(StringRef Tool);
 
 } // namespace zbrs

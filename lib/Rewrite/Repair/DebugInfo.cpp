@@ -5,6 +5,7 @@
 #include "Dwarf.h"
 
 #include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Support/ReadingScope.h"
 
 #include <set>
 
@@ -49,6 +50,7 @@ static Error checkUnits(Dwarf &Info) {
 
 Expected<DebugInfoMask> DebugInfoMask::apply(const ElfFile &Input,
                                              std::optional<ElfImage> &Masked) {
+  ReadingScope Scope("the debug information of '" + Input.path() + "'");
   if (Error Err = checkSections(Input))
     return Err;
   DebugInfoMask Mask;
@@ -82,6 +84,7 @@ Expected<DebugInfoMask> DebugInfoMask::apply(const ElfFile &Input,
 }
 
 Error DebugInfoMask::remove(ElfImage &Output, SectionContents &Replaced) const {
+  ReadingScope Scope("the debug information of '" + Input->path() + "'");
   Dwarf Info(Output.file()), Before(original());
   if (Error Err = unmaskAbbreviations(Info, Constants)
                       .moveInto(Replaced[".debug_abbrev"]))
@@ -134,6 +137,7 @@ static std::set<std::string> listLines(const Dwarf &Info, LinkAddress Start,
 
 Error DebugInfoMask::check(const ElfFile &Output, const MovedFunctions &Moved,
                            bool MayInline) const {
+  ReadingScope Scope("the debug information of '" + Input->path() + "'");
   std::optional<ElfImage> Decompressed;
   if (Compression != DebugCompressionType::None)
     if (Error Err =

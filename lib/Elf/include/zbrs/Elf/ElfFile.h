@@ -84,6 +84,8 @@ class ElfFile {
 public:
   /// Opens an executable or a shared library.
   static Expected<std::unique_ptr<ElfFile>> open(StringRef Path);
+  /// The same, but reads it into memory, where no later change can reach it.
+  static Expected<std::unique_ptr<ElfFile>> load(StringRef Path);
   /// The same for a file in memory, which must outlive the result.
   static Expected<std::unique_ptr<ElfFile>> open(llvm::MemoryBufferRef Image);
   ~ElfFile();
@@ -121,6 +123,11 @@ public:
   Error forEachDataRelocation(
       llvm::function_ref<void(const DataRelocation &)> Visit) const;
 
+  /// Fails if the program headers and the section headers contradict each
+  /// other, or would make a rewritten file huge. A file that is only read need
+  /// not pass, and a separate debug file may not.
+  Error checkLayout() const;
+
   /// Words an error of LLVM's about this file for the user.
   Error damaged(Error Cause) const;
 
@@ -132,6 +139,8 @@ private:
   };
 
   explicit ElfFile(StringRef Path);
+  static Expected<std::unique_ptr<ElfFile>> openPath(StringRef Path,
+                                                     bool IsVolatile);
   Error readSegments();
   Error readSections();
 

@@ -5,8 +5,8 @@
 
 #include "zbrs/Support/LLVM.h"
 
+#include <memory>
 #include <string>
-#include <utility>
 
 namespace zbrs {
 
@@ -15,14 +15,19 @@ public:
   /// Makes a private directory in TMPDIR. Its path is absolute.
   static Expected<TempPath> makeDirectory(StringRef Prefix);
 
-  explicit TempPath(std::string Path) : Path(std::move(Path)) {}
-  TempPath(TempPath &&Other) noexcept : Path(std::exchange(Other.Path, "")) {}
+  /// Removes what all living objects name, for a process that is about to end
+  /// without destructors. A signal handler may call this.
+  static void removeAll();
+
+  explicit TempPath(const std::string &Path);
+  TempPath(TempPath &&) noexcept = default;
   ~TempPath();
 
-  const std::string &path() const { return Path; }
+  const std::string &path() const { return *Path; }
 
 private:
-  std::string Path;
+  /// On the heap, where removeAll() finds it however this object moves.
+  std::unique_ptr<const std::string> Path;
 };
 
 } // namespace zbrs
