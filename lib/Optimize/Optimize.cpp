@@ -27,6 +27,7 @@ static Error checkUnchanged(const std::string &Path,
                             const fs::file_status &Before) {
   fs::file_status Now;
   if (!fs::status(Path, Now) && fs::equivalent(Before, Now) &&
+      Before.getSize() == Now.getSize() &&
       Before.getLastModificationTime() == Now.getLastModificationTime())
     return Error::success();
   return fail("'" + Path + "' changed while it was being optimised",
@@ -67,7 +68,7 @@ public:
         Runs(Options.Workload, Hooks, Scratch,
              Options.Verify || Options.Runs > 1) {}
 
-  Expected<OptimizeResult> run();
+  Expected<OptimizeResult> run(PageRenderer RenderPage);
 
 private:
   Error addJob(const BinaryPaths &Paths);
@@ -78,7 +79,12 @@ private:
   Expected<std::optional<Coverage>>
   writeCandidate(const Job &Ctx,
                  const std::optional<TrainedProfile> &Profile) const;
+  VerifiedSides describeSides() const;
+  Error checkWorkload();
   Expected<Verification> verifyAll(const ProfileSet &Set);
+  Error checkInputsUnchanged() const;
+  Expected<StagedFiles> stageOutputs(OptimizeResult &Result,
+                                     PageRenderer RenderPage);
 
   const OptimizeOptions &Options;
   const JobHooks &Hooks;
@@ -101,7 +107,8 @@ Error Optimizer::addJob(const BinaryPaths &Paths) {
         [&](const Diagnostic &Warning) {
           Hooks.OnWarning({Paths.Input + ": " + Warning.Message, Warning.Note});
         }};
-  if (Error Err = ElfFile::open(Paths.Input).moveInto(Ctx.File))
+  // The workload or a build may overwrite the file while the job runs.
+  if (Error Err = ElfFile::load(Paths.Input).moveInto(Ctx.File))
     return Err;
   if (std::error_code Code = fs::status(Paths.Input, Statuses.emplace_back()))
     return failErrno(Code.value(), "cannot read '" + Paths.Input + "'");
@@ -132,6 +139,8 @@ Error Optimizer::reserveCandidate(Job &Ctx) {
 
 Error Optimizer::prepareForBolt() {
   for (Job &Ctx : Jobs) {
+    if (Error Err = Ctx.File->checkLayout())
+      return Err;
     if (!Options.Rewrites)
       if (Error Err = inspectBinary(*Ctx.File).moveInto(Ctx.Input))
         return Err;
@@ -151,12 +160,27 @@ Error Optimizer::setUp() {
     return Err;
   if (Error Err = Options.Rewrites ? prepareForBolt() : Error::success())
     return Err;
-  if (Options.Verify)
-    for (const Job &Ctx : Jobs)
-      if (Error Err =
-              StandIn::check(Runs, Ctx.Paths.Input, referTo(Setting::Verify)))
-        return Err;
-  return Error::success();
+  return Options.Verify ? checkWorkload() : Error::success();
+}
+
+VerifiedSides Optimizer::describeSides() const {
+  return {.Sysroot = Options.Sysroot,
+          .Asker = referTo(Setting::Verify),
+          .OldAdjective = "original",
+          .NewAdjective = "optimised",
+          .Remedy = "try other flags with " + Setting::BoltArg};
+}
+
+Error Optimizer::checkWorkload() {
+  VerifiedSides Sides = describeSides();
+  for (const Job &Ctx : Jobs) {
+    if (Error Err = StandIn::check(Runs, Ctx.Paths.Input, Sides.Asker))
+      return Err;
+    Sides.Old.push_back({Ctx.Paths.Input, Ctx.Paths.Input});
+  }
+  // With a given profile, a later refusal wastes no training.
+  return Options.hasProfiles() ? Error::success()
+                               : checkVerifiable(Runs, Sides, *Options.Verify);
 }
 
 Expected<ProfileSet> Optimizer::obtainProfiles() {
@@ -208,12 +232,8 @@ Optimizer::writeCandidate(const Job &Ctx,
 }
 
 Expected<Verification> Optimizer::verifyAll(const ProfileSet &Set) {
-  VerifiedSides Sides{.Sysroot = Options.Sysroot,
-                      .TrainingSeconds = Set.CpuSeconds,
-                      .Asker = referTo(Setting::Verify),
-                      .OldAdjective = "original",
-                      .NewAdjective = "optimised",
-                      .Remedy = "try other flags with " + Setting::BoltArg};
+  VerifiedSides Sides = describeSides();
+  Sides.TrainingSeconds = Set.CpuSeconds;
   for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
     if (Profile) {
       Sides.Old.push_back({Ctx.Paths.Input, Ctx.Paths.Input});
@@ -222,15 +242,45 @@ Expected<Verification> Optimizer::verifyAll(const ProfileSet &Set) {
   return verify(Runs, Sides, *Options.Verify);
 }
 
-Expected<OptimizeResult> Optimizer::run() {
-  if (Error Err = setUp())
-    return Err;
-  Expected<ProfileSet> Set = obtainProfiles();
-  if (!Set)
-    return Set.takeError();
+Error Optimizer::checkInputsUnchanged() const {
   for (auto [Ctx, Status] : llvm::zip(Jobs, Statuses))
     if (Error Err = checkUnchanged(Ctx.Paths.Input, Status))
       return Err;
+  return Error::success();
+}
+
+Expected<StagedFiles> Optimizer::stageOutputs(OptimizeResult &Result,
+                                              PageRenderer RenderPage) {
+  StagedFiles Outputs;
+  // The links come first, so that an output of the same name replaces one.
+  for (size_t I = 0; I < Jobs.size(); ++I) {
+    const Job &Ctx = Jobs[I];
+    if (Options.HasOutputDirectory)
+      if (Error Err = linkSoname(*Ctx.File, Ctx.Paths.Output, Outputs))
+        return Err;
+    if (std::optional<BinaryReport> &Report = Result.Reports[I])
+      if (Error Err = Outputs.write(Ctx.Paths.Page, [&](raw_ostream &OS) {
+            RenderPage(*Report, Result.Verified, OS);
+            return Error::success();
+          }))
+        return Err;
+  }
+  for (auto [Ctx, Candidate] : llvm::zip(Jobs, Unfinished))
+    Outputs.add(std::move(Candidate), Ctx.Paths.Output);
+  return Outputs;
+}
+
+Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
+  if (Error Err = setUp())
+    return Err;
+  Expected<ProfileSet> Set = obtainProfiles();
+  // A changed input is also the cause of any failure to train.
+  if (Error Err = checkInputsUnchanged()) {
+    llvm::consumeError(Set.takeError());
+    return Err;
+  }
+  if (!Set)
+    return Set.takeError();
   bool SavesFirst = Set->IsHardToRepeat || !Options.Rewrites;
   if (Error Err =
           SavesFirst ? saveProfiles(Jobs, *Set, Hooks) : Error::success())
@@ -256,28 +306,27 @@ Expected<OptimizeResult> Optimizer::run() {
   if (Options.Verify)
     if (Error Err = verifyAll(*Set).moveInto(Result.Verified))
       return Err;
+  if (Error Err = checkInputsUnchanged())
+    return Err;
+  Expected<StagedFiles> Outputs = stageOutputs(Result, RenderPage);
+  if (!Outputs)
+    return Outputs.takeError();
   if (Error Err = checkInterrupt())
     return Err;
-  if (Error Err =
-          SavesFirst ? Error::success() : saveProfiles(Jobs, *Set, Hooks))
+  if (Error Err = SavesFirst
+                      ? Outputs->commit()
+                      : saveProfiles(Jobs, *Set, Hooks, std::move(*Outputs)))
     return Err;
-  for (const Job &Ctx : Jobs) {
-    if (std::error_code Code = fs::rename(Ctx.Candidate, Ctx.Paths.Output))
-      return failToWrite(Code, Ctx.Paths.Output);
-    if (Error Err = Options.HasOutputDirectory
-                        ? linkSoname(*Ctx.File, Ctx.Paths.Output)
-                        : Error::success())
-      return Err;
-  }
   return Result;
 }
 
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
-                                  const JobHooks &Hooks) {
+                                  const JobHooks &Hooks,
+                                  PageRenderer RenderPage) {
   Expected<TempPath> Scratch = TempPath::makeDirectory("zbrs-optimize");
   if (!Scratch)
     return Scratch.takeError();
-  return Optimizer(Options, Hooks, Scratch->path()).run();
+  return Optimizer(Options, Hooks, Scratch->path()).run(RenderPage);
 }
 
 } // namespace zbrs

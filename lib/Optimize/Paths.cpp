@@ -3,6 +3,7 @@
 #include "Paths.h"
 
 #include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -110,20 +111,24 @@ static StringRef readSoname(const ElfFile &Library) {
   return "";
 }
 
-Error linkSoname(const ElfFile &Library, const std::string &Output) {
+Error linkSoname(const ElfFile &Library, const std::string &Output,
+                 StagedFiles &Outputs) {
   StringRef Soname = readSoname(Library);
   std::filesystem::path Target(Output),
       Link = Target.parent_path() / Soname.str();
   if (Soname.empty() || Soname.contains('/') || Link == Target)
     return Error::success();
   std::error_code Code;
-  if (is_symlink(Link, Code))
-    remove(Link, Code);
-  create_symlink(Target.filename(), Link, Code);
-  if (Code && Code != std::errc::file_exists)
+  if (exists(Link, Code) && !is_symlink(Link, Code))
+    return Error::success();
+  TempPath Staged(makeTemporaryName(Link.string()));
+  create_symlink(Target.filename(), Staged.path(), Code);
+  if (Code)
     return failErrno(Code.value(),
                      "cannot make the link '" + Link.string() + "'",
-                     "make it by hand; the outputs are written");
+                     "give " + Setting::OutputDirectory +
+                         " a place that takes symbolic links");
+  Outputs.add(std::move(Staged), Link);
   return Error::success();
 }
 

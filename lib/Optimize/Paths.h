@@ -5,6 +5,7 @@
 
 #include "zbrs/Elf/ElfFile.h"
 #include "zbrs/Optimize/Optimize.h"
+#include "zbrs/Support/StagedFiles.h"
 
 namespace zbrs {
 
@@ -13,8 +14,9 @@ namespace zbrs {
 Error preparePaths(const OptimizeOptions &Options);
 
 /// Lets the loader find \p Output, a copy of \p Library, by the name that
-/// programs ask for.
-Error linkSoname(const ElfFile &Library, const std::string &Output);
+/// programs ask for. The link is added to \p Outputs.
+Error linkSoname(const ElfFile &Library, const std::string &Output,
+                 StagedFiles &Outputs);
 
 } // namespace zbrs
 

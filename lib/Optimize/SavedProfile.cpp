@@ -6,7 +6,6 @@
 #include "zbrs/Formats/Bolt/FdataWriter.h"
 #include "zbrs/Input/InputFile.h"
 #include "zbrs/Stale/BlockHashes.h"
-#include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
@@ -112,10 +111,8 @@ static Expected<std::string> spellWithHashes(const Job &Ctx,
   return Text;
 }
 
-static Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
-  const std::string &Path = Ctx.Paths.SavedProfile;
-  if (Path.empty())
-    return Error::success();
+static Error writeProfile(const Job &Ctx, const TrainedProfile &Profile,
+                          raw_ostream &OS) {
   std::string Text;
   if (Error Err = spellWithHashes(Ctx, Profile).moveInto(Text))
     return Err;
@@ -129,9 +126,7 @@ static Error saveProfile(const Job &Ctx, const TrainedProfile &Profile) {
       return Yaml.takeError();
     Text = *Yaml + embedFdata(Text, *Yaml, Ctx.contents());
   }
-  if (Error Err = writeAtomically(Path, Text))
-    return Err;
-  Ctx.Hooks.OnStep("saved the profile as " + Path);
+  OS << Text;
   return Error::success();
 }
 
@@ -149,14 +144,17 @@ static Error addTextToSourceProfile(const Job &Ctx,
 }
 
 static Error saveForCompiler(std::span<const Job> Jobs, const ProfileSet &Set,
-                             const JobHooks &Hooks) {
+                             const JobHooks &Hooks, StagedFiles &Outputs) {
   for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
     if (Profile && !Profile->IsInSourceProfile)
       if (Error Err = addTextToSourceProfile(Ctx, *Profile))
         return Err;
   const SourceProfile &Sum = *Jobs.front().BySource;
   const std::string &Path = Jobs.front().Options.CompilerProfile;
-  if (Error Err = Sum.save(Path))
+  if (Error Err =
+          Outputs.write(Path, [&](raw_ostream &OS) { return Sum.write(OS); }))
+    return Err;
+  if (Error Err = Outputs.commit())
     return Err;
   Hooks.OnStep(formatv("saved the profile of {0:N} function{1} as {2}",
                        Sum.countFunctions(),
@@ -165,12 +163,23 @@ static Error saveForCompiler(std::span<const Job> Jobs, const ProfileSet &Set,
 }
 
 Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set,
-                   const JobHooks &Hooks) {
+                   const JobHooks &Hooks, StagedFiles Outputs) {
   if (Jobs.front().BySource)
-    return saveForCompiler(Jobs, Set, Hooks);
-  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
-    if (Error Err = Profile ? saveProfile(Ctx, *Profile) : Error::success())
+    return saveForCompiler(Jobs, Set, Hooks, Outputs);
+  std::vector<const Job *> Saved;
+  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles)) {
+    if (!Profile || Ctx.Paths.SavedProfile.empty())
+      continue;
+    if (Error Err = Outputs.write(
+            Ctx.Paths.SavedProfile,
+            std::bind_front(writeProfile, std::cref(Ctx), std::cref(*Profile))))
       return Err;
+    Saved.push_back(&Ctx);
+  }
+  if (Error Err = Outputs.commit())
+    return Err;
+  for (const Job *Ctx : Saved)
+    Ctx->Hooks.OnStep("saved the profile as " + Ctx->Paths.SavedProfile);
   return Error::success();
 }
 

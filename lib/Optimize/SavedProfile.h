@@ -18,11 +18,14 @@
 
 #include "TrainedProfile.h"
 
+#include "zbrs/Support/StagedFiles.h"
+
 namespace zbrs {
 
-/// Does nothing unless the user has asked for it.
+/// Adds the profiles that the user has asked for to \p Outputs, and commits
+/// all of those.
 Error saveProfiles(std::span<const Job> Jobs, const ProfileSet &Set,
-                   const JobHooks &Hooks);
+                   const JobHooks &Hooks, StagedFiles Outputs = {});
 
 /// Returns whether \p Fdata, whose counts add up to \p Sum, says that it is
 /// weak, or that it is not.

@@ -146,17 +146,19 @@ static Error writeForLlvm(const sp::SampleProfileMap &Functions,
   return Error::success();
 }
 
+Error SourceProfile::write(raw_ostream &OS) const {
+  if (!Format.isForGcc())
+    return writeForLlvm(Sum->Functions, Sum->Keys,
+                        Format.Kind == CompilerFormat::Encoding::LlvmText
+                            ? sp::SPF_Text
+                            : sp::SPF_Ext_Binary,
+                        OS);
+  writeForGcc(Sum->Functions, OS);
+  return Error::success();
+}
+
 Error SourceProfile::save(StringRef Path) const {
-  return writeAtomically(Path, [&](raw_ostream &OS) -> Error {
-    if (!Format.isForGcc())
-      return writeForLlvm(Sum->Functions, Sum->Keys,
-                          Format.Kind == CompilerFormat::Encoding::LlvmText
-                              ? sp::SPF_Text
-                              : sp::SPF_Ext_Binary,
-                          OS);
-    writeForGcc(Sum->Functions, OS);
-    return Error::success();
-  });
+  return writeAtomically(Path, [&](raw_ostream &OS) { return write(OS); });
 }
 
 } // namespace zbrs

@@ -10,6 +10,7 @@
 
 #include "zbrs/Support/Failure.h"
 #include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Support/TempPath.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -57,8 +58,8 @@ static Error writeTo(int Descriptor, StringRef Path, Producer Write) {
   return failToWrite(Path, Code.value());
 }
 
-/// Unlike realpath(), this also follows a link to a file yet to be made.
-static std::filesystem::path followLinks(std::filesystem::path Path) {
+std::string followLinks(StringRef Start) {
+  std::filesystem::path Path = Start.str();
   constexpr unsigned MaxLinks = 40;
   for (unsigned I = 0; I < MaxLinks; ++I) {
     std::error_code NotALink;
@@ -70,12 +71,12 @@ static std::filesystem::path followLinks(std::filesystem::path Path) {
   return Path;
 }
 
-static Error replace(StringRef Path, const std::filesystem::path &Target,
-                     const std::string &Temporary, Producer Write,
-                     Durability Mode) {
+Error writeReplacement(StringRef Path, const std::string &Temporary,
+                       Producer Write, Durability Mode) {
   constexpr int Flags = O_WRONLY | O_CLOEXEC;
   FileDescriptor File(
-      ::open((Target.parent_path() / ".").c_str(), Flags | O_TMPFILE, 0666));
+      ::open((std::filesystem::path(Temporary).parent_path() / ".").c_str(),
+             Flags | O_TMPFILE, 0666));
   std::string Nameless = formatv("/proc/self/fd/{0}", File.get());
   bool HasName = !fs::exists(Nameless);
   if (HasName)
@@ -84,15 +85,14 @@ static Error replace(StringRef Path, const std::filesystem::path &Target,
   if (!File)
     return failToWrite(Path);
 
-  llvm::ErrorOr<fs::perms> Earlier = fs::getPermissions(Target.string());
+  llvm::ErrorOr<fs::perms> Earlier = fs::getPermissions(Path);
   if (Earlier && fs::setPermissions(File.get(), *Earlier))
     return failToWrite(Path);
   if (Error Err = writeTo(File.get(), Path, Write))
     return Err;
   if ((Earlier && Mode == Durability::Synced && ::fsync(File.get()) != 0) ||
       (!HasName && ::linkat(AT_FDCWD, Nameless.c_str(), AT_FDCWD,
-                            Temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
-      ::rename(Temporary.c_str(), Target.c_str()) != 0)
+                            Temporary.c_str(), AT_SYMLINK_FOLLOW) != 0))
     return failToWrite(Path);
   return Error::success();
 }
@@ -104,12 +104,13 @@ Error writeAtomically(StringRef Path, Producer Write, Durability Mode) {
     FileDescriptor File(::open(Path.str().c_str(), O_WRONLY | O_CLOEXEC));
     return File ? writeTo(File.get(), Path, Write) : failToWrite(Path);
   }
-  std::filesystem::path Target = followLinks(Path.str());
-  std::string Temporary = makeTemporaryName(Target.string());
-  Error Err = replace(Path, Target, Temporary, Write, Mode);
-  if (Err)
-    ::unlink(Temporary.c_str());
-  return Err;
+  std::string Target = followLinks(Path);
+  TempPath Temporary(makeTemporaryName(Target));
+  if (Error Err = writeReplacement(Path, Temporary.path(), Write, Mode))
+    return Err;
+  if (::rename(Temporary.path().c_str(), Target.c_str()) != 0)
+    return failToWrite(Path);
+  return Error::success();
 }
 
 Error writeAtomically(StringRef Path, StringRef Contents, Durability Mode) {

@@ -1,10 +1,10 @@
 //===- Main.cpp - Makes a binary faster for a workload --------------------===//
 
 #include "OptimizeFlags.h"
+#include "Resources.h"
 #include "WorkloadReport.h"
 
 #include "zbrs/Report/RenderHtml.h"
-#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 
 using namespace zbrs;
@@ -31,28 +31,21 @@ static void report(const Console &Out, const Coverage &Layout,
                            Layout.LoadedBefore, Layout.LoadedAfter));
 }
 
-static Error writePages(const Console &Out, const OptimizeOptions &Options,
-                        OptimizeResult &Result) {
-  for (auto [Paths, Report] : llvm::zip(Options.Binaries, Result.Reports)) {
-    if (!Report || !Report->Rewritten)
-      continue;
-    for (UnmovedFunction &Left : Report->Rewritten->Moves.Unmoved)
+static void renderPage(const Console &Out, const OptimizeOptions &Options,
+                       BinaryReport &Report,
+                       const std::optional<Verification> &Verified,
+                       raw_ostream &OS) {
+  if (std::optional<Rewriting> &Rewritten = Report.Rewritten) {
+    for (UnmovedFunction &Left : Rewritten->Moves.Unmoved)
       Left.Reason = Out.spell(Left.Reason);
-    if (Result.Verified)
-      Report->Rewritten->Timings =
-          describeTimings(*Result.Verified, Options.Workload);
+    if (Verified)
+      Rewritten->Timings = describeTimings(*Verified, Options.Workload);
     if (Options.Binaries.size() > 1)
-      for (auto &[What, Outcome] : Report->Rewritten->Timings)
+      for (auto &[What, Outcome] : Rewritten->Timings)
         What +=
             formatv(", of all {0} binaries together", Options.Binaries.size());
-    if (Error Err = writeAtomically(Paths.Page, [&](raw_ostream &OS) {
-          renderHtml(*Report, OS);
-          return Error::success();
-        }))
-      return Err;
-    Out.say("wrote " + Paths.Page);
   }
-  return Error::success();
+  renderHtml(Report, OS);
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -64,7 +57,9 @@ static Error run(const Console &Out, int Argc, char **Argv) {
           warnOfCompilerName(Options.Binaries.front().SavedProfile))
     Out.warn(*Warning);
   SignalRelay Relay(SignalRelay::Policy::EndJob);
-  Expected<OptimizeResult> Result = optimize(Options, printTo(Out));
+  Expected<OptimizeResult> Result =
+      optimize(Options, printTo(Out),
+               std::bind_front(renderPage, std::cref(Out), std::cref(Options)));
   if (!Result)
     return Result.takeError();
   if (!Options.Rewrites) {
@@ -82,18 +77,21 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     Out.say(formatv("{0} had {1:P1} of the branches, and has relocations; name "
                     "it too, to optimise it",
                     Path, Share));
-  if (!Result->Verified) {
+  if (Result->Verified)
+    report(Out, *Result->Verified, Options.Workload);
+  else
     Out.say("the output has not been run; --verify checks it and times it");
-    return writePages(Out, Options, *Result);
-  }
-  report(Out, *Result->Verified, Options.Workload);
-  if (Result->Verified->Elapsed.High < 1)
+  if (Result->Verified && Result->Verified->Elapsed.High < 1)
     Out.warn({"the optimised binary is slower on this workload",
               "keep the original, or record more with --runs"});
-  return writePages(Out, Options, *Result);
+  for (auto [Paths, Report] : llvm::zip(Options.Binaries, Result->Reports))
+    if (Report)
+      Out.say("wrote " + Paths.Page);
+  return Error::success();
 }
 
 int main(int Argc, char **Argv) {
+  exitOnFatalFault(Tool);
   Console Out(Tool);
   return finishJob(Out, run(Out, Argc, Argv));
 }

@@ -23,7 +23,7 @@ struct BinaryPaths {
   std::string OldBinary;
   std::string SavedProfile; ///< For llvm-bolt.
   bool SavesYaml = false;
-  std::string Page; ///< Where the caller will write the report.
+  std::string Page; ///< For the report.
 };
 
 struct OptimizeOptions {
@@ -80,10 +80,15 @@ struct OptimizeResult {
   std::optional<Verification> Verified;
 };
 
+/// Writes the page of a binary from its report, which it may complete.
+using PageRenderer = llvm::function_ref<void(
+    BinaryReport &, const std::optional<Verification> &, raw_ostream &)>;
+
 /// The outputs appear only if every step succeeds. While the workload runs,
 /// this process's standard input is replaced.
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
-                                  const JobHooks &Hooks);
+                                  const JobHooks &Hooks,
+                                  PageRenderer RenderPage);
 
 } // namespace zbrs
 

@@ -29,6 +29,7 @@ public:
   /// whole, or else left as it was. LLVM's writer has global state, so only one
   /// thread may call this at a time.
   Error save(StringRef Path) const;
+  Error write(raw_ostream &OS) const;
 
 private:
   struct Contents;

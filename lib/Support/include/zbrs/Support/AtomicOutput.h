@@ -24,6 +24,15 @@ Error writeAtomically(StringRef Path,
 Error writeAtomically(StringRef Path, StringRef Contents,
                       Durability Mode = Durability::Cached);
 
+/// Writes the file \p Temporary, which is to replace \p Path, and so gets its
+/// permissions. Errors name \p Path.
+Error writeReplacement(StringRef Path, const std::string &Temporary,
+                       llvm::function_ref<Error(raw_ostream &)> Write,
+                       Durability Mode = Durability::Cached);
+
+/// Unlike realpath(), this also follows a link to a file yet to be made.
+std::string followLinks(StringRef Start);
+
 /// Returns a new name in the directory of \p Path, for an unfinished file.
 std::string makeTemporaryName(StringRef Path);
 
