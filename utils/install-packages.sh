@@ -13,12 +13,13 @@ declare -A groups=(
           catch2 llvm-22-tools lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user cargo meson automake
-          libssl-dev chromium"
+          libssl-dev chromium patchelf libclang-rt-22-dev systemtap-sdt-dev"
   [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
              clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"
+  [corpus]="gcc-12-source"
   [llvm19]="llvm-19-dev bolt-19"
   [arm64]="g++-aarch64-linux-gnu cmake ninja-build qemu-system-arm cpio"
   [sanitize]="clang-22 libclang-rt-22-dev"

@@ -94,7 +94,7 @@ class Binary::Loader {
 public:
   explicit Loader(Binary &Result)
       : Result(Result), File(Result.File), Functions(Result.Functions),
-        Frames(readFrameRanges(File)) {}
+        Unwinding(FrameTable::readEhFrame(File)) {}
 
   Error run() {
     if (Error Err = readSymbols())
@@ -131,7 +131,8 @@ private:
   Binary &Result;
   const ElfFile &File;
   std::vector<Function> &Functions;
-  std::vector<FrameRange> Frames;
+  FrameTable Unwinding;
+  std::span<const Fde> Frames = Unwinding.entries();
   size_t NextFrame = 0; ///< Keeps up with addCodeSymbol().
   std::vector<Symbol> Symbols;
   std::map<LinkAddress, DataRelocation> GotSlots;
@@ -257,7 +258,7 @@ void Binary::Loader::addPltSlots(const Section &Plt) {
 
 void Binary::Loader::addFrameFunctions() {
   auto Next = Functions.begin();
-  for (const FrameRange &Frame : Frames) {
+  for (const Fde &Frame : Frames) {
     while (Next != Functions.end() && Next->Address <= Frame.Start)
       ++Next;
     if (Next != Functions.begin() &&

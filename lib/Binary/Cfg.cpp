@@ -3,7 +3,7 @@
 #include "zbrs/Binary/Cfg.h"
 #include "JumpTables.h"
 #include "OutsideReferences.h"
-#include "zbrs/Elf/Unwind.h"
+#include "zbrs/Elf/ExceptionTable.h"
 
 namespace zbrs {
 namespace {

@@ -277,6 +277,9 @@ Error ElfFile::readSections() {
     Section &Entry = Sections.emplace_back();
     if (Error Err = Elf.getSectionName(Header).moveInto(Entry.Name))
       return Err;
+    if (Header.sh_type == SHT_RELA)
+      if (Error Err = Elf.getSection(Header.sh_info).takeError())
+        return Err;
     Entry.Address = LinkAddress(uint64_t(Header.sh_addr));
     Entry.Size = Header.sh_size;
     Entry.IsLoaded = Header.sh_flags & SHF_ALLOC;

@@ -66,6 +66,16 @@ static Relocation::Kind formOfAArch64(uint32_t Type) {
   }
 }
 
+static uint8_t sizeOfField(uint32_t Type) {
+  // The numbers of the two architectures do not overlap.
+  return llvm::is_contained<uint32_t>({R_X86_64_32, R_X86_64_32S, R_X86_64_PC32,
+                                       R_X86_64_PLT32, R_AARCH64_ABS32,
+                                       R_AARCH64_PREL32, R_AARCH64_PLT32},
+                                      Type)
+             ? 4
+             : 8;
+}
+
 static Error visitRela(const ElfFile &File, const Elf64::Shdr &Header,
                        RelocationVisitor Visit) {
   const ParsedElf &Elf = File.tables().Elf;
@@ -85,7 +95,8 @@ static Error visitRela(const ElfFile &File, const Elf64::Shdr &Header,
                                    : Relocation::Table::Static,
                      .Type = Type,
                      .Place = LinkAddress(uint64_t(Row.r_offset)),
-                     .Addend = Row.r_addend};
+                     .Addend = Row.r_addend,
+                     .Size = sizeOfField(Type)};
     if (uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
         Index < Symbols.Rows.size()) {
       const Elf64::Sym &Sym = Symbols.Rows[Index];
@@ -112,7 +123,8 @@ static Error visitRelr(const ElfFile &File, const Elf64::Shdr &Header,
            .Source = Relocation::Table::Packed,
            .Type = Row.getType(/*isMips64EL=*/false),
            .Place = Place,
-           .Addend = ByteCursor(File.bytesFrom(Place)).read<int64_t>()});
+           .Addend = ByteCursor(File.bytesFrom(Place)).read<int64_t>(),
+           .Size = sizeof(int64_t)});
   }
   return Error::success();
 }
@@ -131,6 +143,24 @@ Error forEachRelocation(const ElfFile &File, RelocationVisitor Visit) {
       return File.damaged(std::move(Err));
   }
   return Error::success();
+}
+
+Error forEachRelocationOf(const ElfFile &File, const Section &Home,
+                          RelocationVisitor Visit) {
+  for (const Elf64::Shdr &Header : File.tables().Headers)
+    if (Header.sh_type == SHT_RELA && !(Header.sh_flags & SHF_ALLOC) &&
+        Header.sh_info == &Home - File.sections().data())
+      if (Error Err = visitRela(File, Header, Visit))
+        return File.damaged(std::move(Err));
+  return Error::success();
+}
+
+std::span<const Relocation> placedIn(std::span<const Relocation> Sorted,
+                                     LinkAddress Start, uint64_t Size) {
+  auto From = [&](LinkAddress Place) {
+    return std::ranges::lower_bound(Sorted, Place, {}, &Relocation::Place);
+  };
+  return {From(Start), From(Start + Size)};
 }
 
 } // namespace zbrs

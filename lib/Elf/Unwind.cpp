@@ -1,143 +1,87 @@
-//===- Unwind.cpp - Function ranges and landing pads ----------------------===//
+//===- Unwind.cpp - The entries of .eh_frame and .debug_frame -------------===//
 
 #include "zbrs/Elf/Unwind.h"
 
-#include "llvm/BinaryFormat/Dwarf.h"
-#include "llvm/Support/MathExtras.h"
-
-#include <algorithm>
-#include <map>
-
-using namespace llvm::dwarf;
+#include "UnwindCursor.h"
 
 namespace zbrs {
-namespace {
 
-/// A cursor that knows its address, as PC-relative pointers require.
-class UnwindCursor : public ByteCursor {
-public:
-  UnwindCursor(Bytes Data, LinkAddress Start)
-      : ByteCursor(Data), End(Start + Data.size()) {}
-
-  LinkAddress address() const { return LinkAddress(raw(End) - rest().size()); }
-
-  UnwindCursor takeCursor(uint64_t Size) {
-    LinkAddress Start = address();
-    return {take(Size), Start};
-  }
-
-  uint64_t readNumber(uint8_t Encoding) {
-    switch (Encoding & 0x0f) {
-    case DW_EH_PE_uleb128:
-      return readULEB();
-    case DW_EH_PE_sleb128:
-      return readSLEB();
-    case DW_EH_PE_udata2:
-      return read<uint16_t>();
-    case DW_EH_PE_sdata2:
-      return read<int16_t>();
-    case DW_EH_PE_udata4:
-      return read<uint32_t>();
-    case DW_EH_PE_sdata4:
-      return read<int32_t>();
-    default:
-      return read<uint64_t>();
+/// \p Fields starts after the CIE's id.
+static Cie readCie(UnwindCursor Fields, LinkAddress Place, Bytes Whole) {
+  Cie Result{Place, Whole};
+  auto Version = Fields.read<uint8_t>();
+  Result.Augmentation = asText(Fields.rest()).split('\0').first;
+  Fields.skip(Result.Augmentation.size() + 1);
+  if (Version >= 4)
+    Fields.skip(2); // The sizes of an address and of a segment selector.
+  Result.CodeFactor = Fields.readULEB();
+  Result.DataFactor = Fields.readSLEB();
+  Result.ReturnColumn =
+      Version == 1 ? Fields.read<uint8_t>() : Fields.readULEB();
+  if (Result.hasAugmentationData()) {
+    UnwindCursor Data = Fields.takeCursor(Fields.readULEB());
+    for (char Letter : Result.Augmentation) {
+      if (Letter == 'R') {
+        Result.StartEncoding = Data.read<uint8_t>();
+      } else if (Letter == 'L') {
+        Result.LsdaEncoding = Data.read<uint8_t>();
+      } else if (Letter == 'P') {
+        Result.PersonalityEncoding = Data.read<uint8_t>();
+        Result.PersonalityOffset = Data.address() - Place;
+        Result.Personality = Data.readPointer(Result.PersonalityEncoding);
+      }
     }
   }
-
-  LinkAddress readPointer(uint8_t Encoding) {
-    if (Encoding == DW_EH_PE_omit)
-      return {};
-    LinkAddress Place = address();
-    uint64_t Value = readNumber(Encoding);
-    bool IsRelative = Value && (Encoding & 0x70) == DW_EH_PE_pcrel;
-    return IsRelative ? Place + Value : LinkAddress(Value);
-  }
-
-private:
-  LinkAddress End;
-};
-
-/// What a CIE says about the FDEs that refer to it.
-struct FrameEncoding {
-  uint8_t Start = DW_EH_PE_absptr;
-  uint8_t Lsda = DW_EH_PE_omit;
-};
-
-FrameEncoding readCie(UnwindCursor Cie) {
-  auto Version = Cie.read<uint8_t>();
-  StringRef Augmentation = asText(Cie.rest()).split('\0').first;
-  Cie.skip(Augmentation.size() + 1);
-  FrameEncoding Encoding;
-  if (!Augmentation.consume_front("z"))
-    return Encoding;
-  Cie.readULEB();                                      // Code alignment.
-  Cie.readSLEB();                                      // Data alignment.
-  Version == 1 ? Cie.read<uint8_t>() : Cie.readULEB(); // Return address column.
-  Cie.readULEB();                                      // Augmentation size.
-  for (char Letter : Augmentation) {
-    if (Letter == 'R')
-      Encoding.Start = Cie.read<uint8_t>();
-    else if (Letter == 'L')
-      Encoding.Lsda = Cie.read<uint8_t>();
-    else if (Letter == 'P')
-      Cie.readPointer(Cie.read<uint8_t>());
-  }
-  return Encoding;
+  Result.Instructions = Fields.rest();
+  return Result;
 }
 
-FrameRange readFde(UnwindCursor &Fde, FrameEncoding Encoding) {
-  FrameRange Range{Fde.readPointer(Encoding.Start),
-                   Fde.readNumber(Encoding.Start)};
-  if (Encoding.Lsda != DW_EH_PE_omit && Fde.readULEB())
-    Range.Lsda = Fde.readPointer(Encoding.Lsda);
-  return Range;
+/// \p Fields starts after the reference to \p Common.
+static Fde readFde(UnwindCursor &Fields, LinkAddress Place, const Cie &Common) {
+  Fde Result{.Start = Fields.readPointer(Common.StartEncoding),
+             .Size = Fields.readNumber(Common.StartEncoding),
+             .Place = Place,
+             .Common = &Common};
+  if (Common.hasAugmentationData())
+    Result.Lsda =
+        Fields.takeCursor(Fields.readULEB()).readPointer(Common.LsdaEncoding);
+  Result.Instructions = Fields.rest();
+  return Result;
 }
 
-} // namespace
+FrameTable::FrameTable(Bytes Contents, LinkAddress Address, bool IsDebugFrame) {
+  for (UnwindCursor All(Contents, Address); !All.empty();) {
+    LinkAddress Place = All.address();
+    UnwindCursor Fields = All.takeCursor(All.read<uint32_t>());
+    Bytes Whole = Contents.subspan(Place - Address, All.address() - Place);
+    auto Id = Fields.read<uint32_t>();
+    if (Fields.failed())
+      continue;
+    if (Id == (IsDebugFrame ? UINT32_MAX : 0)) {
+      Cies[Place] = readCie(Fields, Place, Whole);
+      continue;
+    }
+    // .debug_frame gives the CIE's offset, and .eh_frame the distance back.
+    auto Common = Cies.find(
+        LinkAddress(IsDebugFrame ? Id : raw(Place) + sizeof(uint32_t) - Id));
+    if (Common == Cies.end())
+      continue;
+    Fde Entry = readFde(Fields, Place, Common->second);
+    // Linkers leave the entries of discarded code at address zero.
+    if (!Fields.failed() && Entry.Size && raw(Entry.Start))
+      Entries.push_back(Entry);
+  }
+  std::ranges::stable_sort(Entries, {}, &Fde::Start);
+}
 
-std::vector<FrameRange> readFrameRanges(const ElfFile &File) {
-  std::vector<FrameRange> Ranges;
+FrameTable FrameTable::readEhFrame(const ElfFile &File) {
   const Section *Frames = File.findSection(".eh_frame");
-  if (!Frames)
-    return Ranges;
-  std::map<uint64_t, FrameEncoding> Cies;
-  for (UnwindCursor All(Frames->Contents, Frames->Address); !All.empty();) {
-    uint64_t Start = raw(All.address());
-    UnwindCursor Entry = All.takeCursor(All.read<uint32_t>());
-    auto DistanceToCie = Entry.read<uint32_t>();
-    if (DistanceToCie == 0) {
-      Cies[Start] = readCie(Entry);
-    } else if (auto Cie = Cies.find(Start + sizeof(uint32_t) - DistanceToCie);
-               Cie != Cies.end()) {
-      FrameRange Range = readFde(Entry, Cie->second);
-      if (!Entry.failed() && Range.Size)
-        Ranges.push_back(Range);
-    }
-  }
-  std::ranges::stable_sort(Ranges, {}, &FrameRange::Start);
-  return Ranges;
+  return {Frames ? Frames->Contents : Bytes(),
+          Frames ? Frames->Address : LinkAddress(), /*IsDebugFrame=*/false};
 }
 
-std::vector<LinkAddress> readLandingPads(const ElfFile &File, LinkAddress Lsda,
-                                         LinkAddress Start) {
-  UnwindCursor Header(File.bytesFrom(Lsda), Lsda);
-  if (auto Encoding = Header.read<uint8_t>(); Encoding != DW_EH_PE_omit)
-    Start = Header.readPointer(Encoding);
-  if (Header.read<uint8_t>() != DW_EH_PE_omit)
-    Header.readULEB(); // The distance to the type table.
-  auto Encoding = Header.read<uint8_t>();
-
-  std::vector<LinkAddress> Pads;
-  for (UnwindCursor Sites = Header.takeCursor(Header.readULEB());
-       !Sites.empty();) {
-    Sites.readNumber(Encoding); // The start of the calls covered.
-    Sites.readNumber(Encoding); // Their length.
-    if (uint64_t Pad = Sites.readNumber(Encoding))
-      Pads.push_back(Start + Pad);
-    Sites.readULEB(); // The action.
-  }
-  return Pads;
+FrameTable FrameTable::readDebugFrame(Bytes Contents) {
+  return {Contents, LinkAddress(), /*IsDebugFrame=*/true};
 }
 
 } // namespace zbrs

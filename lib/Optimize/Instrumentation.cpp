@@ -126,7 +126,7 @@ Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
     std::string Directory = Ctx.scratchFile("counts");
     if (Error Err = Inboxes.emplace_back(Directory).open())
       return Err;
-    if (Error Err = instrument(Ctx, Bolt, Directory + "/process"))
+    if (Error Err = writeInstrumented(Ctx, Bolt, Directory + "/process"))
       return Err;
   }
   Expected<StandIn> Counting = standIn(/*IsInstrumented=*/true);

@@ -8,7 +8,7 @@
 #ifndef ZBRS_LIB_OPTIMIZE_INSTRUMENTATION_H
 #define ZBRS_LIB_OPTIMIZE_INSTRUMENTATION_H
 
-#include "Rewrite.h"
+#include "Candidate.h"
 
 namespace zbrs {
 

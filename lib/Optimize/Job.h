@@ -5,15 +5,9 @@
 
 #include "zbrs/Optimize/Optimize.h"
 #include "zbrs/Pgo/SourceProfile.h"
-#include "zbrs/Rewrite/CodeReferences.h"
+#include "zbrs/Rewrite/Rewrite.h"
 
 namespace zbrs {
-
-/// What is known of the input before the workload runs.
-struct InspectedBinary {
-  std::unique_ptr<Binary> Program;
-  CodeReferences References;
-};
 
 struct Job {
   const OptimizeOptions &Options;

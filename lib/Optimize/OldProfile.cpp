@@ -2,8 +2,6 @@
 
 #include "OldProfile.h"
 
-#include "Bolt.h"
-
 #include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Stale/BlockHashes.h"
@@ -110,7 +108,7 @@ carryOverIfOld(const Job &Ctx, const AnyProfile &Given) {
     return carryWithOldBinary(Ctx, Given);
   }
   if (!FromFdata &&
-      findBoltSwitch(Ctx.Options, "infer-stale-profile").value_or(false))
+      Ctx.Options.BoltArgs.findSwitch("infer-stale-profile").value_or(false))
     return std::nullopt;
   if (!ByBlock->BuildId.empty() &&
       ByBlock->BuildId == Ctx.File->buildId().toHex())

@@ -147,7 +147,7 @@ Error Optimizer::prepareForBolt() {
     if (Error Err = reserveCandidate(Ctx))
       return Err;
   }
-  return findBolt(Jobs.front()).moveInto(Bolt);
+  return findBolt(Options.Bolt, Scratch).moveInto(Bolt);
 }
 
 Error Optimizer::setUp() {
@@ -225,7 +225,7 @@ Optimizer::writeCandidate(const Job &Ctx,
   warnOfThinProfile(Ctx, *Profile);
   Expected<TrainedProfile> Completed = completeProfile(Ctx, *Profile);
   Expected<Coverage> Layout =
-      Completed ? rewrite(Ctx, Bolt, *Completed) : Completed.takeError();
+      Completed ? writeOptimised(Ctx, Bolt, *Completed) : Completed.takeError();
   if (!Layout && Jobs.size() > 1)
     return locate(Ctx.Paths.Input, Layout.takeError());
   return Layout;

@@ -2,7 +2,6 @@
 
 #include "ProfileFit.h"
 
-#include "Bolt.h"
 #include "OldProfile.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
@@ -68,8 +67,8 @@ Error checkFit(const Job &Ctx, const TrainedProfile &Profile,
                      Stale, Ctx.Paths.Input);
   }
   bool HasOwnPolicy =
-      findBoltArg(Options, "stale-threshold") ||
-      findBoltSwitch(Options, "infer-stale-profile").value_or(false);
+      Options.BoltArgs.find("stale-threshold") ||
+      Options.BoltArgs.findSwitch("infer-stale-profile").value_or(false);
   if (!Misfit.empty() && IsSevere && !HasOwnPolicy)
     return fail(Misfit, Remedy);
   if (!Fitted)

@@ -3,7 +3,6 @@
 #ifndef ZBRS_LIB_OPTIMIZE_PROFILEFIT_H
 #define ZBRS_LIB_OPTIMIZE_PROFILEFIT_H
 
-#include "BoltLog.h"
 #include "TrainedProfile.h"
 
 #include "zbrs/Binary/Binary.h"

@@ -12,7 +12,10 @@ namespace zbrs {
 static FileDescriptor openTimer(pid_t Tid) {
   perf_event_attr Attr{.type = PERF_TYPE_SOFTWARE,
                        .config = PERF_COUNT_SW_TASK_CLOCK};
-  Attr.sample_period = 20'000; // Nanoseconds.
+  // In nanoseconds, and the least that the kernel takes. A thread that blocks
+  // the signal now and then is stopped at its next chance, before it can
+  // collect another.
+  Attr.sample_period = 10'000;
   Attr.disabled = Attr.exclude_kernel = Attr.exclude_hv = true;
   return openEvent(Attr, Tid);
 }

@@ -11,17 +11,24 @@ using namespace zbrs;
 
 static void report(const Console &Out, const Coverage &Layout,
                    const std::string &Prefix) {
-  Out.say(Prefix +
-          formatv("moved {0:N} function{1}, with {2:P1} of the profile",
-                  Layout.MovedFunctions, Layout.MovedFunctions == 1 ? "" : "s",
-                  Layout.MovedShare));
-  constexpr size_t MaxListed = 5;
-  constexpr double LeastListed = 0.001;
-  for (const auto &[Name, Share, Reason] :
-       llvm::ArrayRef(Layout.Unmoved).take_front(MaxListed))
-    if (Share >= LeastListed)
-      Out.say(Prefix + formatv("not moved: {0}, with {1:P1}: {2}", Name.Short,
-                               Share, Reason));
+  auto Count = [](size_t Number, StringRef Noun) {
+    return formatv("{0:N} {1}{2}", Number, Noun, Number == 1 ? "" : "s").str();
+  };
+  auto List = [&](StringRef Fate, llvm::ArrayRef<ListedFunction> Functions,
+                  double LeastShare) {
+    constexpr size_t MaxListed = 5;
+    for (const auto &[Name, Share, Reason] : Functions.take_front(MaxListed))
+      if (Share >= LeastShare)
+        Out.say(Prefix + formatv("{0}: {1}, with {2:P1}: {3}", Fate, Name.Short,
+                                 Share, Reason));
+  };
+  Out.say(Prefix + formatv("moved {0}, with {1:P1} of the profile; laid out "
+                           "the blocks of {2:N}, with {3:P1}",
+                           Count(Layout.MovedFunctions, "function"),
+                           Layout.MovedShare, Layout.LaidOutFunctions,
+                           Layout.LaidOutShare));
+  List("not moved", Layout.Unmoved, 0.001);
+  List("only moved", Layout.OnlyMoved, 0.005);
   if (!Layout.MovedFunctions)
     Out.warn({Prefix + "no function was moved, so the output is no faster",
               "keep the original"});
@@ -29,6 +36,14 @@ static void report(const Console &Out, const Coverage &Layout,
                            "about {2:N} and {3:N}",
                            Layout.SizeBefore, Layout.SizeAfter,
                            Layout.LoadedBefore, Layout.LoadedAfter));
+  Out.say(Prefix + formatv("proven to behave as before: {0}, with {1}",
+                           Count(Layout.ProvenFunctions, "function"),
+                           Count(Layout.ProvenInstructions, "instruction")));
+  List("not proven", Layout.Unproven, 0);
+  if (Layout.UnprovenFunctions)
+    Out.warn({Prefix + "the proof does not cover " +
+                  Count(Layout.UnprovenFunctions, "function"),
+              "test the output, as with --verify, or leave out that flag"});
 }
 
 static void renderPage(const Console &Out, const OptimizeOptions &Options,
@@ -36,8 +51,10 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
                        const std::optional<Verification> &Verified,
                        raw_ostream &OS) {
   if (std::optional<Rewriting> &Rewritten = Report.Rewritten) {
-    for (UnmovedFunction &Left : Rewritten->Moves.Unmoved)
-      Left.Reason = Out.spell(Left.Reason);
+    Coverage &Moves = Rewritten->Moves;
+    for (ListedFunction &Each :
+         llvm::concat<ListedFunction>(Moves.Unmoved, Moves.Unproven))
+      Each.Reason = Out.spell(Each.Reason);
     if (Verified)
       Rewritten->Timings = describeTimings(*Verified, Options.Workload);
     if (Options.Binaries.size() > 1)

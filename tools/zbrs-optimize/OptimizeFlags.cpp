@@ -251,7 +251,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("bolt", "PATH", Options.Bolt,
              "the one to run (default: llvm-bolt on PATH, or else the newest "
              "that is installed)");
-  Flags.list("bolt-arg", "ARG", Options.BoltArgs,
+  Flags.list("bolt-arg", "ARG", Options.BoltArgs.Words,
              "one more argument for it, which overrides the defaults; may be "
              "repeated");
   Flags.flag("verbose,v", Options.ShowsBoltLog, "show what it prints");

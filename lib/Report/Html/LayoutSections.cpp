@@ -18,33 +18,50 @@ static const CodeLayout *findAfter(const BinaryReport &Report) {
                                                      : nullptr;
 }
 
+static void writeFunctionList(StringRef Title,
+                              std::span<const ListedFunction> Functions,
+                              raw_ostream &OS) {
+  if (Functions.empty())
+    return;
+  OS << "<h3>" << Title
+     << R"(</h3><div class="scroll"><table><thead><tr><th class="number">Of the profile</th>)"
+        "<th>Function</th><th>Why</th></tr></thead><tbody>\n";
+  for (const auto &[Name, Share, Reason] : Functions)
+    OS << R"(<tr><td class="number">)"
+       << (Share < 0.001 ? "&lt;0.1%" : htmlShare(Share))
+       << R"(</td><td class="name">)" << htmlName(Name)
+       << R"(</td><td class="prose">)" << htmlText(Reason) << "</td></tr>\n";
+  OS << R"(</tbody></table></div><p class="note">Unlike the shares below, )"
+        "these count a call for both of its functions.</p>";
+}
+
 void writeRewritingSection(const Rewriting &Rewritten, raw_ostream &OS) {
   const Coverage &Moves = Rewritten.Moves;
   OS << "<section><h2>What llvm-bolt did</h2>\n<p>It moved "
      << htmlCount(Moves.MovedFunctions)
      << (Moves.MovedFunctions == 1 ? " function" : " functions") << ", with "
-     << htmlShare(Moves.MovedShare) << " of the profile, and wrote <code>"
+     << htmlShare(Moves.MovedShare)
+     << " of the profile, and laid out the blocks of "
+     << htmlCount(Moves.LaidOutFunctions) << ", with "
+     << htmlShare(Moves.LaidOutShare) << ". It wrote <code>"
      << htmlText(Rewritten.OutputPath) << "</code>, of "
      << htmlSize(Moves.SizeAfter) << ". The original has "
      << htmlSize(Moves.SizeBefore) << ". Stripped, they have about "
      << htmlSize(Moves.LoadedAfter) << " and " << htmlSize(Moves.LoadedBefore)
-     << ", as the old code stays in the file.</p>\n";
+     << ", as the old code stays in the file.</p>\n<p>Proven to behave as "
+        "before: "
+     << htmlCount(Moves.ProvenFunctions) << " of the "
+     << htmlCount(Moves.ProvenFunctions + Moves.UnprovenFunctions)
+     << " functions that have a new place, with "
+     << htmlCount(Moves.ProvenInstructions) << " instructions.</p>\n";
   for (const auto &[What, Result] : Rewritten.Timings)
     OS << "<p><b>Measured, " << htmlText(What) << ":</b> " << htmlText(Result)
        << "</p>\n";
   if (Rewritten.Timings.empty())
     OS << R"(<p class="note">No speed-up has been measured.</p>)";
-  if (!Moves.Unmoved.empty()) {
-    OS << R"(<h3>Left alone</h3><div class="scroll"><table><thead><tr><th class="number">Of the profile</th>)"
-          "<th>Function</th><th>Why</th></tr></thead><tbody>\n";
-    for (const auto &[Name, Share, Reason] : Moves.Unmoved)
-      OS << R"(<tr><td class="number">)"
-         << (Share < 0.001 ? "&lt;0.1%" : htmlShare(Share))
-         << R"(</td><td class="name">)" << htmlName(Name)
-         << R"(</td><td class="prose">)" << htmlText(Reason) << "</td></tr>\n";
-    OS << R"(</tbody></table></div><p class="note">Unlike the shares below, )"
-          "these count a call for both of its functions.</p>";
-  }
+  writeFunctionList("Left alone", Moves.Unmoved, OS);
+  writeFunctionList("Moved, but not laid out", Moves.OnlyMoved, OS);
+  writeFunctionList("Not proven", Moves.Unproven, OS);
   OS << "</section>\n";
 }
 

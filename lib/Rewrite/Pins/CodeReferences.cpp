@@ -3,22 +3,22 @@
 #include "zbrs/Rewrite/CodeReferences.h"
 
 #include "AddressTracer.h"
+#include "JumpTables.h"
+#include "SectionRoles.h"
 
 #include "zbrs/Disasm/Padding.h"
 #include "zbrs/Disasm/ReturnAddress.h"
 #include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Elf/Unwind.h"
 
 namespace zbrs {
 namespace {
 
 using Form = Relocation::Kind;
 
-std::span<const Relocation> placedIn(std::span<const Relocation> Sorted,
-                                     LinkAddress Start, uint64_t Size) {
-  auto From = [&](LinkAddress Place) {
-    return std::ranges::lower_bound(Sorted, Place, {}, &Relocation::Place);
-  };
-  return {From(Start), From(Start + Size)};
+void sortDistinct(auto &List) {
+  std::ranges::sort(List);
+  List.erase(std::ranges::unique(List).begin(), List.end());
 }
 
 class Scanner {
@@ -35,7 +35,11 @@ private:
     if (std::optional<FunctionId> Id = Program.functionAt(Target))
       Result.Traits[*Id].IsBranchTarget = true;
   }
+  void noteRelocation(const Relocation &Entry, const Section &Home);
   Error readRelocations();
+  void readGot();
+  void keepTableOperands();
+  Error readUnloadedSections();
   Error readExports();
   void scan(FunctionId Id);
   void scanUndecodable(FunctionId Id);
@@ -48,8 +52,11 @@ private:
   const ElfFile &File = Program.file();
   Decoder Decode{File.architecture()};
   LinkAddress ImageStart{}, CodeStart{}, CodeEnd{};
-  std::vector<Relocation> InCode; ///< Those that lead to code, by place.
   CodeReferences Result;
+  std::vector<Relocation> &InCode = Result.InCode;
+  /// The absolute addresses of data in code, some of which are jump tables.
+  std::vector<Relocation> DataOperands;
+  std::map<const Section *, SectionRole> Roles;
 };
 
 } // namespace
@@ -64,6 +71,18 @@ Scanner::Scanner(const Binary &Program) : Program(Program) {
   Result.Traits.resize(Program.functions().size());
 }
 
+/// \p Entry leads to code, and lies in the data of \p Home.
+void Scanner::noteRelocation(const Relocation &Entry, const Section &Home) {
+  auto [Known, IsNew] = Roles.try_emplace(&Home);
+  if (IsNew)
+    Known->second = roleOf(File, Home);
+  if (Known->second == SectionRole::Unknown)
+    Result.InUnknownSections.push_back(Entry.target());
+  if (Home.IsLoaded && Known->second != SectionRole::Unwinding &&
+      Entry.Form != Form::Other)
+    Result.Pointers.push_back(Entry);
+}
+
 Error Scanner::readRelocations() {
   const Section *Home = nullptr;
   Error Err = forEachRelocation(File, [&](Relocation Entry) {
@@ -75,34 +94,79 @@ Error Scanner::readRelocations() {
     if (Entry.Type == llvm::ELF::R_X86_64_GOTPC64)
       if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
         Result.Traits[*Id].MeasuresToGot = true;
-    if (Entry.Form == Form::Other || IsImport)
+    if (IsImport || !Entry.Type ||
+        (Entry.Form == Form::Other && !Entry.HasDefinedSymbol))
       return;
     if (!Home || !Home->contains(Entry.Place))
       Home = File.sectionAt(Entry.Place);
-    if (!Home || (!isCode(Anchor) && !(Home->IsCode && Anchor == ImageStart)))
+    if (!Home)
       return;
     if (Entry.Form == Form::Address && Entry.Addend && isCode(Anchor) &&
         !Entry.SymbolName.empty())
       Result.Sums.emplace_back(Anchor, Entry.target());
-    // llvm-bolt writes these tables anew. Only a personality routine is named
-    // in them by its address.
-    if (Home->Name == ".eh_frame" || Home->Name == ".sframe" ||
-        Home->Name.starts_with(".gcc_except_table")) {
-      if (Entry.Form == Form::Address)
-        Result.Exports.push_back(Entry.target());
-      return;
+    if (!Home->IsCode) {
+      if (isCode(Anchor))
+        noteRelocation(Entry, *Home);
+    } else if (isCode(Anchor) || Anchor == ImageStart || namesHotBound(Entry)) {
+      InCode.push_back(Entry);
+    } else if (Entry.Form == Form::Address) {
+      DataOperands.push_back(Entry);
     }
-    (Home->IsCode ? InCode : Result.Pointers).push_back(Entry);
   });
-  std::ranges::sort(InCode, {}, &Relocation::Place);
+  readGot();
   // A pointer may have a relocation for the loader too, which is what counts.
   auto &Pointers = Result.Pointers;
-  std::ranges::sort(Pointers, {}, [](const Relocation &Entry) {
+  std::ranges::stable_sort(Pointers, {}, [](const Relocation &Entry) {
     return std::pair(Entry.Place, Entry.Source == Relocation::Table::Static);
   });
   Pointers.erase(std::ranges::unique(Pointers, {}, &Relocation::Place).begin(),
                  Pointers.end());
+  std::ranges::sort(InCode, {}, &Relocation::Place);
   return Err;
+}
+
+/// In a file with a fixed address, the linker fills slots with no relocation.
+void Scanner::readGot() {
+  const Section *Got = File.findSection(".got");
+  if (!Got || !File.hasFixedAddress())
+    return;
+  for (auto [Index, Slot] : llvm::enumerate(entriesOf<Elf64::Addr>(*Got)))
+    if (CodeLocation Target = Program.place(LinkAddress(uint64_t(Slot)));
+        Target.isKnown() && !Target.Offset)
+      Result.Pointers.push_back({.Form = Form::Address,
+                                 .Place = Got->Address + Index * sizeof(Slot),
+                                 .Addend = int64_t(Slot),
+                                 .Size = sizeof(Slot)});
+}
+
+/// Finds the jump tables, and adds their absolute addresses to InCode.
+void Scanner::keepTableOperands() {
+  for (const Relocation &Entry : DataOperands)
+    if (!placedIn(Result.Pointers, Entry.target(), 1).empty())
+      if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
+        Result.TableUses.emplace_back(Entry.target(), *Id);
+  sortDistinct(Result.TableUses);
+  Result.JumpTables = findJumpTables(Program, Result);
+  size_t Before = InCode.size();
+  for (const Relocation &Entry : DataOperands)
+    if (Result.findTable(Entry.target()))
+      InCode.push_back(Entry);
+  std::ranges::sort(std::span(InCode).subspan(Before), {}, &Relocation::Place);
+  std::ranges::inplace_merge(InCode, InCode.begin() + Before, {},
+                             &Relocation::Place);
+}
+
+Error Scanner::readUnloadedSections() {
+  for (const Section &Home : File.sections())
+    if (!Home.IsLoaded && !Home.Contents.empty() &&
+        roleOf(File, Home) == SectionRole::Unknown)
+      if (Error Err =
+              forEachRelocationOf(File, Home, [&](const Relocation &Entry) {
+                if (isCode(Entry.SymbolAddress))
+                  noteRelocation(Entry, Home);
+              }))
+        return Err;
+  return Error::success();
 }
 
 Error Scanner::readExports() {
@@ -120,6 +184,11 @@ Error Scanner::readExports() {
     return File.damaged(Table.takeError());
   for (const Elf64::Sym &Row : Table->Rows)
     Add(Row.st_value);
+  FrameTable Frames = FrameTable::readEhFrame(File);
+  for (const Fde &Frame : Frames.entries())
+    if (isCode(Frame.Common->Personality))
+      Result.Personalities.push_back(Frame.Common->Personality);
+  sortDistinct(Result.Personalities);
   return Error::success();
 }
 
@@ -131,6 +200,8 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   if (Inst.Operand && isCode(Operand))
     return {{Storage::Displacement, Operand}};
   for (const Relocation &Entry : Applied) {
+    if (namesHotBound(Entry) && !isCode(Entry.SymbolAddress))
+      continue;
     if (Entry.Form == Form::Address || Entry.Form == Form::FromGot)
       return {{Storage::Immediate, Entry.target()}};
     // The linker may have turned the load into a constant.
@@ -144,9 +215,9 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   }
   if (Inst.Operand)
     for (const Relocation &Entry : placedIn(Result.Pointers, Operand, 1)) {
+      Result.TableUses.emplace_back(Operand, Id);
       if (Entry.Form == Form::Address)
         return {{Storage::Loaded, Entry.target()}};
-      Result.DistanceTables.emplace_back(Operand, Id);
     }
   return std::nullopt;
 }
@@ -217,19 +288,17 @@ void Scanner::scan(FunctionId Id) {
 Expected<CodeReferences> Scanner::run() {
   if (Error Err = readRelocations())
     return Err;
+  if (Error Err = readUnloadedSections())
+    return Err;
   if (Error Err = readExports())
     return Err;
 
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
     if (!Each.isPlt())
       scan(Id);
-  auto SortDistinct = [](auto &List) {
-    std::ranges::sort(List);
-    List.erase(std::ranges::unique(List).begin(), List.end());
-  };
-  SortDistinct(Result.Uses);
-  SortDistinct(Result.DistanceTables);
-  SortDistinct(Result.Sums);
+  keepTableOperands();
+  sortDistinct(Result.Uses);
+  sortDistinct(Result.Sums);
   return std::move(Result);
 }
 

@@ -2,8 +2,6 @@
 
 #include "CodeSymbols.h"
 
-#include "llvm/ADT/DenseMap.h"
-
 namespace zbrs {
 
 Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
@@ -12,7 +10,6 @@ Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
   if (Error Err = File.readUnitNames().moveInto(UnitNames))
     return Err;
   CodeSymbols Result(File);
-  llvm::DenseMap<StringRef, LinkAddress> Globals;
   Error Err = File.forEachSymbol([&](const Symbol &Sym) {
     // AArch64's $x and $d only tell code from data.
     if (!Sym.Home || !Sym.Home->IsCode || Sym.Name.starts_with("$"))
@@ -21,11 +18,6 @@ Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
       Result.Markers.insert(Sym.Address);
     else if (Sym.Size)
       Result.FunctionStarts.push_back(Sym.Address);
-    if (!Sym.IsLocal)
-      if (auto [First, IsNew] = Globals.try_emplace(Sym.Name, Sym.Address);
-          !IsNew)
-        Result.Namesakes.insert(Result.Namesakes.end(),
-                                {First->second, Sym.Address});
     // GNU ld lists the globals that it has hidden under a file with no name.
     if (Sym.IsLocal && !UnitNames[Sym.Unit].empty())
       Result.Locals.emplace_back(Sym.Address, Sym.Unit);

@@ -19,8 +19,6 @@ public:
   bool startsFunction(LinkAddress Address) const {
     return std::ranges::binary_search(FunctionStarts, Address);
   }
-  /// The global symbols whose name another has too.
-  const std::vector<LinkAddress> &namesakes() const { return Namesakes; }
 
   /// Returns bounds within which all code lies that was assembled together with
   /// \p Address. Only an assembler can measure a distance in code and leave no
@@ -33,7 +31,6 @@ private:
   const ElfFile *File;
   std::set<LinkAddress> Markers;
   std::vector<LinkAddress> FunctionStarts;
-  std::vector<LinkAddress> Namesakes;
   /// The local symbols, which alone tell their source file, by address.
   std::vector<std::pair<LinkAddress, uint32_t>> Locals;
 };

@@ -3,9 +3,12 @@
 #include "zbrs/Rewrite/Pins.h"
 
 #include "CodeSymbols.h"
+#include "JumpTables.h"
+#include "SectionRoles.h"
 
 #include "zbrs/Binary/Listing.h"
 #include "zbrs/Disasm/Padding.h"
+#include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -18,11 +21,10 @@ using Use = AddressUse::Kind;
 class PinFinder {
 public:
   PinFinder(const Binary &Program, const CodeReferences &References,
-            const PinOptions &Options, const CodeSymbols &Symbols)
-      : Program(Program), References(References), Options(Options),
-        Symbols(Symbols) {}
+            const CodeSymbols &Symbols)
+      : Program(Program), References(References), Symbols(Symbols) {}
 
-  Pins run();
+  Pins run(std::span<const FunctionId> Executed);
   llvm::BitVector findReferenced();
 
 private:
@@ -36,7 +38,7 @@ private:
     return llvm::seq(First, std::max(First, Past(End)));
   }
   std::optional<FunctionId> functionAround(LinkAddress Address) const;
-  bool isInSameFunction(FunctionId Member, LinkAddress Address) const;
+  bool isPatchSite(const Relocation &Pointer) const;
   bool isReferenced(FunctionId Id) const;
   bool isJumpStub(FunctionId Id) const;
 
@@ -52,12 +54,11 @@ private:
   void applyUses(std::span<const AddressUse> OfOneFunction);
   void applyMarkers();
   void applyNeighbours();
-  void applyUnreferenced();
+  void applyUnreferenced(std::span<const FunctionId> Executed);
   void applyReturnAddresses();
 
   const Binary &Program;
   const CodeReferences &References;
-  const PinOptions &Options;
   const CodeSymbols &Symbols;
   std::span<const Function> All = Program.functions();
   Decoder Decode{Program.file().architecture()};
@@ -68,6 +69,7 @@ private:
   llvm::BitVector IsAddressTaken{unsigned(All.size())};
   /// The functions whose bytes must stay as they are.
   llvm::BitVector IsFrozen{unsigned(All.size())};
+  std::vector<const Section *> SiteTables;
   Pins Result;
 };
 
@@ -90,21 +92,20 @@ StringRef describe(PinReason Reason) {
   case PinReason::FallThrough:
     return "code runs off the end of one function into the next";
   case PinReason::PrefixData:
-    return "data lies just before its entry";
-  case PinReason::ComputedGoto:
-    return "it has a computed goto, whose table llvm-bolt updates only from "
-           "version 21, and not with packed relocations";
-  case PinReason::RuntimeTable:
-    return "a stack map gives offsets in it";
+    return "data or a patch site lies just before its entry";
+  case PinReason::UnknownSection:
+    return "a section refers to it whose format zbrs does not know";
+  case PinReason::Personality:
+    return "the unwind tables name it as a personality routine";
+  case PinReason::Alignment:
+    return "its address is taken, and may be meant to be aligned to more than "
+           "64 bytes";
   case PinReason::SkippedAfterCall:
     return "a function that it calls reads or skips what follows the call, as "
            "with -fsplit-stack";
   case PinReason::LargeCodeModel:
     return "it is built with -mcmodel=large, whose distances to the GOT "
            "llvm-bolt does not update";
-  case PinReason::SharedName:
-    return "another version of the symbol has the same name in .symtab; GNU ld "
-           "keeps them apart";
   case PinReason::CalledFromRange:
     return "it is called from code whose bytes must not change";
   }
@@ -119,10 +120,18 @@ std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
   return IsInner ? Id : std::nullopt;
 }
 
-/// A case that cannot happen may point just past the function.
-bool PinFinder::isInSameFunction(FunctionId Member, LinkAddress Address) const {
-  return llvm::any_of(Program.fragmentsOf(Member), [&](FunctionId Id) {
-    return Address - All[Id].Address <= All[Id].Size;
+uint64_t findAlignment(const Binary &Program, FunctionId Id) {
+  const ElfFile &File = Program.file();
+  LinkAddress Address = Program.function(Id).Address;
+  size_t Home = File.sectionAt(Address) - File.sections().data();
+  return llvm::MinAlign(
+      raw(Address),
+      std::max<uint64_t>(File.tables().Headers[Home].sh_addralign, 1));
+}
+
+bool PinFinder::isPatchSite(const Relocation &Pointer) const {
+  return llvm::any_of(SiteTables, [&](const Section *Table) {
+    return Table->contains(Pointer.Place);
   });
 }
 
@@ -190,58 +199,47 @@ void PinFinder::noteReferences() {
     if (Entry.Form == Form::Address)
       Taken.insert(Entry.target());
   for (LinkAddress Address : llvm::concat<const LinkAddress>(
-           std::as_const(Taken), References.Exports))
+           std::as_const(Taken), References.Exports, References.Personalities))
     if (std::optional<FunctionId> Id = Program.functionAt(Address))
       IsAddressTaken.set(*Id);
 }
 
 /// A distance in data counts from the start of its table, or else from itself.
 void PinFinder::applyDistances() {
-  auto Table = References.DistanceTables.begin();
-  const std::pair<LinkAddress, FunctionId> *Current = nullptr;
-  LinkAddress NextEntry{};
+  auto Use = References.TableUses.begin();
+  LinkAddress Start{}, NextEntry{};
   for (const Relocation &Entry : References.Pointers) {
     if (Entry.Form == Form::Address)
       continue;
-    if (Entry.Place != NextEntry)
-      Current = nullptr;
-    for (; Table != References.DistanceTables.end() &&
-           Table->first <= Entry.Place;
-         ++Table)
-      if (Table->first == Entry.Place &&
-          (!Current || Current->first != Entry.Place ||
-           isInSameFunction(Table->second, Entry.target())))
-        Current = &*Table;
-    NextEntry = Entry.Place + sizeof(int32_t);
-
+    if (std::exchange(NextEntry, Entry.Place + Entry.Size) != Entry.Place)
+      Start = {};
+    for (; Use != References.TableUses.end() && Use->first <= Entry.Place;
+         ++Use)
+      if (Use->first == Entry.Place)
+        Start = Entry.Place;
+    if (References.findTableAround(Entry.Place))
+      continue;
     LinkAddress Target = Entry.target();
-    if (Current) {
-      LinkAddress FromTable = Current->first + (Target - Entry.Place);
-      if (isInSameFunction(Current->second, FromTable))
-        continue;
-      if (Symbols.startsFunction(FromTable))
-        pinAt(FromTable, PinReason::RelativePointer);
-    }
+    if (LinkAddress FromTable = Start + (Target - Entry.Place);
+        raw(Start) && Symbols.startsFunction(FromTable))
+      pinAt(FromTable, PinReason::RelativePointer);
     pinAt(Entry.SymbolName.empty() ? Target : Entry.SymbolAddress,
           PinReason::RelativePointer);
   }
 }
 
-/// llvm-bolt updates a pointer to a label, but a table of the runtime's has
+/// A pointer to a label can be updated, but a table of the runtime's has
 /// offsets beside it, as for a restartable sequence. A jump table has only
 /// other such pointers.
 void PinFinder::applyInnerPointers() {
   std::span<const Relocation> Pointers = References.Pointers;
   for (auto [Index, Entry] : llvm::enumerate(Pointers)) {
-    if (const Section *Home = Program.file().findSection(".llvm_stackmaps");
-        Home && Home->contains(Entry.Place))
-      pinAt(Entry.target(), PinReason::RuntimeTable);
     std::optional<FunctionId> Id = functionAround(Entry.target());
-    if (!Id || Entry.Form != Form::Address)
+    if (!Id || Entry.Form != Form::Address || isPatchSite(Entry))
       continue;
     auto IsFellowEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
       return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
-             isInSameFunction(*Id, Pointers[Other].target());
+             isInSameFunction(Program, *Id, Pointers[Other].target());
     };
     bool Jumps = llvm::any_of(Program.fragmentsOf(*Id), [&](FunctionId Member) {
       return References.Traits[Member].HasIndirectJump;
@@ -249,10 +247,6 @@ void PinFinder::applyInnerPointers() {
     if (!Jumps ||
         !(IsFellowEntry(Index - 1, -8) || IsFellowEntry(Index + 1, 8)))
       pin(*Id, PinReason::InnerAddress);
-    else if (Entry.Source == Relocation::Table::Packed ||
-             (Entry.Source == Relocation::Table::Dynamic &&
-              !Options.UpdatesDynamicLabels))
-      pin(*Id, PinReason::ComputedGoto);
     JumpTargets.insert(Entry.target());
   }
 }
@@ -269,7 +263,7 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
     // AArch64 compilers make every switch so, and llvm-bolt keeps their
     // distances.
     if (Program.file().architecture() == Architecture::AArch64 && Around &&
-        isInSameFunction(User, Address))
+        isInSameFunction(Program, User, Address))
       continue;
     if (Around && (Kind != Use::Taken || !JumpTargets.contains(Address)))
       pin(*Around, PinReason::InnerAddress);
@@ -339,12 +333,24 @@ void PinFinder::applyNeighbours() {
                    Program.file().architecture()))
       pin(Id + 1, PinReason::PrefixData);
   }
+  // As from -fpatchable-function-entry=N,M, whose nops stay behind.
+  for (const Relocation &Entry : References.Pointers) {
+    if (Entry.Form != Form::Address || !isPatchSite(Entry))
+      continue;
+    auto Next =
+        std::ranges::upper_bound(All, Entry.target(), {}, &Function::Address);
+    Bytes Code = Program.file().bytesFrom(Entry.target());
+    if (Next != All.end() && Next->Address - Entry.target() <= Code.size() &&
+        isPadding(Code.first(Next->Address - Entry.target()),
+                  Program.file().architecture()))
+      pin(Next - All.begin(), PinReason::PrefixData);
+  }
 }
 
 /// What runs though nothing refers to it was reached by an offset, from an
 /// address that was lost track of.
-void PinFinder::applyUnreferenced() {
-  for (FunctionId Id : Options.Executed.set_bits()) {
+void PinFinder::applyUnreferenced(std::span<const FunctionId> Executed) {
+  for (FunctionId Id : Executed) {
     if (isReferenced(Id) || Result.contains(Id))
       continue;
     pin(Id, PinReason::ReachedByOffset);
@@ -380,13 +386,22 @@ void PinFinder::applyReturnAddresses() {
       }
 }
 
-Pins PinFinder::run() {
+Pins PinFinder::run(std::span<const FunctionId> Executed) {
   noteReferences();
-  for (FunctionId Id = 0; Id < All.size(); ++Id)
+  for (const Section &Each : Program.file().sections())
+    if (Each.IsLoaded &&
+        roleOf(Program.file(), Each) == SectionRole::PatchSites)
+      SiteTables.push_back(&Each);
+  for (FunctionId Id = 0; Id < All.size(); ++Id) {
     if (References.Traits[Id].MeasuresToGot)
       pin(Id, PinReason::LargeCodeModel);
-  for (LinkAddress Address : Symbols.namesakes())
-    pinAt(Address, PinReason::SharedName);
+    if (IsAddressTaken[Id] && findAlignment(Program, Id) > MaxMovedAlignment)
+      pin(Id, PinReason::Alignment);
+  }
+  for (LinkAddress Address : References.InUnknownSections)
+    pinAt(Address, PinReason::UnknownSection);
+  for (LinkAddress Address : References.Personalities)
+    pinAt(Address, PinReason::Personality);
   applyReturnAddresses();
   applyDistances();
   applyInnerPointers();
@@ -399,7 +414,7 @@ Pins PinFinder::run() {
   }
   applyMarkers();
   applyNeighbours();
-  applyUnreferenced();
+  applyUnreferenced(Executed);
 
   // llvm-bolt patches a function that stays wherever it names one that moves.
   for (FunctionId Id : IsFrozen.set_bits())
@@ -425,15 +440,15 @@ Expected<llvm::BitVector> findReferenced(const Binary &Program,
   Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
   if (!Symbols)
     return Symbols.takeError();
-  return PinFinder(Program, References, {}, *Symbols).findReferenced();
+  return PinFinder(Program, References, *Symbols).findReferenced();
 }
 
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        const PinOptions &Options) {
+                        std::span<const FunctionId> Executed) {
   Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
   if (!Symbols)
     return Symbols.takeError();
-  return PinFinder(Program, References, Options, *Symbols).run();
+  return PinFinder(Program, References, *Symbols).run(Executed);
 }
 
 } // namespace zbrs

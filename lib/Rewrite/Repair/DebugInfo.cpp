@@ -1,6 +1,6 @@
 //===- DebugInfo.cpp - Gets DWARF through llvm-bolt intact ----------------===//
 
-#include "zbrs/Rewrite/DebugInfo.h"
+#include "DebugInfo.h"
 
 #include "Dwarf.h"
 

@@ -1,6 +1,6 @@
 //===- ElfImage.cpp - An ELF file that is being edited --------------------===//
 
-#include "zbrs/Rewrite/ElfImage.h"
+#include "ElfImage.h"
 
 #include "zbrs/Elf/ElfTables.h"
 
@@ -18,6 +18,13 @@ Expected<ElfImage> ElfImage::adopt(ByteBuffer Contents, StringRef Name) {
                       .moveInto(Image.File))
     return Err;
   return Image;
+}
+
+Expected<ElfImage> ElfImage::read(StringRef Path) {
+  Expected<std::unique_ptr<ElfFile>> File = ElfFile::open(Path);
+  if (!File)
+    return File.takeError();
+  return adopt((*File)->image().getBuffer(), Path);
 }
 
 /// LLVM's --update-section leaves the symbols and relocations of a section
@@ -45,6 +52,10 @@ Expected<ElfImage> copyElf(const ElfFile &File, const CopyOptions &Options) {
   for (StringRef Name : Options.Removed)
     llvm::cantFail(Config.ToRemove.addMatcher(
         NameOrPattern::create(Name, MatchStyle::Literal, nullptr)));
+  std::string Pattern = Options.RemovedSymbolPrefix.str() + "*";
+  if (!Options.RemovedSymbolPrefix.empty())
+    llvm::cantFail(Config.SymbolsToRemove.addMatcher(
+        NameOrPattern::create(Pattern, MatchStyle::Wildcard, nullptr)));
 
   auto Object = llvm::object::ELF64LEObjectFile::create(File.image());
   if (!Object)

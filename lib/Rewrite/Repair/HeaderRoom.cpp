@@ -87,10 +87,8 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
   // Linux maps nothing below this, by default.
   constexpr uint64_t LowestAddress = 0x10000;
   constexpr uint64_t PageSize = 0x1000;
-  uint64_t Growth = File.architecture() == Architecture::X86 &&
-                            First->p_align <= LowestAddress
-                        ? PageSize
-                        : std::max<uint64_t>(First->p_align, PageSize);
+  // The segment must still start at the start of the file, and be aligned.
+  uint64_t Growth = std::max<uint64_t>(First->p_align, PageSize);
   if (!File.hasFixedAddress() || First->p_vaddr < Growth + LowestAddress)
     return fail(formatv("'{0}' has no room for more program headers: the "
                         "section '{1}', which follows them, cannot move",

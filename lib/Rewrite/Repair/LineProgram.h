@@ -3,7 +3,7 @@
 #ifndef ZBRS_LIB_REWRITE_REPAIR_LINEPROGRAM_H
 #define ZBRS_LIB_REWRITE_REPAIR_LINEPROGRAM_H
 
-#include "zbrs/Rewrite/ElfImage.h"
+#include "ElfImage.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFDebugLine.h"
 

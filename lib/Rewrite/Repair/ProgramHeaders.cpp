@@ -4,6 +4,8 @@
 
 #include "HeaderRoom.h"
 
+#include "Equivalence/LoaderCheck.h"
+
 #include "zbrs/Elf/ElfTables.h"
 
 using namespace llvm::ELF;
@@ -11,12 +13,30 @@ using namespace llvm::ELF;
 namespace zbrs {
 namespace {
 
+/// llvm-bolt puts its segment after the first run of loaded ones, and patchelf
+/// leaves other headers between them. The loader needs them by address.
+std::vector<Elf64::Phdr> readSegments(const ElfFile &File) {
+  std::vector<Elf64::Phdr> Sorted;
+  for (const Elf64::Phdr &Each : File.tables().Segments)
+    if (findWorkingSegment(File, Each.p_type))
+      Sorted.push_back(Each);
+  std::ranges::stable_sort(Sorted, {}, [](const Elf64::Phdr &Each) {
+    // The first two must come before all that is loaded.
+    int Rank = Each.p_type == PT_PHDR     ? 0
+               : Each.p_type == PT_INTERP ? 1
+               : Each.p_type == PT_LOAD   ? 2
+                                          : 3;
+    return std::pair(Rank, Rank == 2 ? uint64_t(Each.p_vaddr) : 0);
+  });
+  return Sorted;
+}
+
 /// Changes addresses first, and then writes a file whose offsets follow them.
 class LayoutWriter {
 public:
-  LayoutWriter(const ElfFile &Input, const ElfFile &Output)
-      : Input(Input), Output(Output), Old(Output.tables()),
-        Segments(Old.Segments.begin(), Old.Segments.end()),
+  LayoutWriter(const ElfFile &Input, const ElfFile &Output,
+               std::span<const PlacedSection> Tables)
+      : Input(Input), Output(Output), Tables(Tables), Old(Output.tables()),
         Sections(Old.Headers.begin(), Old.Headers.end()) {}
 
   Expected<ElfImage> run();
@@ -28,6 +48,9 @@ private:
     });
   }
   void addMissingSegments();
+  Elf64::Phdr &lastLoad();
+  uint32_t addName(const Twine &Name);
+  void placeTable(const PlacedSection &Table);
   void trimNewSegment();
   void move(size_t Index, uint64_t Address);
   void makeRoom(const HeaderRoom &Room);
@@ -45,10 +68,13 @@ private:
 
   const ElfFile &Input;
   const ElfFile &Output;
+  std::span<const PlacedSection> Tables;
   const ElfTables &Old;
-  std::vector<Elf64::Phdr> Segments;
+  const std::vector<Elf64::Phdr> OldSegments = readSegments(Output);
+  std::vector<Elf64::Phdr> Segments = OldSegments;
   std::vector<Elf64::Shdr> Sections;
-  std::vector<size_t> Moved; ///< Indices of sections.
+  std::vector<size_t> Moved;             ///< Indices of sections.
+  std::vector<const Section *> Replaced; ///< llvm-bolt's own tables.
   std::string AddedNames;
   ByteBuffer Result;
 };
@@ -85,6 +111,47 @@ void LayoutWriter::addMissingSegments() {
     Segments.push_back(*Stack);
 }
 
+Elf64::Phdr &LayoutWriter::lastLoad() {
+  return *llvm::find_if(llvm::reverse(Segments), [](const Elf64::Phdr &Each) {
+    return Each.p_type == PT_LOAD;
+  });
+}
+
+uint32_t LayoutWriter::addName(const Twine &Name) {
+  uint32_t Offset =
+      Sections[Old.Elf.getHeader().e_shstrndx].sh_size + AddedNames.size();
+  AddedNames += Name.str() + '\0';
+  return Offset;
+}
+
+void LayoutWriter::placeTable(const PlacedSection &Table) {
+  uint64_t Start = raw(Table.Address), End = Start + Table.Contents.size();
+  const Section *Before = Output.findSection(Table.Name);
+  bool IsOfInput = Before && Input.sectionAt(Before->Address);
+  if (!Before || (IsOfInput && Start == End))
+    return;
+  size_t Index = Before - Output.sections().data();
+  for (Elf64::Phdr &Segment : Segments)
+    if (Segment.p_type != PT_LOAD && Segment.p_filesz &&
+        Segment.p_vaddr == raw(Before->Address) &&
+        Segment.p_filesz <= Before->Size)
+      setExtent(Segment, Start, End);
+  // The code that stays may still need a table of the input.
+  if (IsOfInput) {
+    Sections.push_back(Sections[Index]);
+    Sections[Index].sh_name = addName(OldSectionPrefix + Table.Name);
+    Index = Sections.size() - 1;
+  } else {
+    Replaced.push_back(Before);
+  }
+  Sections[Index].sh_addr = Start;
+  Sections[Index].sh_size = End - Start;
+  if (Elf64::Phdr &Last = lastLoad(); End > endInFile(Last)) {
+    Last.p_filesz = Last.p_memsz;
+    setExtent(Last, Last.p_vaddr, End);
+  }
+}
+
 /// It starts with llvm-bolt's table, and then padding of up to a huge page.
 void LayoutWriter::trimNewSegment() {
   for (Elf64::Phdr &Load : loads()) {
@@ -100,7 +167,7 @@ void LayoutWriter::trimNewSegment() {
 }
 
 void LayoutWriter::move(size_t Index, uint64_t Address) {
-  for (auto [Segment, Before] : llvm::zip(Segments, Old.Segments))
+  for (auto [Segment, Before] : llvm::zip(Segments, OldSegments))
     if (Before.p_type != PT_LOAD && Before.p_filesz &&
         Before.p_vaddr == Old.Headers[Index].sh_addr)
       setExtent(Segment, Address, Address + Segment.p_filesz);
@@ -116,9 +183,7 @@ void LayoutWriter::makeRoom(const HeaderRoom &Room) {
   for (auto [Index, Address] : Room.Notes)
     move(Index, Address);
 
-  Elf64::Phdr *Last = &First;
-  for (Elf64::Phdr &Load : loads())
-    Last = &Load;
+  Elf64::Phdr *Last = &lastLoad();
   for (size_t Index : Room.Evicted) {
     Last->p_filesz = Last->p_memsz;
     move(Index,
@@ -140,14 +205,13 @@ void LayoutWriter::makeRoom(const HeaderRoom &Room) {
     if ((Each.sh_flags & SHF_ALLOC) && Each.sh_addr >= OldStart)
       End = std::min<uint64_t>(End, Each.sh_addr);
   Elf64::Shdr Added{};
-  Added.sh_name = Sections[Old.Elf.getHeader().e_shstrndx].sh_size;
+  Added.sh_name = addName(OldHeadersSectionName);
   Added.sh_type = SHT_PROGBITS;
   Added.sh_flags = SHF_ALLOC;
   Added.sh_addr = OldStart;
   Added.sh_size = End - OldStart;
   Added.sh_addralign = 8;
   Sections.push_back(Added);
-  AddedNames = OldHeadersSectionName.str() + '\0';
 }
 
 uint64_t LayoutWriter::offsetOf(uint64_t Address) {
@@ -161,7 +225,7 @@ uint64_t LayoutWriter::offsetOf(uint64_t Address) {
 
 void LayoutWriter::writeLoaded(const HeaderRoom &Room) {
   Bytes Source = asBytes(Output.image().getBuffer());
-  for (auto [Load, Before] : llvm::zip(Segments, Old.Segments)) {
+  for (auto [Load, Before] : llvm::zip(Segments, OldSegments)) {
     if (Load.p_type != PT_LOAD)
       continue;
     Load.p_offset =
@@ -180,6 +244,10 @@ void LayoutWriter::writeLoaded(const HeaderRoom &Room) {
     if (Each.sh_flags & SHF_ALLOC)
       Each.sh_offset = offsetOf(Each.sh_addr);
 
+  for (const Section *Each : Replaced)
+    std::fill_n(&Result[offsetOf(raw(Each->Address))], Each->Size, 0);
+  for (const PlacedSection &Table : Tables)
+    put(offsetOf(raw(Table.Address)), asBytes(Table.Contents));
   if (!Room.Growth)
     for (size_t Index : Moved)
       std::fill_n(&Result[offsetOf(Old.Headers[Index].sh_addr)],
@@ -230,10 +298,7 @@ void LayoutWriter::updateReferences() {
   for (const Elf64::Shdr &Each : Sections) {
     if (Each.sh_type == SHT_DYNAMIC)
       for (Elf64::Dyn &Row : rowsOf<Elf64::Dyn>(Each))
-        if (llvm::is_contained<int64_t>(
-                {DT_HASH, DT_GNU_HASH, DT_SYMTAB, DT_STRTAB, DT_VERSYM,
-                 DT_VERNEED, DT_VERDEF, DT_RELA, DT_RELR, DT_JMPREL},
-                Row.d_tag))
+        if (pointsToLoaderTable(Row))
           Row.d_un.d_ptr = Translate(Row.d_un.d_ptr);
     if (Each.sh_type == SHT_SYMTAB)
       for (Elf64::Sym &Row : rowsOf<Elf64::Sym>(Each))
@@ -245,6 +310,8 @@ void LayoutWriter::updateReferences() {
 Expected<ElfImage> LayoutWriter::run() {
   addMissingSegments();
   trimNewSegment();
+  for (const PlacedSection &Table : Tables)
+    placeTable(Table);
   Expected<HeaderRoom> Room = planHeaderRoom(Input, Output, Segments.size());
   if (!Room)
     return Room.takeError();
@@ -255,9 +322,10 @@ Expected<ElfImage> LayoutWriter::run() {
   return ElfImage::adopt(std::move(Result), Output.path());
 }
 
-Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
-                                         const ElfFile &Output) {
-  return LayoutWriter(Input, Output).run();
+Expected<ElfImage>
+restoreProgramHeaders(const ElfFile &Input, const ElfFile &Output,
+                      std::span<const PlacedSection> Tables) {
+  return LayoutWriter(Input, Output, Tables).run();
 }
 
 } // namespace zbrs

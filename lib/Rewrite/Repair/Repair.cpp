@@ -1,10 +1,13 @@
 //===- Repair.cpp - Makes llvm-bolt's output fit to ship ------------------===//
 
-#include "zbrs/Rewrite/Repair.h"
+#include "Repair.h"
 
-#include "DynamicRelocations.h"
+#include "BoltInput.h"
 #include "HeaderRoom.h"
-#include "ProgramHeaders.h"
+#include "Pointers.h"
+#include "UnwindTables.h"
+
+#include "Equivalence/Proof.h"
 
 #include "zbrs/Elf/ElfTables.h"
 
@@ -21,55 +24,6 @@ Error checkRepairable(const ElfFile &Input) {
   size_t Added = Tables.findSegment(PT_GNU_EH_FRAME) ? 1 : 2;
   return planHeaderRoom(Input, Input, Tables.Segments.size() + Added)
       .takeError();
-}
-
-/// llvm-bolt takes an absolute address just past the last function for that
-/// function's start (RewriteInstance::handleRelocation). No section moves, so
-/// the relocation is not needed.
-static void detachEndMarkers(ElfImage &Copy) {
-  const ElfFile &File = Copy.file();
-  if (File.architecture() != Architecture::X86)
-    return;
-  auto EndsCode = [&](const Elf64::Sym &Sym) {
-    if (Sym.getType() != STT_NOTYPE || Sym.st_shndx >= File.sections().size())
-      return false;
-    const Section &Home = File.sections()[Sym.st_shndx];
-    return Home.IsCode && Sym.st_value == raw(Home.end());
-  };
-  const ParsedElf &Elf = File.tables().Elf;
-  for (const Elf64::Shdr &Header : File.tables().Headers) {
-    if (Header.sh_type != SHT_RELA || (Header.sh_flags & SHF_ALLOC))
-      continue;
-    auto Rows = llvm::expectedToStdOptional(Elf.relas(Header));
-    auto Table =
-        llvm::expectedToStdOptional(SymbolTable::linkedTo(Elf, Header));
-    if (Rows && Table)
-      for (const Elf64::Rela &Row : *Rows)
-        if (uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
-            Index < Table->Rows.size() && EndsCode(Table->Rows[Index]))
-          Copy.edit(&Row)->setType(R_X86_64_NONE, /*IsMips64EL=*/false);
-  }
-}
-
-/// lld and mold give all versions of a symbol one name in .symtab, and
-/// llvm-bolt refuses that of globals (RewriteInstance::discoverFileObjects).
-static void localiseNamesakes(ElfImage &Copy) {
-  auto Table = llvm::expectedToStdOptional(
-      SymbolTable::find(Copy.file().tables(), SHT_SYMTAB));
-  if (!Table)
-    return;
-  llvm::DenseMap<StringRef, const Elf64::Sym *> Globals;
-  for (const Elf64::Sym &Row : Table->Rows)
-    if (Row.getBinding() != STB_LOCAL && Row.isDefined())
-      if (auto [First, IsNew] = Globals.try_emplace(Table->nameOf(Row), &Row);
-          !IsNew)
-        for (const Elf64::Sym *Each : {First->second, &Row})
-          Copy.edit(Each)->setBinding(STB_LOCAL);
-}
-
-void adjustSymbols(ElfImage &Copy) {
-  detachEndMarkers(Copy);
-  localiseNamesakes(Copy);
 }
 
 static ByteBuffer withoutDirectory(Bytes Note, StringRef Directory) {
@@ -98,20 +52,44 @@ static void renewBuildId(ElfImage &Image) {
         std::copy_n(Hash.begin(), Size, Image.edit(Each.Contents.data() + At));
 }
 
-Expected<ElfImage> repairOutput(const ElfFile &Input, const ElfFile &Output,
-                                const MovedFunctions &Moved,
+static Expected<UnwindTables> repairByMap(const Binary &Program,
+                                          const CodeReferences &References,
+                                          const MovedFunctions &Moved,
+                                          ElfImage &Output) {
+  Expected<CodeMap> Map = mapCode(Program, References, Output.file(), Moved);
+  if (!Map)
+    return Map.takeError();
+  repairPointers(Program, References, *Map, Output);
+  forwardStaleEntries(Program, *Map, Output);
+  return writeUnwindTables(Program.file(), Output.file(), *Map);
+}
+
+Expected<ElfImage> repairOutput(const Binary &Program,
+                                const CodeReferences &References,
+                                ElfImage Output, const MovedFunctions &Moved,
                                 const RepairOptions &Options) {
-  Expected<ElfImage> Image = restoreProgramHeaders(Input, Output);
+  const ElfFile &Input = Program.file();
+  if (Error Err = repairLoaderTables(Input, Moved, Output))
+    return Err;
+  UnwindTables Tables;
+  if (!Options.HasCounters)
+    if (Error Err =
+            repairByMap(Program, References, Moved, Output).moveInto(Tables))
+      return Err;
+  Expected<ElfImage> Image =
+      restoreProgramHeaders(Input, Output.file(), Tables.Loaded);
   if (!Image)
     return Image;
-  if (Error Err = repairDynamicRelocations(Input, Moved, *Image))
-    return Err;
+  Output = {};
 
   SectionContents Replaced;
+  if (!Tables.DebugFrame.empty())
+    Replaced[".debug_frame"] = std::move(Tables.DebugFrame);
   if (const Section *Note = Image->file().findSection(".note.bolt_info"))
     Replaced[".note.bolt_info"] =
         withoutDirectory(Note->Contents, Options.TemporaryDirectory);
-  CopyOptions Copying{.Removed = SeparateDebugSections};
+  CopyOptions Copying{.Removed = SeparateDebugSections,
+                      .RemovedSymbolPrefix = SkipMarkPrefix};
   if (Options.Mask) {
     if (Error Err = Options.Mask->remove(*Image, Replaced))
       return Err;

@@ -10,7 +10,7 @@
 #ifndef ZBRS_LIB_REWRITE_REPAIR_SIGNALHOOK_H
 #define ZBRS_LIB_REWRITE_REPAIR_SIGNALHOOK_H
 
-#include "zbrs/Rewrite/ElfImage.h"
+#include "ElfImage.h"
 
 namespace zbrs {
 

@@ -30,12 +30,23 @@ struct Relocation {
   int64_t Addend;
   StringRef SymbolName; ///< Empty for a section's symbol.
 
+  uint8_t Size; ///< Of an address or a distance in data.
+
   LinkAddress target() const { return SymbolAddress + Addend; }
 };
 
 /// Visits the tables in the order of the file.
 Error forEachRelocation(const ElfFile &File,
                         llvm::function_ref<void(const Relocation &)> Visit);
+
+/// Visits those that --emit-relocs has kept of \p Home, which need not be
+/// loaded. Their places are then offsets.
+Error forEachRelocationOf(const ElfFile &File, const Section &Home,
+                          llvm::function_ref<void(const Relocation &)> Visit);
+
+/// Returns those of \p Sorted whose place is among \p Size bytes at \p Start.
+std::span<const Relocation> placedIn(std::span<const Relocation> Sorted,
+                                     LinkAddress Start, uint64_t Size);
 
 } // namespace zbrs
 

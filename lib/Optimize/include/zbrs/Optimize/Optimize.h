@@ -7,6 +7,7 @@
 #include "zbrs/Pgo/CompilerFormat.h"
 #include "zbrs/Pmu/Planner.h"
 #include "zbrs/Report/ReportBuilder.h"
+#include "zbrs/Rewrite/BoltOptions.h"
 
 #include <optional>
 #include <vector>
@@ -52,7 +53,7 @@ struct OptimizeOptions {
   std::string Sysroot = "/";
 
   std::string Bolt; ///< Empty to search for it.
-  std::vector<std::string> BoltArgs;
+  BoltArguments BoltArgs;
   bool ShowsBoltLog = false;
 
   std::optional<VerifyOptions> Verify;

@@ -140,7 +140,7 @@ struct CodeLayout {
   std::vector<SectionHeat> Heat;
 };
 
-struct UnmovedFunction {
+struct ListedFunction {
   FunctionName Name;
   double Share; ///< Of the profile.
   std::string Reason;
@@ -150,7 +150,15 @@ struct UnmovedFunction {
 struct Coverage {
   size_t MovedFunctions = 0;
   double MovedShare = 0;
-  std::vector<UnmovedFunction> Unmoved; ///< The hottest, and those first.
+  /// Of those, the ones whose blocks it has put in order too.
+  size_t LaidOutFunctions = 0;
+  double LaidOutShare = 0;
+  /// These count the functions without a profile too.
+  size_t ProvenFunctions = 0;
+  size_t ProvenInstructions = 0;
+  size_t UnprovenFunctions = 0;
+  /// Each has only the hottest, and those first.
+  std::vector<ListedFunction> Unmoved, OnlyMoved, Unproven;
   uint64_t SizeBefore = 0;
   uint64_t SizeAfter = 0;
   /// Of the sections that are loaded, which is about what stripping leaves.

@@ -1,8 +1,8 @@
 //===- CodeReferences.h - Who refers to which code ------------------------===//
 //
-// The facts from which Pins.h decides what must not move. They come from every
-// relocation and every instruction, since code that never ran in training can
-// run in production.
+// The facts from which Pins.h decides what must not move, and the proof knows
+// what to follow. They come from every relocation and every instruction, since
+// code that never ran in training can run in production.
 //
 //===----------------------------------------------------------------------===//
 
@@ -40,18 +40,52 @@ struct FunctionTraits {
   bool MeasuresToGot = false;
 };
 
+/// Data whose address a function takes, and whose entries lead into that
+/// function.
+struct JumpTable {
+  LinkAddress Start;
+  uint64_t Size;
+  /// The entries are 32-bit distances from Start, and not pointers.
+  bool IsRelative;
+  /// Zero for a case that cannot happen, which points just past the function.
+  std::vector<LinkAddress> Targets;
+};
+
 struct CodeReferences {
   std::vector<FunctionTraits> Traits; ///< By FunctionId.
   std::vector<AddressUse> Uses;       ///< Sorted.
   /// The relocations in data that lead to code, sorted by place.
   std::vector<Relocation> Pointers;
-  /// Data that starts with a distance to code, and who takes its address.
-  std::vector<std::pair<LinkAddress, FunctionId>> DistanceTables;
+  /// Those in code that lead to code or to a jump table, likewise.
+  std::vector<Relocation> InCode;
+  /// Data that starts with a reference to code, and who takes its address.
+  std::vector<std::pair<LinkAddress, FunctionId>> TableUses;
+  std::vector<JumpTable> JumpTables; ///< Sorted.
   /// Symbols to which a relocation adds a constant, each with the sum.
   std::vector<std::pair<LinkAddress, LinkAddress>> Sums;
   /// What the loader may call or hand out.
   std::vector<LinkAddress> Exports;
+  /// What a section refers to whose format is unknown.
+  std::vector<LinkAddress> InUnknownSections;
+  /// The routines that an unwind table names by their address.
+  std::vector<LinkAddress> Personalities;
+
+  std::span<const Relocation> relocationsIn(LinkAddress Start,
+                                            uint64_t Size) const {
+    return placedIn(InCode, Start, Size);
+  }
+  /// These return null if no table starts at, or holds, \p Place.
+  const JumpTable *findTable(LinkAddress Place) const;
+  const JumpTable *findTableAround(LinkAddress Place) const;
+  /// Whether \p Pointer serves a jump table, and cannot be a function pointer.
+  bool isOnlyTableEntry(const Binary &Program, const Relocation &Pointer) const;
 };
+
+/// A program defines these symbols to learn where llvm-bolt has put hot code.
+inline bool isHotBound(StringRef Name) { return Name.starts_with("__hot_"); }
+inline bool namesHotBound(const Relocation &Entry) {
+  return isHotBound(Entry.SymbolName);
+}
 
 /// Decodes all of \p Program. It starts no threads, which would take the
 /// signals of a recording that follows.

@@ -1,9 +1,8 @@
 //===- Pins.h - The functions that must not move --------------------------===//
 //
-// llvm-bolt updates what refers to a function as a whole, and the jump tables
-// that it knows. Whatever else depends on where code lies, or on its bytes,
-// goes wrong silently. A pinned function is one that llvm-bolt is told to
-// leave.
+// The proof compares an output with its input, and cannot see what a program
+// does with the address or the bytes of its code. These rules look for that in
+// the input alone. A pinned function is one that llvm-bolt is told to leave.
 //
 // A pin too many costs a little speed, and one too few a broken program. So
 // where the extent of a reference is unknown, the rules take all that it might
@@ -30,11 +29,11 @@ enum class PinReason : uint8_t {
   RelativePointer,
   FallThrough,
   PrefixData,
-  ComputedGoto,
-  RuntimeTable,
+  UnknownSection,
+  Personality,
+  Alignment,
   SkippedAfterCall,
   LargeCodeModel,
-  SharedName,
   CalledFromRange,
 };
 
@@ -44,19 +43,21 @@ StringRef describe(PinReason Reason);
 /// A function is pinned together with its fragments.
 using Pins = std::map<FunctionId, PinReason>;
 
-struct PinOptions {
-  /// Whether llvm-bolt updates a label's address in a dynamic relocation.
-  bool UpdatesDynamicLabels = true;
-  /// The functions that are known to run, by FunctionId; may be empty.
-  llvm::BitVector Executed;
-};
+/// llvm-bolt can give all functions one alignment, and more than this would
+/// spread them too far.
+constexpr uint64_t MaxMovedAlignment = 64;
+
+/// Returns the alignment that the source may have asked for. No file records
+/// it, but both the function's address and its section have at least as much.
+uint64_t findAlignment(const Binary &Program, FunctionId Id);
 
 /// Returns, by FunctionId, whether any code or data refers to each function.
 Expected<llvm::BitVector> findReferenced(const Binary &Program,
                                          const CodeReferences &References);
 
+/// \p Executed has the functions that are known to run.
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        const PinOptions &Options);
+                        std::span<const FunctionId> Executed = {});
 
 } // namespace zbrs
 

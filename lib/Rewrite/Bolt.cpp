@@ -1,0 +1,143 @@
+//===- Bolt.cpp - Runs llvm-bolt once -------------------------------------===//
+
+#include "Bolt.h"
+
+#include "Repair/BoltInput.h"
+#include "Repair/CounterHooks.h"
+
+#include "zbrs/Harness/Process.h"
+#include "zbrs/Support/ShellQuote.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+#include <unistd.h>
+
+namespace zbrs {
+
+static std::vector<std::string> chooseLayout(const BoltRequest &Request) {
+  std::vector<std::string> Flags{"--enable-bat", "--reorder-functions=cdsort"};
+  if (Request.LaysOutBlocks)
+    Flags.insert(Flags.end(), {"--reorder-blocks=ext-tsp", "--split-functions",
+                               "--split-all-cold", "--split-eh"});
+  return Flags;
+}
+
+/// The user's other flags are about the layout, and some exclude counters.
+static bool concernsInstrumenting(StringRef Word) {
+  return Word.contains("instrument") || Word.contains("skip-funcs") ||
+         Word.contains("lse-atomics") || Word.contains("runtime-lib");
+}
+
+static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
+                                            const BoltRequest &Request) {
+  std::vector<std::string> Flags{"--instrument"};
+  if (!Request.instruments())
+    Flags = chooseLayout(Request);
+  else if (Request.IsStatic)
+    Flags.push_back(
+        formatv("--instrumentation-sleep-time={0}", StaticSleepTime));
+  else
+    Flags.emplace_back("--instrumentation-file-append-pid");
+  // By default a function is aligned only where that takes little padding.
+  Flags.insert(
+      Flags.end(),
+      {"--use-compact-aligner=0",
+       formatv("--align-functions={0}", Request.FunctionAlignment),
+       formatv("--align-functions-max-bytes={0}", Request.FunctionAlignment)});
+  if (!Request.AlignsForHugePages)
+    Flags.emplace_back("--no-huge-pages");
+  if (Request.KeepsNops)
+    Flags.emplace_back("--keep-nops");
+  if (Request.RewritesAll)
+    Flags.emplace_back("--lite=0");
+  for (const std::string &Word : Arguments.Words) // The last value holds.
+    if (!Request.instruments() || concernsInstrumenting(Word))
+      Flags.push_back(Word);
+  return Flags;
+}
+
+static uint64_t sizeOf(StringRef Path) {
+  uint64_t Size = 0;
+  return llvm::sys::fs::file_size(Path, Size) ? 0 : Size;
+}
+
+Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
+              BoltLog &Log) {
+  const BoltProgram &Bolt = Options.Program;
+  std::vector<std::string> Command = chooseFlags(Options.Arguments, Request);
+  // Only masked DWARF comes out right, whatever the user asks for.
+  if (Request.UpdatesDebugInfo ||
+      Options.Arguments.find("update-debug-sections"))
+    Command.emplace_back(Request.UpdatesDebugInfo
+                             ? "--update-debug-sections"
+                             : "--update-debug-sections=0");
+  // Version 19 looks for its runtime beside the link by which it was started.
+  llvm::SmallString<128> Program;
+  auto Found = llvm::sys::findProgramByName(Bolt.Path);
+  if (!Request.instruments() || !Found ||
+      llvm::sys::fs::real_path(*Found, Program))
+    Program = Bolt.Path;
+  Command.emplace(Command.begin(), Program);
+  Options.OnStep("running " +
+                 llvm::join(llvm::map_range(Command, shellQuote), " "));
+  // Only with -v=1 does it name the functions whose blocks it cannot move.
+  if (!Options.Arguments.find("v") && !Request.instruments())
+    Command.emplace_back("-v=1");
+  // It refuses to skip functions if it is given a list of those to take.
+  if (llvm::none_of(Options.Arguments.Words, [](StringRef Word) {
+        return Word.ltrim('-').starts_with("funcs");
+      }))
+    Command.push_back(formatv("--skip-funcs={0}.*", SkipMarkPrefix));
+  Command.insert(Command.end(),
+                 {Request.Input,
+                  Request.instruments()
+                      ? "--instrumentation-file=" + Request.ProfilePrefix
+                      : "--data=" + Request.Profile,
+                  "-o=" + Request.Output});
+
+  // It takes about 0.2 s for each megabyte, and prints most names once.
+  uint64_t Size = sizeOf(Request.Input);
+  uint64_t MaxLogSize = (8 << 20) + Size;
+  double MaxSeconds = 600 + double(Size) * 20e-6;
+  std::string LogPath = Options.Scratch + "/bolt.log";
+  ::unlink(Request.Output.c_str()); // That of an earlier run.
+  Expected<ProcessEnd> End =
+      runProcess({.Command = Command,
+                  .Stdout = LogPath,
+                  .Stderr = LogPath,
+                  .IsOverdue = [&](double Seconds) {
+                    return Seconds > MaxSeconds || sizeOf(LogPath) > MaxLogSize;
+                  }});
+  if (!End)
+    return End.takeError();
+  Log = End->WasStopped ? BoltLog() : BoltLog(LogPath);
+  if (Options.ShowsLog)
+    for (StringRef Line : llvm::split(Log.text().rtrim(), '\n'))
+      Options.OnStep(Line);
+  std::string LastWords = quoteLastWords(LogPath);
+  if (End->WasStopped && End->Seconds > MaxSeconds)
+    return fail(formatv("llvm-bolt was stopped, as it had not ended after "
+                        "{0:F0} s",
+                        MaxSeconds),
+                LastWords + "try another version, with " + Setting::Bolt);
+  if (End->WasStopped)
+    return fail(formatv("llvm-bolt was stopped, as it had printed over {0} MB",
+                        MaxLogSize >> 20),
+                LastWords + "if you have asked for that much, add " +
+                    Setting::BoltArg + "=--log-file=FILE");
+  if (End->failed() && Log.text().contains("libbolt_rt_instr.a"))
+    return fail("llvm-bolt cannot instrument, as it lacks libbolt_rt_instr.a",
+                formatv("install it (on Debian: apt install libbolt-{0}-dev)",
+                        Bolt.Version));
+  if (End->failed())
+    return fail("llvm-bolt " + End->describe(),
+                LastWords + Setting::BoltArg + " changes its flags, and " +
+                    Setting::BoltLog + " shows all");
+  if (!sizeOf(Request.Output))
+    return fail("llvm-bolt wrote no binary", "check each " + Setting::BoltArg);
+  return Error::success();
+}
+
+} // namespace zbrs

@@ -1,0 +1,36 @@
+//===- Bolt.h - Runs llvm-bolt once ---------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_BOLT_H
+#define ZBRS_LIB_REWRITE_BOLT_H
+
+#include "zbrs/Rewrite/BoltLog.h"
+#include "zbrs/Rewrite/BoltOptions.h"
+
+namespace zbrs {
+
+struct BoltRequest {
+  std::string Input;
+  std::string Output;
+  /// Empty to instrument the input, rather than optimise it.
+  std::string Profile;
+  /// What the names of the instrumented output's profiles begin with.
+  std::string ProfilePrefix;
+  bool IsStatic = false;
+  bool LaysOutBlocks = false;
+  bool UpdatesDebugInfo = false;
+  bool AlignsForHugePages = false;
+  uint64_t FunctionAlignment = 1;
+  bool KeepsNops = false;
+  /// Rewrite all functions, and not only those that have a profile.
+  bool RewritesAll = false;
+
+  bool instruments() const { return Profile.empty(); }
+};
+
+/// Sets \p Log whether it succeeds or not.
+Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
+              BoltLog &Log);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_BOLT_H

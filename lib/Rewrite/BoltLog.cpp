@@ -1,0 +1,42 @@
+//===- BoltLog.cpp - What llvm-bolt has printed ---------------------------===//
+
+#include "zbrs/Rewrite/BoltLog.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
+
+namespace zbrs {
+
+BoltLog::BoltLog(StringRef Path) {
+  auto File = llvm::MemoryBuffer::getFile(Path);
+  if (!File)
+    return;
+  // With -v=1 there is such a line for each function that has no profile.
+  for (StringRef Line : llvm::split((*File)->getBuffer(), '\n'))
+    if (!Line.starts_with("BOLT-INFO: skipping processing "))
+      Text.append(Line).push_back('\n');
+}
+
+double BoltLog::findFigure(StringRef Pattern) const {
+  llvm::SmallVector<StringRef, 2> Groups;
+  double Value = 0;
+  if (llvm::Regex(Pattern).match(Text, &Groups))
+    llvm::to_float(Groups[1], Value);
+  return Value;
+}
+
+llvm::StringMap<StringRef> BoltLog::indexComplaints(bool ErrorsOnly) const {
+  llvm::StringMap<StringRef> Complaints;
+  for (StringRef Line : llvm::split(text(), '\n')) {
+    Line.consume_front("FATAL ");
+    if (Line.consume_front("BOLT-ERROR: ") ||
+        (!ErrorsOnly && Line.consume_front("BOLT-WARNING: ")))
+      // llvm-bolt writes "f(*2)" for a function that has two names.
+      for (StringRef Word : llvm::split(Line, ' '))
+        Complaints.try_emplace(Word.split("(*").first.trim("\"'.,:;"), Line);
+  }
+  return Complaints;
+}
+
+} // namespace zbrs

@@ -1,0 +1,75 @@
+//===- BoltSearch.cpp - Finds an llvm-bolt that is new enough -------------===//
+
+#include "zbrs/Harness/Process.h"
+#include "zbrs/Rewrite/BoltLog.h"
+#include "zbrs/Rewrite/BoltOptions.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+#include <map>
+
+namespace zbrs {
+
+/// Older ones lack cdsort, and write a BAT note that zbrs cannot read.
+constexpr unsigned OldestBolt = 19;
+
+static Expected<BoltProgram> tryBolt(const std::string &Path,
+                                     StringRef Scratch) {
+  std::string Log = (Scratch + "/version").str();
+  Expected<ProcessEnd> End =
+      runProcess({.Command = {Path, "--version"}, .Stdout = Log});
+  if (!End)
+    return End.takeError();
+  auto Major = unsigned(BoltLog(Log).findFigure("LLVM version ([0-9]+)"));
+  if (Major >= OldestBolt)
+    return BoltProgram{Path, Major};
+  return fail(Major ? formatv("'{0}' is version {1}", Path, Major).str()
+                    : "'" + Path + "' does not answer --version as LLVM does",
+              formatv("give {1} the path of llvm-bolt {0} or later", OldestBolt,
+                      Setting::Bolt));
+}
+
+/// The one that the shell would run comes first, and then the newest.
+static std::vector<std::string> listBolts() {
+  std::multimap<unsigned, std::string, std::greater<>> Versioned;
+  auto Scan = [&](StringRef Directory, StringRef Prefix, StringRef Suffix) {
+    std::error_code Code;
+    for (llvm::sys::fs::directory_iterator Entry(Directory, Code), End;
+         !Code && Entry != End; Entry.increment(Code)) {
+      StringRef Name = llvm::sys::path::filename(Entry->path());
+      if (unsigned Major;
+          Name.consume_front(Prefix) && llvm::to_integer(Name, Major, 10))
+        Versioned.emplace(Major, Entry->path() + Suffix.str());
+    }
+  };
+  for (StringRef Directory : llvm::split(StringRef(::getenv("PATH")), ':'))
+    Scan(Directory, "llvm-bolt-", "");
+  Scan("/usr/lib", "llvm-", "/bin/llvm-bolt");
+
+  std::vector<std::string> Paths;
+  if (auto Plain = llvm::sys::findProgramByName("llvm-bolt"))
+    Paths.push_back(*Plain);
+  llvm::append_range(Paths, llvm::make_second_range(Versioned));
+  return Paths;
+}
+
+Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch) {
+  if (!Named.empty()) {
+    Expected<BoltProgram> Found = tryBolt(Named, Scratch);
+    return Found ? std::move(Found)
+                 : locate(referTo(Setting::Bolt), Found.takeError());
+  }
+  for (const std::string &Path : listBolts())
+    if (auto Found = llvm::expectedToStdOptional(tryBolt(Path, Scratch)))
+      return *Found;
+  return fail(formatv("found no llvm-bolt of version {0} or later, on PATH or "
+                      "in /usr/lib/llvm-*/bin",
+                      OldestBolt),
+              "install it (on Debian: apt install bolt-22), or name it with " +
+                  Setting::Bolt);
+}
+
+} // namespace zbrs

@@ -1,0 +1,30 @@
+//===- Checks.h - The parts of the proof ----------------------------------===//
+//
+// Each notes the differences that a pin can avoid in the walker, and returns
+// the others as an error.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_EQUIVALENCE_CHECKS_H
+#define ZBRS_LIB_REWRITE_EQUIVALENCE_CHECKS_H
+
+#include "CodeWalker.h"
+
+namespace zbrs {
+
+/// Compares the code that has not moved, in place.
+void checkRetainedCode(CodeWalker &Walker);
+
+/// Makes a claim for each pointer to code: in data, in the loader's tables, and
+/// in the ELF header. With \p MayChangeStart, the program may start elsewhere.
+Error checkPointers(CodeWalker &Walker, bool MayChangeStart);
+
+/// Compares the rest of the data, byte by byte.
+Error checkData(CodeWalker &Walker);
+
+/// Compares the exception tables and the unwind rules, along the finished map.
+Error checkUnwinding(CodeWalker &Walker);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_EQUIVALENCE_CHECKS_H

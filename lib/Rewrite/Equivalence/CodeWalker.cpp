@@ -1,0 +1,267 @@
+//===- CodeWalker.cpp - Walks the old and the new code in step ------------===//
+
+#include "CodeWalker.h"
+
+namespace zbrs {
+
+using Mismatch = Difference::Kind;
+
+Bytes CodeReader::codeFrom(LinkAddress Address) {
+  auto Home = std::ranges::find_if(Recent, [&](const Section *Each) {
+    return Each && Each->contains(Address);
+  });
+  if (Home == Recent.end()) {
+    const Section *Found = File.sectionAt(Address);
+    if (!Found || !Found->IsCode || Found->Contents.empty())
+      return {};
+    std::shift_right(Recent.begin(), Recent.end(), 1);
+    *(Home = Recent.begin()) = Found;
+  }
+  return (*Home)->Contents.subspan(Address - (*Home)->Address);
+}
+
+CodeWalker::CodeWalker(const Binary &Program, const CodeReferences &References,
+                       const ElfFile &Output, const MovedFunctions &Moved)
+    : Program(Program), References(References), Output(Output),
+      Set(InstructionSet::create(Output.architecture())) {
+  std::vector<Claim> Entries;
+  for (const auto &[Old, New] : Moved)
+    if (CodeLocation Place = Program.place(Old);
+        Place.isKnown() && !Place.Offset) {
+      Map.addFunction(Place.Function, New.Address);
+      NewEntries.insert(raw(New.Address));
+      Entries.push_back({Old, Old, New.Address, /*KeepsFrame=*/false});
+    }
+  for (const Claim &Entry : Entries) {
+    Pending.push_back(Entry);
+    drain(/*MayDefer=*/true);
+  }
+}
+
+FunctionId CodeWalker::functionAt(LinkAddress Old) {
+  if (Program.function(Current).contains(Old))
+    return Current;
+  FunctionId Id = Program.place(Old).Function;
+  return Id == NoFunction ? Id : Current = Id;
+}
+
+void CodeWalker::noteDifference(Mismatch What, LinkAddress Source,
+                                LinkAddress Target) {
+  FunctionId Id =
+      What == Mismatch::OldCode ? NoFunction : Map.findMovedFrom(Source);
+  if (Id == NoFunction)
+    Id = Map.findMovedFrom(Target);
+  else if (What <= Mismatch::Operand)
+    Map.find(Id)->IsIncomplete = true;
+  Found.note(Id, {What, Source});
+}
+
+/// Returns whether \p Jump closes a circle, given the targets before it.
+static bool closesCircle(llvm::SmallDenseSet<uint64_t, 8> &Targets,
+                         const Step &Jump) {
+  return !Targets.insert(raw(Jump.Operand)).second;
+}
+
+CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
+                                            FunctionId Home) {
+  Destination Result{.LastInside = Open.Source};
+  llvm::SmallDenseSet<uint64_t, 8> Targets;
+  bool IsInside = true;
+  for (LinkAddress At = Open.Old;;) {
+    FunctionId Id = Result.Function = functionAt(At);
+    bool HasMoved = Map.find(Id);
+    if (HasMoved && !Program.function(Id).contains(At)) {
+      Result.IsUnreachable = true;
+      return Result;
+    }
+    if ((IsInside &= Id == Home))
+      Result.LastInside = At;
+    const Step &Next = Result.First = OldCode.read(At);
+    if (Next.IsNop) {
+      At = Next.end();
+      Result.IsUnreachable = HasMoved && !Program.function(Id).contains(At);
+    } else if (Next.Kind == TransferKind::Jump) {
+      At = Next.Operand;
+      Result.IsEndless = closesCircle(Targets, Next);
+    } else {
+      return Result;
+    }
+    if (Result.IsUnreachable || Result.IsEndless)
+      return Result;
+  }
+}
+
+/// Adds the nops and jumps in the new code of \p Home to the map, as standing
+/// for \p Origin.
+CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
+                                            LinkAddress Origin) {
+  Destination Result;
+  llvm::SmallDenseSet<uint64_t, 8> Targets;
+  const MappedFunction *Own = Map.find(Home);
+  for (LinkAddress At = New; !Result.IsEndless;) {
+    const Step &Next = Result.First = NewCode.read(At);
+    if (!Next.IsNop && Next.Kind != TransferKind::Jump)
+      break;
+    if (Own && ((At != Own->Entry && NewEntries.contains(raw(At))) ||
+                Program.place(At).isKnown()))
+      Own = nullptr;
+    if (Own)
+      Map.addRange({At, Origin, uint32_t(Next.Code.size()), Home,
+                    CodeRange::Kind::Filler});
+    Result.IsEndless = !Next.IsNop && closesCircle(Targets, Next);
+    At = Next.IsNop ? Next.end() : Next.Operand;
+  }
+  return Result;
+}
+
+/// Returns false if the pair has been visited before.
+bool CodeWalker::markVisited(const Destination &Old, LinkAddress New) {
+  const MappedFunction &Mapped = *Map.find(Old.Function);
+  uint32_t Offset = Old.First.Address - Program.function(Old.Function).Address;
+  if (Mapped.Distances[Offset] == MappedFunction::Unmapped) {
+    Map.addPlace({Old.Function, Offset}, New);
+    if (Mapped.Distances[Offset] != MappedFunction::Unmapped)
+      return true;
+  }
+  return Mapped.Entry + Mapped.Distances[Offset] != New &&
+         Visited.insert({raw(Old.First.Address), raw(New)}).second;
+}
+
+/// Returns the claim that follows if the branch \p Old can be left out.
+std::optional<CodeWalker::Claim> CodeWalker::skipIdleBranch(const Step &Old,
+                                                            LinkAddress New) {
+  if (Old.Kind != TransferKind::Conditional || !Set->isPure(Old))
+    return std::nullopt;
+  FunctionId Home = functionAt(Old.Address);
+  Claim Taken{Old.Address, Old.Operand, New, /*KeepsFrame=*/true},
+      Passed{Old.Address, Old.end(), New, /*KeepsFrame=*/true};
+  Destination First = skipOld(Taken, Home), Second = skipOld(Passed, Home);
+  if (Second.IsUnreachable || !Program.function(Home).contains(Old.end()))
+    return Taken;
+  if (First.IsUnreachable || First.First.Address == Second.First.Address)
+    return Passed;
+  return std::nullopt;
+}
+
+std::optional<Match> CodeWalker::expectStep(const Step &Old, const Step &New) {
+  auto Applied = References.relocationsIn(Old.Address, Old.Code.size());
+  std::optional<Match> Result =
+      Set->match(Old, New, Applied, NewCode.codeFrom(New.end()));
+  if (!Result)
+    return Result;
+  if (llvm::none_of(Applied, namesHotBound))
+    for (const AddressPair &Pair : Result->Addresses)
+      expectAddress(Old.Address, Pair);
+  if (isDirect(Old.Kind))
+    push({Old.Address, Old.Operand,
+          Result->IsInverted ? New.end() : New.Operand,
+          /*KeepsFrame=*/!isCall(Old.Kind)});
+  return Result;
+}
+
+/// Returns the claim about the next instruction, if there is one.
+std::optional<CodeWalker::Claim> CodeWalker::compare(const Destination &Old,
+                                                     const Step &New) {
+  const Step &Was = Old.First;
+  std::optional<Match> Same =
+      Was.Code.empty() ? std::nullopt : expectStep(Was, New);
+  if (!Same) {
+    std::optional<Claim> Next = skipIdleBranch(Was, New.Address);
+    if (!Next)
+      noteDifference(Mismatch::Instruction, Was.Address);
+    return Next;
+  }
+  ++Map.find(Old.Function)->Instructions;
+  Map.addRange({New.Address, Was.Address, uint32_t(Same->NewSize), Old.Function,
+                Same->NewSize == Was.Code.size() ? CodeRange::Kind::Copy
+                                                 : CodeRange::Kind::Reencoded});
+  // llvm-bolt keeps the landing pads of calls only. The check of the exception
+  // tables makes the claims about the others.
+  if (isCall(Was.Kind) && raw(Program.function(Old.Function).Lsda))
+    if (LinkAddress Pad = OldSites.find(Was.Address).landingPad(); raw(Pad))
+      if (LinkAddress NewPad = NewSites.find(New.Address).landingPad();
+          raw(NewPad))
+        push({Was.Address, Pad, NewPad, /*KeepsFrame=*/true});
+  // A function that runs on into the next one is pinned, so the end of any
+  // other is never reached.
+  if (!continues(Was.Kind) ||
+      !Program.function(Old.Function).contains(Was.end()))
+    return std::nullopt;
+  return Claim{Was.Address, Was.end(),
+               Same->IsInverted ? New.Operand : New.Address + Same->NewSize,
+               /*KeepsFrame=*/true};
+}
+
+/// Checks \p Open as far as its first instruction, and returns the next claim.
+std::optional<CodeWalker::Claim> CodeWalker::advance(const Claim &Open,
+                                                     bool MayDefer) {
+  FunctionId Source = functionAt(Open.Source);
+  FunctionId Home =
+      Open.KeepsFrame && Map.find(Source) ? Source : functionAt(Open.Old);
+  Destination Old = skipOld(Open, Home);
+  if (Old.IsUnreachable)
+    return std::nullopt;
+  Destination New = skipNew(Open.New, Home, Old.LastInside);
+  LinkAddress Was = Old.First.Address, Is = New.First.Address;
+  const MappedFunction *Mapped = Map.find(Old.Function);
+  if (!New.IsEndless && Map.findMovedFrom(Is) != NoFunction) {
+    noteDifference(Mismatch::OldCode, Open.Source, Is);
+    if (Open.Old == Open.New)
+      Map.StaleEntries.insert(Open.Old);
+    return std::nullopt;
+  }
+  if (Open.Old != Was || Old.IsEndless)
+    Map.addPlace(Program.place(Open.Old), Open.New);
+  if (Old.IsEndless || New.IsEndless || !Mapped) {
+    if (Old.IsEndless != New.IsEndless || (!Old.IsEndless && Was != Is))
+      noteDifference(Mismatch::Operand, Open.Source, Is);
+    return std::nullopt;
+  }
+  if (Mapped->IsIncomplete)
+    return std::nullopt;
+  if (Old.Function != Source) {
+    if (MayDefer) {
+      Deferred.push_back({Open.Source, Was, Is, /*KeepsFrame=*/false});
+      return std::nullopt;
+    }
+    uint64_t Offset = Was - Program.function(Old.Function).Address;
+    if (int32_t Distance = Mapped->Distances[Offset];
+        Distance != MappedFunction::Unmapped &&
+        Mapped->Entry + Distance != Is &&
+        !Visited.contains({raw(Was), raw(Is)})) {
+      noteDifference(Mismatch::Operand, Open.Source, Was);
+      return std::nullopt;
+    }
+  }
+  return markVisited(Old, Is) ? compare(Old, New.First) : std::nullopt;
+}
+
+void CodeWalker::drain(bool MayDefer) {
+  while (!Pending.empty()) {
+    std::optional<Claim> Open = Pending.back();
+    Pending.pop_back();
+    while (Open)
+      Open = advance(*Open, MayDefer);
+  }
+}
+
+void CodeWalker::push(const Claim &Open) {
+  // Most claims are about the start of a function, and need no decoding.
+  CodeLocation Place = Program.place(Open.Old);
+  const MappedFunction *Mapped = Map.find(Place.Function);
+  if (Mapped ? Place.Offset || Open.New != Mapped->Entry : Open.New != Open.Old)
+    Pending.push_back(Open);
+}
+
+void CodeWalker::expectEntry(LinkAddress Source, LinkAddress Old,
+                             LinkAddress New) {
+  push({Source, Old, New, /*KeepsFrame=*/false});
+}
+
+void CodeWalker::finish() {
+  llvm::append_range(Pending, std::exchange(Deferred, {}));
+  drain(/*MayDefer=*/false);
+  Map.sortRanges();
+}
+
+} // namespace zbrs

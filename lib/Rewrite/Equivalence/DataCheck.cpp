@@ -1,0 +1,187 @@
+//===- DataCheck.cpp - Compares the data, and the pointers in it ----------===//
+
+#include "Checks.h"
+#include "LoaderCheck.h"
+
+#include "Pins/SectionRoles.h"
+
+#include "zbrs/Elf/ElfTables.h"
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+
+static LinkAddress readAddress(Bytes Field, unsigned Size) {
+  ByteCursor Reader(Field);
+  return Size == 4 ? LinkAddress(Reader.read<uint32_t>())
+                   : Reader.read<LinkAddress>();
+}
+
+static size_t countNopBytes(CodeReader &Code, LinkAddress Start) {
+  LinkAddress At = Start;
+  for (Step Next; (Next = Code.read(At)).IsNop;)
+    At = Next.end();
+  return At - Start;
+}
+
+/// A tracer writes over what lies at a site, so no nop may be lost there, and
+/// no jump come first. It needs only the first nop of a probe.
+static void checkSite(CodeWalker &Walker, LinkAddress Old, LinkAddress New,
+                      bool IsProbe) {
+  if (Walker.Map.findMovedFrom(Old) == NoFunction)
+    return Walker.expectAddress(Old, {Old, New});
+  Walker.expectEntry(Old, Old, New);
+  size_t Had = countNopBytes(Walker.OldCode, Old),
+         Has = countNopBytes(Walker.NewCode, New);
+  if (Has < (IsProbe ? std::min<size_t>(Had, 1) : Had) ||
+      (!Had && Walker.OldCode.read(Old).Kind != Walker.NewCode.read(New).Kind))
+    Walker.noteDifference(Difference::Kind::PatchSite, Old);
+}
+
+static Error checkDataPointers(CodeWalker &Walker) {
+  llvm::DenseMap<uint64_t, LinkAddress> Relocated;
+  if (Error Err =
+          forEachRelocation(Walker.Output, [&](const Relocation &Entry) {
+            if (Entry.Source == Relocation::Table::Dynamic)
+              Relocated[raw(Entry.Place)] = Entry.target();
+          }))
+    return Err;
+  const ElfFile &Input = Walker.Program.file();
+  const Section *Home = nullptr;
+  SectionRole Role{};
+  for (const Relocation &Entry : Walker.References.Pointers) {
+    if (Entry.Form != Relocation::Kind::Address ||
+        Walker.References.isOnlyTableEntry(Walker.Program, Entry))
+      continue;
+    if (!Home || !Home->contains(Entry.Place))
+      Role = roleOf(Input, *(Home = Input.sectionAt(Entry.Place)));
+    LinkAddress New =
+        Entry.Source == Relocation::Table::Dynamic
+            ? Relocated.lookup(raw(Entry.Place))
+            : readAddress(Walker.Output.bytesFrom(Entry.Place), Entry.Size);
+    if (Role == SectionRole::PatchSites)
+      checkSite(Walker, Entry.target(), New, /*IsProbe=*/false);
+    else if (!namesHotBound(Entry))
+      Walker.expectAddress(Entry.Place, {Entry.target(), New});
+  }
+  return Error::success();
+}
+
+static Error checkProbes(CodeWalker &Walker) {
+  const ElfFile &Input = Walker.Program.file();
+  const Section *Old = Input.findSection(ProbeSectionName),
+                *New = Walker.Output.findSection(ProbeSectionName);
+  if (!Old)
+    return Error::success();
+  StringRef Notes = New ? asText(New->Contents) : "";
+  return forEachRelocationOf(Input, *Old, [&](const Relocation &Entry) {
+    if (Walker.Program.place(Entry.target()).isKnown())
+      checkSite(Walker, Entry.target(),
+                readAddress(asBytes(Notes.substr(Entry.Place - Old->Address)),
+                            Entry.Size),
+                /*IsProbe=*/true);
+  });
+}
+
+/// These have no place in the input, so each is its own source.
+static Error checkExports(CodeWalker &Walker, bool MayChangeStart) {
+  const ElfTables &Old = Walker.Program.file().tables(),
+                  &New = Walker.Output.tables();
+  SymbolTable Before, After;
+  if (Error Err = SymbolTable::find(Old, SHT_DYNSYM).moveInto(Before))
+    return Err;
+  if (Error Err = SymbolTable::find(New, SHT_DYNSYM).moveInto(After))
+    return Err;
+  for (auto [Was, Is] : llvm::zip(Before.Rows, After.Rows))
+    if (auto Address = LinkAddress(uint64_t(Was.st_value));
+        Was.getType() != STT_TLS && Walker.Program.place(Address).isKnown() &&
+        !isHotBound(Before.nameOf(Was)))
+      Walker.expectAddress(Address,
+                           {Address, LinkAddress(uint64_t(Is.st_value))});
+  if (MayChangeStart)
+    return Error::success();
+  auto ExpectEntry = [&](uint64_t Was, uint64_t Is) {
+    Walker.expectEntry(LinkAddress(Was), LinkAddress(Was), LinkAddress(Is));
+  };
+  ExpectEntry(Old.Elf.getHeader().e_entry, New.Elf.getHeader().e_entry);
+  for (auto [Was, Is] : llvm::zip(dynamicEntriesOf(Walker.Program.file()),
+                                  dynamicEntriesOf(Walker.Output)))
+    if (Was.d_tag == DT_INIT || Was.d_tag == DT_FINI)
+      ExpectEntry(Was.getPtr(), Is.getPtr());
+  return Error::success();
+}
+
+Error checkPointers(CodeWalker &Walker, bool MayChangeStart) {
+  if (Error Err = checkDataPointers(Walker))
+    return Err;
+  if (Error Err = checkProbes(Walker))
+    return Err;
+  return checkExports(Walker, MayChangeStart);
+}
+
+/// Returns the fields that may differ, by their end: a claim covers their
+/// value, or the loader writes over it.
+static Expected<std::map<LinkAddress, LinkAddress>>
+findFreeFields(const CodeWalker &Walker) {
+  std::map<LinkAddress, LinkAddress> Fields;
+  for (const JumpTable &Table : Walker.References.JumpTables)
+    Fields[Table.Start + Table.Size] = Table.Start;
+  auto Add = [&](const Relocation &Entry) {
+    // A lazy PLT slot is the one word that is read before the loader writes it.
+    if (Entry.Type != R_X86_64_JUMP_SLOT && Entry.Type != R_AARCH64_JUMP_SLOT &&
+        !Walker.References.findTableAround(Entry.Place))
+      Fields[Entry.Place + Entry.Size] = Entry.Place;
+  };
+  for (const Relocation &Entry : Walker.References.Pointers)
+    if (Entry.Form == Relocation::Kind::Address)
+      Add(Entry);
+  if (Error Err =
+          forEachRelocation(Walker.Output, [&](const Relocation &Entry) {
+            if (Entry.Source == Relocation::Table::Dynamic &&
+                Entry.Form == Relocation::Kind::Address)
+              Add(Entry);
+          }))
+    return Err;
+  return Fields;
+}
+
+Error checkData(CodeWalker &Walker) {
+  auto Fields = findFreeFields(Walker);
+  if (!Fields)
+    return Fields.takeError();
+  const ElfFile &Input = Walker.Program.file();
+  for (auto [Old, Header] :
+       llvm::zip(Input.sections(), Input.tables().Headers)) {
+    // checkLoaderTables() reads these row by row.
+    if (!Old.IsLoaded || Old.IsCode || Old.Contents.empty() ||
+        llvm::is_contained<uint32_t>({SHT_DYNSYM, SHT_DYNAMIC, SHT_RELA},
+                                     Header.sh_type))
+      continue;
+    const Section *New = findCounterpart(Old, Walker.Output);
+    if (!New || New->Contents.size() != Old.Contents.size())
+      return fail("it has lost " + Old.Name);
+    size_t IdAt =
+        Header.sh_type == SHT_NOTE
+            ? asText(Old.Contents).find(asText(Input.buildId().bytes()))
+            : StringRef::npos;
+    for (size_t At = 0; At < Old.Contents.size();) {
+      At = std::ranges::mismatch(Old.Contents.subspan(At),
+                                 New->Contents.subspan(At))
+               .in1 -
+           Old.Contents.begin();
+      if (At == Old.Contents.size())
+        break;
+      if (At >= IdAt && At - IdAt < Input.buildId().bytes().size())
+        ++At;
+      else if (auto Field = Fields->upper_bound(Old.Address + At);
+               Field != Fields->end() && Field->second <= Old.Address + At)
+        At = Field->first - Old.Address;
+      else
+        return fail(formatv("it has changed the data at {0:x}, in {1}",
+                            raw(Old.Address) + At, Old.Name));
+    }
+  }
+  return Error::success();
+}
+
+} // namespace zbrs

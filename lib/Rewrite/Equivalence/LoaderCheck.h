@@ -1,0 +1,33 @@
+//===- LoaderCheck.h - Compares what the loader reads ---------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_EQUIVALENCE_LOADERCHECK_H
+#define ZBRS_LIB_REWRITE_EQUIVALENCE_LOADERCHECK_H
+
+#include "zbrs/Elf/ElfTables.h"
+
+namespace zbrs {
+
+/// llvm-bolt puts this before the name of a section that it has replaced.
+constexpr StringRef OldSectionPrefix = ".bolt.org";
+
+/// Fails if the loader would treat \p Output otherwise than \p Input, but for
+/// the addresses of code. Version 19 puts the counters of an instrumented
+/// output beside its code, so \p HasCounters allows writable code.
+Error checkLoaderTables(const ElfFile &Input, const ElfFile &Output,
+                        bool HasCounters);
+
+/// Returns the section of \p Output that holds what \p Old did, or null.
+const Section *findCounterpart(const Section &Old, const ElfFile &Output);
+
+/// patchelf moves the GNU properties and leaves their header behind, which the
+/// loader then ignores. This returns null for such a header too.
+const Elf64::Phdr *findWorkingSegment(const ElfFile &File, uint32_t Type);
+
+std::span<const Elf64::Dyn> dynamicEntriesOf(const ElfFile &File);
+
+/// Whether an entry of .dynamic gives the address of a table that may move.
+bool pointsToLoaderTable(const Elf64::Dyn &Entry);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_EQUIVALENCE_LOADERCHECK_H

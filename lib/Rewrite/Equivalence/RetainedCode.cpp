@@ -1,0 +1,136 @@
+//===- RetainedCode.cpp - Compares the code that has not moved ------------===//
+//
+// llvm-bolt patches the operands in it that name a moved function. Each of
+// them, patched or not, makes a claim, and every other byte must be as it was.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Checks.h"
+
+namespace zbrs {
+namespace {
+
+class RetainedCodeChecker {
+public:
+  explicit RetainedCodeChecker(CodeWalker &Walker) : Walker(Walker) {}
+
+  void check(const Section &Home);
+
+private:
+  void checkBytes(LinkAddress Start, LinkAddress End);
+  void checkUndecoded(LinkAddress Start, LinkAddress End);
+  LinkAddress checkInstructions(LinkAddress Start, LinkAddress End);
+  void checkFunction(const Function &Owner);
+
+  CodeWalker &Walker;
+  const Binary &Program = Walker.Program;
+};
+
+} // namespace
+
+void RetainedCodeChecker::checkBytes(LinkAddress Start, LinkAddress End) {
+  if (Start >= End)
+    return;
+  StringRef Was =
+      asText(Walker.OldCode.codeFrom(Start)).take_front(End - Start);
+  StringRef Is = asText(Walker.NewCode.codeFrom(Start));
+  if (const char *At = std::ranges::mismatch(Was, Is).in1; At != Was.end())
+    Walker.noteDifference(Difference::Kind::Instruction,
+                          Start + (At - Was.begin()));
+}
+
+/// Only the relocations tell what data, or an unknown instruction, refers to.
+void RetainedCodeChecker::checkUndecoded(LinkAddress Start, LinkAddress End) {
+  if (Start >= End)
+    return;
+  for (const Relocation &Entry :
+       Walker.References.relocationsIn(Start, End - Start)) {
+    if (Entry.Form == Relocation::Kind::Address &&
+        Entry.Size == sizeof(LinkAddress)) {
+      checkBytes(Start, Entry.Place);
+      Start = Entry.Place + sizeof(LinkAddress);
+      Walker.expectAddress(
+          Entry.Place,
+          {Entry.target(), ByteCursor(Walker.NewCode.codeFrom(Entry.Place))
+                               .read<LinkAddress>()});
+      continue;
+    }
+    // An x86-64 distance counts from the end of its field.
+    bool IsSkewed = Entry.Form == Relocation::Kind::Distance &&
+                    Walker.Output.architecture() == Architecture::X86;
+    LinkAddress Target = Entry.target() + (IsSkewed ? Entry.Size : 0);
+    Walker.expectAddress(Entry.Place, {Target, Target});
+  }
+  checkBytes(Start, End);
+}
+
+/// Returns where the instructions end.
+LinkAddress RetainedCodeChecker::checkInstructions(LinkAddress Start,
+                                                   LinkAddress End) {
+  LinkAddress At = Start;
+  Bytes Patched = Walker.NewCode.codeFrom(Start);
+  auto Applied = Walker.References.relocationsIn(Start, End - Start);
+  while (At < End) {
+    Step Old = Walker.OldCode.read(At);
+    if (Old.Code.empty())
+      break;
+    bool IsUnchanged =
+        asText(Patched).substr(At - Start).starts_with(asText(Old.Code));
+    while (!Applied.empty() && Applied.front().Place < At)
+      Applied = Applied.subspan(1);
+    if (IsUnchanged && !raw(Old.Operand) &&
+        (Applied.empty() || Applied.front().Place >= Old.end())) {
+      At = Old.end();
+      continue;
+    }
+    Step New = IsUnchanged ? Old : Walker.NewCode.read(At);
+    // A nop before an adr makes room for the adrp that reaches further.
+    if (Old.IsNop && !IsUnchanged)
+      Old = Walker.OldCode.read(Old.end());
+    std::optional<Match> Same =
+        Old.Code.empty() ? std::nullopt : Walker.expectStep(Old, New);
+    if (!Same || Same->IsInverted || At + Same->NewSize != Old.end())
+      Walker.noteDifference(Difference::Kind::Instruction, At, Old.Operand);
+    At = Old.end();
+  }
+  return At;
+}
+
+void RetainedCodeChecker::checkFunction(const Function &Owner) {
+  LinkAddress At = Owner.Address, End = Owner.Address + Owner.Size;
+  for (const ConstantIsland &Data : Program.islandsIn(Owner)) {
+    LinkAddress DataEnd = std::min(Data.End, End);
+    checkUndecoded(checkInstructions(At, std::max(At, Data.Start)), DataEnd);
+    At = std::max(At, DataEnd);
+  }
+  checkUndecoded(checkInstructions(At, End), End);
+}
+
+void RetainedCodeChecker::check(const Section &Home) {
+  // That of the jump which llvm-bolt may write over an old entry.
+  uint32_t PatchSize =
+      Walker.Output.architecture() == Architecture::X86 ? 5 : 12;
+  std::span<const Function> All = Program.functions();
+  LinkAddress At = Home.Address;
+  for (FunctionId Id =
+           std::ranges::lower_bound(All, At, {}, &Function::Address) -
+           All.begin();
+       Id < All.size() && Home.contains(All[Id].Address); ++Id) {
+    const Function &Owner = All[Id];
+    checkUndecoded(At, Owner.Address);
+    At = Owner.Address + Owner.Size;
+    if (!Walker.Map.find(Id))
+      checkFunction(Owner);
+    else // Nothing leads to the old copy, as CodeWalker sees to.
+      At = Owner.Address + std::min(Owner.PaddedSize, Owner.Size + PatchSize);
+  }
+  checkUndecoded(At, Home.end());
+}
+
+void checkRetainedCode(CodeWalker &Walker) {
+  for (const Section &Each : Walker.Program.file().sections())
+    if (Each.IsCode)
+      RetainedCodeChecker(Walker).check(Each);
+}
+
+} // namespace zbrs

@@ -1,0 +1,203 @@
+//===- X86InstructionSet.cpp - Compares x86-64 instructions ---------------===//
+
+#include "InstructionSet.h"
+
+#include "llvm/Support/Endian.h"
+
+namespace zbrs {
+namespace {
+
+class X86InstructionSet final : public InstructionSet {
+public:
+  Step read(Bytes Code, LinkAddress Address) override;
+  std::optional<Match> match(const Step &Old, const Step &New,
+                             std::span<const Relocation> Applied,
+                             Bytes AfterNew) override;
+  bool isPure(const Step &Branch) const override;
+
+private:
+  struct Decoded {
+    std::string Prefixes; ///< Those that LLVM takes for instructions.
+    Instruction Inst;
+    llvm::MCInst Full;
+  };
+
+  Decoded decodeInFull(const Step &Whole) const;
+  std::string printAssembly(const Decoded &Form) const;
+  bool haveSameAssembly(const Step &Old, const Step &New,
+                        std::span<const Relocation> Applied,
+                        Match &Result) const;
+
+  Decoder Decode{Architecture::X86};
+  std::vector<Instruction> Found;
+};
+
+} // namespace
+
+/// Returns the length of the prefix that LLVM decoded as \p Inst, or zero.
+static size_t sizeAsPrefix(Bytes Code, const Instruction &Inst) {
+  constexpr StringRef Prefixes = "\xf0\xf2\xf3\x66\x67\x26\x2e\x36\x3e\x64\x65";
+  return Inst.Length == 1 && Prefixes.contains(Code[0]);
+}
+
+/// Drops the hints and the padding that a direct branch or a return ignores.
+/// The last two pad a call to __tls_get_addr.
+static StringRef withoutIdlePrefixes(const Step &Branch) {
+  StringRef Code = asText(Branch.Code);
+  if (Code.starts_with("\x66\x66\x48\xe8"))
+    return Code.drop_front(3);
+  StringRef Rest = Code.ltrim("\x2e\x3e\x67\xf2\xf3");
+  // The address size tells which register loop and jrcxz count with.
+  return (Rest.front() & 0xfc) == 0xe0 ? Code : Rest;
+}
+
+/// Returns the condition of a jcc, whose lowest bit inverts it.
+static std::optional<unsigned> conditionOf(StringRef Code) {
+  if (Code.size() == 2 && (Code[0] & 0xf0) == 0x70)
+    return Code[0] & 15;
+  if (Code.size() == 6 && Code[0] == 0x0f && (Code[1] & 0xf0) == 0x80)
+    return Code[1] & 15;
+  return std::nullopt;
+}
+
+bool X86InstructionSet::isPure(const Step &Branch) const {
+  return conditionOf(withoutIdlePrefixes(Branch)).has_value();
+}
+
+Step X86InstructionSet::read(Bytes Code, LinkAddress Address) {
+  constexpr size_t MaxLength = 15;
+  // A prefix belongs to what follows it, so no jump may come between them.
+  for (size_t At = 0; At < std::min(Code.size(), MaxLength); ++At) {
+    Found.clear();
+    if (!Decode.decodeRun(Code.subspan(At), raw(Address) + At, 1, Found,
+                          nullptr))
+      break;
+    const Instruction &Inst = Found.front();
+    if (sizeAsPrefix(Code.subspan(At), Inst))
+      continue;
+    Code = Code.first(At + Inst.Length);
+    size_t Opcode = 0;
+    while (Opcode + 1 < Code.size() &&
+           (Code[Opcode] == 0x66 || Code[Opcode] == 0x2e))
+      ++Opcode;
+    bool IsNop = Code[Opcode] == 0x90 ||
+                 (Code[Opcode] == 0x0f && Code[Opcode + 1] == 0x1f);
+    return {Address, LinkAddress(Inst.Operand), Code, Inst.Kind, IsNop};
+  }
+  return {Address};
+}
+
+/// Whether the two differ only in their RIP-relative displacement, which an
+/// immediate may follow.
+static bool differInDisplacement(const Step &Old, const Step &New) {
+  size_t Size = Old.Code.size();
+  if (Size != New.Code.size())
+    return false;
+  return llvm::any_of(std::array<size_t, 4>{0, 1, 2, 4}, [&](size_t Immediate) {
+    if (Size < Immediate + 6)
+      return false;
+    size_t At = Size - Immediate - 4;
+    auto HasItThere = [&](const Step &Each) {
+      return llvm::support::endian::read32le(&Each.Code[At]) ==
+             uint32_t(Each.Operand - Each.end());
+    };
+    return HasItThere(Old) && HasItThere(New) &&
+           std::ranges::equal(Old.Code.first(At), New.Code.first(At)) &&
+           std::ranges::equal(Old.Code.last(Immediate),
+                              New.Code.last(Immediate));
+  });
+}
+
+X86InstructionSet::Decoded
+X86InstructionSet::decodeInFull(const Step &Whole) const {
+  Decoded Result;
+  for (Bytes Rest = Whole.Code;; Rest = Rest.subspan(1)) {
+    Result.Full = {};
+    Result.Inst =
+        *Decode.decodeInFull(Rest, raw(Whole.end()) - Rest.size(), Result.Full);
+    if (!sizeAsPrefix(Rest, Result.Inst))
+      break;
+    Result.Prefixes += char(Rest[0]);
+  }
+  if (std::optional<unsigned> Index =
+          Decode.spell(Result.Full, Result.Inst, JumpRole::Plain)
+              .AddressOperand)
+    Result.Full.getOperand(*Index).setImm(0);
+  return Result;
+}
+
+std::string X86InstructionSet::printAssembly(const Decoded &Form) const {
+  std::string Text = Decode.print(Form.Full, Form.Inst);
+  // These only name an encoding.
+  for (StringRef Word : {"abs", ",%riz", ",%eiz"})
+    if (size_t At = Text.find(Word);
+        At != std::string::npos &&
+        (Word != "abs" || Text.starts_with("movabs")))
+      Text.erase(At, Word.size());
+  return Form.Prefixes + Text;
+}
+
+/// Adds the absolute addresses among the operands to \p Result.
+bool X86InstructionSet::haveSameAssembly(const Step &Old, const Step &New,
+                                         std::span<const Relocation> Applied,
+                                         Match &Result) const {
+  Decoded Was = decodeInFull(Old), Is = decodeInFull(New);
+  for (const Relocation &Entry : Applied)
+    // A shorter encoding may name its register among the first operands.
+    for (auto [Before, After] :
+         llvm::zip(llvm::reverse(Was.Full), llvm::reverse(Is.Full)))
+      if (Before.isImm() && After.isImm() &&
+          uint64_t(Before.getImm()) == raw(Entry.target())) {
+        Result.Addresses.push_back(
+            {Entry.target(), LinkAddress(After.getImm())});
+        Before.setImm(0);
+        After.setImm(0);
+        break;
+      }
+  return printAssembly(Was) == printAssembly(Is);
+}
+
+static bool matchBranches(StringRef Old, StringRef New, Match &Result) {
+  std::optional<unsigned> Was = conditionOf(Old), Is = conditionOf(New);
+  if (Was && Is) {
+    Result.IsInverted = *Was != *Is;
+    return *Was / 2 == *Is / 2;
+  }
+  // A call, a jump that stays in place, xbegin, loop or jrcxz.
+  size_t Distance = Old.size() >= 5 ? 4 : 1;
+  return Old.size() == New.size() &&
+         Old.drop_back(Distance) == New.drop_back(Distance);
+}
+
+std::optional<Match>
+X86InstructionSet::match(const Step &Old, const Step &New,
+                         std::span<const Relocation> Applied, Bytes) {
+  if (Old.Kind != New.Kind || New.Code.empty())
+    return std::nullopt;
+  Match Result{.NewSize = New.Code.size()};
+  bool IsSame;
+  if (isDirect(Old.Kind)) {
+    IsSame = matchBranches(withoutIdlePrefixes(Old), withoutIdlePrefixes(New),
+                           Result);
+  } else if (Old.Kind == TransferKind::Return) {
+    IsSame = withoutIdlePrefixes(Old) == withoutIdlePrefixes(New);
+  } else {
+    bool IsRelative = raw(Old.Operand);
+    if (IsRelative)
+      Result.Addresses.push_back({Old.Operand, New.Operand});
+    bool MayBeAbsolute = llvm::any_of(Applied, [&](const Relocation &Entry) {
+      return !IsRelative || Entry.Form == Relocation::Kind::Address;
+    });
+    IsSame = (!MayBeAbsolute &&
+              (IsRelative ? differInDisplacement(Old, New)
+                          : asText(Old.Code) == asText(New.Code))) ||
+             haveSameAssembly(Old, New, Applied, Result);
+  }
+  return IsSame ? std::optional(std::move(Result)) : std::nullopt;
+}
+
+std::unique_ptr<InstructionSet> makeX86InstructionSet() {
+  return std::make_unique<X86InstructionSet>();
+}
+
+} // namespace zbrs

@@ -1,0 +1,41 @@
+//===- Inspect.cpp - What can be known before there is a profile ----------===//
+
+#include "Repair/Repair.h"
+
+#include "zbrs/Rewrite/Pins.h"
+#include "zbrs/Rewrite/Rewritable.h"
+#include "zbrs/Rewrite/Rewrite.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+namespace zbrs {
+
+Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
+  if (Error Err = checkRewritable(File))
+    return Err;
+  if (Error Err = checkRepairable(File))
+    return Err;
+  InspectedBinary Result;
+  if (Error Err = Binary::load(File).moveInto(Result.Program))
+    return Err;
+  const Binary &Program = *Result.Program;
+  if (Error Err = findCodeReferences(Program).moveInto(Result.References))
+    return Err;
+  Expected<Pins> Pinned = findPins(Program, Result.References);
+  if (!Pinned)
+    return Pinned.takeError();
+  const Section *Text = File.findSection(".text");
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Text && Text->contains(Each.Address) && !Pinned->contains(Id))
+      return Result;
+  if (Pinned->empty())
+    return Result;
+  auto [Id, Reason] = *std::next(Pinned->begin(), Pinned->size() / 2);
+  return fail(formatv("no function of '{0}' can move; as for '{1}', {2}",
+                      File.path(), llvm::demangle(Program.function(Id).Stem),
+                      describe(Reason)),
+              "a program that needs to know where its code lies can ask "
+              "dl_iterate_phdr(), rather than symbols such as etext");
+}
+
+} // namespace zbrs

@@ -1,0 +1,151 @@
+//===- Pointers.cpp - Mends pointers to code, and the loader's tables -----===//
+
+#include "Pointers.h"
+
+#include "CodePatcher.h"
+
+#include "zbrs/Elf/ElfTables.h"
+
+using namespace llvm::ELF;
+
+namespace zbrs {
+
+/// llvm-bolt sorts each table by place (patchELFAllocatableRelaSections). But a
+/// lazy PLT slot finds its relocation by index, and an ifunc's resolver needs
+/// those before it to have been applied.
+static void restoreRelocationOrder(const ElfFile &Input, ElfImage &Image) {
+  auto RowsOf = entriesOf<Elf64::Rela>;
+  for (auto [Before, Header] :
+       llvm::zip(Input.sections(), Input.tables().Headers)) {
+    const Section *After = Image.file().findSection(Before.Name);
+    if (Header.sh_type != SHT_RELA || !Before.IsLoaded || !After)
+      continue;
+    llvm::DenseMap<uint64_t, size_t> Rank;
+    for (auto [Index, Row] : llvm::enumerate(RowsOf(Before)))
+      Rank.try_emplace(Row.r_offset, Index);
+    auto Rows = RowsOf(*After);
+    // A place in code may have moved.
+    if (llvm::all_of(Rows,
+                     [&](auto &Row) { return Rank.contains(Row.r_offset); }))
+      std::ranges::stable_sort(
+          std::span(Image.edit(Rows.data()), Rows.size()), {},
+          [&](const Elf64::Rela &Row) { return Rank.lookup(Row.r_offset); });
+  }
+}
+
+static void setPointer(ElfImage &Image, LinkAddress Place, uint64_t Value) {
+  if (Bytes Field = Image.file().bytesFrom(Place);
+      Field.size() >= sizeof(Value))
+    llvm::support::endian::write64le(Image.edit(Field.data()), Value);
+}
+
+static uint64_t pointerAt(const ElfFile &File, LinkAddress Place) {
+  return ByteCursor(File.bytesFrom(Place)).read<uint64_t>();
+}
+
+/// llvm-bolt takes the address of a packed pointer for its offset in the file
+/// (patchELFAllocatableRelrSection). The pointer stays stale, and other data is
+/// overwritten.
+static Error repairPackedPointers(const ElfFile &Input,
+                                  const MovedFunctions &Moved,
+                                  ElfImage &Image) {
+  std::vector<std::pair<LinkAddress, uint64_t>> Pointers;
+  Error Err = forEachRelocation(Input, [&](const Relocation &Entry) {
+    if (Entry.Source != Relocation::Table::Packed)
+      return;
+    auto Found = Moved.find(Entry.target());
+    uint64_t Value =
+        raw(Found == Moved.end() ? Entry.target() : Found->second.Address);
+    Pointers.emplace_back(Entry.Place, Value);
+    for (const Elf64::Phdr &Load : Input.tables().Segments) {
+      uint64_t Offset = raw(Entry.Place) - Load.p_offset;
+      auto Victim = LinkAddress(Load.p_vaddr + Offset);
+      if (Load.p_type == PT_LOAD && Offset < Load.p_filesz &&
+          pointerAt(Image.file(), Victim) == Value)
+        setPointer(Image, Victim, pointerAt(Input, Victim));
+    }
+  });
+  for (auto [Place, Value] : Pointers)
+    setPointer(Image, Place, Value);
+  return Err;
+}
+
+/// llvm-bolt moves _end past its new code, though it marks the end of the data
+/// (RewriteInstance::updateELFSymbolTable).
+static Error restoreEndSymbol(const ElfFile &Input, ElfImage &Image,
+                              uint32_t Type) {
+  SymbolTable Before, After;
+  if (Error Err = SymbolTable::find(Input.tables(), Type).moveInto(Before))
+    return Err;
+  if (Error Err =
+          SymbolTable::find(Image.file().tables(), Type).moveInto(After))
+    return Err;
+  auto Find = [](const SymbolTable &Table) {
+    return llvm::find_if(Table.Rows, [&](const Elf64::Sym &Row) {
+      return Table.nameOf(Row) == "_end";
+    });
+  };
+  const Elf64::Sym *Old = Find(Before), *New = Find(After);
+  if (Old == Before.Rows.end() || New == After.Rows.end())
+    return Error::success();
+  const Section *Home = Image.file().sectionAt(LinkAddress(Old->st_value - 1));
+  Image.edit(New)->st_value = Old->st_value;
+  Image.edit(New)->st_shndx = Home && Old->isDefined()
+                                  ? Home - Image.file().sections().data()
+                                  : uint16_t(Old->st_shndx);
+  return Error::success();
+}
+
+Error repairLoaderTables(const ElfFile &Input, const MovedFunctions &Moved,
+                         ElfImage &Image) {
+  restoreRelocationOrder(Input, Image);
+  for (uint32_t Type : {SHT_SYMTAB, SHT_DYNSYM})
+    if (Error Err = restoreEndSymbol(Input, Image, Type))
+      return Err;
+  if (!Input.tables().findSection(SHT_RELR))
+    return Error::success();
+  return repairPackedPointers(Input, Moved, Image);
+}
+
+void repairPointers(const Binary &Program, const CodeReferences &References,
+                    const CodeMap &Map, ElfImage &Image) {
+  const ElfFile &Output = Image.file();
+  llvm::DenseMap<uint64_t, const Elf64::Rela *> Rows;
+  for (auto [Each, Header] :
+       llvm::zip(Output.sections(), Output.tables().Headers))
+    if (Header.sh_type == SHT_RELA && Each.IsLoaded)
+      for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(Each))
+        Rows[Row.r_offset] = &Row;
+
+  for (const Relocation &Entry : References.Pointers) {
+    if (Entry.Form != Relocation::Kind::Address || namesHotBound(Entry) ||
+        References.isOnlyTableEntry(Program, Entry))
+      continue;
+    std::optional<LinkAddress> Target = Map.translate(Entry.target());
+    if (!Target)
+      continue;
+    if (Entry.Source != Relocation::Table::Dynamic) {
+      if (Bytes Field = Output.bytesFrom(Entry.Place);
+          Field.size() >= Entry.Size)
+        std::memcpy(Image.edit(Field.data()), &*Target, Entry.Size);
+    } else if (const Elf64::Rela *Row = Rows.lookup(raw(Entry.Place));
+               Row && !Entry.HasDefinedSymbol) {
+      Image.edit(Row)->r_addend = raw(*Target);
+    }
+  }
+}
+
+void forwardStaleEntries(const Binary &Program, const CodeMap &Map,
+                         ElfImage &Image) {
+  size_t Size = CodePatcher::sizeOfJump(Program.file().architecture());
+  for (LinkAddress Old : Map.StaleEntries) {
+    CodeLocation Place = Program.place(Old);
+    // Where a jump does not fit, or covers the next, the proof will say so.
+    if (std::optional<LinkAddress> New = Map.translate(Old);
+        New && *New != Old &&
+        Place.Offset + Size <= Program.function(Place.Function).PaddedSize)
+      CodePatcher(Image, Old).jump(*New);
+  }
+}
+
+} // namespace zbrs

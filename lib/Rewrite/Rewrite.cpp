@@ -1,0 +1,392 @@
+//===- Rewrite.cpp - From a binary and a profile to a proven output -------===//
+
+#include "zbrs/Rewrite/Rewrite.h"
+
+#include "Bolt.h"
+#include "Equivalence/LoaderCheck.h"
+#include "Equivalence/Proof.h"
+#include "Repair/BoltInput.h"
+#include "Repair/CounterHooks.h"
+#include "Repair/Repair.h"
+
+#include "zbrs/Elf/Unwind.h"
+#include "zbrs/Rewrite/Pins.h"
+#include "zbrs/Support/AtomicOutput.h"
+#include "zbrs/Support/HugePages.h"
+#include "zbrs/Support/SignalRelay.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace zbrs {
+namespace {
+
+/// An output that has been repaired.
+struct Attempt {
+  ElfImage Output;
+  MovedFunctions Moved;
+  BoltLog Log;
+  std::optional<Proof> Proven; ///< Not of an instrumented output.
+};
+
+class Rewriter {
+public:
+  Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
+           const RewriteProfile &Profile, Pins Pinned);
+
+  Expected<Rewritten> optimize();
+  Expected<ByteBuffer> instrument(const std::string &Prefix);
+
+private:
+  void dropDebugInfo(Error Cause);
+  std::optional<ElfImage> maskDebugInfo();
+  bool canUseHugePages() const;
+  Error writeInput();
+  Expected<Attempt> runAndRepair(BoltLog &Log);
+  bool skipFailedFunctions(const BoltLog &Log);
+  Error checkPins(const Attempt &Tried) const;
+  Expected<bool> check(Attempt &Tried);
+  Expected<Attempt> attempt();
+  Rewritten summarize(Attempt Tried) const;
+
+  const BoltOptions &Options;
+  const RewriteProfile &Profile;
+  const Binary &Program;
+  const CodeReferences &References;
+  const ElfFile &Input = Program.file();
+  Pins Pinned;
+  /// The functions that llvm-bolt is told to leave, each with the reason.
+  std::map<FunctionId, std::string> Skipped;
+  BoltRequest Request;
+  std::optional<DebugInfoMask> Mask;
+  std::optional<Diagnostic> DebugInfoLoss;
+  /// The input as the loader sees the instrumented output, if that differs.
+  std::optional<ElfImage> WithoutBti;
+};
+
+} // namespace
+
+Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
+                   const RewriteProfile &Profile, Pins Pinned)
+    : Options(Options), Profile(Profile), Program(*Inspected.Program),
+      References(Inspected.References), Pinned(std::move(Pinned)) {
+  for (auto [Id, Reason] : this->Pinned)
+    Skipped[Id] = describe(Reason);
+  Request = {
+      .Input = Options.Scratch + "/input",
+      .Output = Options.Scratch + "/output",
+      .Profile = Profile.Path,
+      .IsStatic = isStaticProgram(Input),
+      .LaysOutBlocks = Profile.LaysOutBlocks,
+      .AlignsForHugePages = canUseHugePages(),
+      // What compilers give each function, unless they are to save space.
+      .FunctionAlignment = 16,
+      // The program writes over these nops as it runs.
+      .KeepsNops = Input.findSection("__patchable_function_entries") ||
+                   Input.findSection("__mcount_loc")};
+  for (FunctionId Id = 0; Id < Program.functions().size(); ++Id)
+    Request.FunctionAlignment =
+        std::clamp(findAlignment(Program, Id), Request.FunctionAlignment,
+                   MaxMovedAlignment);
+}
+
+void Rewriter::dropDebugInfo(Error Cause) {
+  DebugInfoLoss = takeDiagnostic(std::move(Cause));
+  Mask.reset();
+}
+
+/// Returns nothing if there is no debug information to keep.
+std::optional<ElfImage> Rewriter::maskDebugInfo() {
+  std::optional<ElfImage> Masked;
+  auto Has = [&](StringRef Name) { return Input.findSection(Name); };
+  if (!Options.Arguments.findSwitch("update-debug-sections").value_or(true))
+    return Masked;
+  if (Has(".debug_info") || Has(".zdebug_info")) {
+    if (Error Err = DebugInfoMask::apply(Input, Masked).moveInto(Mask))
+      dropDebugInfo(std::move(Err));
+  } else if (llvm::any_of(SeparateDebugSections, Has)) {
+    dropDebugInfo(fail("it is in a separate file, which fits only the input",
+                       "optimise the file that has it, and split the output"));
+  }
+  return Masked;
+}
+
+/// The kernel maps a huge page only where the code fills one. A program can
+/// also copy its hot code to one, which needs the same alignment.
+bool Rewriter::canUseHugePages() const {
+  uint64_t HotSize = 0;
+  for (auto [Id, Count] : Profile.Weights)
+    HotSize += Program.function(Id).Size;
+  bool Remaps = Options.Arguments.findSwitch("hugify").value_or(false);
+  llvm::cantFail(Input.forEachSymbol(
+      [&](const Symbol &Sym) { Remaps |= Sym.Name == "__hot_start"; }));
+  return Remaps || HotSize >= HugePageSize;
+}
+
+Error Rewriter::writeInput() {
+  std::optional<ElfImage> Copy;
+  if (!Request.instruments() && !DebugInfoLoss)
+    Copy = maskDebugInfo();
+  if (!Copy)
+    if (Error Err = ElfImage::adopt(WithoutBti ? WithoutBti->contents()
+                                               : Input.image().getBuffer(),
+                                    Input.path())
+                        .moveInto(Copy))
+      return Err;
+  Request.UpdatesDebugInfo = Mask.has_value();
+  if (Error Err = adjustInput(Program, *Copy))
+    return Err;
+  if (Error Err = markSkipped(
+          Program, llvm::to_vector(llvm::make_first_range(Skipped)), *Copy))
+    return Err;
+  if (Error Err = writeAtomically(Request.Input, Copy->contents()))
+    return Err;
+  // llvm-bolt takes only a file that can be executed.
+  namespace fs = llvm::sys::fs;
+  if (std::error_code Code = fs::setPermissions(Request.Input, fs::owner_all))
+    return failErrno(Code.value(), "cannot write '" + Request.Input + "'");
+  return Error::success();
+}
+
+Expected<Attempt> Rewriter::runAndRepair(BoltLog &Log) {
+  if (Error Err = writeInput())
+    return Err;
+  if (Error Err = runBolt(Options, Request, Log))
+    return Err;
+  Expected<ElfImage> Raw = ElfImage::read(Request.Output);
+  if (!Raw)
+    return Raw.takeError();
+  Expected<MovedFunctions> Moved = findMovedFunctions(Program, Raw->file());
+  if (!Moved)
+    return Moved.takeError();
+  Expected<ElfImage> Output = repairOutput(
+      Program, References, std::move(*Raw), *Moved,
+      {Mask ? &*Mask : nullptr, Options.Scratch, Request.instruments()});
+  if (!Output)
+    return Output.takeError();
+  if (Mask)
+    if (Error Err = Mask->check(Output->file(), *Moved,
+                                !Options.Arguments.findCodeChange().empty()))
+      return Err;
+  return Attempt{std::move(*Output), std::move(*Moved), std::move(Log)};
+}
+
+/// Returns whether an error in \p Log names a function that is not yet skipped.
+bool Rewriter::skipFailedFunctions(const BoltLog &Log) {
+  llvm::StringMap<StringRef> Errors = Log.indexComplaints(/*ErrorsOnly=*/true);
+  size_t Before = Skipped.size();
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (StringRef Line = Errors.lookup(Each.name());
+        !Each.isPlt() && !Line.empty())
+      Skipped.try_emplace(Id, "llvm-bolt says: " + Line.str());
+  return Skipped.size() > Before;
+}
+
+Error Rewriter::checkPins(const Attempt &Tried) const {
+  for (const auto &[Id, Reason] : Skipped) {
+    const Function &Each = Program.function(Id);
+    auto Pin = Pinned.find(Id);
+    if (Tried.Moved.contains(Each.Address) ||
+        (Pin != Pinned.end() && Pin->second == PinReason::ReadAsData &&
+         !asText(Tried.Output.file().bytesFrom(Each.Address))
+              .starts_with(asText(Program.codeOf(Each)))))
+      return fail(formatv("it has moved or changed '{0}', though {1}",
+                          Each.name(), Reason));
+  }
+  return Error::success();
+}
+
+/// Returns false if functions have had to be added to those that are skipped.
+Expected<bool> Rewriter::check(Attempt &Tried) {
+  const ElfFile &Output = Tried.Output.file();
+  if (Error Err = checkPins(Tried))
+    return Err;
+  if (Request.instruments()) {
+    if (Error Err = checkLoaderTables(WithoutBti ? WithoutBti->file() : Input,
+                                      Output, /*HasCounters=*/true))
+      return Err;
+    return true;
+  }
+
+  bool MayChangeCode = !Options.Arguments.findCodeChange().empty();
+  Expected<Proof> Proven =
+      prove(Program, References, Output, Tried.Moved,
+            Options.Arguments.findSwitch("hugify").value_or(false));
+  if (!Proven)
+    return Proven.takeError();
+  constexpr size_t MaxNamed = 3;
+  size_t Added = 0;
+  for (const auto &[Id, Found] :
+       Tried.Proven.emplace(std::move(*Proven)).Found) {
+    if (Id == NoFunction || (MayChangeCode && Found.isInCode()))
+      continue;
+    std::string Reason = "when llvm-bolt moved it, " + describe(Found);
+    for (FunctionId Part : Program.fragmentsOf(Id))
+      Skipped.try_emplace(Part, Reason);
+    if (++Added <= MaxNamed)
+      Options.OnStep("will leave " + Program.function(Id).name() +
+                     " in place: " + Reason);
+  }
+  if (Added > MaxNamed)
+    Options.OnStep(formatv("will leave {0:N} more in place", Added - MaxNamed));
+  // A difference that is no function's can follow from one that is.
+  if (Added)
+    return false;
+  if (auto Rest = Tried.Proven->Found.find(NoFunction);
+      Rest != Tried.Proven->Found.end())
+    return fail(describe(Rest->second));
+  return true;
+}
+
+Expected<Attempt> Rewriter::attempt() {
+  // Code that stays in place can keep llvm-bolt from moving what it refers to,
+  // so one round of pins can bring on another.
+  constexpr unsigned MaxRuns = 10;
+  std::optional<Diagnostic> WithDebugInfo;
+  for (unsigned Run = 1;; ++Run) {
+    BoltLog Log;
+    Expected<Attempt> Tried = runAndRepair(Log);
+    bool MayRetry = Run < MaxRuns && !pendingInterrupt();
+    if (!Tried) {
+      Diagnostic Cause = takeDiagnostic(Tried.takeError());
+      if (MayRetry && skipFailedFunctions(Log))
+        continue;
+      if (!MayRetry || !Mask) {
+        // If it fails without debug information too, that was not the cause.
+        Cause = WithDebugInfo.value_or(Cause);
+        return fail(Cause.Message, Cause.Note);
+      }
+      WithDebugInfo = Cause;
+      dropDebugInfo(fail(Cause.Message));
+      continue;
+    }
+    Expected<bool> IsProven = check(*Tried);
+    if (IsProven && *IsProven)
+      return Tried;
+    if (IsProven && MayRetry)
+      continue;
+    return fail("llvm-bolt's output is not safe to run: " +
+                    (IsProven ? "each try has new differences"
+                              : takeDiagnostic(IsProven.takeError()).Message),
+                Options.Arguments.Words.empty()
+                    ? "try another version of llvm-bolt, with " +
+                          Setting::Bolt + ", or another linker"
+                    : "leave out each " + Setting::BoltArg + " in turn");
+  }
+}
+
+Rewritten Rewriter::summarize(Attempt Tried) const {
+  Rewritten Result{.DebugInfoLoss = DebugInfoLoss, .Log = std::move(Tried.Log)};
+  const auto &[Map, Found] = *Tried.Proven;
+  for (FunctionId Id = 0; Id < Program.functions().size(); ++Id)
+    if (const MappedFunction *Mapped = Map.find(Id); Found.contains(Id)) {
+      Result.Unproven.push_back(Id);
+    } else if (Mapped) {
+      ++Result.ProvenFunctions;
+      Result.ProvenInstructions += Mapped->Instructions;
+    }
+
+  llvm::BitVector IsReordered = Map.findReordered();
+  auto Complaints = Result.Log.indexComplaints(/*ErrorsOnly=*/false);
+  for (FunctionId Id : llvm::make_first_range(Profile.Weights)) {
+    Outcome &Entry = Result.Outcomes[Id];
+    for (FunctionId Part : Program.fragmentsOf(Id))
+      if (StringRef Line = Complaints.lookup(Program.function(Part).name());
+          !Line.empty())
+        Entry.Reason = "llvm-bolt says: " + Line.str();
+    if (auto Skip = Skipped.find(Id); Skip != Skipped.end())
+      Entry.Reason = Skip->second;
+    // Blocks that keep their order may have been in the best one already.
+    bool IsLaidOut =
+        IsReordered[Id] || (Profile.LaysOutBlocks && Entry.Reason.empty());
+    Entry.Fate = !Map.find(Id) ? Outcome::Kind::Retained
+                 : IsLaidOut   ? Outcome::Kind::LaidOut
+                               : Outcome::Kind::OnlyMoved;
+  }
+  Result.Contents = std::move(Tried.Output).takeContents();
+  return Result;
+}
+
+Expected<Rewritten> Rewriter::optimize() {
+  Expected<Attempt> Tried = attempt();
+  if (!Tried)
+    return Tried.takeError();
+  Rewritten Result = summarize(std::move(*Tried));
+  auto Weigh = [&](const Rewritten &Of, auto Counts) {
+    uint64_t Sum = 0;
+    for (auto [Id, Weight] : Profile.Weights)
+      if (Counts(Of.Outcomes.at(Id)))
+        Sum = llvm::SaturatingAdd(Sum, Weight);
+    return Sum;
+  };
+  auto IsRetained = [](const Outcome &Each) {
+    return Each.Fate == Outcome::Kind::Retained;
+  };
+
+  // A function that moves needs a jump at each old entry, for the code that is
+  // not rewritten. The labels of an interpreter can lie too close for that.
+  uint64_t Unpatched = Weigh(Result, [&](const Outcome &Each) {
+    return IsRetained(Each) &&
+           StringRef(Each.Reason).contains("failed to patch");
+  });
+  if (Unpatched <= Weigh(Result, [](auto &) { return true; }) / 100 ||
+      Options.Arguments.find("lite"))
+    return Result;
+  Request.RewritesAll = true;
+  if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt()))
+    if (Rewritten Second = summarize(std::move(*Again));
+        Weigh(Second, IsRetained) < Weigh(Result, IsRetained))
+      return Second;
+  return Result;
+}
+
+Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
+  Request.ProfilePrefix = Prefix;
+  if (Input.architecture() == Architecture::AArch64) {
+    if (Error Err = ElfImage::adopt(Input.image().getBuffer(), Input.path())
+                        .moveInto(WithoutBti))
+      return Err;
+    clearBtiProperty(*WithoutBti);
+  }
+  Expected<Attempt> Tried = attempt();
+  if (!Tried)
+    return Tried.takeError();
+  if (Error Err = hookCounters(Program, Tried->Output, Prefix))
+    return Err;
+  return std::move(Tried->Output).takeContents();
+}
+
+Expected<Rewritten> rewrite(const InspectedBinary &Input,
+                            const RewriteProfile &Profile,
+                            const BoltOptions &Options) {
+  Expected<Pins> Pinned =
+      findPins(*Input.Program, Input.References,
+               llvm::to_vector(llvm::make_first_range(Profile.Weights)));
+  if (!Pinned)
+    return Pinned.takeError();
+  return Rewriter(Input, Options, Profile, std::move(*Pinned)).optimize();
+}
+
+/// With no profile to say what runs though nothing refers to it, that is
+/// presumed of local functions with no unwind entry, as they are written in
+/// assembly.
+static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
+  FrameTable Frames = FrameTable::readEhFrame(Program.file());
+  std::vector<FunctionId> Ids;
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Each.Ordinal && Each.Size && !Frames.find(Each.Address))
+      Ids.push_back(Id);
+  return Ids;
+}
+
+Expected<ByteBuffer> instrument(const InspectedBinary &Input,
+                                const std::string &Prefix,
+                                const BoltOptions &Options) {
+  Expected<Pins> Pinned = findPins(*Input.Program, Input.References,
+                                   listLocalAssembly(*Input.Program));
+  if (!Pinned)
+    return Pinned.takeError();
+  RewriteProfile None;
+  return Rewriter(Input, Options, None, std::move(*Pinned)).instrument(Prefix);
+}
+
+} // namespace zbrs
