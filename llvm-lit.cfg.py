@@ -34,6 +34,7 @@ config.environment["PATH"] = os.pathsep.join(
         str(source / "test" / "bin"),
         str(build / "test" / "interpret"),
         str(build / "test" / "kernel-double"),
+        str(build / "test" / "proof"),
         config.llvm_tools_dir,
         # Debian's Python packages are not visible to any other Python.
         "/usr/bin",

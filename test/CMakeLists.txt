@@ -26,6 +26,8 @@ target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 target_include_directories(DisasmTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Disasm)
 target_include_directories(HarnessTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/Harness)
+target_include_directories(RewriteTests
+                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Rewrite)
 target_include_directories(StaleTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Stale)
 target_include_directories(SoftSampleTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/SoftSample)
@@ -63,6 +65,7 @@ add_dependencies(check-lit zbrs-tools)
 add_subdirectory(fuzz)
 add_subdirectory(interpret)
 add_subdirectory(kernel-double)
+add_subdirectory(proof)
 
 add_custom_target(check)
 add_dependencies(check check-unit check-lit)

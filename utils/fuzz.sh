@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs libFuzzer under ASan and UBSan:
-#   utils/fuzz.sh SECONDS PerfData|Text|Fdata|Yaml|Counts|Bat...
+#   utils/fuzz.sh SECONDS PerfData|Text|Fdata|Yaml|Counts|Bat|Rewrite...
 # The corpora and any finding stay in build/fuzz/corpus.
 set -euo pipefail
 cd "$(dirname "$0")/.."

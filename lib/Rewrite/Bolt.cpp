@@ -4,6 +4,7 @@
 
 #include "Repair/BoltInput.h"
 #include "Repair/CounterHooks.h"
+#include "Repair/NoTrack.h"
 
 #include "zbrs/Harness/Process.h"
 #include "zbrs/Support/ShellQuote.h"
@@ -50,6 +51,8 @@ static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
     Flags.emplace_back("--no-huge-pages");
   if (Request.KeepsNops)
     Flags.emplace_back("--keep-nops");
+  if (Request.MasksNoTrack)
+    Flags.emplace_back(KeepAddressSizeFlag);
   if (Request.RewritesAll)
     Flags.emplace_back("--lite=0");
   for (const std::string &Word : Arguments.Words) // The last value holds.

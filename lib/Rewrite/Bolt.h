@@ -21,6 +21,7 @@ struct BoltRequest {
   bool AlignsForHugePages = false;
   uint64_t FunctionAlignment = 1;
   bool KeepsNops = false;
+  bool MasksNoTrack = false;
   /// Rewrite all functions, and not only those that have a profile.
   bool RewritesAll = false;
 

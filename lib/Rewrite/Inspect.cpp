@@ -21,7 +21,7 @@ Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
   const Binary &Program = *Result.Program;
   if (Error Err = findCodeReferences(Program).moveInto(Result.References))
     return Err;
-  Expected<Pins> Pinned = findPins(Program, Result.References);
+  Expected<Pins> Pinned = findPins(Program, Result.References, {});
   if (!Pinned)
     return Pinned.takeError();
   const Section *Text = File.findSection(".text");

@@ -7,6 +7,7 @@
 #include "Equivalence/Proof.h"
 #include "Repair/BoltInput.h"
 #include "Repair/CounterHooks.h"
+#include "Repair/NoTrack.h"
 #include "Repair/Repair.h"
 
 #include "zbrs/Elf/Unwind.h"
@@ -82,7 +83,9 @@ Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
       .FunctionAlignment = 16,
       // The program writes over these nops as it runs.
       .KeepsNops = Input.findSection("__patchable_function_entries") ||
-                   Input.findSection("__mcount_loc")};
+                   Input.findSection("__mcount_loc"),
+      .MasksNoTrack =
+          !Profile.Path.empty() && !References.UntrackedBranches.empty()};
   for (FunctionId Id = 0; Id < Program.functions().size(); ++Id)
     Request.FunctionAlignment =
         std::clamp(findAlignment(Program, Id), Request.FunctionAlignment,
@@ -133,6 +136,8 @@ Error Rewriter::writeInput() {
                         .moveInto(Copy))
       return Err;
   Request.UpdatesDebugInfo = Mask.has_value();
+  if (Request.MasksNoTrack)
+    maskNoTrack(References, *Copy);
   if (Error Err = adjustInput(Program, *Copy))
     return Err;
   if (Error Err = markSkipped(
@@ -355,12 +360,20 @@ Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
   return std::move(Tried->Output).takeContents();
 }
 
+static Expected<Pins> findPins(const InspectedBinary &Input,
+                               const BoltOptions &Options,
+                               std::vector<FunctionId> Executed) {
+  return findPins(*Input.Program, Input.References,
+                  {.UpdatesDynamicLabels = Options.Program.Version >= 21,
+                   .Executed = std::move(Executed)});
+}
+
 Expected<Rewritten> rewrite(const InspectedBinary &Input,
                             const RewriteProfile &Profile,
                             const BoltOptions &Options) {
+  auto Executed = llvm::make_first_range(Profile.Weights);
   Expected<Pins> Pinned =
-      findPins(*Input.Program, Input.References,
-               llvm::to_vector(llvm::make_first_range(Profile.Weights)));
+      findPins(Input, Options, {Executed.begin(), Executed.end()});
   if (!Pinned)
     return Pinned.takeError();
   return Rewriter(Input, Options, Profile, std::move(*Pinned)).optimize();
@@ -381,8 +394,8 @@ static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
 Expected<ByteBuffer> instrument(const InspectedBinary &Input,
                                 const std::string &Prefix,
                                 const BoltOptions &Options) {
-  Expected<Pins> Pinned = findPins(*Input.Program, Input.References,
-                                   listLocalAssembly(*Input.Program));
+  Expected<Pins> Pinned =
+      findPins(Input, Options, listLocalAssembly(*Input.Program));
   if (!Pinned)
     return Pinned.takeError();
   RewriteProfile None;

@@ -10,6 +10,8 @@ foreach(source IN LISTS sources)
     add_library(${fuzzer} OBJECT ${source})
   endif()
   target_link_libraries(${fuzzer} PRIVATE
-    zbrs::Aggregate zbrs::Elf zbrs::Formats TBB::tbb)
+    zbrs::Aggregate zbrs::Elf zbrs::Formats zbrs::Rewrite TBB::tbb)
+  target_include_directories(${fuzzer}
+                             PRIVATE ${PROJECT_SOURCE_DIR}/lib/Rewrite)
   add_dependencies(zbrs-fuzzers ${fuzzer})
 endforeach()

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/Endian.h"
 
+#include <set>
+
 namespace zbrs {
 namespace {
 
@@ -34,10 +36,12 @@ private:
 
 } // namespace
 
-/// Returns the length of the prefix that LLVM decoded as \p Inst, or zero.
-static size_t sizeAsPrefix(Bytes Code, const Instruction &Inst) {
-  constexpr StringRef Prefixes = "\xf0\xf2\xf3\x66\x67\x26\x2e\x36\x3e\x64\x65";
-  return Inst.Length == 1 && Prefixes.contains(Code[0]);
+constexpr StringRef LegacyPrefixes =
+    "\xf0\xf2\xf3\x66\x67\x26\x2e\x36\x3e\x64\x65";
+
+/// LLVM decodes some prefixes as instructions of their own.
+static bool isLonePrefix(Bytes Code, const Instruction &Inst) {
+  return Inst.Length == 1 && LegacyPrefixes.contains(Code[0]);
 }
 
 /// Drops the hints and the padding that a direct branch or a return ignores.
@@ -73,7 +77,7 @@ Step X86InstructionSet::read(Bytes Code, LinkAddress Address) {
                           nullptr))
       break;
     const Instruction &Inst = Found.front();
-    if (sizeAsPrefix(Code.subspan(At), Inst))
+    if (isLonePrefix(Code.subspan(At), Inst))
       continue;
     Code = Code.first(At + Inst.Length);
     size_t Opcode = 0;
@@ -115,7 +119,7 @@ X86InstructionSet::decodeInFull(const Step &Whole) const {
     Result.Full = {};
     Result.Inst =
         *Decode.decodeInFull(Rest, raw(Whole.end()) - Rest.size(), Result.Full);
-    if (!sizeAsPrefix(Rest, Result.Inst))
+    if (!isLonePrefix(Rest, Result.Inst))
       break;
     Result.Prefixes += char(Rest[0]);
   }
@@ -137,6 +141,18 @@ std::string X86InstructionSet::printAssembly(const Decoded &Form) const {
   return Form.Prefixes + Text;
 }
 
+/// Returns the prefixes of \p Whole that can matter though LLVM does not print
+/// them, and so llvm-bolt may lose them: lock, rep, %fs, %gs and notrack.
+static std::set<char> findSignificantPrefixes(const Step &Whole) {
+  StringRef Code = asText(Whole.Code);
+  std::set<char> Found;
+  for (char Each : Code.take_front(Code.find_first_not_of(LegacyPrefixes)))
+    if (StringRef("\xf0\xf2\xf3\x64\x65").contains(Each) ||
+        (Each == 0x3e && Whole.Kind != TransferKind::Next))
+      Found.insert(Each);
+  return Found;
+}
+
 /// Adds the absolute addresses among the operands to \p Result.
 bool X86InstructionSet::haveSameAssembly(const Step &Old, const Step &New,
                                          std::span<const Relocation> Applied,
@@ -154,7 +170,8 @@ bool X86InstructionSet::haveSameAssembly(const Step &Old, const Step &New,
         After.setImm(0);
         break;
       }
-  return printAssembly(Was) == printAssembly(Is);
+  return printAssembly(Was) == printAssembly(Is) &&
+         findSignificantPrefixes(Old) == findSignificantPrefixes(New);
 }
 
 static bool matchBranches(StringRef Old, StringRef New, Match &Result) {

@@ -6,6 +6,7 @@
 #include "JumpTables.h"
 #include "SectionRoles.h"
 
+#include "zbrs/Disasm/NoTrack.h"
 #include "zbrs/Disasm/Padding.h"
 #include "zbrs/Disasm/ReturnAddress.h"
 #include "zbrs/Elf/ElfTables.h"
@@ -262,6 +263,11 @@ void Scanner::scan(FunctionId Id) {
     auto Applied = placedIn(Own, Place, Inst.Length);
     Result.Traits[Id].HasIndirectJump |=
         Inst.Kind == TransferKind::IndirectJump;
+    if (File.architecture() == Architecture::X86 &&
+        Inst.Kind != TransferKind::Next &&
+        isPrefixedRegisterBranch(Code.Code.subspan(Place - Code.Owner.Address),
+                                 NoTrackPrefix))
+      Result.UntrackedBranches.push_back(Place);
     for (const Relocation &Entry : Applied) {
       bool HasAddend = Entry.target() + (Place + Inst.Length - Entry.Place) !=
                            Entry.SymbolAddress &&

@@ -11,6 +11,8 @@ Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
     return Err;
   CodeSymbols Result(File);
   Error Err = File.forEachSymbol([&](const Symbol &Sym) {
+    if (Sym.Home && !Sym.Home->IsCode && Sym.Address == Sym.Home->end())
+      Result.DataEnds.push_back(Sym.Address);
     // AArch64's $x and $d only tell code from data.
     if (!Sym.Home || !Sym.Home->IsCode || Sym.Name.starts_with("$"))
       return;

@@ -19,6 +19,8 @@ public:
   bool startsFunction(LinkAddress Address) const {
     return std::ranges::binary_search(FunctionStarts, Address);
   }
+  /// The symbols that mark the end of a section of data, where code may start.
+  const std::vector<LinkAddress> &dataEnds() const { return DataEnds; }
 
   /// Returns bounds within which all code lies that was assembled together with
   /// \p Address. Only an assembler can measure a distance in code and leave no
@@ -31,6 +33,7 @@ private:
   const ElfFile *File;
   std::set<LinkAddress> Markers;
   std::vector<LinkAddress> FunctionStarts;
+  std::vector<LinkAddress> DataEnds;
   /// The local symbols, which alone tell their source file, by address.
   std::vector<std::pair<LinkAddress, uint32_t>> Locals;
 };

@@ -24,7 +24,7 @@ public:
             const CodeSymbols &Symbols)
       : Program(Program), References(References), Symbols(Symbols) {}
 
-  Pins run(std::span<const FunctionId> Executed);
+  Pins run(const PinOptions &Options);
   llvm::BitVector findReferenced();
 
 private:
@@ -50,7 +50,7 @@ private:
 
   void noteReferences();
   void applyDistances();
-  void applyInnerPointers();
+  void applyInnerPointers(bool UpdatesDynamicLabels);
   void applyUses(std::span<const AddressUse> OfOneFunction);
   void applyMarkers();
   void applyNeighbours();
@@ -93,6 +93,9 @@ StringRef describe(PinReason Reason) {
     return "code runs off the end of one function into the next";
   case PinReason::PrefixData:
     return "data or a patch site lies just before its entry";
+  case PinReason::RelocatedLabel:
+    return "it has a computed goto or a patch site, whose table llvm-bolt "
+           "updates only from version 21, and not with packed relocations";
   case PinReason::UnknownSection:
     return "a section refers to it whose format zbrs does not know";
   case PinReason::Personality:
@@ -231,11 +234,16 @@ void PinFinder::applyDistances() {
 /// A pointer to a label can be updated, but a table of the runtime's has
 /// offsets beside it, as for a restartable sequence. A jump table has only
 /// other such pointers.
-void PinFinder::applyInnerPointers() {
+void PinFinder::applyInnerPointers(bool UpdatesDynamicLabels) {
   std::span<const Relocation> Pointers = References.Pointers;
   for (auto [Index, Entry] : llvm::enumerate(Pointers)) {
     std::optional<FunctionId> Id = functionAround(Entry.target());
-    if (!Id || Entry.Form != Form::Address || isPatchSite(Entry))
+    if (!Id || Entry.Form != Form::Address)
+      continue;
+    if (Entry.Source == Relocation::Table::Packed ||
+        (Entry.Source == Relocation::Table::Dynamic && !UpdatesDynamicLabels))
+      pin(*Id, PinReason::RelocatedLabel);
+    if (isPatchSite(Entry))
       continue;
     auto IsFellowEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
       return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
@@ -311,6 +319,8 @@ void PinFinder::applyMarkers() {
       pinReachableFrom(Address);
     Previous = Address;
   }
+  for (LinkAddress Address : Symbols.dataEnds())
+    pinAt(Address, PinReason::InRange);
   for (auto [Symbol, Sum] : References.Sums) {
     pinAt(Symbol, PinReason::ReachedByOffset);
     pinAt(Sum, PinReason::ReachedByOffset);
@@ -386,7 +396,7 @@ void PinFinder::applyReturnAddresses() {
       }
 }
 
-Pins PinFinder::run(std::span<const FunctionId> Executed) {
+Pins PinFinder::run(const PinOptions &Options) {
   noteReferences();
   for (const Section &Each : Program.file().sections())
     if (Each.IsLoaded &&
@@ -404,7 +414,7 @@ Pins PinFinder::run(std::span<const FunctionId> Executed) {
     pinAt(Address, PinReason::Personality);
   applyReturnAddresses();
   applyDistances();
-  applyInnerPointers();
+  applyInnerPointers(Options.UpdatesDynamicLabels);
   for (std::span Rest = References.Uses; !Rest.empty();) {
     size_t Count = std::ranges::upper_bound(Rest, Rest.front().User, {},
                                             &AddressUse::User) -
@@ -414,7 +424,7 @@ Pins PinFinder::run(std::span<const FunctionId> Executed) {
   }
   applyMarkers();
   applyNeighbours();
-  applyUnreferenced(Executed);
+  applyUnreferenced(Options.Executed);
 
   // llvm-bolt patches a function that stays wherever it names one that moves.
   for (FunctionId Id : IsFrozen.set_bits())
@@ -444,11 +454,11 @@ Expected<llvm::BitVector> findReferenced(const Binary &Program,
 }
 
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        std::span<const FunctionId> Executed) {
+                        const PinOptions &Options) {
   Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
   if (!Symbols)
     return Symbols.takeError();
-  return PinFinder(Program, References, *Symbols).run(Executed);
+  return PinFinder(Program, References, *Symbols).run(Options);
 }
 
 } // namespace zbrs

@@ -4,6 +4,7 @@
 
 #include "BoltInput.h"
 #include "HeaderRoom.h"
+#include "NoTrack.h"
 #include "Pointers.h"
 #include "UnwindTables.h"
 
@@ -56,6 +57,7 @@ static Expected<UnwindTables> repairByMap(const Binary &Program,
                                           const CodeReferences &References,
                                           const MovedFunctions &Moved,
                                           ElfImage &Output) {
+  unmaskNoTrack(Program.file(), References, Output);
   Expected<CodeMap> Map = mapCode(Program, References, Output.file(), Moved);
   if (!Map)
     return Map.takeError();

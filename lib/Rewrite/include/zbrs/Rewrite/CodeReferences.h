@@ -69,6 +69,8 @@ struct CodeReferences {
   std::vector<LinkAddress> InUnknownSections;
   /// The routines that an unwind table names by their address.
   std::vector<LinkAddress> Personalities;
+  /// The branches through a register that have the notrack prefix.
+  std::vector<LinkAddress> UntrackedBranches;
 
   std::span<const Relocation> relocationsIn(LinkAddress Start,
                                             uint64_t Size) const {

@@ -29,6 +29,7 @@ enum class PinReason : uint8_t {
   RelativePointer,
   FallThrough,
   PrefixData,
+  RelocatedLabel,
   UnknownSection,
   Personality,
   Alignment,
@@ -55,9 +56,15 @@ uint64_t findAlignment(const Binary &Program, FunctionId Id);
 Expected<llvm::BitVector> findReferenced(const Binary &Program,
                                          const CodeReferences &References);
 
-/// \p Executed has the functions that are known to run.
+struct PinOptions {
+  /// Whether llvm-bolt takes a label's address in a dynamic relocation. Before
+  /// version 21 it fails, and names only one function in each run.
+  bool UpdatesDynamicLabels = true;
+  std::vector<FunctionId> Executed; ///< Those that are known to run.
+};
+
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        std::span<const FunctionId> Executed = {});
+                        const PinOptions &Options);
 
 } // namespace zbrs
 
