@@ -94,7 +94,8 @@ static Error checkExports(CodeWalker &Walker, bool MayChangeStart) {
     return Err;
   for (auto [Was, Is] : llvm::zip(Before.Rows, After.Rows))
     if (auto Address = LinkAddress(uint64_t(Was.st_value));
-        Was.getType() != STT_TLS && Walker.Program.place(Address).isKnown() &&
+        Was.getType() != STT_TLS && Was.getType() != STT_SECTION &&
+        Walker.Program.place(Address).isKnown() &&
         !isHotBound(Before.nameOf(Was)))
       Walker.expectAddress(Address,
                            {Address, LinkAddress(uint64_t(Is.st_value))});

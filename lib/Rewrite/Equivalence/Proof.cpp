@@ -45,7 +45,7 @@ Expected<CodeMap> mapCode(const Binary &Program,
                           const CodeReferences &References,
                           const ElfFile &Output, const MovedFunctions &Moved) {
   CodeWalker Walker(Program, References, Output, Moved);
-  if (Error Err = walkFromAllEntries(Walker, /*MayChangeStart=*/true))
+  if (Error Err = walkFromAllEntries(Walker, /*MayChangeStart=*/false))
     return Err;
   return std::move(Walker.Map);
 }
