@@ -19,7 +19,7 @@ struct Fragment {
   LinkAddress Start;
   uint64_t Size;
   /// Empty unless the map of the function is complete.
-  std::span<const CodeRange> Ranges;
+  std::vector<CodeRange> Ranges;
 
   /// An old address of the same function. A jump may stand for another's.
   LinkAddress origin() const {
@@ -76,17 +76,22 @@ Error UnwindTableWriter::findFragments() {
   };
   Fragments.erase(std::unique(Fragments.begin(), Fragments.end(), IsInside),
                   Fragments.end());
-  for (Fragment &Part : Fragments) {
-    auto From = [&](LinkAddress Address) {
-      return std::ranges::lower_bound(Map.ranges(), Address, {},
-                                      &CodeRange::Start);
-    };
-    std::span Ranges(From(Part.Start), From(Part.Start + Part.Size));
-    if (llvm::none_of(Ranges, [&](const CodeRange &Range) {
+  for (CodeRange Range : Map.ranges())
+    // A copy runs on from one fragment into the next if no padding parts them.
+    while (Fragment *Part = findCovering(std::span(Fragments), Range.Start)) {
+      uint32_t Rest = Range.Size;
+      Range.Size = std::min<uint64_t>(Rest, Part->Start + Part->Size - Range.Start);
+      Part->Ranges.push_back(Range);
+      if (Rest == Range.Size)
+        break;
+      Range = {Range.Start + Range.Size, Range.Old + Range.Size,
+               Rest - Range.Size, Range.Function, Range.Origin};
+    }
+  for (Fragment &Part : Fragments)
+    if (llvm::any_of(Part.Ranges, [&](const CodeRange &Range) {
           return Map.find(Range.Function)->IsIncomplete;
         }))
-      Part.Ranges = Ranges;
-  }
+      Part.Ranges.clear();
   return Err;
 }
 
