@@ -89,8 +89,8 @@ TaskStatus readStatus(pid_t Tid) {
       Status.Name = Value;
     else if (Key == "State")
       std::tie(Status.IsDead, Status.IsRunnable) = parseState(Value);
-    else if (Key == "SigBlk")
-      llvm::to_integer(Value, Status.BlockedSignals, 16);
+    else if (Key == "ShdPnd")
+      llvm::to_integer(Value, Status.SharedSignals, 16);
     else if (Key == "SigPnd")
       llvm::to_integer(Value, Status.PendingSignals, 16);
     else if (Key == "voluntary_ctxt_switches")

@@ -14,24 +14,16 @@ constexpr Time CheckInterval = 250us;
 /// How long a thread may wait for a CPU, or work in the kernel.
 constexpr Time LongestWait = 20ms;
 
+/// Leaves the thread's status for a later wait to find. Returns false if this
+/// wait was interrupted.
+static bool peek(pid_t Tid, siginfo_t &Info, int Flags) {
+  return ::waitid(P_PID, Tid, &Info,
+                  Flags | WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0 ||
+         errno != EINTR;
+}
+
 std::optional<ThreadStopper::Stop>
-ThreadStopper::await(pid_t Tid, llvm::function_ref<bool()> MayStillStop) {
-  siginfo_t Info{};
-  auto Wait = [&](int Flags) {
-    return ::waitid(P_PID, Tid, &Info,
-                    Flags | WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0;
-  };
-  for (Time Interval = CheckInterval; true;
-       Interval = std::min(2 * Interval, LongestWait)) {
-    Timeout.repeat(Interval);
-    if (Wait(0) || errno != EINTR)
-      break;
-    if (!MayStillStop()) {
-      Wait(WNOHANG);
-      break;
-    }
-  }
-  Timeout.repeat(0ns);
+ThreadStopper::findStop(const siginfo_t &Info) {
   if (!Info.si_pid || Info.si_code != CLD_TRAPPED)
     return std::nullopt;
   int Signal = Info.si_status & 0xff;
@@ -41,46 +33,65 @@ ThreadStopper::await(pid_t Tid, llvm::function_ref<bool()> MayStillStop) {
 }
 
 std::optional<ThreadStopper::Stop>
+ThreadStopper::await(pid_t Tid, llvm::function_ref<bool()> MayStillStop) {
+  siginfo_t Info{};
+  for (Time Interval = CheckInterval; true;
+       Interval = std::min(2 * Interval, LongestWait)) {
+    Timeout.repeat(Interval);
+    if (peek(Tid, Info, 0))
+      break;
+    if (!MayStillStop()) {
+      peek(Tid, Info, WNOHANG);
+      break;
+    }
+  }
+  Timeout.repeat(0ns);
+  return findStop(Info);
+}
+
+std::optional<ThreadStopper::Stop>
 ThreadStopper::stopByInterrupt(Tracee Thread) {
   Thread.interrupt();
   return await(Thread.tid(), [&] { return !IsOver; });
 }
 
-std::optional<ThreadStopper::Stop>
-ThreadStopper::stopByTimer(Tracee Thread, const UserModeTimers::Timer &Own) {
+std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   pid_t Tid = Thread.tid();
-  int Signal = Own.Signal;
   Time Deadline = readClock() + LongestWait;
-  Own.arm();
-  std::optional<Stop> First = await(Tid, [&] {
-    proc::TaskStatus Status = proc::readStatus(Tid);
-    return Status.IsRunnable && !Status.blocks(Signal) &&
-           readClock() < Deadline;
+  int Timer = Timers.arm(Tid);
+  std::optional<Stop> Last = await(Tid, [&] {
+    return proc::readStatus(Tid).IsRunnable && readClock() < Deadline;
   });
-  Own.disarm();
-  if (First && First->Cause == Stop::Signal && First->Number == Signal &&
-      Thread.signalDescriptor() == Own.File.get())
-    return Stop{Stop::Timer, Signal};
+  Timers.disarm(Tid);
 
-  Timers.close(Tid);
-  proc::TaskStatus Status = proc::readStatus(Tid);
-  if (First || !Status.blocks(Signal))
-    return First;
-  Timers.noteBlocked(Tid, Status);
-  if (!Status.IsRunnable || !Status.hasPending(Signal))
-    return std::nullopt;
-  // Take the signal back, by letting it alone through.
-  std::optional<Stop> Second = stopByInterrupt(Thread);
-  if (!Second || Second->Cause != Stop::Interrupt)
-    return Second;
-  if (uint64_t Mask = Thread.signalMask(), Bit = uint64_t(1) << (Signal - 1);
-      (Mask & Bit) && proc::readStatus(Tid).hasPending(Signal)) {
-    Thread.setSignalMask(~Bit);
-    Thread.resume(Tracee::Resume::Freely);
-    await(Tid, [] { return true; });
-    Thread.setSignalMask(Mask);
+  auto IsPending = [&] {
+    proc::TaskStatus Status = proc::readStatus(Tid);
+    return !Status.IsDead && Status.hasPending(SIGSTOP);
+  };
+  // The timer may have fired just before another stop, or since the wait ended.
+  // Job control discards its signal with the next SIGCONT.
+  siginfo_t Info{};
+  while (!Last || Last->Cause != Stop::JobControl) {
+    if (Last && Last->Number == SIGSTOP && Thread.signalDescriptor() == Timer) {
+      // Once it is reaped, this stop passes nothing on.
+      ::waitid(P_PID, Tid, &Info, WSTOPPED | WNOHANG | __WALL);
+      Timers.settle();
+      return Stop{Stop::Timer, SIGSTOP};
+    }
+    if (IsPending()) {
+      if (Last) {
+        Thread.undoInterruption();
+        Thread.resume(Tracee::Resume::Freely,
+                      Last->Cause == Stop::Signal ? Last->Number : 0);
+      }
+      Last = await(Tid, IsPending);
+    } else if (Last || !peek(Tid, Info, WNOHANG) || !(Last = findStop(Info))) {
+      break;
+    }
   }
-  return Second;
+  Timers.settle();
+  Timers.close(Tid);
+  return Last;
 }
 
 /// A thread that is in a long blocking transfer sleeps very often, and an
@@ -96,14 +107,14 @@ std::optional<Time> ThreadStopper::stop(pid_t Tid,
   proc::TaskStatus Status = proc::readStatus(Tid);
   if (!Status.IsRunnable || Status.TracerPid)
     return std::nullopt;
-  const UserModeTimers::Timer *Own = Timers.find(Tid, Status);
+  bool HasTimer = Timers.prepare(Tid, Status);
   Tracee Thread(Tid);
-  if ((!Own && !keepsRunning(Tid, Status)) ||
+  if ((!HasTimer && !keepsRunning(Tid, Status)) ||
       !Thread.seize(/*FollowsChildren=*/false))
     return std::nullopt;
   IsAttached = true;
   std::optional<Stop> Stopped =
-      Own ? stopByTimer(Thread, *Own) : stopByInterrupt(Thread);
+      HasTimer ? stopByTimer(Thread) : stopByInterrupt(Thread);
   if (!Stopped)
     return std::nullopt;
 

@@ -3,9 +3,10 @@
 // The thread is traced only from just before its stop, which its timer brings
 // about. One that has no timer is interrupted wherever it is.
 //
-// The recorder may be killed at any moment. So a stop is never reaped, and then
-// still passes on the program's own signal. And no call is repeated for the
-// rest of its data, as only the recorder could add up the two results.
+// The recorder may be killed at any moment. So only the timer's stop is reaped;
+// another then still passes on the program's own signal. And no call is
+// repeated for the rest of its data, as only the recorder could add up the two
+// results.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,9 +40,9 @@ private:
     int Number; ///< Of the signal.
   };
 
+  static std::optional<Stop> findStop(const siginfo_t &Info);
   std::optional<Stop> await(pid_t Tid, llvm::function_ref<bool()> MayStillStop);
-  std::optional<Stop> stopByTimer(Tracee Thread,
-                                  const UserModeTimers::Timer &Own);
+  std::optional<Stop> stopByTimer(Tracee Thread);
   std::optional<Stop> stopByInterrupt(Tracee Thread);
 
   UserModeTimers &Timers;

@@ -1,8 +1,8 @@
 //===- UserModeTimers.h - Timers that stop a thread in user code ----------===//
 //
 // A perf timer that counts only in user mode sends its thread a signal, so no
-// system call is interrupted. The signal is one that is ignored by default, in
-// case the recorder dies before it has taken it away again.
+// system call is interrupted. The signal is SIGSTOP, which the tracer takes
+// away again. A program could block any other, and find it later.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,40 +10,34 @@
 #define ZBRS_LIB_SOFTSAMPLE_USERMODETIMERS_H
 
 #include "Clock.h"
+#include "StopGuard.h"
 
 #include "zbrs/Collect/ProcFs.h"
-#include "zbrs/Support/FileDescriptor.h"
 
 namespace zbrs {
 
 class UserModeTimers {
 public:
-  struct Timer {
-    FileDescriptor File;
-    int Signal = 0;
-
-    /// An armed timer fires again and again while its thread runs user code.
-    /// The first signal stops a traced thread, so only one is delivered.
-    void arm() const;
-    void disarm() const;
-  };
-
   /// Finds out whether the kernel allows them.
   explicit UserModeTimers(bool MayOpenEvents);
 
-  /// Returns null if the thread cannot have one, or might block its signal.
-  const Timer *find(pid_t Tid, const proc::TaskStatus &Status);
-  void close(pid_t Tid) { ByThread.erase(Tid); }
+  /// Starts the timer of the thread, which must be traced from now until its
+  /// signal has been taken away. Returns the descriptor that the signal will
+  /// name. The timer fires again and again until disarm().
+  int arm(pid_t Tid);
+  void disarm(pid_t Tid);
+  /// No signal of the timer is pending any more, or can be passed on.
+  void settle() { Guard.release(); }
 
-  /// The thread has blocked the signal of its timer. One that does so now and
-  /// then could wait for it, so it gets none from now on.
-  void noteBlocked(pid_t Tid, const proc::TaskStatus &Status);
+  /// Returns false if the thread cannot have a timer now.
+  bool prepare(pid_t Tid, const proc::TaskStatus &Status);
+  void close(pid_t Tid) { ByThread.erase(Tid); }
 
 private:
   /// The first event on a machine takes milliseconds to open, so one is kept.
   FileDescriptor Own;
-  std::map<pid_t, Timer> ByThread;
-  llvm::SmallVector<pid_t> Blockers; ///< The latest comes last.
+  StopGuard Guard;
+  std::map<pid_t, FileDescriptor> ByThread;
 };
 
 } // namespace zbrs

@@ -27,16 +27,18 @@ struct TaskStatus {
   pid_t ParentPid = 0;
   pid_t TracerPid = 0;
   uint64_t CaughtSignals = 0;
-  uint64_t BlockedSignals = 0;
-  uint64_t PendingSignals = 0; ///< For this thread.
+  uint64_t PendingSignals = 0; ///< For this thread alone.
+  uint64_t SharedSignals = 0;  ///< Pending for its process.
   uint64_t Sleeps = 0;
   bool IsDead = true;
   bool IsRunnable = false; ///< It is on a CPU, or waits for one.
 
   bool catches(int Signal) const { return CaughtSignals >> (Signal - 1) & 1; }
-  bool blocks(int Signal) const { return BlockedSignals >> (Signal - 1) & 1; }
   bool hasPending(int Signal) const {
     return PendingSignals >> (Signal - 1) & 1;
+  }
+  bool mayReceive(int Signal) const {
+    return (PendingSignals | SharedSignals) >> (Signal - 1) & 1;
   }
 };
 
