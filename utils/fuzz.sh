@@ -6,10 +6,12 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 utils/install-packages.sh build quickstart test sanitize
+fuzzers=("${@:2}")
+fuzzers=("${fuzzers[@]/%/Fuzzer}")
 ZBRS_BUILD_DIR=build/fuzz utils/build.sh -DZBRS_BUILD_TESTS=ON \
   -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
   -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -gline-tables-only" \
-  -DZBRS_SANITIZE=address,undefined,fuzzer-no-link zbrs-fuzzers
+  -DZBRS_SANITIZE=address,undefined,fuzzer-no-link "${fuzzers[@]}"
 utils/build.sh zbrs-tools
 
 PATH=$PWD/build/bin:$PWD/build/fuzz/bin:$PWD/test/bin:/usr/lib/llvm-22/bin:$PATH

@@ -155,6 +155,12 @@ Error forEachRelocationOf(const ElfFile &File, const Section &Home,
   return Error::success();
 }
 
+LinkAddress readPointer(const ElfFile &File, LinkAddress Place, unsigned Size) {
+  ByteCursor Field(File.bytesFrom(Place));
+  return Size == 4 ? LinkAddress(Field.read<uint32_t>())
+                   : Field.read<LinkAddress>();
+}
+
 std::span<const Relocation> placedIn(std::span<const Relocation> Sorted,
                                      LinkAddress Start, uint64_t Size) {
   auto From = [&](LinkAddress Place) {

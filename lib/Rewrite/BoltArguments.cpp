@@ -40,6 +40,7 @@ StringRef BoltArguments::findCodeChange() const {
                          "jt-footprint-reduction",
                          "insert-retpolines",
                          "hugify",
+                         "icf",
                          "reorder-data",
                          "align-functions",
                          "align-functions-max-bytes",

@@ -207,15 +207,14 @@ Expected<bool> Rewriter::check(Attempt &Tried) {
     return Err;
   if (Request.instruments()) {
     if (Error Err = checkLoaderTables(WithoutBti ? WithoutBti->file() : Input,
-                                      Output, /*HasCounters=*/true))
+                                      Output, {.MayWriteCode = true}))
       return Err;
     return true;
   }
 
   bool MayChangeCode = !Options.Arguments.findCodeChange().empty();
   Expected<Proof> Proven =
-      prove(Program, References, Output, Tried.Moved,
-            Options.Arguments.findSwitch("hugify").value_or(false));
+      prove(Program, References, Output, Tried.Moved, MayChangeCode);
   if (!Proven)
     return Proven.takeError();
   constexpr size_t MaxNamed = 3;

@@ -88,6 +88,8 @@ void CodeWalker::expectAddress(LinkAddress Source, const AddressPair &Pair) {
     noteDifference(Is(Old) ? Difference::Kind::OldCode
                            : Difference::Kind::Operand,
                    Source, Old);
+  else if (PointedTo.try_emplace(raw(Entry), Id).first->second != Id)
+    Found.note(Id, {Difference::Kind::Folded, Old});
   else if (raw(Entry) % findAlignment(Program, Id))
     Found.note(Id, {Difference::Kind::Alignment, Old});
 }

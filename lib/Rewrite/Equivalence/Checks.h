@@ -16,8 +16,9 @@ namespace zbrs {
 void checkRetainedCode(CodeWalker &Walker);
 
 /// Makes a claim for each pointer to code: in data, in the loader's tables, and
-/// in the ELF header. With \p MayChangeStart, the program may start elsewhere.
-Error checkPointers(CodeWalker &Walker, bool MayChangeStart);
+/// in the ELF header. With \p MayChangeStartUp, the program may start
+/// elsewhere.
+Error checkPointers(CodeWalker &Walker, bool MayChangeStartUp);
 
 /// Compares the rest of the data, byte by byte.
 Error checkData(CodeWalker &Walker);

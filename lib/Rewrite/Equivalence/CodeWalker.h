@@ -120,6 +120,8 @@ private:
   /// that a wrong one is blamed on its source.
   std::vector<Claim> Deferred;
   llvm::DenseSet<uint64_t> NewEntries;
+  /// For each new entry that a pointer leads to, the first function there.
+  llvm::DenseMap<uint64_t, FunctionId> PointedTo;
   /// Pairs of places that are not the first of their old one.
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> Visited;
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> VisitedTables;

@@ -11,12 +11,6 @@ using namespace llvm::ELF;
 
 namespace zbrs {
 
-static LinkAddress readAddress(Bytes Field, unsigned Size) {
-  ByteCursor Reader(Field);
-  return Size == 4 ? LinkAddress(Reader.read<uint32_t>())
-                   : Reader.read<LinkAddress>();
-}
-
 static size_t countNopBytes(CodeReader &Code, LinkAddress Start) {
   LinkAddress At = Start;
   for (Step Next; (Next = Code.read(At)).IsNop;)
@@ -55,10 +49,9 @@ static Error checkDataPointers(CodeWalker &Walker) {
       continue;
     if (!Home || !Home->contains(Entry.Place))
       Role = roleOf(Input, *(Home = Input.sectionAt(Entry.Place)));
-    LinkAddress New =
-        Entry.Source == Relocation::Table::Dynamic
-            ? Relocated.lookup(raw(Entry.Place))
-            : readAddress(Walker.Output.bytesFrom(Entry.Place), Entry.Size);
+    LinkAddress New = Entry.Source == Relocation::Table::Dynamic
+                          ? Relocated.lookup(raw(Entry.Place))
+                          : readPointer(Walker.Output, Entry.Place, Entry.Size);
     if (Role == SectionRole::PatchSites)
       checkSite(Walker, Entry.target(), New, /*IsProbe=*/false);
     else if (!namesHotBound(Entry))
@@ -77,14 +70,14 @@ static Error checkProbes(CodeWalker &Walker) {
   return forEachRelocationOf(Input, *Old, [&](const Relocation &Entry) {
     if (Walker.Program.place(Entry.target()).isKnown())
       checkSite(Walker, Entry.target(),
-                readAddress(asBytes(Notes.substr(Entry.Place - Old->Address)),
-                            Entry.Size),
+                ByteCursor(asBytes(Notes.substr(Entry.Place - Old->Address)))
+                    .read<LinkAddress>(),
                 /*IsProbe=*/true);
   });
 }
 
 /// These have no place in the input, so each is its own source.
-static Error checkExports(CodeWalker &Walker, bool MayChangeStart) {
+static Error checkExports(CodeWalker &Walker, bool MayChangeStartUp) {
   const ElfTables &Old = Walker.Program.file().tables(),
                   &New = Walker.Output.tables();
   SymbolTable Before, After;
@@ -99,7 +92,7 @@ static Error checkExports(CodeWalker &Walker, bool MayChangeStart) {
         !isHotBound(Before.nameOf(Was)))
       Walker.expectAddress(Address,
                            {Address, LinkAddress(uint64_t(Is.st_value))});
-  if (MayChangeStart)
+  if (MayChangeStartUp)
     return Error::success();
   auto ExpectEntry = [&](uint64_t Was, uint64_t Is) {
     Walker.expectEntry(LinkAddress(Was), LinkAddress(Was), LinkAddress(Is));
@@ -112,12 +105,12 @@ static Error checkExports(CodeWalker &Walker, bool MayChangeStart) {
   return Error::success();
 }
 
-Error checkPointers(CodeWalker &Walker, bool MayChangeStart) {
+Error checkPointers(CodeWalker &Walker, bool MayChangeStartUp) {
   if (Error Err = checkDataPointers(Walker))
     return Err;
   if (Error Err = checkProbes(Walker))
     return Err;
-  return checkExports(Walker, MayChangeStart);
+  return checkExports(Walker, MayChangeStartUp);
 }
 
 /// Returns the fields that may differ, by their end: a claim covers their

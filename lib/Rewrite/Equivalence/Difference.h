@@ -14,6 +14,7 @@ struct Difference {
   enum class Kind : uint8_t {
     Instruction, ///< Or the flow of control.
     Operand,
+    Folded, ///< Pointers to two functions have become equal.
     Alignment,
     OldCode,    ///< Something still leads to the old copy.
     UnwindRule, ///< In .eh_frame, .debug_frame or .sframe.

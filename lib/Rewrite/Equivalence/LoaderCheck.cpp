@@ -168,7 +168,8 @@ static bool isSameOrCode(const ElfFile &Input, uint64_t Old, uint64_t New) {
   return Old == New || (Home && Home->IsCode);
 }
 
-static Error checkDynamicEntries(const ElfFile &Input, const ElfFile &Output) {
+static Error checkDynamicEntries(const ElfFile &Input, const ElfFile &Output,
+                                 bool MayBindNow) {
   for (auto [Old, New] :
        llvm::zip(dynamicEntriesOf(Input), dynamicEntriesOf(Output))) {
     uint64_t Wanted = Old.getVal();
@@ -176,6 +177,9 @@ static Error checkDynamicEntries(const ElfFile &Input, const ElfFile &Output) {
         Table && pointsToLoaderTable(Old))
       if (const Section *Moved = findCounterpart(*Table, Output))
         Wanted += Moved->Address - Table->Address;
+    if (MayBindNow && (Old.d_tag == DT_FLAGS || Old.d_tag == DT_FLAGS_1))
+      Wanted |=
+          New.getVal() & (Old.d_tag == DT_FLAGS ? +DF_BIND_NOW : +DF_1_NOW);
     bool IsCode = Old.d_tag == DT_INIT || Old.d_tag == DT_FINI;
     if (Old.d_tag != New.d_tag || (!IsCode && New.getVal() != Wanted))
       return fail("it has changed the dynamic entry " +
@@ -243,17 +247,17 @@ static Error checkRelocations(const ElfFile &Input, const ElfFile &Output) {
 }
 
 Error checkLoaderTables(const ElfFile &Input, const ElfFile &Output,
-                        bool HasCounters) {
-  if (!HasCounters && countWritableCode(Output) > countWritableCode(Input))
+                        LoaderAllowances Allowed) {
+  if (!Allowed.MayWriteCode &&
+      countWritableCode(Output) > countWritableCode(Input))
     return fail("it has code that is writable");
   if (Error Err = checkHeadersAreLoaded(Output))
     return Err;
-  for (auto *Check :
-       {checkSegments, checkSectionsAreLoaded, checkDynamicEntries,
-        checkDynamicSymbols, checkRelocations})
+  for (auto *Check : {checkSegments, checkSectionsAreLoaded,
+                      checkDynamicSymbols, checkRelocations})
     if (Error Err = Check(Input, Output))
       return Err;
-  return Error::success();
+  return checkDynamicEntries(Input, Output, Allowed.MayBindNow);
 }
 
 } // namespace zbrs

@@ -10,11 +10,16 @@ namespace zbrs {
 /// llvm-bolt puts this before the name of a section that it has replaced.
 constexpr StringRef OldSectionPrefix = ".bolt.org";
 
+struct LoaderAllowances {
+  /// Version 19 puts the counters of an instrumented output beside its code.
+  bool MayWriteCode = false;
+  bool MayBindNow = false;
+};
+
 /// Fails if the loader would treat \p Output otherwise than \p Input, but for
-/// the addresses of code. Version 19 puts the counters of an instrumented
-/// output beside its code, so \p HasCounters allows writable code.
+/// the addresses of code.
 Error checkLoaderTables(const ElfFile &Input, const ElfFile &Output,
-                        bool HasCounters);
+                        LoaderAllowances Allowed);
 
 /// Returns the section of \p Output that holds what \p Old did, or null.
 const Section *findCounterpart(const Section &Old, const ElfFile &Output);

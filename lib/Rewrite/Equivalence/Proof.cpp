@@ -14,6 +14,8 @@ std::string describe(const Difference &Found) {
       return "the instruction at {0:x} became another";
     case Difference::Kind::Operand:
       return "the reference at {0:x} came to lead elsewhere";
+    case Difference::Kind::Folded:
+      return "its entry at {0:x} became that of another function";
     case Difference::Kind::Alignment:
       return "its entry at {0:x} lost its alignment";
     case Difference::Kind::OldCode:
@@ -34,9 +36,9 @@ std::string describe(const Difference &Found) {
 }
 
 /// Code in place and pointers in data are entries to moved code too.
-static Error walkFromAllEntries(CodeWalker &Walker, bool MayChangeStart) {
+static Error walkFromAllEntries(CodeWalker &Walker, bool MayChangeStartUp) {
   checkRetainedCode(Walker);
-  Error Err = checkPointers(Walker, MayChangeStart);
+  Error Err = checkPointers(Walker, MayChangeStartUp);
   Walker.finish();
   return Err;
 }
@@ -45,20 +47,20 @@ Expected<CodeMap> mapCode(const Binary &Program,
                           const CodeReferences &References,
                           const ElfFile &Output, const MovedFunctions &Moved) {
   CodeWalker Walker(Program, References, Output, Moved);
-  if (Error Err = walkFromAllEntries(Walker, /*MayChangeStart=*/false))
+  if (Error Err = walkFromAllEntries(Walker, /*MayChangeStartUp=*/false))
     return Err;
   return std::move(Walker.Map);
 }
 
 Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                       const ElfFile &Output, const MovedFunctions &Moved,
-                      bool MayChangeStart) {
+                      bool MayChangeStartUp) {
   // The other checks read sections, which this ties to what is loaded.
-  if (Error Err =
-          checkLoaderTables(Program.file(), Output, /*HasCounters=*/false))
+  if (Error Err = checkLoaderTables(Program.file(), Output,
+                                    {.MayBindNow = MayChangeStartUp}))
     return Err;
   CodeWalker Walker(Program, References, Output, Moved);
-  if (Error Err = walkFromAllEntries(Walker, MayChangeStart))
+  if (Error Err = walkFromAllEntries(Walker, MayChangeStartUp))
     return Err;
   if (Error Err = checkData(Walker))
     return Err;

@@ -34,10 +34,11 @@ Expected<CodeMap> mapCode(const Binary &Program,
                           const ElfFile &Output, const MovedFunctions &Moved);
 
 /// Fails on a difference outside the code that no pin would avoid. With
-/// \p MayChangeStart, the output may run code of llvm-bolt's own first.
+/// \p MayChangeStartUp, the output may bind its imports at once, and run code
+/// of llvm-bolt's own first, as for --plt and --hugify.
 Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                       const ElfFile &Output, const MovedFunctions &Moved,
-                      bool MayChangeStart = false);
+                      bool MayChangeStartUp = false);
 
 } // namespace zbrs
 

@@ -49,10 +49,9 @@ void RetainedCodeChecker::checkUndecoded(LinkAddress Start, LinkAddress End) {
         Entry.Size == sizeof(LinkAddress)) {
       checkBytes(Start, Entry.Place);
       Start = Entry.Place + sizeof(LinkAddress);
-      Walker.expectAddress(
-          Entry.Place,
-          {Entry.target(), ByteCursor(Walker.NewCode.codeFrom(Entry.Place))
-                               .read<LinkAddress>()});
+      Walker.expectAddress(Entry.Place,
+                           {readPointer(Program.file(), Entry.Place),
+                            readPointer(Walker.Output, Entry.Place)});
       continue;
     }
     // An x86-64 distance counts from the end of its field.

@@ -37,11 +37,13 @@ private:
       Result.Traits[*Id].IsBranchTarget = true;
   }
   void noteRelocation(const Relocation &Entry, const Section &Home);
+  void takeLinkedValue(Relocation &Pointer) const;
   Error readRelocations();
   void readGot();
   void keepTableOperands();
   Error readUnloadedSections();
   Error readExports();
+  void readUnwindTables();
   void scan(FunctionId Id);
   void scanUndecodable(FunctionId Id);
   std::optional<std::pair<Storage, LinkAddress>>
@@ -84,6 +86,19 @@ void Scanner::noteRelocation(const Relocation &Entry, const Section &Home) {
     Result.Pointers.push_back(Entry);
 }
 
+/// A relocation names an ifunc's resolver where the linker has written its PLT
+/// slot. What counts is what was written.
+void Scanner::takeLinkedValue(Relocation &Pointer) const {
+  if (Pointer.Form != Form::Address ||
+      Pointer.Source != Relocation::Table::Static)
+    return;
+  if (LinkAddress Value = readPointer(File, Pointer.Place, Pointer.Size);
+      Value != Pointer.target()) {
+    Pointer.SymbolAddress = Value;
+    Pointer.Addend = 0;
+  }
+}
+
 Error Scanner::readRelocations() {
   const Section *Home = nullptr;
   Error Err = forEachRelocation(File, [&](Relocation Entry) {
@@ -95,6 +110,9 @@ Error Scanner::readRelocations() {
     if (Entry.Type == llvm::ELF::R_X86_64_GOTPC64)
       if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
         Result.Traits[*Id].MeasuresToGot = true;
+    if (Entry.Source != Relocation::Table::Static && isCode(Entry.Place))
+      if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
+        Result.Traits[*Id].IsRelocatedByLoader = true;
     if (IsImport || !Entry.Type ||
         (Entry.Form == Form::Other && !Entry.HasDefinedSymbol))
       return;
@@ -122,6 +140,8 @@ Error Scanner::readRelocations() {
   });
   Pointers.erase(std::ranges::unique(Pointers, {}, &Relocation::Place).begin(),
                  Pointers.end());
+  for (Relocation &Entry : Pointers)
+    takeLinkedValue(Entry);
   std::ranges::sort(InCode, {}, &Relocation::Place);
   return Err;
 }
@@ -185,12 +205,23 @@ Error Scanner::readExports() {
     return File.damaged(Table.takeError());
   for (const Elf64::Sym &Row : Table->Rows)
     Add(Row.st_value);
+  return Error::success();
+}
+
+void Scanner::readUnwindTables() {
   FrameTable Frames = FrameTable::readEhFrame(File);
-  for (const Fde &Frame : Frames.entries())
+  for (const Fde &Frame : Frames.entries()) {
     if (isCode(Frame.Common->Personality))
       Result.Personalities.push_back(Frame.Common->Personality);
+    bool HasLandingPadBase =
+        raw(Frame.Lsda) &&
+        ByteCursor(File.bytesFrom(Frame.Lsda)).read<uint8_t>() !=
+            llvm::dwarf::DW_EH_PE_omit;
+    if (CodeLocation Start = Program.place(Frame.Start); Start.isKnown())
+      Result.Traits[Start.Function].HasSplitUnwinding |=
+          Start.Offset || HasLandingPadBase;
+  }
   sortDistinct(Result.Personalities);
-  return Error::success();
 }
 
 /// Returns the address of code that \p Inst makes, and the operand that has it.
@@ -298,6 +329,7 @@ Expected<CodeReferences> Scanner::run() {
     return Err;
   if (Error Err = readExports())
     return Err;
+  readUnwindTables();
 
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
     if (!Each.isPlt())

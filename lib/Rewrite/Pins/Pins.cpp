@@ -100,6 +100,11 @@ StringRef describe(PinReason Reason) {
     return "a section refers to it whose format zbrs does not know";
   case PinReason::Personality:
     return "the unwind tables name it as a personality routine";
+  case PinReason::SplitUnwinding:
+    return "its unwind tables are in several parts, as from assembly, or from "
+           "-fsplit-machine-functions with exceptions";
+  case PinReason::TextRelocation:
+    return "the loader writes to its code";
   case PinReason::Alignment:
     return "its address is taken, and may be meant to be aligned to more than "
            "64 bytes";
@@ -405,6 +410,10 @@ Pins PinFinder::run(const PinOptions &Options) {
   for (FunctionId Id = 0; Id < All.size(); ++Id) {
     if (References.Traits[Id].MeasuresToGot)
       pin(Id, PinReason::LargeCodeModel);
+    if (References.Traits[Id].HasSplitUnwinding)
+      pin(Id, PinReason::SplitUnwinding);
+    if (References.Traits[Id].IsRelocatedByLoader)
+      pin(Id, PinReason::TextRelocation);
     if (IsAddressTaken[Id] && findAlignment(Program, Id) > MaxMovedAlignment)
       pin(Id, PinReason::Alignment);
   }

@@ -5,6 +5,7 @@
 #include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/SmallSet.h"
 
 using namespace llvm::ELF;
 
@@ -45,6 +46,49 @@ static void dropMisresolvedRelocations(ElfImage &Copy) {
           if (uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
               Index < IsDropped.size() && IsDropped[Index])
             Copy.edit(&Row)->setType(R_X86_64_NONE, /*IsMips64EL=*/false);
+}
+
+/// llvm-bolt puts all relocations of one type in one table, which overflows if
+/// the linker has used two (patchELFAllocatableRelaSections). It does not need
+/// these rows, and repairLoaderTables() brings them back.
+static void hideMisfiledRelocations(ElfImage &Copy) {
+  const ElfFile &File = Copy.file();
+  const Section *General = File.findSection(".rela.dyn"),
+                *Plt = File.findSection(".rela.plt");
+  if (!General)
+    return;
+  llvm::SmallSet<uint32_t, 4> Elsewhere;
+  if (File.tables().findSection(SHT_RELR))
+    Elsewhere.insert(File.tables().Elf.getRelativeRelocationType());
+  if (Plt)
+    for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*Plt))
+      Elsewhere.insert(Row.getType(/*isMips64EL=*/false));
+  for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*General))
+    if (Elsewhere.contains(Row.getType(/*isMips64EL=*/false)))
+      Copy.edit(&Row)->r_info = 0;
+}
+
+/// llvm-bolt names a PLT slot after the first alias of its symbol, and so takes
+/// the slots of two aliases for one (RewriteInstance::createPLTBinaryFunction).
+/// A slot without a relocation it knows by its address.
+static void hideAliasSlots(ElfImage &Copy) {
+  auto Table = llvm::expectedToStdOptional(
+      SymbolTable::find(Copy.file().tables(), SHT_DYNSYM));
+  std::map<uint64_t, llvm::SmallVector<const Elf64::Rela *, 1>> SlotsByAddress;
+  for (StringRef Name : {".rela.plt", ".rela.dyn"})
+    if (const Section *Rows = Copy.file().findSection(Name); Rows && Table)
+      for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*Rows))
+        if (uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
+            Index < Table->Rows.size() && Table->Rows[Index].isDefined() &&
+            Table->Rows[Index].getType() == STT_FUNC &&
+            llvm::is_contained<uint32_t>(
+                {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
+                Row.getType(/*isMips64EL=*/false)))
+          SlotsByAddress[Table->Rows[Index].st_value].push_back(&Row);
+  for (const auto &Slots : llvm::make_second_range(SlotsByAddress))
+    if (Slots.size() > 1)
+      for (const Elf64::Rela *Row : Slots)
+        Copy.edit(Row)->r_info = 0;
 }
 
 /// lld and mold give all versions of a symbol one name in .symtab, and
@@ -92,6 +136,8 @@ static Error addSymbols(const Binary &Program,
 
 Error adjustInput(const Binary &Program, ElfImage &Copy) {
   dropMisresolvedRelocations(Copy);
+  hideMisfiledRelocations(Copy);
+  hideAliasSlots(Copy);
   localiseNamesakes(Copy);
   // Only a symbol tells where a function has gone. These get the name that
   // llvm-bolt would make up for them, which is the one in the profile.

@@ -4,43 +4,50 @@
 
 #include "CodePatcher.h"
 
+#include "Equivalence/LoaderCheck.h"
+
 #include "zbrs/Elf/ElfTables.h"
 
 using namespace llvm::ELF;
 
 namespace zbrs {
 
-/// llvm-bolt sorts each table by place (patchELFAllocatableRelaSections). But a
-/// lazy PLT slot finds its relocation by index, and an ifunc's resolver needs
-/// those before it to have been applied.
-static void restoreRelocationOrder(const ElfFile &Input, ElfImage &Image) {
+/// llvm-bolt sorts each table by place, and names a symbol by any of its
+/// aliases (patchELFAllocatableRelaSections). But a lazy PLT slot finds its
+/// relocation by index, an ifunc's resolver needs those before it to have been
+/// applied, and another file may define just one of the names. So only the
+/// addresses are taken from its tables.
+static Error restoreRelocations(const ElfFile &Input, ElfImage &Image) {
+  llvm::DenseMap<uint64_t, int64_t> Addresses;
+  if (Error Err = forEachRelocation(Image.file(), [&](const Relocation &Entry) {
+        if (Entry.Source == Relocation::Table::Dynamic && Entry.Type)
+          Addresses[raw(Entry.Place)] = Entry.Addend;
+      }))
+    return Err;
   auto RowsOf = entriesOf<Elf64::Rela>;
   for (auto [Before, Header] :
        llvm::zip(Input.sections(), Input.tables().Headers)) {
     const Section *After = Image.file().findSection(Before.Name);
     if (Header.sh_type != SHT_RELA || !Before.IsLoaded || !After)
       continue;
-    llvm::DenseMap<uint64_t, size_t> Rank;
-    for (auto [Index, Row] : llvm::enumerate(RowsOf(Before)))
-      Rank.try_emplace(Row.r_offset, Index);
-    auto Rows = RowsOf(*After);
-    // A place in code may have moved.
-    if (llvm::all_of(Rows,
-                     [&](auto &Row) { return Rank.contains(Row.r_offset); }))
-      std::ranges::stable_sort(
-          std::span(Image.edit(Rows.data()), Rows.size()), {},
-          [&](const Elf64::Rela &Row) { return Rank.lookup(Row.r_offset); });
+    for (auto [Old, New] : llvm::zip(RowsOf(Before), RowsOf(*After))) {
+      Elf64::Rela &Row = *Image.edit(&New) = Old;
+      if (auto Found = Addresses.find(Old.r_offset);
+          Found != Addresses.end() && !Old.getSymbol(/*isMips64EL=*/false))
+        Row.r_addend = Found->second;
+    }
   }
+  for (auto [Old, New] :
+       llvm::zip(dynamicEntriesOf(Input), dynamicEntriesOf(Image.file())))
+    if (Old.d_tag == DT_RELACOUNT)
+      *Image.edit(&New) = Old;
+  return Error::success();
 }
 
 static void setPointer(ElfImage &Image, LinkAddress Place, uint64_t Value) {
   if (Bytes Field = Image.file().bytesFrom(Place);
       Field.size() >= sizeof(Value))
     llvm::support::endian::write64le(Image.edit(Field.data()), Value);
-}
-
-static uint64_t pointerAt(const ElfFile &File, LinkAddress Place) {
-  return ByteCursor(File.bytesFrom(Place)).read<uint64_t>();
 }
 
 /// llvm-bolt takes the address of a packed pointer for its offset in the file
@@ -61,8 +68,8 @@ static Error repairPackedPointers(const ElfFile &Input,
       uint64_t Offset = raw(Entry.Place) - Load.p_offset;
       auto Victim = LinkAddress(Load.p_vaddr + Offset);
       if (Load.p_type == PT_LOAD && Offset < Load.p_filesz &&
-          pointerAt(Image.file(), Victim) == Value)
-        setPointer(Image, Victim, pointerAt(Input, Victim));
+          raw(readPointer(Image.file(), Victim)) == Value)
+        setPointer(Image, Victim, raw(readPointer(Input, Victim)));
     }
   });
   for (auto [Place, Value] : Pointers)
@@ -98,7 +105,8 @@ static Error restoreEndSymbol(const ElfFile &Input, ElfImage &Image,
 
 Error repairLoaderTables(const ElfFile &Input, const MovedFunctions &Moved,
                          ElfImage &Image) {
-  restoreRelocationOrder(Input, Image);
+  if (Error Err = restoreRelocations(Input, Image))
+    return Err;
   for (uint32_t Type : {SHT_SYMTAB, SHT_DYNSYM})
     if (Error Err = restoreEndSymbol(Input, Image, Type))
       return Err;

@@ -105,6 +105,12 @@ def pointers():
         yield at, struct.pack("Q", after["choose"])
 
 
+def bindings():
+    """Gives a PLT slot another symbol."""
+    _, start, size = sections[".rela.plt"]
+    return (flip(at + 12) for at in range(start, start + size, 24))
+
+
 def patched_calls():
     for offset, size, text in instructions(".bolt.org.text"):
         if re.search(r"call.*<attempt>", text):

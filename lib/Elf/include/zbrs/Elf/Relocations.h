@@ -44,6 +44,10 @@ Error forEachRelocation(const ElfFile &File,
 Error forEachRelocationOf(const ElfFile &File, const Section &Home,
                           llvm::function_ref<void(const Relocation &)> Visit);
 
+/// Returns the address of 4 or 8 bytes that \p File has at \p Place, or zero.
+LinkAddress readPointer(const ElfFile &File, LinkAddress Place,
+                        unsigned Size = sizeof(LinkAddress));
+
 /// Returns those of \p Sorted whose place is among \p Size bytes at \p Start.
 std::span<const Relocation> placedIn(std::span<const Relocation> Sorted,
                                      LinkAddress Start, uint64_t Size);

@@ -38,6 +38,9 @@ struct FunctionTraits {
   bool SkipsAfterCall = false;
   /// It finds the GOT from its own address, as in the large code model.
   bool MeasuresToGot = false;
+  bool IsRelocatedByLoader = false;
+  /// It has several FDEs, or landing pads that count from another place.
+  bool HasSplitUnwinding = false;
 };
 
 /// Data whose address a function takes, and whose entries lead into that

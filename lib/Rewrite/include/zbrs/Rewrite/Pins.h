@@ -32,6 +32,8 @@ enum class PinReason : uint8_t {
   RelocatedLabel,
   UnknownSection,
   Personality,
+  SplitUnwinding,
+  TextRelocation,
   Alignment,
   SkippedAfterCall,
   LargeCodeModel,
