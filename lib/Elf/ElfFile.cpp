@@ -277,6 +277,8 @@ Error ElfFile::readSections() {
     Section &Entry = Sections.emplace_back();
     if (Error Err = Elf.getSectionName(Header).moveInto(Entry.Name))
       return Err;
+    if ((Header.sh_flags & SHF_ALLOC) && (Header.sh_flags & SHF_COMPRESSED))
+      return fail(Entry.Name + " is loaded, yet marked as compressed");
     if (Header.sh_type == SHT_RELA)
       if (Error Err = Elf.getSection(Header.sh_info).takeError())
         return Err;

@@ -85,9 +85,14 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
                       Last->Cause == Stop::Signal ? Last->Number : 0);
       }
       Last = await(Tid, IsPending);
-    } else if (Last || !peek(Tid, Info, WNOHANG) || !(Last = findStop(Info))) {
-      break;
+      continue;
     }
+    if (Last)
+      break;
+    peek(Tid, Info, WNOHANG);
+    Last = findStop(Info);
+    if (!Last)
+      break;
   }
   Timers.settle();
   Timers.close(Tid);

@@ -31,8 +31,9 @@ int main(int Argc, char **Argv) {
   InspectedBinary Input = Require(inspectBinary(*File));
   for (StringRef Path : std::span(Argv + 2, Argc - 2)) {
     Error Err = proveOne(Input, Path);
-    llvm::outs() << Path << ": "
-                 << (Err ? takeDiagnostic(std::move(Err)).Message : "proven")
-                 << '\n';
+    std::string Verdict = "proven";
+    if (Err)
+      Verdict = takeDiagnostic(std::move(Err)).Message;
+    llvm::outs() << Path << ": " << Verdict << '\n';
   }
 }

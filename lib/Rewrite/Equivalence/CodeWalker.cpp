@@ -74,7 +74,8 @@ CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
       Result.IsUnreachable = true;
       return Result;
     }
-    if ((IsInside &= Id == Home))
+    IsInside &= Id == Home;
+    if (IsInside)
       Result.LastInside = At;
     const Step &Next = Result.First = OldCode.read(At);
     if (Next.IsNop) {

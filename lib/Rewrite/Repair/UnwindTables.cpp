@@ -7,6 +7,8 @@
 
 #include "Equivalence/UnwindLookup.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <deque>
 
 using namespace llvm::dwarf;
@@ -80,7 +82,8 @@ Error UnwindTableWriter::findFragments() {
     // A copy runs on from one fragment into the next if no padding parts them.
     while (Fragment *Part = findCovering(std::span(Fragments), Range.Start)) {
       uint32_t Rest = Range.Size;
-      Range.Size = std::min<uint64_t>(Rest, Part->Start + Part->Size - Range.Start);
+      Range.Size =
+          std::min<uint64_t>(Rest, Part->Start + Part->Size - Range.Start);
       Part->Ranges.push_back(Range);
       if (Rest == Range.Size)
         break;

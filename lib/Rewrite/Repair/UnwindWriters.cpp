@@ -2,6 +2,8 @@
 
 #include "UnwindWriters.h"
 
+#include "llvm/Support/MathExtras.h"
+
 using namespace llvm::dwarf;
 
 namespace zbrs {

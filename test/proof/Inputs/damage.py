@@ -38,8 +38,8 @@ def instructions(*names):
     """Gives the offset, the size and the text of each, but for padding."""
     listing = run("llvm-objdump", "-d", *(f"-j{each}" for each in names),
                   output)
-    return [(offset_of(int(address, 16)), len(code.replace(" ", "")) // 2, text)
-            for address, code, text in
+    return [(offset_of(int(place, 16)), len(code.replace(" ", "")) // 2, text)
+            for place, code, text in
             re.findall(r"(?m)^ *(\w+): ([\w ]+?) *\t(.*)", listing)
             if not re.match(r"nop|udf|int3", text)]
 
