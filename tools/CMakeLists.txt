@@ -72,5 +72,5 @@ target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::PerfData zbrs::Pgo
                       TBB::tbb)
 target_link_libraries(zbrs-merge PRIVATE zbrs::Input TBB::tbb)
 target_link_libraries(zbrs-optimize PRIVATE zbrs::Optimize zbrs::Report)
-target_link_libraries(zbrs-record PRIVATE zbrs::Record)
+target_link_libraries(zbrs-record PRIVATE zbrs::Elf zbrs::Record)
 target_link_libraries(zbrs-report PRIVATE zbrs::Input zbrs::Report)

@@ -6,6 +6,8 @@
 #include "SourceFlags.h"
 #include "StatusLine.h"
 
+#include "zbrs/Elf/Bat.h"
+#include "zbrs/Elf/ElfFile.h"
 #include "zbrs/Record/SelfTest.h"
 #include "zbrs/Support/ShellQuote.h"
 
@@ -134,6 +136,29 @@ static void reportLimit(const Console &Out, const RecordOptions &Options,
       Options.Command.empty() ? "" : "; the command runs on to its end"));
 }
 
+/// Returns the word that stands for \p Program in a command of zbrs-convert, or
+/// nothing if that would refuse the recording.
+static std::optional<std::string> nameConvertible(const Console &Out,
+                                                  const std::string &Program) {
+  auto File = llvm::expectedToOptional(ElfFile::open(Program));
+  if (!File)
+    return quotePath(Program);
+  const ElfFile &Elf = **File;
+  if ((Elf.findSection(".note.bolt_info") ||
+       Elf.findSection(".bolt.org.text")) &&
+      !Elf.findSection(BatSectionName)) {
+    Out.say("'" + Program +
+            "' was optimised by BOLT, and has no address "
+            "translation note; for a profile, record the original");
+    return std::nullopt;
+  }
+  if (Elf.findSection(".symtab"))
+    return quotePath(Program);
+  Out.say("'" + Program +
+          "' is stripped; UNSTRIPPED is the file as it was before that");
+  return "UNSTRIPPED";
+}
+
 static void reportNextStep(const Console &Out, const RecordOptions &Options,
                            const RecordResult &Result) {
   if (!Result.Samples) {
@@ -151,10 +176,14 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
     return; // The next command is at its other end.
   std::string Program = Result.Program.empty() ? "PROGRAM" : Result.Program;
   std::string Profile = (llvm::sys::path::filename(Program) + ".fdata").str();
+  std::optional<std::string> Binary =
+      Result.Program.empty() ? Program : nameConvertible(Out, Program);
+  if (!Binary)
+    return;
   Out.say(formatv(
       "next: zbrs-convert {0}{1} -p {2} -o {3}",
       traitsOf(Result.Source).Yields == SourceTraits::Sample::Ip ? "-ba " : "",
-      quotePath(Program), quotePath(Options.Output), quotePath(Profile)));
+      *Binary, quotePath(Options.Output), quotePath(Profile)));
 }
 
 static std::string
