@@ -10,14 +10,13 @@
 
 #include "zbrs/Support/Failure.h"
 #include "zbrs/Support/FileDescriptor.h"
-#include "zbrs/Support/TempPath.h"
+#include "zbrs/Support/TempName.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <fcntl.h>
 #include <filesystem>
-#include <random>
 #include <unistd.h>
 
 namespace zbrs {
@@ -28,11 +27,7 @@ using Producer = llvm::function_ref<Error(raw_ostream &)>;
 constexpr StringRef TemporaryPrefix = ".zbrs-tmp-";
 
 std::string makeTemporaryName(StringRef Path) {
-  std::random_device Random;
-  return std::filesystem::path(Path.str())
-      .replace_filename(
-          formatv("{0}{1:x-8}{2:x-8}", TemporaryPrefix, Random(), Random())
-              .str());
+  return claimTempName(llvm::sys::path::parent_path(Path), TemporaryPrefix);
 }
 
 bool isTemporaryName(StringRef Path) {

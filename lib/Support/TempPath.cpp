@@ -2,15 +2,13 @@
 
 #include "zbrs/Support/TempPath.h"
 
-#include "zbrs/Support/Failure.h"
 #include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Support/TempName.h"
 
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <dirent.h>
 #include <fcntl.h>
-#include <filesystem>
 #include <unistd.h>
 
 namespace zbrs {
@@ -45,13 +43,7 @@ static void removeTree(int Parent, const char *Name) {
 }
 
 Expected<TempPath> TempPath::makeDirectory(StringRef Prefix) {
-  std::error_code Code;
-  std::filesystem::path Parent = std::filesystem::temp_directory_path(Code);
-  std::string Path = absolute(Parent / (Prefix + "-XXXXXX").str(), Code);
-  if (!::mkdtemp(Path.data()))
-    return failErrno(errno, "cannot make a temporary directory",
-                     "set TMPDIR to a place that you can write to");
-  return TempPath(Path);
+  return makeTempDirectory(findTempDirectory(), Prefix);
 }
 
 void TempPath::removeAll() {
