@@ -1,13 +1,15 @@
-//===- Keeper.cpp - Holds a server's processes together -------------------===//
+//===- Keeper.cpp - Holds a tree of processes together --------------------===//
 
 #include "Keeper.h"
 
 #include "zbrs/Support/FileDescriptor.h"
 #include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 #include <csignal>
+#include <cstdio>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -17,12 +19,15 @@
 
 namespace zbrs {
 
+constexpr const char *KeeperName = "zbrs-keeper";
+
 namespace {
 
 /// Allocates nothing, as it runs in the child of a threaded process.
 class Keeper {
 public:
-  Keeper(int Socket, pid_t Server) : Socket(Socket), Server(Server) {}
+  Keeper(int Socket, pid_t Child, KeptChild Kind)
+      : Socket(Socket), Child(Child), Kind(Kind) {}
 
   KeeperReport run();
 
@@ -30,10 +35,12 @@ private:
   bool reap();
   bool awaitRequest();
   void signalChildren(int Signal);
-  void stopAll();
+  void stopAll(std::chrono::milliseconds Grace);
 
   int Socket;
-  pid_t Server;
+  pid_t Child; ///< Or 0, once it has been reaped.
+  KeptChild Kind;
+  bool HasForwardedTerm = false;
   KeeperReport Report;
   /// To many a server, a second SIGTERM means to drop its work.
   llvm::SmallVector<pid_t, 1024> Told;
@@ -46,28 +53,42 @@ bool Keeper::reap() {
   int Status = 0;
   pid_t Pid;
   while ((Pid = ::waitpid(-1, &Status, WNOHANG)) > 0)
-    if (Pid == Server) {
+    if (Pid == Child) {
       Report.Status = Status;
-      Server = 0;
+      Child = 0;
     }
   return Pid == 0;
 }
 
-/// Returns false if the server ends first. To detach itself is not to end.
+/// Returns false if the child ends first. A server that detaches has not ended.
 bool Keeper::awaitRequest() {
   sigset_t Children;
   sigemptyset(&Children);
   sigaddset(&Children, SIGCHLD);
   FileDescriptor Ends(::signalfd(-1, &Children, SFD_NONBLOCK));
   std::array<pollfd, 2> Watched{{{Socket, POLLIN, 0}, {Ends.get(), POLLIN, 0}}};
-  while (reap() && !Report.Status) {
-    if (Watched[0].revents)
-      return true;
+  while (reap() && (Kind == KeptChild::Job ? Child != 0 : !Report.Status)) {
+    if (Watched[0].revents) {
+      KeeperSignal Signal;
+      if (!receiveValue(Socket, Signal))
+        return true;
+      HasForwardedTerm |= Signal.Number == SIGTERM;
+      if (Child)
+        forwardSignal(Child, Signal.Number, Signal.Sender);
+    }
     ::poll(Watched.data(), Watched.size(), -1);
     for (signalfd_siginfo Info; ::read(Ends.get(), &Info, sizeof(Info)) > 0;)
       continue;
   }
   return false;
+}
+
+static bool isKeeper(pid_t Pid) {
+  std::array<char, 32> Path, Name{};
+  std::snprintf(Path.data(), Path.size(), "/proc/%d/comm", Pid);
+  FileDescriptor File(::open(Path.data(), O_RDONLY));
+  return ::read(File.get(), Name.data(), Name.size() - 1) > 0 &&
+         StringRef(Name.data()).rtrim() == KeeperName;
 }
 
 void Keeper::signalChildren(int Signal) {
@@ -76,7 +97,10 @@ void Keeper::signalChildren(int Signal) {
   ssize_t Size = ::read(List.get(), Text.data(), Text.size());
   // A number that is cut short would be another process's.
   StringRef Rest(Text.data(), std::max<ssize_t>(Size, 0));
-  for (pid_t Pid; !Rest.consumeInteger(10, Pid) && Rest.consume_front(" ");)
+  for (pid_t Pid; !Rest.consumeInteger(10, Pid) && Rest.consume_front(" ");) {
+    // That of a server gives it its full time, and then ends by itself.
+    if (Kind == KeptChild::Job && isKeeper(Pid))
+      continue;
     if (Signal == SIGKILL) {
       ::kill(Pid, Signal);
     } else if (::getpgid(Pid) != ::getpid() && !llvm::is_contained(Told, Pid) &&
@@ -84,15 +108,16 @@ void Keeper::signalChildren(int Signal) {
       Told.push_back(Pid);
       ::kill(Pid, Signal);
     }
+  }
 }
 
-void Keeper::stopAll() {
+void Keeper::stopAll(std::chrono::milliseconds Grace) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point Start = Clock::now();
   // The group too, for a script that starts the server and waits.
   ::kill(0, SIGTERM);
   while (reap() && Clock::now() - Start < 2 * ShutdownTime) {
-    Report.WasKilled = Clock::now() - Start > ShutdownTime;
+    Report.WasKilled = Clock::now() - Start > Grace;
     signalChildren(Report.WasKilled ? SIGKILL : SIGTERM);
     ::poll(nullptr, 0, 5);
   }
@@ -100,35 +125,42 @@ void Keeper::stopAll() {
 
 KeeperReport Keeper::run() {
   Report.EndedEarly = !awaitRequest();
-  stopAll();
+  if (Kind == KeptChild::Job && !Report.EndedEarly) {
+    // Whoever has killed the job does not wait for its processes to tidy up.
+    ::kill(Child, SIGKILL);
+    stopAll(std::chrono::milliseconds(200));
+  } else if (Kind == KeptChild::Server || HasForwardedTerm ||
+             WIFSIGNALED(Report.Status)) {
+    stopAll(ShutdownTime);
+  }
   ::getrusage(RUSAGE_CHILDREN, &Report.Usage);
   return Report;
 }
 
-template <typename T> static void sendValue(int Socket, const T &Value) {
-  // If the other end has gone, no one is left to tell.
-  std::ignore = writeAll(
-      Socket, {reinterpret_cast<const uint8_t *>(&Value), sizeof(Value)});
-}
-
-bool forkUnderKeeper(int Socket) {
+bool forkUnderKeeper(int Socket, KeptChild Kind) {
   sigset_t All, Earlier;
   sigfillset(&All);
   ::sigprocmask(SIG_SETMASK, &All, &Earlier);
-  // In a session of its own, Ctrl-C reaches only the load.
-  if (::setsid() < 0 || ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+  // With the server in a session of its own, Ctrl-C reaches only the load.
+  if ((Kind == KeptChild::Server && ::setsid() < 0) ||
+      ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
     return false;
-  pid_t Server = ::fork();
-  if (Server <= 0)
-    return Server == 0 && ::sigprocmask(SIG_SETMASK, &Earlier, nullptr) == 0 &&
+  pid_t Child = ::fork();
+  if (Child <= 0)
+    return Child == 0 && ::sigprocmask(SIG_SETMASK, &Earlier, nullptr) == 0 &&
            ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 
+  // The keeper must outlive a SIGKILL to the job's group, or to its name.
+  if (Kind == KeptChild::Job)
+    ::setsid();
+  ::prctl(PR_SET_NAME, KeeperName);
   // Others wait for the end of the pipes that the fork has copied.
   Socket = ::dup2(Socket, STDERR_FILENO + 1);
   ::closefrom(Socket + 1);
-  sendValue(Socket, Server);
-  sendValue(Socket, Keeper(Socket, Server).run());
-  ::kill(0, SIGKILL);
+  sendValue(Socket, Child);
+  sendValue(Socket, Keeper(Socket, Child, Kind).run());
+  if (Kind == KeptChild::Server)
+    ::kill(0, SIGKILL);
   ::_exit(0);
 }
 

@@ -1,34 +1,62 @@
-//===- Keeper.h - Holds a server's processes together ---------------------===//
+//===- Keeper.h - Holds a tree of processes together ----------------------===//
 //
-// A server may detach itself, and leave workers in sessions of their own. So it
-// runs below a subreaper, the keeper, which inherits whatever is orphaned. The
-// keeper ends them all when it is asked to, or when its parent dies.
+// A program may detach itself, and leave workers in sessions of their own. So a
+// server, and a whole job, runs below a subreaper, the keeper, which inherits
+// whatever is orphaned. The keeper ends them all when it is asked to, or when
+// its parent dies.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_LIB_HARNESS_KEEPER_H
 #define ZBRS_LIB_HARNESS_KEEPER_H
 
+#include "llvm/Support/Errno.h"
+
 #include <chrono>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 namespace zbrs {
 
-/// How long a server has from SIGTERM to SIGKILL.
+/// How long a process has from SIGTERM to SIGKILL.
 constexpr std::chrono::seconds ShutdownTime(10);
 
 struct KeeperReport {
-  int Status = 0;          ///< Of the process that ran the server's command.
+  int Status = 0;          ///< Of the keeper's first child.
   rusage Usage{};          ///< Of all the processes.
   bool EndedEarly = false; ///< Before it was told to.
   bool WasKilled = false;
 };
 
+/// What a keeper is asked to pass on to its child.
+struct KeeperSignal {
+  int Number = 0;
+  pid_t Sender = 0;
+};
+
+enum class KeptChild {
+  /// It has a session of its own, and what it leaves running is always ended.
+  Server,
+  /// It stays in its process group, and so keeps the terminal. What it leaves
+  /// running is ended only after a signal.
+  Job,
+};
+
 /// Makes this process, which has just been forked, the keeper of a child. Only
 /// that child returns, unless there can be none. The keeper writes the child's
-/// pid to \p Socket and, once all its descendants are gone, a KeeperReport. The
-/// end of what it reads there tells it to stop them.
-bool forkUnderKeeper(int Socket);
+/// pid to \p Socket and, once it has ended the descendants, a KeeperReport. It
+/// reads KeeperSignals there, and their end tells it to stop the processes.
+bool forkUnderKeeper(int Socket, KeptChild Kind);
+
+template <typename T> void sendValue(int Socket, const T &Value) {
+  // If the other end has gone, no one is left to tell.
+  ::send(Socket, &Value, sizeof(Value), MSG_NOSIGNAL);
+}
+
+template <typename T> bool receiveValue(int Socket, T &Value) {
+  return llvm::sys::RetryAfterSignal(-1, ::recv, Socket, &Value, sizeof(Value),
+                                     MSG_WAITALL) == sizeof(Value);
+}
 
 } // namespace zbrs
 

@@ -2,6 +2,8 @@
 
 #include "zbrs/Harness/Process.h"
 
+#include "Keeper.h"
+
 #include "zbrs/Collect/ProcFs.h"
 #include "zbrs/Support/SignalRelay.h"
 
@@ -85,19 +87,28 @@ void killTree(pid_t Root) {
 }
 
 /// Waits until \p Pid ends, and leaves it to be reaped. Returns whether it had
-/// to be killed.
-static bool watch(pid_t Pid, const std::function<bool(double)> &IsOverdue) {
+/// to be killed, for being overdue or for taking no notice of a signal.
+static bool watch(pid_t Pid, const ProcessSetup &Setup) {
   using namespace std::chrono;
   auto Start = steady_clock::now();
-  std::future<void> End = std::async(std::launch::async, [Pid] {
-    siginfo_t Info;
-    RetryAfterSignal(-1, ::waitid, P_PID, Pid, &Info, WEXITED | WNOWAIT);
+  std::future<void> End = withSignalsBlocked([Pid] {
+    return std::async(std::launch::async, [Pid] {
+      siginfo_t Info;
+      RetryAfterSignal(-1, ::waitid, P_PID, Pid, &Info, WEXITED | WNOWAIT);
+    });
   });
-  while (End.wait_for(50ms) == std::future_status::timeout)
-    if (IsOverdue(duration<double>(steady_clock::now() - Start).count())) {
+  auto Uninterrupted = Start;
+  while (End.wait_for(50ms) == std::future_status::timeout) {
+    auto Now = steady_clock::now();
+    if (!pendingInterrupt() || Setup.DecidesOnSignals)
+      Uninterrupted = Now;
+    if (Now - Uninterrupted > ShutdownTime ||
+        (Setup.IsOverdue &&
+         Setup.IsOverdue(duration<double>(Now - Start).count()))) {
       killTree(Pid);
       return true;
     }
+  }
   return false;
 }
 
@@ -130,7 +141,7 @@ Expected<ProcessEnd> runProcess(const ProcessSetup &Setup) {
 
   int Status = 0;
   SignalRelay::setChild(Pid);
-  bool WasStopped = Setup.IsOverdue && watch(Pid, Setup.IsOverdue);
+  bool WasStopped = watch(Pid, Setup);
   rusage Usage{};
   RetryAfterSignal(-1, ::wait4, Pid, &Status, 0, &Usage);
   SignalRelay::setChild(0);

@@ -13,19 +13,14 @@
 
 namespace zbrs {
 
-template <typename T> static bool receiveValue(int Socket, T &Value) {
-  return llvm::sys::RetryAfterSignal(-1, ::recv, Socket, &Value, sizeof(Value),
-                                     MSG_WAITALL) == sizeof(Value);
-}
-
 Expected<Server> Server::start(ProcessSetup Setup) {
   std::array<int, 2> Ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends.data()) != 0)
     return failErrno(errno, "cannot make a socket pair", "raise 'ulimit -n'");
   FileDescriptor Ours(Ends[0]), Theirs(Ends[1]);
   Setup.ReadsInput = false;
-  Expected<Subprocess> Child =
-      holdProcess(Setup, [&] { return forkUnderKeeper(Theirs.get()); });
+  Expected<Subprocess> Child = holdProcess(
+      Setup, [&] { return forkUnderKeeper(Theirs.get(), KeptChild::Server); });
   if (!Child)
     return Child.takeError();
   Theirs = {};

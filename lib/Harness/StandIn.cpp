@@ -82,6 +82,13 @@ Error StandIn::copy(Overlay &Each) {
   std::error_code Code;
   if (fs::copy_file(Each.File, Copy, Code))
     fs::last_write_time(Copy, fs::last_write_time(Each.Place, Code), Code);
+  // The workload may start it as another user. Only the mount leads such a user
+  // into the scratch directory.
+  constexpr fs::perms Others = fs::perms::group_read | fs::perms::group_exec |
+                               fs::perms::others_read | fs::perms::others_exec;
+  if (!Code && Neighbour != Each.File)
+    fs::permissions(Copy, fs::status(Each.Place, Code).permissions() & Others,
+                    fs::perm_options::add, Code);
   if (Code)
     return failErrno(
         Code.value(), "cannot copy '" + Each.File + "'",

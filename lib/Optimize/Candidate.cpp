@@ -111,15 +111,23 @@ Expected<Coverage> writeOptimised(const Job &Ctx, const BoltProgram &Bolt,
 }
 
 Error writeInstrumented(const Job &Ctx, const BoltProgram &Bolt,
-                        const std::string &Prefix) {
-  auto Contents = instrument(Ctx.Input, Prefix, boltOptionsOf(Ctx, Bolt));
+                        const std::string &Prefix,
+                        const std::string &Placeholder) {
+  auto Contents = instrument(Ctx.Input, Placeholder, boltOptionsOf(Ctx, Bolt));
   if (!Contents)
     return Contents.takeError();
+  for (size_t At = 0; (At = Contents->find(Placeholder, At)) != StringRef::npos;
+       At += Prefix.size())
+    llvm::copy(Prefix, Contents->begin() + At);
   if (Error Err = writeAtomically(Ctx.Candidate, *Contents))
     return Err;
   namespace fs = llvm::sys::fs;
   if (std::error_code Code = fs::setPermissions(Ctx.Candidate, fs::owner_all))
     return failErrno(Code.value(), "cannot write '" + Ctx.Candidate + "'");
+  if (Error Err = writeAtomically(Prefix, *Contents))
+    return Err;
+  if (std::error_code Code = fs::setPermissions(Prefix, fs::all_read))
+    return failErrno(Code.value(), "cannot write '" + Prefix + "'");
   return Error::success();
 }
 

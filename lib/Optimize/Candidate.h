@@ -12,9 +12,12 @@ Expected<Coverage> writeOptimised(const Job &Ctx, const BoltProgram &Bolt,
                                   const TrainedProfile &Profile);
 
 /// Writes the job's candidate as a copy whose processes each write a profile,
-/// to a file whose name begins with \p Prefix.
+/// to a file whose name begins with \p Prefix. They read a second copy there.
+/// llvm-bolt's command line, which any user can read, has \p Placeholder in the
+/// place of \p Prefix. They must be equally long.
 Error writeInstrumented(const Job &Ctx, const BoltProgram &Bolt,
-                        const std::string &Prefix);
+                        const std::string &Prefix,
+                        const std::string &Placeholder);
 
 } // namespace zbrs
 

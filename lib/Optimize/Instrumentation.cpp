@@ -2,6 +2,7 @@
 
 #include "Instrumentation.h"
 
+#include "ProcessCensus.h"
 #include "ProfileInbox.h"
 #include "TrainingRuns.h"
 
@@ -30,8 +31,9 @@ private:
 
   std::span<const Job> Jobs;
   Harness &Runs;
-  TrainingRuns Repeats{Jobs.front().Options.Runs, Runs.Hooks};
+  TrainingRuns Repeats{Jobs.front().Options, Runs.Hooks};
   std::deque<ProfileInbox> Inboxes; ///< One for each job.
+  std::vector<ProcessCensus> Censuses{Jobs.size()};
   double FirstCpuSeconds = 0;
 };
 
@@ -62,8 +64,8 @@ Error BranchCounter::blame(const RunFault &Fault) const {
   Diagnostic Cause = describeTrainingFault(Fault);
   return fail("with the instrumented binary, " + Cause.Message,
               Control && !Control->Fault
-                  ? "it succeeds with the original; see that it keeps its user "
-                    "and its view of TMPDIR, where the counts are written"
+                  ? "it succeeds with the original; see that it keeps "
+                    "its view of TMPDIR, where the counts are written"
                   : Cause.Note);
 }
 
@@ -78,6 +80,14 @@ Error BranchCounter::countOnce(const StandIn &Counting, uint64_t Run) {
       return std::async(std::launch::async, &ProfileInbox::receive, &Inbox,
                         std::cref(IsOver));
     }));
+  std::vector<std::future<void>> Observing;
+  for (size_t I = 0; I < Jobs.size(); ++I) {
+    Censuses[I].beginRun(Counting.files()[I].File);
+    Observing.push_back(withSignalsBlocked([&] {
+      return std::async(std::launch::async, &ProcessCensus::observe,
+                        &Censuses[I], std::cref(IsOver));
+    }));
+  }
   std::optional<Expected<RunEnd>> End;
   Repeats.supervise(
       [&] {
@@ -89,6 +99,9 @@ Error BranchCounter::countOnce(const StandIn &Counting, uint64_t Run) {
   Error Damage = Error::success();
   for (std::future<Error> &Each : Receiving)
     Damage = llvm::joinErrors(std::move(Damage), Each.get());
+  Observing.clear();
+  for (auto [Census, Inbox] : llvm::zip(Censuses, Inboxes))
+    Census.endRun(Inbox.takeWriters());
   if (!*End || (*End)->Fault) {
     llvm::consumeError(std::move(Damage));
     return *End ? blame(*(*End)->Fault) : End->takeError();
@@ -123,10 +136,11 @@ Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
     if (Error Err = StandIn::check(Runs, Ctx.Paths.Input, Asker))
       return Err;
   for (const Job &Ctx : Jobs) {
-    std::string Directory = Ctx.scratchFile("counts");
-    if (Error Err = Inboxes.emplace_back(Directory).open())
+    ProfileInbox &Inbox = Inboxes.emplace_back();
+    if (Error Err = Inbox.open())
       return Err;
-    if (Error Err = writeInstrumented(Ctx, Bolt, Directory + "/process"))
+    if (Error Err =
+            writeInstrumented(Ctx, Bolt, Inbox.prefix(), Inbox.placeholder()))
       return Err;
   }
   Expected<StandIn> Counting = standIn(/*IsInstrumented=*/true);
@@ -146,6 +160,9 @@ Expected<ProfileSet> BranchCounter::run(const BoltProgram &Bolt) {
         "the workload must run the binary's code in a process that exits: "
         "not one that ends by exec, or by a signal that it raises itself");
   }
+  for (auto [Ctx, Census] : llvm::zip(Jobs, Censuses))
+    if (Error Err = Census.check(Ctx.Paths.Input))
+      return Err;
   for (auto [Ctx, Inbox] : llvm::zip(Jobs, Inboxes))
     if (std::optional<TrainedProfile> &Profile = Result.Profiles.emplace_back();
         Inbox.received())

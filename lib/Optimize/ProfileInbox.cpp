@@ -3,23 +3,66 @@
 #include "ProfileInbox.h"
 
 #include "zbrs/Harness/StandIn.h"
+#include "zbrs/Support/TempName.h"
 
 #include "llvm/Support/FileSystem.h"
 
+#include <filesystem>
 #include <poll.h>
+#include <random>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace zbrs {
 
+static bool canOthersReach(const std::string &Directory) {
+  std::error_code Code;
+  std::filesystem::path Path = std::filesystem::canonical(Directory, Code);
+  for (struct stat Status; Path.has_relative_path(); Path = Path.parent_path())
+    if (::stat(Path.c_str(), &Status) != 0 || !(Status.st_mode & S_IXOTH))
+      return false;
+  return true;
+}
+
+static Expected<TempPath> makeInboxParent() {
+  constexpr StringRef Prefix = "zbrs-counts";
+  std::string Usual = findTempDirectory();
+  // Only root's workload can become a user whom TMPDIR shuts out.
+  if (::geteuid() == 0 && !canOthersReach(Usual) && ::access("/tmp", W_OK) == 0)
+    return makeTempDirectory("/tmp", Prefix);
+  return makeTempDirectory(Usual, Prefix);
+}
+
+std::string ProfileInbox::placeholder() const {
+  std::string Path = prefix();
+  size_t Start = Directory.rfind('/') + 1, Size = Directory.size() - Start;
+  return Path.replace(Start, Size, Size, 'x');
+}
+
 Error ProfileInbox::open() {
-  if (std::error_code Code = llvm::sys::fs::create_directory(Directory))
-    return failErrno(Code.value(), "cannot make '" + Directory + "'",
+  Expected<TempPath> Made = makeInboxParent();
+  if (!Made)
+    return Made.takeError();
+  const std::string &Outer = Parent.emplace(std::move(*Made)).path();
+  std::random_device Random;
+  Directory = formatv("{0}/{1:x-8}{2:x-8}{3:x-8}{4:x-8}", Outer, Random(),
+                      Random(), Random(), Random());
+  if (::mkdir(Directory.c_str(), 0700) != 0 ||
+      ::chmod(Directory.c_str(), 01733) != 0 ||
+      ::chmod(Outer.c_str(), 0711) != 0)
+    return failErrno(errno, "cannot make a directory in '" + Outer + "'",
                      "set TMPDIR to a place that you can write to");
   return watchPath(Directory, IN_CLOSE_WRITE).moveInto(Watch);
 }
 
 Error ProfileInbox::take(const std::string &Path) {
+  if (Path == prefix())
+    return Error::success(); // That is the binary.
+  // BOLT's runtime appends ".PID.fdata" to the prefix.
+  StringRef Suffix = StringRef(Path).substr(prefix().size() + 1);
+  if (pid_t Pid; !Suffix.consumeInteger(10, Pid))
+    Writers.insert(Pid);
   if (uint64_t Size = 0; llvm::sys::fs::file_size(Path, Size) || !Size) {
     ::unlink(Path.c_str()); // It ran none of the binary's code.
     return Error::success();

@@ -44,7 +44,7 @@ private:
   Harness &Runs;
   const OptimizeOptions &Options = Jobs.front().Options;
   const JobHooks &Hooks = Runs.Hooks;
-  TrainingRuns Repeats{Options.Runs, Hooks};
+  TrainingRuns Repeats{Options, Hooks};
   Novelty Learnt;
   uint64_t Run = 0;
   InputCounts Counts{.Split = SampleSplit()};
@@ -212,7 +212,8 @@ Expected<ProfileSet> Trainer::run() {
     return trainOnce();
   });
   bool IsHardToRepeat = Repeats.wasCutShort() || !Options.Pids.empty();
-  if (Err && (!IsHardToRepeat || !Options.savesProfiles()))
+  bool IsRejected = Options.NeedsWholeTraining && pendingInterrupt();
+  if (Err && (!IsHardToRepeat || IsRejected || !Options.savesProfiles()))
     return Err;
   Expected<ProfileSet> Result = convert();
   if (!Result) {

@@ -11,17 +11,18 @@
 namespace zbrs {
 
 void TrainingRuns::noticeCtrlC() {
-  if (countCtrlC() && !std::exchange(WasCutShort, true))
+  if (countCtrlC() && !Options.NeedsWholeTraining &&
+      !std::exchange(WasCutShort, true))
     Hooks.OnStep("Ctrl-C has ended the training; another ends the job");
 }
 
 Error TrainingRuns::repeat(llvm::function_ref<Error(uint64_t)> RunOnce) {
   if (Error Err = checkInterrupt())
     return Err;
-  for (uint64_t Run = 1; Run <= Count && !WasCutShort; ++Run) {
+  for (uint64_t Run = 1; Run <= Options.Runs && !WasCutShort; ++Run) {
     Error Err = RunOnce(Run);
     noticeCtrlC();
-    if (countCtrlC() > 1) {
+    if (countCtrlC() > (Options.NeedsWholeTraining ? 0 : 1)) {
       noteInterrupt(SIGINT);
     } else if (WasCutShort &&
                llvm::is_contained({0, SIGINT}, pendingInterrupt())) {
@@ -41,14 +42,24 @@ void TrainingRuns::supervise(llvm::function_ref<void()> Wait,
   constexpr auto Step = 50ms;
   constexpr std::chrono::milliseconds UntilTerm = 3s, UntilKill = 13s;
   std::binary_semaphore IsOver(0);
+  unsigned EarlierRequests = countEndRequests();
+  bool WasForced = false;
   auto Supervise = [&] {
-    for (auto Waited = 0ms; !IsOver.try_acquire_for(Step);) {
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point Undisturbed = Clock::now();
+    for (bool HasSentTerm = false; !IsOver.try_acquire_for(Step);) {
       noticeCtrlC();
       pid_t Child = SignalRelay::child();
-      Waited += Child && countCtrlC() ? Step : 0ms;
-      if (Child && (Waited >= UntilKill || countCtrlC() > 1 || IsPointless()))
+      bool IsToEnd = countEndRequests() != EarlierRequests;
+      if (!Child || (!IsToEnd && !countCtrlC()))
+        Undisturbed = Clock::now();
+      Clock::duration Waited = Clock::now() - Undisturbed;
+      if (!Child)
+        continue;
+      WasForced |= IsToEnd && Waited >= UntilTerm;
+      if (Waited >= UntilKill || countCtrlC() > 1 || IsPointless())
         killTree(Child);
-      else if (Child && Waited == UntilTerm)
+      else if (Waited >= UntilTerm && !std::exchange(HasSentTerm, true))
         for (pid_t Pid : proc::listTrees({Child}))
           ::kill(Pid, SIGTERM);
     }
@@ -58,6 +69,8 @@ void TrainingRuns::supervise(llvm::function_ref<void()> Wait,
   Wait();
   IsOver.release();
   Supervisor.join();
+  if (WasForced)
+    noteInterrupt(lastSignal());
   noticeCtrlC();
 }
 

@@ -9,15 +9,16 @@ namespace zbrs {
 
 class TrainingRuns {
 public:
-  TrainingRuns(uint64_t Count, const JobHooks &Hooks)
-      : Count(Count), Hooks(Hooks) {}
+  TrainingRuns(const OptimizeOptions &Options, const JobHooks &Hooks)
+      : Options(Options), Hooks(Hooks) {}
 
   /// Calls \p RunOnce with each run's number, from 1. The first Ctrl-C ends the
-  /// runs and is then forgotten, with any error of the run that it met.
+  /// runs and is then forgotten, with any error of the run that it met, unless
+  /// the whole training is needed.
   Error repeat(llvm::function_ref<Error(uint64_t)> RunOnce);
 
   /// Calls \p Wait, which waits for the child of the SignalRelay. Sees that the
-  /// child ends soon after Ctrl-C, and at once when \p IsPointless.
+  /// child ends soon after a signal, and at once when \p IsPointless.
   void supervise(llvm::function_ref<void()> Wait,
                  llvm::function_ref<bool()> IsPointless);
 
@@ -26,7 +27,7 @@ public:
 private:
   void noticeCtrlC();
 
-  uint64_t Count;
+  const OptimizeOptions &Options;
   const JobHooks &Hooks;
   bool WasCutShort = false;
 };

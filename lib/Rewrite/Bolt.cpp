@@ -93,6 +93,10 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
         return Word.ltrim('-').starts_with("funcs");
       }))
     Command.push_back(formatv("--skip-funcs={0}.*", SkipMarkPrefix));
+  // The runtime reads tables from the binary as it writes a profile. By then
+  // the process may be a user who cannot open the file that it runs.
+  if (Request.instruments())
+    Command.push_back("--instrumentation-binpath=" + Request.ProfilePrefix);
   Command.insert(Command.end(),
                  {Request.Input,
                   Request.instruments()

@@ -6,9 +6,11 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -17,6 +19,7 @@ static std::atomic<bool> NotesAll;
 static std::atomic<int> Noted;
 static std::atomic<int> Received;
 static std::atomic<unsigned> Presses;
+static std::atomic<unsigned> EndRequests;
 
 /// A wrapper such as timeout signals both its child and the group.
 static bool isRepeatedPress() {
@@ -26,12 +29,29 @@ static bool isRepeatedPress() {
   return Now - Last.exchange(Now) < std::chrono::milliseconds(50);
 }
 
+void forwardSignal(pid_t Child, int Signal, pid_t Sender) {
+  ::sigqueue(Child, Signal, {.sival_int = Sender});
+}
+
+/// Whether forwardSignal() has sent \p Info, and the original has come here
+/// too.
+static bool isForwardedCopy(const siginfo_t &Info) {
+  // One more than the sender's pid, which is 0 for the terminal.
+  static std::array<std::atomic<pid_t>, NSIG> LastSenders;
+  std::atomic<pid_t> &Last = LastSenders[Info.si_signo];
+  if (Info.si_code == SI_QUEUE && Info.si_pid == ::getppid())
+    return Last.exchange(0) == Info.si_value.sival_int + 1;
+  Last = Info.si_pid + 1;
+  return false;
+}
+
 static void relay(int Signal, siginfo_t *Info, void *) {
-  if (Signal == SIGINT && isRepeatedPress())
+  if (isForwardedCopy(*Info) || (Signal == SIGINT && isRepeatedPress()))
     return;
   int Saved = errno;
   Received = Signal;
   Presses += Signal == SIGINT;
+  EndRequests += Signal == SIGTERM || Signal == SIGHUP || Signal == SIGQUIT;
   if (!Target || NotesAll)
     Noted = Signal;
   // What the terminal sends has reached the child too, and what the child sends
@@ -126,6 +146,8 @@ pid_t SignalRelay::child() { return Target; }
 int lastSignal() { return Received; }
 
 unsigned countCtrlC() { return Presses; }
+
+unsigned countEndRequests() { return EndRequests; }
 
 int pendingInterrupt() { return Noted; }
 

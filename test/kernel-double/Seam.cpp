@@ -14,16 +14,18 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 
 using zbrs::kernel::Kernel;
 
 #define REAL(Name) reinterpret_cast<decltype(&::Name)>(dlsym(RTLD_NEXT, #Name))
 
-/// Null before the constructor has run, and in a child. It is never destroyed,
-/// because descriptors are closed until the very end.
+/// Null before the constructor has run, and in a child that runs no job. It is
+/// never destroyed, because descriptors are closed until the very end.
 static Kernel *Double;
 static std::recursive_mutex Busy;
 
@@ -95,10 +97,20 @@ int open(const char *Path, int Flags, ...) {
 
 [[gnu::alias("open")]] int open64(const char *, int, ...);
 
+/// A tool may do its job in a grandchild, below a subreaper in the same
+/// session.
+static bool keepsJob() {
+  int IsSubreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &IsSubreaper);
+  return IsSubreaper && getsid(0) != getpid();
+}
+
 pid_t fork() noexcept {
+  static Kernel *OfParent;
+  Kernel *OfChild = keepsJob() ? OfParent : nullptr;
   pid_t Child = REAL(fork)();
   if (Child == 0)
-    Double = nullptr;
+    OfParent = std::exchange(Double, OfChild);
   else if (auto Lock = enter())
     Double->Workload = Child;
   return Child;

@@ -2,7 +2,12 @@
 
 #include "WorkloadReport.h"
 
+#include "zbrs/Harness/KeptJob.h"
 #include "zbrs/Support/SignalRelay.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -49,6 +54,25 @@ void report(const Console &Out, const Verification &Result,
         "the workload printed nothing; --verify-file compares what it writes");
   for (const auto &[What, Text] : describeTimings(Result, Workload))
     Out.say(formatv("{0,-9} {1}", What + ":", Text));
+}
+
+void continueUnderKeeper(const Console &Out) {
+  Expected<std::optional<int>> Ended = forkKeptJob();
+  if (!Ended)
+    ::_exit(Out.finish(Ended.takeError()));
+  std::optional<int> Status = *Ended;
+  if (!Status)
+    return;
+  if (WIFSIGNALED(*Status)) {
+    ::prctl(PR_SET_DUMPABLE, 0); // A core dump would replace that of the job.
+    sigset_t Fatal;
+    sigemptyset(&Fatal);
+    sigaddset(&Fatal, WTERMSIG(*Status));
+    std::signal(WTERMSIG(*Status), SIG_DFL);
+    std::raise(WTERMSIG(*Status));
+    ::sigprocmask(SIG_UNBLOCK, &Fatal, nullptr);
+  }
+  ::_exit(WIFEXITED(*Status) ? WEXITSTATUS(*Status) : 128 + WTERMSIG(*Status));
 }
 
 int finishJob(const Console &Out, Error Err) {

@@ -19,6 +19,9 @@ describeTimings(const Verification &Result, const WorkloadOptions &Workload);
 void report(const Console &Out, const Verification &Result,
             const WorkloadOptions &Workload);
 
+/// Returns in a new process, below a keeper. The calling one ends as that does.
+void continueUnderKeeper(const Console &Out);
+
 /// Like Console::finish(), but dies of any signal that has interrupted the job.
 int finishJob(const Console &Out, Error Err);
 

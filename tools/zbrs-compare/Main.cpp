@@ -97,5 +97,6 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 
 int main(int Argc, char **Argv) {
   Console Out(Tool);
+  continueUnderKeeper(Out);
   return finishJob(Out, run(Out, Argc, Argv));
 }

@@ -108,7 +108,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 }
 
 int main(int Argc, char **Argv) {
-  exitOnFatalFault(Tool);
   Console Out(Tool);
+  continueUnderKeeper(Out);
+  exitOnFatalFault(Tool);
   return finishJob(Out, run(Out, Argc, Argv));
 }

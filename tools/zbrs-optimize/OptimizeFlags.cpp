@@ -227,6 +227,8 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
              "with --pid, for how long, as in 30s or 10m (default: until "
              "Ctrl-C, or the end of --load)");
   Flags.section("The profile");
+  Flags.flag("whole-training", Options.NeedsWholeTraining,
+             "let Ctrl-C end the job, not just the training");
   Flags.number("runs", "N", Runs, 1, 10'000,
                "record the workload N times (default: 1)");
   Flags.text(

@@ -86,7 +86,8 @@ endfunction()
 # the keywords that follow, and the caller's COMMAND.
 function(_zbrs_spell_command variable words)
   get_property(bin GLOBAL PROPERTY ZBRS_BIN_DIR)
-  set(lines "${bin}/zbrs-optimize\n${words}")
+  # Ctrl-C ends the build, so a short training must replace nothing.
+  set(lines "${bin}/zbrs-optimize\n--whole-training\n${words}")
   foreach(name IN LISTS ARGN)
     if(NOT arg_${name} STREQUAL "")
       string(TOLOWER ${name} flag)

@@ -22,7 +22,7 @@ set --
   done
 } <"$step"
 
-# After Ctrl-C, what a short training has given must not pass for up to date.
+# A step that has failed, or was interrupted, must not pass for up to date.
 rm -f "${link}0"
 cd "$directory"
 # Make and Ninja differ in what they would give the workload to read.

@@ -35,10 +35,10 @@ static bool changeSettings(ElfImage &Image, StringRef Prefix) {
   size_t Name = Text.rfind(Prefix);
   size_t SleepTime = Text.take_front(Name).rfind(
       {reinterpret_cast<const char *>(&StaticSleepTime), sizeof(uint32_t)});
-  // The name is followed by another, which is empty.
-  size_t UsesPid = Name + Prefix.size() + 2;
+  // The binary's path follows the profile's name, and is the same text.
+  size_t UsesPid = Name + Prefix.size() + 1;
   if (Name == StringRef::npos || SleepTime == StringRef::npos ||
-      Text.slice(UsesPid - 2, UsesPid + 1) != StringRef("\0\0\0", 3))
+      Text.slice(UsesPid - 1, UsesPid + 1) != StringRef("\0\0", 2))
     return false;
   std::fill_n(Image.edit(Text.data() + SleepTime), sizeof(uint32_t), 0);
   *Image.edit(Text.data() + UsesPid) = 1;

@@ -41,6 +41,9 @@ public:
   /// if the workload succeeds once nothing is mounted.
   Error checkMountIsHarmless(const RunFault &Fault) const;
 
+  /// What the workload finds in the place of each binary.
+  llvm::ArrayRef<Overlay> files() const { return Files; }
+
 private:
   StandIn(Harness &Runs, std::vector<Overlay> Files, StandInWords Words,
           bool NeedsAll)

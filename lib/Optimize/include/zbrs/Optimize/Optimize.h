@@ -45,6 +45,8 @@ struct OptimizeOptions {
   std::vector<pid_t> Pids;
   std::optional<std::chrono::milliseconds> Duration;
   uint64_t Runs = 1;
+  /// Ctrl-C ends the job, and not only the training.
+  bool NeedsWholeTraining = false;
   /// Its source and its rate; by default, the best that the machine has.
   Request Sampling;
   std::optional<uint64_t> Overhead; ///< A cap for the soft source, in percent.

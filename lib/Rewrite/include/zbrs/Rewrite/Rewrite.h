@@ -73,7 +73,8 @@ Expected<Rewritten> rewrite(const InspectedBinary &Input,
                             const BoltOptions &Options);
 
 /// Returns a copy whose processes each write a profile, to a file whose name
-/// begins with \p Prefix. It is only for training, and is not proven.
+/// begins with \p Prefix. It is only for training, and is not proven. Its
+/// processes must be able to read a copy of it at \p Prefix itself.
 Expected<llvm::SmallString<0>> instrument(const InspectedBinary &Input,
                                           const std::string &Prefix,
                                           const BoltOptions &Options);

@@ -77,6 +77,13 @@ int lastSignal();
 /// How often Ctrl-C has been pressed, whether or not that was noted.
 unsigned countCtrlC();
 
+/// How often SIGTERM, SIGHUP or SIGQUIT has come, whether or not it was noted.
+unsigned countEndRequests();
+
+/// Passes on to \p Child a signal that \p Sender has sent. If the sender has
+/// signalled the child too, as with a process group, its relay counts only one.
+void forwardSignal(pid_t Child, int Signal, pid_t Sender);
+
 /// Fails if a signal was noted.
 Error checkInterrupt();
 
