@@ -61,6 +61,9 @@ unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
 if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
     config.available_features.add("namespaces")
 
+if os.geteuid() == 0:
+    config.available_features.add("root")
+
 if config.zbrs_sanitizers:
     config.available_features.add("sanitizers")
 

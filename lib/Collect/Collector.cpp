@@ -58,11 +58,11 @@ template <typename T> static Bytes bytesOf(std::span<const T> Values) {
 
 Error Collector::open(const Plan &What, const CollectorOptions &Options) {
   Target Targets = Options.Targets;
-  if (Targets.Scope == Target::Kind::Processes)
+  if (Targets.Scope == Target::Kind::Processes) {
     if (Error Err = resolveProcesses(Targets.Pids))
       return Err;
-  if (Targets.HasDescendants)
     Targets.Pids = proc::listTrees(std::move(Targets.Pids));
+  }
   auto Events = layOutEvents(What, Targets, Options.OnlineCpus);
   if (!Events)
     return Events.takeError();

@@ -6,15 +6,15 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/BuildID.h"
-#include "llvm/Object/ObjectFile.h"
+#include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/Errno.h"
 
-#include <cstring>
-#include <elf.h>
 #include <fcntl.h>
 #include <filesystem>
+#include <linux/auxvec.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace zbrs::proc {
@@ -137,9 +137,21 @@ std::vector<pid_t> listTrees(std::vector<pid_t> Roots) {
 
 bool exists(pid_t Tid) { return ::access(path(Tid, "").c_str(), F_OK) == 0; }
 
+bool mayBeInExec(pid_t Tid) {
+  std::string Text = read(Tid, "syscall");
+  StringRef Call = llvm::getToken(Text).first;
+  return Call == "running" || Call == llvm::utostr(SYS_execve) ||
+         Call == llvm::utostr(SYS_execveat);
+}
+
 pid_t readLastTaskId() {
   pid_t Id = 0;
-  std::string Text = readRecord("/proc/loadavg");
+  // A system container may show the host's loadavg. The other file is always of
+  // this namespace, but needs CONFIG_CHECKPOINT_RESTORE.
+  static const char *const Path = ::access("/proc/sys/kernel/ns_last_pid", R_OK)
+                                      ? "/proc/loadavg"
+                                      : "/proc/sys/kernel/ns_last_pid";
+  std::string Text = " " + readRecord(Path);
   llvm::to_integer(StringRef(Text).rtrim().rsplit(' ').second, Id, 10);
   return Id;
 }
@@ -186,14 +198,12 @@ std::string readExecutable(pid_t Tid) {
   return std::filesystem::read_symlink(path(Tid, "exe"), Gone);
 }
 
-std::optional<uint64_t> readEntryPoint(pid_t Tid) {
+std::optional<uint64_t> readAuxiliary(pid_t Tid, uint64_t Type) {
   std::string Vector = read(Tid, "auxv");
-  Elf64_auxv_t Entry;
-  for (size_t I = 0; I + sizeof(Entry) <= Vector.size(); I += sizeof(Entry)) {
-    std::memcpy(&Entry, &Vector[I], sizeof(Entry));
-    if (Entry.a_type == AT_ENTRY)
-      return Entry.a_un.a_val;
-  }
+  for (ByteCursor Entries(asBytes(Vector)); !Entries.empty();)
+    if (auto [Key, Value] = Entries.read<std::array<uint64_t, 2>>();
+        Key == Type)
+      return Value;
   return std::nullopt;
 }
 
@@ -235,15 +245,68 @@ bool MemoryMap::update(pid_t Tid) {
     if (Area Each = parseArea(Line);
         Each.End && !isKernel(RuntimeAddress(Each.Start)))
       Areas.push_back(Each);
+  findMovedText(Tid);
   return true;
 }
 
+static bool isAnonymous(const Area &Each) {
+  return Each.Name.empty() || Each.Name.starts_with("[anon:") ||
+         Each.Name.starts_with("/anon_hugepage");
+}
+
+/// Where some of the text is still mapped, the fold tells the rest by that.
+void MemoryMap::findMovedText(pid_t Tid) {
+  MovedText.clear();
+  auto Code = llvm::make_filter_range(
+      Areas, [](const Area &Each) { return Each.Protection & PROT_EXEC; });
+  if (llvm::none_of(Code, isAnonymous))
+    return;
+  Program = readExecutable(Tid);
+  struct stat Status;
+  if (::stat(path(Tid, "exe").c_str(), &Status) != 0 ||
+      llvm::any_of(Code,
+                   [&](const Area &Each) { return Each.Name == Program; }))
+    return;
+  auto File = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createObjectFile(path(Tid, "exe")));
+  auto *Object =
+      File ? llvm::dyn_cast<llvm::object::ELF64LEObjectFile>(File->getBinary())
+           : nullptr;
+  std::optional<uint64_t> Entry = readAuxiliary(Tid, AT_ENTRY);
+  if (!Object || !Entry)
+    return;
+  const auto &Elf = Object->getELFFile();
+  auto Segments = llvm::expectedToOptional(Elf.program_headers());
+  if (!Segments)
+    return;
+  for (Area Each : llvm::make_filter_range(Code, isAnonymous))
+    for (const auto &Load : *Segments) {
+      uint64_t Start = Load.p_vaddr + (*Entry - Elf.getHeader().e_entry);
+      if (Load.p_type != llvm::ELF::PT_LOAD ||
+          !(Load.p_flags & llvm::ELF::PF_X) || Start >= Each.End ||
+          Start + Load.p_filesz <= Each.Start)
+        continue;
+      Area &Copy = MovedText.emplace_back(Each);
+      Copy.Start = std::max(Each.Start, Start);
+      Copy.End = std::min<uint64_t>(Each.End, Start + Load.p_filesz);
+      Copy.Offset = Load.p_offset + (Copy.Start - Start);
+      Copy.Inode = Status.st_ino;
+      Copy.Name = Program;
+    }
+}
+
 std::vector<Mapping> MemoryMap::code() const {
+  std::vector<Area> Code = MovedText;
+  for (const Area &Each : Areas)
+    if ((Each.Protection & PROT_EXEC) &&
+        llvm::none_of(MovedText, [&](const Area &Copy) {
+          return Copy.Start >= Each.Start && Copy.Start < Each.End;
+        }))
+      Code.push_back(Each);
+  std::ranges::sort(Code, {}, &Area::Start);
   std::vector<Mapping> Mappings;
-  for (const Area &Each : Areas) {
-    if (!(Each.Protection & PROT_EXEC))
-      continue;
-    bool IsAnonymous = Each.Name.empty() || Each.Name.starts_with("[anon:");
+  for (const Area &Each : Code) {
+    bool IsAnonymous = isAnonymous(Each);
     // A newline is the one character that /proc escapes here.
     std::string Name = IsAnonymous
                            ? "//anon"

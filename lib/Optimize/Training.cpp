@@ -63,6 +63,7 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
   RecordOptions Recording{.Wanted = Options.Sampling,
                           .Sysroot = Options.Sysroot,
                           .Overhead = Options.Overhead,
+                          .AllowsShortTransfers = Options.AllowsShortTransfers,
                           .Training = &Learnt,
                           .Command = Setup.Command,
                           .Duration = Options.Duration,
@@ -70,8 +71,7 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
   if (Running || !Options.Pids.empty())
     Recording.Targets = {.Scope = Target::Kind::Processes,
                          .Pids = Running ? std::vector{Running->rootPid()}
-                                         : Options.Pids,
-                         .HasDescendants = true};
+                                         : Options.Pids};
   RecordHooks Progress;
   Progress.OnStart = [&](const Plan &Planned) {
     if (Run == 1) {

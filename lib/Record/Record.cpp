@@ -118,6 +118,7 @@ Error Recorder::trace() {
       IsDense ? SoftOptions::TrainingWindow : SoftOptions::DefaultWindow);
   Sampling.Overhead = Options.overhead();
   Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
+  Sampling.AllowsShortTransfers = Options.AllowsShortTransfers;
   Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
   Sampling.EveryBranch = Options.Wanted.EveryBranch;
   Sampling.SkipLoader = Options.SkipLoader;

@@ -5,6 +5,7 @@
 #include "zbrs/Collect/ProcFs.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <linux/major.h>
 #include <sys/socket.h>
@@ -149,8 +150,8 @@ bool ShortTransfer::startNextPiece() {
   return false;
 }
 
-std::optional<ShortTransfer> ShortTransfer::begin(Tracee Thread,
-                                                  const ProcessMemory &Memory) {
+std::optional<ShortTransfer> ShortTransfer::find(Tracee Thread,
+                                                 const ProcessMemory &Memory) {
   // No call transfers more (the kernel's MAX_RW_COUNT).
   constexpr int64_t MaxCount = 0x7ffff000;
   std::optional<Registers> Regs = Thread.registers();
@@ -158,10 +159,13 @@ std::optional<ShortTransfer> ShortTransfer::begin(Tracee Thread,
       int64_t(Regs->rax) <= 0 || int64_t(Regs->rax) >= MaxCount ||
       !transfersAll(Thread.tid(), *Regs))
     return std::nullopt;
-  ShortTransfer Transfer(Thread, *Regs, readPieces(Memory, *Regs));
-  if (!Transfer.startNextPiece())
+  std::vector<Piece> Pieces = readPieces(Memory, *Regs);
+  uint64_t Total = 0;
+  for (Piece Each : Pieces)
+    Total = llvm::SaturatingAdd(Total, Each.Size);
+  if (Regs->rax >= Total)
     return std::nullopt;
-  return Transfer;
+  return ShortTransfer(Thread, *Regs, std::move(Pieces));
 }
 
 bool ShortTransfer::onSystemCallStop() {
@@ -173,6 +177,9 @@ bool ShortTransfer::onSystemCallStop() {
   Original.rax += Count;
   if (Count == Asked && startNextPiece())
     return false;
+  WasCutShort =
+      Regs && Count < Asked &&
+      (Count || isRestartingCall(*Regs) || int64_t(Regs->rax) == -EINTR);
   Thread.setRegisters(Original);
   return true;
 }

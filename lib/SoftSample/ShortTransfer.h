@@ -22,13 +22,17 @@ public:
     uint64_t Address, Size;
   };
 
-  /// If \p Thread is leaving such a call, sets it up to transfer the rest.
-  /// Resume it to its system call stops from then on.
-  static std::optional<ShortTransfer> begin(Tracee Thread,
-                                            const ProcessMemory &Memory);
+  /// Returns nothing unless \p Thread is leaving such a call.
+  static std::optional<ShortTransfer> find(Tracee Thread,
+                                           const ProcessMemory &Memory);
 
+  /// Sets the thread up to transfer the rest. Resume it to its system call
+  /// stops from then on.
+  void begin() { startNextPiece(); }
   /// Returns true once the call is over and the registers are the thread's own.
   bool onSystemCallStop();
+  /// Whether a signal has ended the call once more.
+  bool wasCutShort() const { return WasCutShort; }
   /// Gives up at any other stop, which leaves the partial count.
   void cancel() const { Thread.setRegisters(Original); }
 
@@ -45,6 +49,7 @@ private:
   std::vector<Piece> Pieces;
   uint64_t Asked = 0;
   bool IsInCall = false;
+  bool WasCutShort = false;
 };
 
 } // namespace zbrs

@@ -65,8 +65,9 @@ namespace {
 class SoftSession {
 public:
   SoftSession(Workload *Program, TaskTree Tree, const SoftOptions &Options,
-              perf::Writer &Out, Monitor &Watch)
-      : Program(Program), Options(Options), Watch(Watch), Out(Out),
+              InterruptPolicy Policy, perf::Writer &Out, Monitor &Watch)
+      : Program(Program), Options(Options), Policy(Policy), Watch(Watch),
+        Out(Out),
         Threads(std::move(Tree), [this](pid_t Pid) { Images.erase(Pid); }),
         Rate(Options.Overhead / 100.0,
              PriorCost + int64_t(Options.Window) * PriorUnitCost) {}
@@ -96,6 +97,7 @@ private:
 
   Workload *Program;
   const SoftOptions &Options;
+  InterruptPolicy Policy;
   Monitor &Watch;
   StackWriter Out;
   std::atomic<bool> IsOver = false;
@@ -239,7 +241,7 @@ void SoftSession::addTracer() {
     UserModeTimers Timers(Options.MayOpenEvents);
     for (bool HasMore = true; HasMore;)
       std::thread([&] {
-        ThreadStopper Stopper(Timers, IsOver);
+        ThreadStopper Stopper(Timers, Policy, IsOver);
         while (!Stopper.mustExit()) {
           std::optional<Tick> Next = awaitTick();
           if (HasMore = Next.has_value(); !Next)
@@ -358,6 +360,25 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
   return summarize(RecordsProgram, HasEnded);
 }
 
+static Expected<InterruptPolicy> choosePolicy(std::span<const pid_t> Roots,
+                                              const SoftOptions &Options) {
+  if (llvm::all_of(Roots, [](pid_t Pid) {
+        return proc::readStat(Pid).ParentPid == ::getpid();
+      }))
+    return InterruptPolicy::CompleteTransfers;
+  if (Options.AllowsShortTransfers)
+    return InterruptPolicy::LeaveTransfersShort;
+  if (UserModeTimers(Options.MayOpenEvents).areAllowed())
+    return InterruptPolicy::Never;
+  return fail(
+      "without perf events, attaching can cut a blocking write short, "
+      "and some programs then lose data",
+      "allow them: 'sysctl kernel.perf_event_paranoid=2', or in a "
+      "container --cap-add=PERFMON\nor have zbrs start the program; or, "
+      "if it repeats short reads and writes, pass " +
+          Setting::AllowShortTransfers);
+}
+
 Expected<SoftResult> sampleAhead(const TraceTarget &Targets,
                                  const SoftOptions &Options, perf::Writer &Out,
                                  Monitor &Watch,
@@ -365,9 +386,12 @@ Expected<SoftResult> sampleAhead(const TraceTarget &Targets,
   Expected<std::vector<pid_t>> Roots = checkTraceable(Targets);
   if (!Roots)
     return Roots.takeError();
+  Expected<InterruptPolicy> Policy = choosePolicy(*Roots, Options);
+  if (!Policy)
+    return Policy.takeError();
   bool RecordsProgram = Targets.Pids.empty();
   SoftSession Session(Targets.Program, TaskTree(*Roots, RecordsProgram),
-                      Options, Out, Watch);
+                      Options, *Policy, Out, Watch);
   Session.begin();
   if (Workload *Program = Targets.Program) {
     Program->release();

@@ -14,6 +14,7 @@
 
 #include "zbrs/Support/SignalRelay.h"
 
+#include <linux/auxvec.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <thread>
@@ -138,7 +139,9 @@ void StepTracer::repairCall(Thread &T, int Signal) {
   T.Handle.undoInterruption();
   // A handler would have ended the call in a program that is not traced, too.
   if (!IsLeaving && !(Signal && proc::readStatus(T.tid()).catches(Signal)))
-    T.Transfer = ShortTransfer::begin(T.Handle, Log.memory(T.tid()));
+    T.Transfer = ShortTransfer::find(T.Handle, Log.memory(T.tid()));
+  if (T.Transfer)
+    T.Transfer->begin();
 }
 
 void StepTracer::resume(Thread &T, int Signal) {
@@ -221,7 +224,7 @@ void StepTracer::handleExec(pid_t Pid) {
       Steps->forgetSignalMask();
   Thread &T = Threads.try_emplace(Pid, Pid).first->second;
   if (Options.SkipLoader)
-    T.EntryPoint = proc::readEntryPoint(Pid);
+    T.EntryPoint = proc::readAuxiliary(Pid, AT_ENTRY);
   Log.exec(Pid);
   stopAgainSoon(T);
   resume(T);

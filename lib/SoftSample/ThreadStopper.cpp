@@ -2,8 +2,13 @@
 
 #include "ThreadStopper.h"
 
+#include "RepeatedExec.h"
+#include "ShortTransfer.h"
+
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -28,7 +33,11 @@ ThreadStopper::findStop(const siginfo_t &Info) {
     return std::nullopt;
   int Signal = Info.si_status & 0xff;
   if (Signal == Info.si_status)
-    return Stop{Stop::Signal, Signal};
+    return Stop{Signal == Tracee::SystemCallStop ? Stop::SystemCall
+                                                 : Stop::Signal,
+                Signal};
+  if (Info.si_status >> 8 == PTRACE_EVENT_EXEC)
+    return Stop{Stop::Exec, Signal};
   return Stop{Signal == SIGTRAP ? Stop::Interrupt : Stop::JobControl, Signal};
 }
 
@@ -57,10 +66,16 @@ ThreadStopper::stopByInterrupt(Tracee Thread) {
 
 std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   pid_t Tid = Thread.tid();
-  Time Deadline = readClock() + LongestWait;
+  // To let go of a thread in mid-exec can cost it a privilege, unless the
+  // tracer has them all. One that waits for a CPU does not show which call it
+  // is in.
+  bool MayLosePrivilege = ::geteuid() != 0;
+  Time Deadline = readClock() + (MayLosePrivilege ? 1s : LongestWait);
   int Timer = Timers.arm(Tid);
   std::optional<Stop> Last = await(Tid, [&] {
-    return proc::readStatus(Tid).IsRunnable && readClock() < Deadline;
+    return readClock() < Deadline &&
+           (proc::readStatus(Tid).IsRunnable ||
+            (MayLosePrivilege && proc::mayBeInExec(Tid)));
   });
   Timers.disarm(Tid);
 
@@ -81,8 +96,7 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
     if (IsPending()) {
       if (Last) {
         Thread.undoInterruption();
-        Thread.resume(Tracee::Resume::Freely,
-                      Last->Cause == Stop::Signal ? Last->Number : 0);
+        Thread.resume(Tracee::Resume::Freely, Last->ownSignal());
       }
       Last = await(Tid, IsPending);
       continue;
@@ -99,8 +113,61 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   return Last;
 }
 
-/// A thread that is in a long blocking transfer sleeps very often, and an
-/// interrupt would cut the transfer short.
+/// Returns the stop at which the call is over, or nothing if the thread ends.
+std::optional<ThreadStopper::Stop>
+ThreadStopper::completeTransfer(Tracee Thread, Stop Last) {
+  // A process that outlives the recording may have no reader left.
+  constexpr Time Grace = 2s;
+  pid_t Tid = Thread.tid();
+  Time Deadline = Time::max();
+  auto KeepsWaiting = [&] {
+    if (IsOver)
+      Deadline = std::min(Deadline, readClock() + Grace);
+    if (readClock() > Deadline)
+      Thread.interrupt();
+    return true;
+  };
+  // A handler or job control ends the call in a program that is not traced,
+  // too.
+  while (Last.Cause != Stop::JobControl && readClock() < Deadline &&
+         !(Last.ownSignal() && proc::readStatus(Tid).catches(Last.Number))) {
+    std::optional<ShortTransfer> Transfer =
+        ShortTransfer::find(Thread, ProcessMemory(Tid));
+    if (!Transfer)
+      break;
+    Thread.tieToTracer();
+    Transfer->begin();
+    do {
+      Thread.resume(Tracee::Resume::ToSystemCall, Last.ownSignal());
+      std::optional<Stop> Next = await(Tid, KeepsWaiting);
+      if (!Next)
+        return Next;
+      Last = *Next;
+    } while (Last.Cause == Stop::SystemCall && !Transfer->onSystemCallStop());
+    if (Last.Cause != Stop::SystemCall)
+      Transfer->cancel();
+    else if (!Transfer->wasCutShort())
+      break;
+  }
+  return Last;
+}
+
+std::optional<ThreadStopper::Stop>
+ThreadStopper::restorePrivilege(Tracee Thread, Stop AtExec) {
+  std::optional<Registers> Call = planRepeatedExec(Thread);
+  if (!Call)
+    return AtExec;
+  // The kernel has yet to write the result of the first exec to a register.
+  Thread.interrupt();
+  Thread.resume(Tracee::Resume::Freely);
+  std::optional<Stop> Last = await(Thread.tid(), [] { return true; });
+  if (Last)
+    Thread.setRegisters(*Call);
+  return Last;
+}
+
+/// A thread that sleeps this often is most likely in a system call, and has no
+/// code ahead of it to interpret.
 static bool keepsRunning(pid_t Tid, const proc::TaskStatus &Before) {
   std::this_thread::sleep_for(50us);
   proc::TaskStatus After = proc::readStatus(Tid);
@@ -114,7 +181,8 @@ std::optional<Time> ThreadStopper::stop(pid_t Tid,
     return std::nullopt;
   bool HasTimer = Timers.prepare(Tid, Status);
   Tracee Thread(Tid);
-  if ((!HasTimer && !keepsRunning(Tid, Status)) ||
+  if ((!HasTimer &&
+       (Policy == InterruptPolicy::Never || !keepsRunning(Tid, Status))) ||
       !Thread.seize(/*FollowsChildren=*/false))
     return std::nullopt;
   IsAttached = true;
@@ -125,13 +193,18 @@ std::optional<Time> ThreadStopper::stop(pid_t Tid,
 
   Time Start = readClock();
   // Even a signal that the program ignores wakes a thread that is traced.
-  if (Stopped->Cause == Stop::Interrupt || Stopped->Cause == Stop::Signal)
+  bool MayBeInCall =
+      Stopped->Cause == Stop::Interrupt || Stopped->Cause == Stop::Signal;
+  if (MayBeInCall)
     Thread.undoInterruption();
   if (Stopped->Cause == Stop::Timer || Stopped->Cause == Stop::Interrupt)
     Visit();
   Time Pause = readClock() - Start;
-  IsAttached =
-      !Thread.detach(Stopped->Cause == Stop::Signal ? Stopped->Number : 0);
+  if (Stopped->Cause == Stop::Exec)
+    Stopped = restorePrivilege(Thread, *Stopped);
+  else if (MayBeInCall && Policy == InterruptPolicy::CompleteTransfers)
+    Stopped = completeTransfer(Thread, *Stopped);
+  IsAttached = !Stopped || !Thread.detach(Stopped->ownSignal());
   return Pause;
 }
 

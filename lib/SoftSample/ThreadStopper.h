@@ -4,9 +4,11 @@
 // about. One that has no timer is interrupted wherever it is.
 //
 // The recorder may be killed at any moment. So only the timer's stop is reaped;
-// another then still passes on the program's own signal. And no call is
-// repeated for the rest of its data, as only the recorder could add up the two
-// results.
+// another then still passes on the program's own signal.
+//
+// An interrupt can cut a blocking transfer short. The call is then repeated for
+// the rest of its data, and only the recorder can add up the two results. So a
+// process is tied to the recorder meanwhile, which only its own may be.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,11 +22,19 @@
 
 namespace zbrs {
 
+/// What may be done to a thread that has no timer.
+enum class InterruptPolicy : uint8_t {
+  Never,
+  CompleteTransfers,
+  LeaveTransfersShort,
+};
+
 /// Belongs to the thread that creates it, which is the tracer.
 class ThreadStopper {
 public:
-  ThreadStopper(UserModeTimers &Timers, const std::atomic<bool> &IsOver)
-      : Timers(Timers), IsOver(IsOver) {}
+  ThreadStopper(UserModeTimers &Timers, InterruptPolicy Policy,
+                const std::atomic<bool> &IsOver)
+      : Timers(Timers), Policy(Policy), IsOver(IsOver) {}
 
   /// Calls \p Visit while the thread is stopped by us, if it can be, and
   /// returns how long it then stood still. Returns nothing if it did not stop.
@@ -36,16 +46,22 @@ public:
 
 private:
   struct Stop {
-    enum { Timer, Interrupt, JobControl, Signal } Cause;
+    enum { Timer, Interrupt, JobControl, Signal, SystemCall, Exec } Cause;
     int Number; ///< Of the signal.
+
+    /// The one that the thread is to get as it goes on.
+    int ownSignal() const { return Cause == Signal ? Number : 0; }
   };
 
   static std::optional<Stop> findStop(const siginfo_t &Info);
   std::optional<Stop> await(pid_t Tid, llvm::function_ref<bool()> MayStillStop);
   std::optional<Stop> stopByTimer(Tracee Thread);
   std::optional<Stop> stopByInterrupt(Tracee Thread);
+  std::optional<Stop> completeTransfer(Tracee Thread, Stop Last);
+  std::optional<Stop> restorePrivilege(Tracee Thread, Stop AtExec);
 
   UserModeTimers &Timers;
+  InterruptPolicy Policy;
   const std::atomic<bool> &IsOver;
   Alarm Timeout;
   bool IsAttached = false;

@@ -32,12 +32,17 @@ void ProcessMemory::writeByte(uint64_t Address, uint8_t Value) const {
   std::ignore = ::pwrite(File.get(), &Value, 1, Address);
 }
 
+constexpr long BasicOptions = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC;
+
 bool Tracee::seize(bool FollowsChildren) const {
-  long Options = PTRACE_O_TRACESYSGOOD;
+  long Options = BasicOptions;
   if (FollowsChildren)
-    Options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-               PTRACE_O_TRACEEXEC;
+    Options |= PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
   return ::ptrace(PTRACE_SEIZE, Tid, nullptr, Options) == 0;
+}
+
+void Tracee::tieToTracer() const {
+  ::ptrace(PTRACE_SETOPTIONS, Tid, nullptr, BasicOptions | PTRACE_O_EXITKILL);
 }
 
 void Tracee::resume(Resume Mode, int Signal) const {

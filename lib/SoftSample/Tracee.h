@@ -55,6 +55,8 @@ public:
   /// Makes the thread stop before it next runs user code.
   void interrupt() const;
   bool detach(int Signal) const;
+  /// Until it is detached, the end of its tracer kills its process.
+  void tieToTracer() const;
 
   std::optional<Registers> registers() const;
   void setRegisters(const Registers &Regs) const;

@@ -38,7 +38,7 @@ void UserModeTimers::disarm(pid_t Tid) {
 bool UserModeTimers::prepare(pid_t Tid, const proc::TaskStatus &Status) {
   constexpr size_t MaxOpen = 16;
   // To send SIGSTOP discards a SIGCONT that the program has yet to handle.
-  if (!Own || !Guard.isReady() || Status.mayReceive(SIGCONT))
+  if (!areAllowed() || Status.mayReceive(SIGCONT))
     return false;
   if (ByThread.contains(Tid))
     return true;

@@ -18,8 +18,9 @@ namespace zbrs {
 
 class UserModeTimers {
 public:
-  /// Finds out whether the kernel allows them.
   explicit UserModeTimers(bool MayOpenEvents);
+
+  bool areAllowed() const { return Own && Guard.isReady(); }
 
   /// Starts the timer of the thread, which must be traced from now until its
   /// signal has been taken away. Returns the descriptor that the signal will

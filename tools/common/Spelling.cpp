@@ -61,6 +61,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--mmap-pages", "record"};
   case Setting::Overhead:
     return {"--overhead", "record optimize"};
+  case Setting::AllowShortTransfers:
+    return {"--allow-short-transfers", "record optimize"};
   case Setting::Window:
     return {"--window", "record"};
   case Setting::Sysroot:

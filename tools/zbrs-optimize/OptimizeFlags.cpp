@@ -226,6 +226,9 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("duration", "TIME", Duration,
              "with --pid, for how long, as in 30s or 10m (default: until "
              "Ctrl-C, or the end of --load)");
+  Flags.flag("allow-short-transfers", Options.AllowsShortTransfers,
+             "with --pid, go on without perf events; a blocking read or write "
+             "may then return early");
   Flags.section("The profile");
   Flags.flag("whole-training", Options.NeedsWholeTraining,
              "let Ctrl-C end the job, not just the training");

@@ -54,6 +54,9 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   Session.addTo(Flags);
   Source.addTo(Flags);
   Flags.section("The soft source");
+  Flags.flag("allow-short-transfers", Options.AllowsShortTransfers,
+             "with -p, go on without perf events; a blocking read or write may "
+             "then return early");
   Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
                formatv("the CPU time that recording may add (default: {0}, or "
                        "{1} with -p); -F fixes the rate instead",

@@ -15,7 +15,7 @@ namespace zbrs {
 void SessionFlags::addTo(CommandLine &Flags) {
   Flags.section("Targets to record (default: COMMAND)");
   Flags.list("pid,p", "PID[,PID]", Pids,
-             "running processes, with their threads and new children");
+             "running processes, with their threads and children");
   Flags.flag("all-cpus,a", AllCpus, "the whole machine");
   Flags.list("cpu,C", "CPUS", Cpus, "whatever runs on these CPUs, as in 0-3,8");
   Flags.text("duration", "TIME", Duration,

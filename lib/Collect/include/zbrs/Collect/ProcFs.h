@@ -51,6 +51,9 @@ std::vector<pid_t> listTrees(std::vector<pid_t> Roots);
 
 bool exists(pid_t Tid);
 
+/// Whether the thread sleeps in exec, or has just woken up.
+bool mayBeInExec(pid_t Tid);
+
 /// The id that the kernel has last given to a task.
 pid_t readLastTaskId();
 
@@ -81,8 +84,9 @@ std::optional<SchedStat> readSchedStat(pid_t Tid);
 /// The path of the program that the task runs.
 std::string readExecutable(pid_t Tid);
 
-/// Where the loader will hand over to the program itself.
-std::optional<uint64_t> readEntryPoint(pid_t Tid);
+/// Returns the entry of the auxiliary vector that has \p Type, such as
+/// AT_ENTRY.
+std::optional<uint64_t> readAuxiliary(pid_t Tid, uint64_t Type);
 
 struct Mapping {
   MapEvent Map; ///< Named as the kernel's records would; has no build id.
@@ -110,10 +114,15 @@ public:
   /// Reads them again, and returns whether they have changed.
   bool update(pid_t Tid);
   const std::vector<Area> &areas() const { return Areas; }
+  /// Text that the program has moved to anonymous memory, as for huge pages,
+  /// counts as a mapping of its file.
   std::vector<Mapping> code() const;
 
 private:
-  std::string Text;
+  void findMovedText(pid_t Tid);
+
+  std::string Text, Program;
+  std::vector<Area> MovedText;
   std::vector<Area> Areas;
 };
 

@@ -19,12 +19,10 @@ struct Target {
   };
 
   Kind Scope = Kind::Command;
-  /// These are followed with their threads and with the children to come.
+  /// These are followed with their threads and their descendants.
   std::vector<pid_t> Pids;
   /// Where to sample; empty for everywhere.
   std::vector<unsigned> Cpus;
-  /// Also follow the descendants that Pids have already.
-  bool HasDescendants = false;
 };
 
 /// Reads sysfs under \p Root.

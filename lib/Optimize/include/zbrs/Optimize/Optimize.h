@@ -50,6 +50,7 @@ struct OptimizeOptions {
   /// Its source and its rate; by default, the best that the machine has.
   Request Sampling;
   std::optional<uint64_t> Overhead; ///< A cap for the soft source, in percent.
+  bool AllowsShortTransfers = false;
   /// Count with llvm-bolt's instrumentation, and sample nothing.
   bool Instruments = false;
   std::string Sysroot = "/";

@@ -18,6 +18,7 @@ struct RecordOptions {
   /// As in SoftOptions.
   std::optional<uint64_t> Overhead;
   std::optional<uint64_t> Window;
+  bool AllowsShortTransfers = false;
   Novelty *Training = nullptr;
 
   Target Targets;

@@ -44,6 +44,9 @@ struct SoftOptions {
   bool SkipLoader = false;
   /// To try, where a seccomp filter forbids it, could be fatal.
   bool MayOpenEvents = false;
+  /// Without perf events, attach all the same. A tick can then cut a blocking
+  /// transfer short.
+  bool AllowsShortTransfers = false;
 
   /// Nominal, if the budget sets the rate.
   uint64_t periodInNanoseconds() const {

@@ -40,6 +40,7 @@ enum class Setting : char {
   RingPages,
   Overhead,
   Window,
+  AllowShortTransfers,
   Sysroot,
   DryRun,
   Input,
