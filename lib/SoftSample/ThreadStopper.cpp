@@ -78,27 +78,39 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
             (MayLosePrivilege && proc::mayBeInExec(Tid)));
   });
   Timers.disarm(Tid);
+  auto IsOurs = [&] {
+    return Last && Last->Number == SIGSTOP &&
+           Thread.signalDescriptor() == Timer;
+  };
+  auto Claim = [&] {
+    // Once it is reaped, this stop passes nothing on.
+    siginfo_t Info;
+    ::waitid(P_PID, Tid, &Info, WSTOPPED | WNOHANG | __WALL);
+    Timers.settle();
+    return Stop{Stop::Timer, SIGSTOP};
+  };
+  if (IsOurs())
+    return Claim();
+  // Once the timer is closed, the kernel has sent all that it will.
+  Timers.close(Tid);
 
-  auto IsPending = [&] {
+  // To let go with the signal pending would stop the program. So that is
+  // assumed if its status cannot be read, as for want of a descriptor.
+  auto MayBePending = [&] {
     proc::TaskStatus Status = proc::readStatus(Tid);
-    return !Status.IsDead && Status.hasPending(SIGSTOP);
+    return Status.Pid ? !Status.IsDead && Status.hasPending(SIGSTOP)
+                      : proc::exists(Tid);
   };
   // The timer may have fired just before another stop, or since the wait ended.
   // Job control discards its signal with the next SIGCONT.
   siginfo_t Info{};
-  while (!Last || Last->Cause != Stop::JobControl) {
-    if (Last && Last->Number == SIGSTOP && Thread.signalDescriptor() == Timer) {
-      // Once it is reaped, this stop passes nothing on.
-      ::waitid(P_PID, Tid, &Info, WSTOPPED | WNOHANG | __WALL);
-      Timers.settle();
-      return Stop{Stop::Timer, SIGSTOP};
-    }
-    if (IsPending()) {
+  while (!IsOurs() && !(Last && Last->Cause == Stop::JobControl)) {
+    if (MayBePending()) {
       if (Last) {
         Thread.undoInterruption();
         Thread.resume(Tracee::Resume::Freely, Last->ownSignal());
       }
-      Last = await(Tid, IsPending);
+      Last = await(Tid, MayBePending);
       continue;
     }
     if (Last)
@@ -108,8 +120,9 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
     if (!Last)
       break;
   }
+  if (IsOurs())
+    return Claim();
   Timers.settle();
-  Timers.close(Tid);
   return Last;
 }
 
