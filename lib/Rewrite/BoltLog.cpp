@@ -39,4 +39,16 @@ llvm::StringMap<StringRef> BoltLog::indexComplaints(bool ErrorsOnly) const {
   return Complaints;
 }
 
+std::string BoltLog::findJumpComplaints() const {
+  std::string Names;
+  for (StringRef Line : llvm::split(text(), '\n'))
+    if (!Line.contains(' '))
+      Names += Line;
+    else
+      for (StringRef Rest : llvm::drop_begin(llvm::split(
+               Line, "failed to post-process indirect branches for ")))
+        Names += Rest.split("BOLT-").first;
+  return Names;
+}
+
 } // namespace zbrs

@@ -291,12 +291,19 @@ Rewritten Rewriter::summarize(Attempt Tried) const {
 
   llvm::BitVector IsReordered = Map.findReordered();
   auto Complaints = Result.Log.indexComplaints(/*ErrorsOnly=*/false);
+  std::string AboutJumps = Result.Log.findJumpComplaints();
   for (FunctionId Id : llvm::make_first_range(Profile.Weights)) {
     Outcome &Entry = Result.Outcomes[Id];
-    for (FunctionId Part : Program.fragmentsOf(Id))
-      if (StringRef Line = Complaints.lookup(Program.function(Part).name());
-          !Line.empty())
-        Entry.Reason = "llvm-bolt says: " + Line.str();
+    for (FunctionId Part : Program.fragmentsOf(Id)) {
+      std::string Name = Program.function(Part).name();
+      if (Map.find(Id) && !IsReordered[Id] &&
+          References.Traits[Part].HasIndirectJump &&
+          StringRef(AboutJumps).contains(Name))
+        Entry.Reason =
+            "llvm-bolt cannot tell where an indirect jump in it leads";
+      else if (Entry.Reason.empty() && Complaints.contains(Name))
+        Entry.Reason = "llvm-bolt says: " + Complaints[Name].str();
+    }
     if (auto Skip = Skipped.find(Id); Skip != Skipped.end())
       Entry.Reason = Skip->second;
     // Blocks that keep their order may have been in the best one already.

@@ -49,7 +49,7 @@ private:
   std::optional<std::pair<Storage, LinkAddress>>
   findAddress(FunctionId Id, const Instruction &Inst,
               std::span<const Relocation> Applied);
-  bool fallsOffEnd(const Listing &Code) const;
+  const Instruction *findLast(const Listing &Code) const;
 
   const Binary &Program;
   const ElfFile &File = Program.file();
@@ -254,14 +254,14 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   return std::nullopt;
 }
 
-/// A compiler ends a function so only after a call that never returns.
-bool Scanner::fallsOffEnd(const Listing &Code) const {
+/// Returns the last instruction that is no padding, or null.
+const Instruction *Scanner::findLast(const Listing &Code) const {
   for (const Instruction &Inst : llvm::reverse(Code.Instructions))
     if (!isPadding(Code.Code.subspan(Inst.Address - raw(Code.Owner.Address),
                                      Inst.Length),
                    File.architecture()))
-      return continues(Inst.Kind) && !isCall(Inst.Kind);
-  return false;
+      return &Inst;
+  return nullptr;
 }
 
 void Scanner::scanUndecodable(FunctionId Id) {
@@ -277,8 +277,13 @@ void Scanner::scan(FunctionId Id) {
   if (Code.Instructions.empty())
     return scanUndecodable(Id);
   // A compiler may leave out what cannot be reached from a fragment's end.
-  Result.Traits[Id].FallsOffEnd =
-      Code.Owner.NextFragment == Id && fallsOffEnd(Code);
+  if (const Instruction *Last = findLast(Code);
+      Last && Code.Owner.NextFragment == Id) {
+    Result.Traits[Id].FallsOffEnd =
+        continues(Last->Kind) && !isCall(Last->Kind);
+    if (Last->Kind == TransferKind::Call)
+      Result.Traits[Id].LastCallee = LinkAddress(Last->Operand);
+  }
   auto Own = placedIn(InCode, Code.Owner.Address, Code.Owner.Size);
   AddressTracer Tracer(Program, Decode);
   auto [Loads, IsAdvanced] =
@@ -294,6 +299,10 @@ void Scanner::scan(FunctionId Id) {
     auto Applied = placedIn(Own, Place, Inst.Length);
     Result.Traits[Id].HasIndirectJump |=
         Inst.Kind == TransferKind::IndirectJump;
+    Result.Traits[Id].HasExit |= Inst.Kind == TransferKind::Return ||
+                                 Inst.Kind == TransferKind::IndirectJump ||
+                                 (isDirect(Inst.Kind) && !isCall(Inst.Kind) &&
+                                  !Code.Owner.contains(Operand));
     if (File.architecture() == Architecture::X86 &&
         Inst.Kind != TransferKind::Next &&
         isPrefixedRegisterBranch(Code.Code.subspan(Place - Code.Owner.Address),

@@ -41,6 +41,7 @@ private:
   bool isPatchSite(const Relocation &Pointer) const;
   bool isReferenced(FunctionId Id) const;
   bool isJumpStub(FunctionId Id) const;
+  bool mayReturnPastEnd(FunctionId Id) const;
 
   void pin(FunctionId Id, PinReason Reason);
   void pinAt(LinkAddress Address, PinReason Reason);
@@ -90,7 +91,7 @@ StringRef describe(PinReason Reason) {
   case PinReason::RelativePointer:
     return "data holds its distance, which llvm-bolt does not update";
   case PinReason::FallThrough:
-    return "code runs off the end of one function into the next";
+    return "code may run off the end of one function into the next";
   case PinReason::PrefixData:
     return "data or a patch site lies just before its entry";
   case PinReason::RelocatedLabel:
@@ -332,7 +333,27 @@ void PinFinder::applyMarkers() {
   }
 }
 
+/// A call at the end of a function is normally one that does not return. But
+/// where the function has no other way out and the callee may return, it runs
+/// on into what follows: in assembly, or after Clang has deleted an endless
+/// loop.
+bool PinFinder::mayReturnPastEnd(FunctionId Id) const {
+  const FunctionTraits &Traits = References.Traits[Id];
+  std::optional<FunctionId> Callee = Program.functionAt(Traits.LastCallee);
+  if (Traits.HasExit || !Callee)
+    return false;
+  if (!All[*Callee].isPlt())
+    return References.Traits[*Callee].HasExit;
+  return llvm::none_of(
+      std::array{"exit", "abort", "throw", "fail", "longjmp", "terminate",
+                 "_Unwind_Resume", "__libc_start_main"},
+      [&](StringRef Word) { return All[*Callee].Stem.contains(Word); });
+}
+
 void PinFinder::applyNeighbours() {
+  for (FunctionId Id = 0; Id < All.size(); ++Id)
+    if (mayReturnPastEnd(Id))
+      pin(Id, PinReason::FallThrough);
   for (FunctionId Id = 0; Id + 1 < All.size(); ++Id) {
     const Function &Current = All[Id], &Next = All[Id + 1];
     if (Current.isPlt() || Current.Address + Current.PaddedSize != Next.Address)

@@ -23,6 +23,10 @@ public:
   /// Returns, for each word of a warning or an error, the first such line that
   /// has it. The names of functions are among those words.
   llvm::StringMap<StringRef> indexComplaints(bool ErrorsOnly) const;
+  /// Returns text in which stand the names of the functions whose indirect
+  /// jumps it cannot follow. Its threads print these through each other, so a
+  /// name may be part of a longer word, or have a line of its own.
+  std::string findJumpComplaints() const;
 
 private:
   std::string Text;

@@ -34,6 +34,9 @@ struct FunctionTraits {
   bool IsBranchTarget = false; ///< Of another function's code.
   bool HasIndirectJump = false;
   bool FallsOffEnd = false; ///< Its last instruction goes on to the next.
+  bool HasExit = false;     ///< It returns, or jumps to another function.
+  /// What its last instruction calls, if that is a direct call.
+  LinkAddress LastCallee{};
   /// It reads what follows a call to it, or returns past that.
   bool SkipsAfterCall = false;
   /// It finds the GOT from its own address, as in the large code model.
