@@ -112,7 +112,7 @@ OutputVerdict OutputHistory::judge() const {
   if (Verdict.OddRuns)
     Verdict.Difference = "it did not write the file\n";
   if (!Verdict.Varies &&
-      llvm::all_equal(llvm::concat<const Transcript *>(OldRuns, NewRuns)))
+      size_t(llvm::count(NewRuns, OldRuns.front())) == NewRuns.size())
     return Verdict;
 
   StableLines Coarse = learnFrom(OldRuns, NewRuns, &Transcript::Coarse);
