@@ -72,24 +72,19 @@ Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
       References(Inspected.References), Pinned(std::move(Pinned)) {
   for (auto [Id, Reason] : this->Pinned)
     Skipped[Id] = describe(Reason);
-  Request = {
-      .Input = Options.Scratch + "/input",
-      .Output = Options.Scratch + "/output",
-      .Profile = Profile.Path,
-      .IsStatic = isStaticProgram(Input),
-      .LaysOutBlocks = Profile.LaysOutBlocks,
-      .AlignsForHugePages = canUseHugePages(),
-      // What compilers give each function, unless they are to save space.
-      .FunctionAlignment = 16,
-      // The program writes over these nops as it runs.
-      .KeepsNops = Input.findSection("__patchable_function_entries") ||
-                   Input.findSection("__mcount_loc"),
-      .MasksNoTrack =
-          !Profile.Path.empty() && !References.UntrackedBranches.empty()};
-  for (FunctionId Id = 0; Id < Program.functions().size(); ++Id)
-    Request.FunctionAlignment =
-        std::clamp(findAlignment(Program, Id), Request.FunctionAlignment,
-                   MaxMovedAlignment);
+  Request = {.Input = Options.Scratch + "/input",
+             .Output = Options.Scratch + "/output",
+             .Profile = Profile.Path,
+             .IsStatic = isStaticProgram(Input),
+             .LaysOutBlocks = Profile.LaysOutBlocks,
+             .AlignsForHugePages = canUseHugePages(),
+             .FunctionAlignment =
+                 chooseAlignment(Program, References, this->Pinned),
+             // The program writes over these nops as it runs.
+             .KeepsNops = Input.findSection("__patchable_function_entries") ||
+                          Input.findSection("__mcount_loc"),
+             .MasksNoTrack = !Profile.Path.empty() &&
+                             !References.UntrackedBranches.empty()};
 }
 
 void Rewriter::dropDebugInfo(Error Cause) {

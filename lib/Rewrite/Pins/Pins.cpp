@@ -18,6 +18,31 @@ namespace {
 using Form = Relocation::Kind;
 using Use = AddressUse::Kind;
 
+/// What compilers give each function, unless they are to save space.
+constexpr uint64_t MinMovedAlignment = 16;
+/// llvm-bolt gives all functions one alignment, and more than this would spread
+/// them too far.
+constexpr uint64_t MaxMovedAlignment = 64;
+
+/// Returns, by FunctionId, whether the program can get a pointer into each
+/// function.
+llvm::BitVector findAddressTaken(const Binary &Program,
+                                 const CodeReferences &References) {
+  llvm::BitVector Found(Program.functions().size());
+  auto Note = [&](LinkAddress Address) {
+    if (std::optional<FunctionId> Id = Program.functionAt(Address))
+      Found.set(*Id);
+  };
+  for (const AddressUse &Each : References.Uses)
+    Note(Each.Address);
+  for (const Relocation &Entry : References.Pointers)
+    if (Entry.Form == Form::Address)
+      Note(Entry.target());
+  llvm::for_each(References.Exports, Note);
+  llvm::for_each(References.Personalities, Note);
+  return Found;
+}
+
 class PinFinder {
 public:
   PinFinder(const Binary &Program, const CodeReferences &References,
@@ -67,7 +92,7 @@ private:
   std::set<LinkAddress> Taken;
   /// Those in the tables of switches and computed gotos.
   std::set<LinkAddress> JumpTargets;
-  llvm::BitVector IsAddressTaken{unsigned(All.size())};
+  llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
   /// The functions whose bytes must stay as they are.
   llvm::BitVector IsFrozen{unsigned(All.size())};
   std::vector<const Section *> SiteTables;
@@ -207,10 +232,6 @@ void PinFinder::noteReferences() {
   for (const Relocation &Entry : References.Pointers)
     if (Entry.Form == Form::Address)
       Taken.insert(Entry.target());
-  for (LinkAddress Address : llvm::concat<const LinkAddress>(
-           std::as_const(Taken), References.Exports, References.Personalities))
-    if (std::optional<FunctionId> Id = Program.functionAt(Address))
-      IsAddressTaken.set(*Id);
 }
 
 /// A distance in data counts from the start of its table, or else from itself.
@@ -473,6 +494,17 @@ llvm::BitVector PinFinder::findReferenced() {
   for (FunctionId Id = 0; Id < All.size(); ++Id)
     Found[Id] = isReferenced(Id);
   return Found;
+}
+
+uint64_t chooseAlignment(const Binary &Program,
+                         const CodeReferences &References, const Pins &Pinned) {
+  uint64_t Alignment = MinMovedAlignment;
+  llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
+  for (FunctionId Id : IsAddressTaken.set_bits())
+    if (!Pinned.contains(Id) && !Program.function(Id).isPlt())
+      Alignment =
+          std::clamp(findAlignment(Program, Id), Alignment, MaxMovedAlignment);
+  return Alignment;
 }
 
 Expected<llvm::BitVector> findReferenced(const Binary &Program,

@@ -46,13 +46,14 @@ StringRef describe(PinReason Reason);
 /// A function is pinned together with its fragments.
 using Pins = std::map<FunctionId, PinReason>;
 
-/// llvm-bolt can give all functions one alignment, and more than this would
-/// spread them too far.
-constexpr uint64_t MaxMovedAlignment = 64;
-
 /// Returns the alignment that the source may have asked for. No file records
 /// it, but both the function's address and its section have at least as much.
 uint64_t findAlignment(const Binary &Program, FunctionId Id);
+
+/// Returns the one alignment that llvm-bolt is to give all moved functions. A
+/// program can rely on it only through a pointer, and more spreads the code.
+uint64_t chooseAlignment(const Binary &Program,
+                         const CodeReferences &References, const Pins &Pinned);
 
 /// Returns, by FunctionId, whether any code or data refers to each function.
 Expected<llvm::BitVector> findReferenced(const Binary &Program,
