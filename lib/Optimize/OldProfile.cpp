@@ -30,11 +30,9 @@ Expected<LoadedBinary> loadOldBinary(const Job &Ctx) {
 
 static Expected<CarriedProfile> carry(const Job &Ctx, const YamlProfile &Old,
                                       GraphSet &Graphs) {
-  Expected<llvm::BitVector> IsReferenced =
+  llvm::BitVector IsReferenced =
       findReferenced(Ctx.program(), Ctx.Input.References);
-  if (!IsReferenced)
-    return IsReferenced.takeError();
-  return carryProfile(Old, Graphs, *IsReferenced);
+  return carryProfile(Old, Graphs, IsReferenced);
 }
 
 static Expected<TrainedProfile> accept(const Job &Ctx,

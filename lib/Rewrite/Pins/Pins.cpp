@@ -50,7 +50,6 @@ public:
       : Program(Program), References(References), Symbols(Symbols) {}
 
   Pins run(const PinOptions &Options);
-  llvm::BitVector findReferenced();
 
 private:
   /// Returns the functions that overlap the addresses up to, not at, \p End.
@@ -64,7 +63,6 @@ private:
   }
   std::optional<FunctionId> functionAround(LinkAddress Address) const;
   bool isPatchSite(const Relocation &Pointer) const;
-  bool isReferenced(FunctionId Id) const;
   bool isJumpStub(FunctionId Id) const;
   bool mayReturnPastEnd(FunctionId Id) const;
 
@@ -93,6 +91,7 @@ private:
   /// Those in the tables of switches and computed gotos.
   std::set<LinkAddress> JumpTargets;
   llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
+  llvm::BitVector IsReferenced = findReferenced(Program, References);
   /// The functions whose bytes must stay as they are.
   llvm::BitVector IsFrozen{unsigned(All.size())};
   std::vector<const Section *> SiteTables;
@@ -169,11 +168,6 @@ bool PinFinder::isPatchSite(const Relocation &Pointer) const {
   });
 }
 
-bool PinFinder::isReferenced(FunctionId Id) const {
-  return All[Id].isPlt() || All[Id].NextFragment != Id || IsAddressTaken[Id] ||
-         References.Traits[Id].IsBranchTarget;
-}
-
 /// Whether it is a jump that is padded as in the tables of -fsanitize=cfi.
 bool PinFinder::isJumpStub(FunctionId Id) const {
   constexpr size_t MaxSize = 16;
@@ -210,7 +204,7 @@ void PinFinder::pinRange(LinkAddress Start, LinkAddress End, PinReason Reason) {
 void PinFinder::pinReachableFrom(LinkAddress Base) {
   LinkAddress End = Base + 1;
   for (FunctionId Id : functionsIn(Base, Symbols.objectAround(Base).second))
-    if (!isReferenced(Id))
+    if (!IsReferenced[Id])
       End = All[Id].Address + 1;
   for (FunctionId Id : functionsIn(Base, End))
     pin(Id, PinReason::ReachedByOffset);
@@ -408,7 +402,7 @@ void PinFinder::applyNeighbours() {
 /// address that was lost track of.
 void PinFinder::applyUnreferenced(std::span<const FunctionId> Executed) {
   for (FunctionId Id : Executed) {
-    if (isReferenced(Id) || Result.contains(Id))
+    if (IsReferenced[Id] || Result.contains(Id))
       continue;
     pin(Id, PinReason::ReachedByOffset);
     auto [Start, End] = Symbols.objectAround(All[Id].Address);
@@ -488,14 +482,6 @@ Pins PinFinder::run(const PinOptions &Options) {
   return std::move(Result);
 }
 
-llvm::BitVector PinFinder::findReferenced() {
-  noteReferences();
-  llvm::BitVector Found(All.size());
-  for (FunctionId Id = 0; Id < All.size(); ++Id)
-    Found[Id] = isReferenced(Id);
-  return Found;
-}
-
 uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned) {
   uint64_t Alignment = MinMovedAlignment;
@@ -507,12 +493,14 @@ uint64_t chooseAlignment(const Binary &Program,
   return Alignment;
 }
 
-Expected<llvm::BitVector> findReferenced(const Binary &Program,
-                                         const CodeReferences &References) {
-  Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
-  if (!Symbols)
-    return Symbols.takeError();
-  return PinFinder(Program, References, *Symbols).findReferenced();
+llvm::BitVector findReferenced(const Binary &Program,
+                               const CodeReferences &References) {
+  llvm::BitVector Found = findAddressTaken(Program, References);
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Each.isPlt() || Each.NextFragment != Id ||
+        References.Traits[Id].IsBranchTarget)
+      Found.set(Id);
+  return Found;
 }
 
 Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,

@@ -56,8 +56,8 @@ uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned);
 
 /// Returns, by FunctionId, whether any code or data refers to each function.
-Expected<llvm::BitVector> findReferenced(const Binary &Program,
-                                         const CodeReferences &References);
+llvm::BitVector findReferenced(const Binary &Program,
+                               const CodeReferences &References);
 
 struct PinOptions {
   /// Whether llvm-bolt takes a label's address in a dynamic relocation. Before
