@@ -78,6 +78,10 @@ if any(pmus.glob("*/caps/branches")):
     if os.geteuid() == 0 or paranoid <= 2:
         has_brs = (pmus / "cpu" / "events" / "branch-brs").exists()
         config.available_features.add("brs" if has_brs else "lbr")
+if (pmus / "ibs_op").exists():
+    config.available_features.add("ibs")
+if (pmus / "ibs_op" / "caps" / "ldlat").exists():
+    config.available_features.add("ibs-latency-filter")
 
 # Recordings from real machines belong to their authors and are not kept here.
 recordings = Path(

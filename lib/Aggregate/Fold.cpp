@@ -9,6 +9,7 @@
 #include "zbrs/Aggregate/Fold.h"
 
 #include "Backlog.h"
+#include "Moments.h"
 #include "SampleFolder.h"
 #include "SampleSelection.h"
 #include "SharedSum.h"
@@ -49,6 +50,9 @@ private:
   Reader &Input;
   const FoldOptions &Options;
   SampleSelection Selection;
+  MomentFinder Finder;
+  /// By position, for the chunks that have yet to be folded.
+  std::map<uint64_t, std::vector<uint64_t>> MomentsOfChunk;
   Timeline History;
   Backlog Waiting;
   std::vector<HeldChunk> Ready;
@@ -69,11 +73,17 @@ Error Folder::foldChunk(HeldChunk Held) {
   SampleFolder *Thread = &Halves[0].Threads.local();
   std::array Threads{Thread, Options.SplitsHalves ? &Halves[1].Threads.local()
                                                   : Thread};
-  std::optional<uint64_t> Moment;
+  std::span<const uint64_t> Listed;
+  if (auto Found = MomentsOfChunk.find(Samples->Position);
+      Found != MomentsOfChunk.end())
+    Listed = Found->second;
+  size_t Index = 0;
+  std::optional<uint64_t> LastMoment;
   Locator Where(History);
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
+        uint64_t Moment = Listed.empty() ? Sample.Time : Listed[Index++];
         if (!Allowed)
           return;
         if (!Selection.wantsProcess(Sample.Pid)) {
@@ -81,11 +91,11 @@ Error Folder::foldChunk(HeldChunk Held) {
           return;
         }
         --Allowed;
-        if (Options.SplitsHalves && Moment != Sample.Time) {
-          Moment = Sample.Time;
-          Thread = Threads[isInHalf(Sample.Time)];
+        if (Options.SplitsHalves && LastMoment != Moment) {
+          LastMoment = Moment;
+          Thread = Threads[isInHalf(Moment)];
           if (Thread->Moments.size() < FoldedRecording::MaxMoments)
-            Thread->Moments.insert(Sample.Time);
+            Thread->Moments.insert(Moment);
         }
         Where.enter(Sample.Pid, Sample.Time);
         if (Options.CountsIps)
@@ -112,14 +122,20 @@ void Folder::foldReady() {
         Damage = {Position, std::move(Text)};
     }
   });
+  for (const HeldChunk &Folded : Ready)
+    MomentsOfChunk.erase(Folded.position());
   Ready.clear();
 }
 
 Error Folder::admit(Batch Scanned) {
-  for (Chunk &Samples : Scanned.Chunks)
-    if (Selection.admit(Samples))
-      if (Error Err = Waiting.add(std::move(Samples)))
-        return Err;
+  for (Chunk &Samples : Scanned.Chunks) {
+    if (!Selection.admit(Samples))
+      continue;
+    if (Options.SplitsHalves)
+      MomentsOfChunk[Samples.Position] = Finder.find(Samples);
+    if (Error Err = Waiting.add(std::move(Samples)))
+      return Err;
+  }
   Roles.clear();
   for (size_t Event = 0; Event < Input.Info.Events->size(); ++Event)
     Roles.push_back(roleOf(Input.Info, Event));

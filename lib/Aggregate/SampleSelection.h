@@ -8,15 +8,6 @@
 #include "llvm/ADT/STLExtras.h"
 namespace zbrs {
 
-/// Deals the samples out to two halves by their times. A tick of the soft
-/// source writes many stacks that are much alike, which share one time and so
-/// one half.
-inline bool isInHalf(uint64_t Time) {
-  constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
-  uint64_t Mixed = Time * Golden;
-  return (Mixed ^ Mixed >> 32) * Golden >> 63;
-}
-
 /// Applies the choice of processes and the limit on samples. The limit goes by
 /// the order of the stream, so it does not depend on the threads.
 class SampleSelection {

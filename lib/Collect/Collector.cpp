@@ -6,6 +6,7 @@
 #include "EventLayout.h"
 #include "LossTally.h"
 #include "OpenEvents.h"
+#include "PeriodDrawer.h"
 #include "RecordQueue.h"
 #include "RingRecordFilter.h"
 
@@ -13,19 +14,34 @@
 
 namespace zbrs {
 
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+using Clock = std::chrono::steady_clock;
+
 /// This bounds what a kill can lose, and what a reader of a pipe must hold.
-constexpr std::chrono::milliseconds LongestRound(100);
+constexpr milliseconds LongestRound = 100ms;
 
 struct Collector::State {
   State(Target Targets, OpenEvents Events)
       : Targets(std::move(Targets)), Events(std::move(Events)) {}
 
+  void resample();
   void transcribe();
+  milliseconds chooseWait() const;
 
   Target Targets;
   OpenEvents Events;
   Rings Buffers;
   EventTable Table;
+  std::vector<uint8_t> Drained;
+  Resampler Weights{Events.planned(), Table};
+  TaskLengths OwnLengths;
+  TaskLengths *Lengths = &OwnLengths;
+  std::optional<PeriodDrawer> Periods;
+  /// When a task last started or was throttled.
+  Clock::time_point LastChange = Clock::now();
+  /// What it last took to read the counters and to set the periods.
+  Clock::duration SteeringTime{};
   RecordQueue Queue{Table};
   LossTally Losses;
   perf::Writer *Out = nullptr;
@@ -74,6 +90,9 @@ Error Collector::open(const Plan &What, const CollectorOptions &Options) {
     if (Error Err = Self->Table.add(bytesOf(std::span(&Event.Attr, 1)),
                                     bytesOf(std::span(Event.Ids))))
       return Err;
+  if (Options.Lengths)
+    Self->Lengths = Options.Lengths;
+  Self->Periods.emplace(Self->Events, *Self->Lengths, Self->Weights).draw();
   Self->Events.addTo(Self->Buffers);
   return Self->Buffers.map(Options.RingPages);
 }
@@ -95,14 +114,52 @@ Error Collector::start(perf::Writer &Out) {
                          ? proc::listProcesses()
                          : Targets.Pids) {
       Self->Scribe->describeProcess(Pid);
-      Self->Buffers.drain(Self->Queue.intake());
+      Self->resample();
     }
   }
   return Out.finishRound();
 }
 
+/// Moves the records from the rings to the queue.
+void Collector::State::resample() {
+  Drained.clear();
+  Buffers.drain(Drained);
+  SteeringTime = {};
+  auto Timed = [&](auto Steer) {
+    Clock::time_point Start = Clock::now();
+    Steer();
+    SteeringTime += Clock::now() - Start;
+  };
+  auto [Samples, HasChanged] = Weights.add(
+      Drained,
+      [&](size_t Event) {
+        uint64_t Missed = 0;
+        Timed([&] { Missed = Events.takeMissed(Event); });
+        return Missed;
+      },
+      Queue.intake());
+  Lengths->addSamples(Samples);
+  forEachRecord(Drained,
+                [&, &HasChanged = HasChanged](const RecordView &Record) {
+                  HasChanged |= Periods->observe(Record);
+                });
+  Timed([&] { Periods->draw(); });
+  if (HasChanged)
+    LastChange = Clock::now();
+}
+
+/// Rounds are short while tasks start, so that few share a period, and while
+/// the kernel throttles, so that missed events go to the samples next to them.
+milliseconds Collector::State::chooseWait() const {
+  constexpr unsigned TimePerSteering = 20;
+  return std::clamp(
+      std::chrono::ceil<milliseconds>(std::max((Clock::now() - LastChange) / 4,
+                                               TimePerSteering * SteeringTime)),
+      1ms, LongestRound);
+}
+
 void Collector::State::transcribe() {
-  Buffers.drain(Queue.intake());
+  resample();
   Queue.release([&](const RecordView &Record) {
     if (Out->isFull())
       return;
@@ -117,7 +174,7 @@ Expected<Collected> Collector::run(Monitor &Watch,
   Watch.start();
   while (!IsOver() && !Self->Buffers.haveHungUp() &&
          Watch.mayGoOn(Out, Self->Losses.lost())) {
-    Self->Buffers.wait(std::min(LongestRound, Watch.timeLeft()));
+    Self->Buffers.wait(std::min(Self->chooseWait(), Watch.timeLeft()));
     Self->transcribe();
     if (Error Err = Out.finishRound())
       return Err;
@@ -132,6 +189,11 @@ Expected<Collected> Collector::run(Monitor &Watch,
 
   Collected Result{Self->Scribe->busiestProgram(), std::move(Self->Warnings)};
   Self->Losses.report(Out.samples(), Self->Buffers.pages(), Result.Warnings);
+  // The user can do nothing about a default, and the weights are still right.
+  if (llvm::any_of(Self->Events.planned(), [](const PlannedEvent &Event) {
+        return !isDummy(Event.Attr) && !Event.HasDefaultRate;
+      }))
+    Self->Losses.reportThrottling(Result.Warnings);
   llvm::append_range(Result.Warnings, Self->Events.checkMultiplexing());
   if (Self->Targets.Scope == Target::Kind::Command && IsOver())
     if (std::set<pid_t> Pids = Self->Scribe->survivors(); !Pids.empty())

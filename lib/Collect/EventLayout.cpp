@@ -41,6 +41,15 @@ static void addTracking(std::vector<PlannedEvent> &Events,
   Attr.comm = Attr.comm_exec = Attr.task = true;
 }
 
+static void copyScope(const perf_event_attr &From, perf_event_attr &To) {
+  To.exclude_user = From.exclude_user;
+  To.exclude_kernel = From.exclude_kernel;
+  To.exclude_hv = From.exclude_hv;
+  To.disabled = From.disabled;
+  To.inherit = From.inherit;
+  To.enable_on_exec = From.enable_on_exec;
+}
+
 Expected<std::vector<PlannedEvent>>
 layOutEvents(const Plan &What, const Target &Targets,
              const std::vector<unsigned> &OnlineCpus) {
@@ -66,6 +75,9 @@ layOutEvents(const Plan &What, const Target &Targets,
                          What.Events.front().Name + "'",
                      "give " + Setting::Cpus + " other CPUs, or leave it out");
 
+  bool IsResampled = llvm::any_of(Events, [](const PlannedEvent &Event) {
+    return Event.Counter.has_value();
+  });
   addTracking(Events, OnlineCpus);
   for (PlannedEvent &Event : Events) {
     perf_event_attr &Attr = Event.Attr;
@@ -75,8 +87,12 @@ layOutEvents(const Plan &What, const Target &Targets,
         Attr.inherit && Targets.Scope == Target::Kind::Command;
     Attr.read_format = kernel::ReadFormat;
     Attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    if (Events.size() > 1)
+    if (Events.size() > 1 || IsResampled)
       Attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+    if (IsResampled)
+      Attr.sample_type |= PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PERIOD;
+    if (Event.Counter)
+      copyScope(Attr, *Event.Counter);
   }
   return Events;
 }

@@ -21,6 +21,10 @@ bool setEnabled(int Event, bool IsEnabled) {
                  0L) == 0;
 }
 
+bool setPeriod(int Event, uint64_t Period) {
+  return ::ioctl(Event, PERF_EVENT_IOC_PERIOD, &Period) == 0;
+}
+
 bool shareRing(int Event, int Owner) {
   return ::ioctl(Event, PERF_EVENT_IOC_SET_OUTPUT, long(Owner)) == 0;
 }

@@ -21,6 +21,7 @@ namespace zbrs::kernel {
 
 std::optional<uint64_t> eventId(int Event);
 bool setEnabled(int Event, bool IsEnabled);
+bool setPeriod(int Event, uint64_t Period);
 /// Sends the records of \p Event to the ring that \p Owner has mapped.
 bool shareRing(int Event, int Owner);
 

@@ -4,16 +4,7 @@
 
 namespace zbrs {
 
-/// A pause ends at the next timer tick. If the task sleeps first, the kernel
-/// says so only when it wakes, but no sample was lost meanwhile.
-constexpr uint64_t LongestTick = 10'000'000;
-
 void LossTally::observe(const RecordView &Record) {
-  struct Throttle {
-    uint64_t Time;
-    uint64_t Id;
-    uint64_t Stream;
-  };
   ByteCursor Body(Record.body());
   switch (Record.Header.type) {
   case PERF_RECORD_LOST:
@@ -32,7 +23,8 @@ void LossTally::observe(const RecordView &Record) {
   case PERF_RECORD_UNTHROTTLE: {
     auto Pause = Body.read<Throttle>();
     if (auto Since = ThrottledSince.extract(Pause.Stream))
-      ThrottledTime += std::min(Pause.Time - Since.mapped(), LongestTick);
+      ThrottledTime +=
+          std::min(Pause.Time - Since.mapped(), Throttle::LongestPause);
     break;
   }
   default:
@@ -61,6 +53,9 @@ void LossTally::report(uint64_t Samples, size_t RingPages,
         {formatv("the PMU dropped {0:N} of the samples", DroppedByPmu),
          "sample less often, with " + Setting::Period + " or " +
              Setting::Frequency});
+}
+
+void LossTally::reportThrottling(std::vector<Diagnostic> &Warnings) const {
   if (Throttles)
     Warnings.push_back(
         {formatv("the kernel throttled sampling for {0:F1} ms in all (pauses: "

@@ -10,6 +10,17 @@
 
 namespace zbrs {
 
+/// The body of a PERF_RECORD_THROTTLE or PERF_RECORD_UNTHROTTLE.
+struct Throttle {
+  uint64_t Time;
+  uint64_t Id;
+  uint64_t Stream;
+
+  /// A pause ends at the next timer tick. If the task sleeps first, the kernel
+  /// says so only when it wakes, but no sample was lost meanwhile.
+  static constexpr uint64_t LongestPause = 10'000'000;
+};
+
 class LossTally {
 public:
   /// Takes any record, in order of time.
@@ -22,6 +33,7 @@ public:
   uint64_t lost() const { return Overflowed + DroppedByPmu; }
   void report(uint64_t Samples, size_t RingPages,
               std::vector<Diagnostic> &Warnings) const;
+  void reportThrottling(std::vector<Diagnostic> &Warnings) const;
 
 private:
   uint64_t Overflowed = 0;

@@ -3,6 +3,7 @@
 #include "OpenEvents.h"
 
 #include "EventLayout.h"
+#include "PeriodRange.h"
 
 #include "zbrs/Collect/ProcFs.h"
 
@@ -56,6 +57,30 @@ Error OpenEvents::openOnCpus(size_t Event, pid_t Tid) {
   return Error::success();
 }
 
+/// The recording can do without these, and is then only less even.
+void OpenEvents::openCompanions(size_t Event, pid_t Tid) {
+  constexpr unsigned AnyCpu = -1;
+  const PlannedEvent &Planned = Events[Event];
+  if (!Planned.Counter)
+    return;
+  // One counter for all CPUs makes a fork cheaper than one for each.
+  bool Follows = Planned.Attr.inherit && isTracking(Planned.Attr);
+  for (unsigned Cpu : Follows ? std::vector{AnyCpu} : Planned.Cpus)
+    if (FileDescriptor File = openEvent(*Planned.Counter, Tid, int(Cpu)))
+      Counters.push_back({std::move(File), Event, Tid, Cpu, /*Id=*/0});
+
+  // At a switch between two tasks that have just the same events, the kernel
+  // has them swap (perf_event_context_sched_out). The root's event could so
+  // end with a child, and then take no new period. With one event that its
+  // children lack, a root never swaps.
+  if (PeriodRange::suits(Planned)) {
+    perf_event_attr Attr{.type = PERF_TYPE_SOFTWARE,
+                         .config = PERF_COUNT_SW_DUMMY};
+    Attr.disabled = Attr.exclude_kernel = Attr.exclude_hv = true;
+    UninheritedEvents.push_back(openEvent(Attr, Tid));
+  }
+}
+
 Error OpenEvents::openForThreads(const std::vector<pid_t> &Tids) {
   const std::vector<pid_t> Anyone{AnyThread};
   auto ThreadsOf = [&](const PlannedEvent &Event) -> auto & {
@@ -68,10 +93,16 @@ Error OpenEvents::openForThreads(const std::vector<pid_t> &Tids) {
     return Err;
 
   Descriptors.clear();
+  Counters.clear();
+  UninheritedEvents.clear();
   for (size_t Event = 0; Event < Events.size(); ++Event)
     for (pid_t Tid : ThreadsOf(Events[Event]))
       if (Error Err = openOnCpus(Event, Tid))
         return Err;
+  // These come last, so that it is they that lack a descriptor if any does.
+  for (size_t Event = 0; Event < Events.size(); ++Event)
+    for (pid_t Tid : ThreadsOf(Events[Event]))
+      openCompanions(Event, Tid);
   return Error::success();
 }
 
@@ -131,13 +162,21 @@ std::vector<perf::EventDescription> OpenEvents::describe() const {
   return Descriptions;
 }
 
+std::unordered_map<uint64_t, pid_t> OpenEvents::mapIdsToThreads() const {
+  std::unordered_map<uint64_t, pid_t> Threads;
+  for (const Descriptor &Each : Descriptors)
+    Threads[Each.Id] = Each.Tid;
+  return Threads;
+}
+
 bool OpenEvents::needFiltering() const {
   return llvm::any_of(Events, std::mem_fn(&PlannedEvent::IsPerCpuOnly));
 }
 
 Error OpenEvents::enable() const {
   // A dummy is last, and must be on before the samples that it explains.
-  for (const Descriptor &Each : llvm::reverse(Descriptors))
+  for (const Descriptor &Each :
+       llvm::concat<const Descriptor>(llvm::reverse(Descriptors), Counters))
     if (!Events[Each.Event].Attr.enable_on_exec &&
         !kernel::setEnabled(Each.File.get(), true))
       return Explain(errno, Events[Each.Event], Each.Tid);
@@ -145,8 +184,31 @@ Error OpenEvents::enable() const {
 }
 
 void OpenEvents::disable() const {
-  for (const Descriptor &Each : Descriptors)
+  for (const Descriptor &Each :
+       llvm::concat<const Descriptor>(Counters, Descriptors))
     kernel::setEnabled(Each.File.get(), false);
+}
+
+void OpenEvents::setPeriods(size_t Event, pid_t Tid,
+                            llvm::function_ref<uint64_t()> Draw) const {
+  for (const Descriptor &Each : std::ranges::equal_range(
+           Descriptors, std::pair(Event, Tid), {}, [](const Descriptor &Each) {
+             return std::pair(Each.Event, Each.Tid);
+           }))
+    kernel::setPeriod(Each.File.get(), Draw());
+}
+
+uint64_t OpenEvents::takeMissed(size_t Event) {
+  auto Sum = [&](const std::vector<Descriptor> &List) {
+    uint64_t Count = 0;
+    for (const Descriptor &Each : List)
+      if (Each.Event == Event)
+        Count += kernel::readCounters(Each.File.get()).Count;
+    return Count;
+  };
+  auto Missed = int64_t(Sum(Counters) - Sum(Descriptors));
+  return std::max<int64_t>(Missed - std::exchange(MissedByEvent[Event], Missed),
+                           0);
 }
 
 uint64_t OpenEvents::readLost() const {

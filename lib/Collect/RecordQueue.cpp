@@ -12,17 +12,14 @@ void RecordQueue::release(Consumer Consume) {
   Waiting.clear();
 
   std::vector<std::pair<uint64_t, RecordView>> Due;
-  for (Bytes Rest = Sorting; !Rest.empty();) {
-    RecordView Record = RecordView::at(Rest);
-    assert(Record.Header.size >= sizeof(Record.Header) && Record.whole());
-    Rest = Rest.subspan(Record.Data.size());
+  forEachRecord(Sorting, [&](const RecordView &Record) {
     uint64_t Time = Events.timeOf(Record).value_or(0);
     Latest = std::max(Latest, Time);
     if (Time <= Settled)
       Due.emplace_back(Time, Record);
     else
       llvm::append_range(Waiting, Record.Data);
-  }
+  });
   llvm::stable_sort(Due, llvm::less_first());
   for (const RecordView &Record : llvm::make_second_range(Due))
     Consume(Record);

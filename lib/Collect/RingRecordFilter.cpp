@@ -57,11 +57,9 @@ void RingRecordFilter::describeProcess(pid_t Pid) {
 
 void RingRecordFilter::addSample(const RecordView &Record) {
   // All events of a recording agree on having an identifier.
-  ByteCursor Body(Record.body());
-  Body.skip(std::popcount(Events[0].sample_type &
-                          (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP)),
-            sizeof(uint64_t));
-  auto Task = Body.read<perf::TaskId>();
+  ByteCursor Fields(Record.Data);
+  Fields.skip(offsetInSample(Events[0], PERF_SAMPLE_TID));
+  auto Task = Fields.read<perf::TaskId>();
   if (DropStrangers && !LiveThreads.contains(Task.Tid))
     return;
   Out.addRecord(Record.Data);

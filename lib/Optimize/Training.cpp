@@ -46,6 +46,7 @@ private:
   const JobHooks &Hooks = Runs.Hooks;
   TrainingRuns Repeats{Options, Hooks};
   Novelty Learnt;
+  TaskLengths Lengths;
   uint64_t Run = 0;
   InputCounts Counts{.Split = SampleSplit()};
   /// Why a run that had samples gave no counts.
@@ -65,6 +66,7 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
                           .Overhead = Options.Overhead,
                           .AllowsShortTransfers = Options.AllowsShortTransfers,
                           .Training = &Learnt,
+                          .Lengths = &Lengths,
                           .Command = Setup.Command,
                           .Duration = Options.Duration,
                           .Output = Pipe.path()};

@@ -28,6 +28,19 @@ static std::optional<uint64_t> wordFromEnd(Bytes Body, size_t After) {
   return wordAt(Body, Body.size() - After - Word);
 }
 
+size_t offsetInSample(const perf_event_attr &Attr, uint64_t Field) {
+  size_t Offset = sizeof(perf_event_header);
+  for (uint64_t Earlier :
+       {PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP, PERF_SAMPLE_TID,
+        PERF_SAMPLE_TIME, PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
+        PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU}) {
+    if (Earlier == Field)
+      break;
+    Offset += sizeOf(Earlier, Attr.sample_type);
+  }
+  return Offset;
+}
+
 Error EventTable::add(Bytes Attr, Bytes Ids) {
   if (size() == MaxEvents || EventById.size() + Ids.size() / Word > MaxIds)
     return fail(formatv("the recording is past the limit of {0} events or {1} "
@@ -43,8 +56,7 @@ Error EventTable::add(Bytes Attr, Bytes Ids) {
   GapsOfEvent.push_back(
       {uint8_t(sizeOf(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID,
                       Type)),
-       uint8_t(sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                          PERF_SAMPLE_PERIOD,
+       uint8_t(sizeOf(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU,
                       Type))});
 
   const perf_event_attr &First = Attrs.front();
@@ -60,7 +72,9 @@ Error EventTable::add(Bytes Attr, Bytes Ids) {
 }
 
 /// All events of a recording keep their id in the same place.
-static std::optional<uint64_t> idOf(const RecordView &Record, uint64_t Type) {
+static std::optional<uint64_t> idOf(const RecordView &Record,
+                                    const perf_event_attr &Attr) {
+  uint64_t Type = Attr.sample_type;
   bool IsSample = Record.Header.type == PERF_RECORD_SAMPLE;
   Bytes Body = Record.body();
   if (Type & PERF_SAMPLE_IDENTIFIER)
@@ -68,9 +82,7 @@ static std::optional<uint64_t> idOf(const RecordView &Record, uint64_t Type) {
   if (!(Type & PERF_SAMPLE_ID))
     return std::nullopt;
   if (IsSample)
-    return wordAt(Body, sizeOf(PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                                   PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR,
-                               Type));
+    return wordAt(Record.Data, offsetInSample(Attr, PERF_SAMPLE_ID));
   return wordFromEnd(Body,
                      sizeOf(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU, Type));
 }
@@ -78,7 +90,7 @@ static std::optional<uint64_t> idOf(const RecordView &Record, uint64_t Type) {
 std::optional<uint32_t> EventTable::eventOf(const RecordView &Record) const {
   if (size() <= 1)
     return size() ? std::optional(0U) : std::nullopt;
-  std::optional<uint64_t> Id = idOf(Record, Attrs.front().sample_type);
+  std::optional<uint64_t> Id = idOf(Record, Attrs.front());
   if (auto Known = Id ? EventById.find(*Id) : EventById.end();
       Known != EventById.end())
     return Known->second;
@@ -177,10 +189,13 @@ static BranchStackView readBranches(ByteCursor &Cursor,
   Sample.Event = *Event;
   ReadIf(PERF_SAMPLE_IDENTIFIER);
   Sample.Ip = RuntimeAddress(ReadIf(PERF_SAMPLE_IP));
-  Sample.Pid = uint32_t(ReadIf(PERF_SAMPLE_TID));
+  uint64_t Task = ReadIf(PERF_SAMPLE_TID);
+  Sample.Pid = uint32_t(Task);
+  Sample.Tid = uint32_t(Task >> 32);
   Sample.Time = ReadIf(PERF_SAMPLE_TIME);
   Sample.DataAddress = ReadIf(PERF_SAMPLE_ADDR);
   Cursor.skip(GapsOfEvent[*Event].AfterAddress);
+  Sample.Period = ReadIf(PERF_SAMPLE_PERIOD);
   if (Type & PERF_SAMPLE_READ)
     skipCounterValues(Cursor, Attr.read_format);
   if (Type & PERF_SAMPLE_CALLCHAIN)

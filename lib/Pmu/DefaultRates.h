@@ -8,8 +8,9 @@
 namespace zbrs {
 
 struct DefaultRates {
-  uint64_t BrsPeriod; ///< In taken branches.
-  uint64_t IbsPeriod; ///< In operations.
+  uint64_t BranchPeriod; ///< In taken branches.
+  uint64_t IbsPeriod;    ///< In operations.
+  uint64_t CyclePeriod;
   uint64_t Frequency; ///< For all other events.
 };
 

@@ -54,18 +54,29 @@ std::string EventPlanner::defaultEvent() const {
     return "cpu/branch-brs/u";
   if (Result.Source == SourceKind::Ibs)
     return ibsEvent();
+  // Stacks by taken branches give counts, where those by cycles give time. Only
+  // AMD has one code for that event on all its parts.
+  if (Result.Source == SourceKind::Lbr && Host.Cpu.isAmd())
+    return "cpu/event=0xc4/u";
   return Host.corePmus().empty() ? "cpu-clock:u" : "cycles:u";
 }
 
+/// A period is better than a frequency wherever one is known to suit: at a
+/// frequency, a new task starts with a period that the kernel has fitted to
+/// another, and is sampled far too often or not at all.
 void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   perf_event_attr &Attr = Event.Planned.Attr;
   // A clock's interrupts are dearer than a PMU's, and show no branches.
   DefaultRates Rates = chooseDefaultRates(Wanted.IsTraining && Event.Pmu,
                                           Host.Rights.MaxFrequency);
+  Event.Planned.HasDefaultRate = true;
   if (Event.Head == "ibs_op") {
     Attr.sample_period = Rates.IbsPeriod;
-  } else if (Result.Source == SourceKind::Brs) {
-    Attr.sample_period = Rates.BrsPeriod;
+  } else if (Result.Source == SourceKind::Brs ||
+             Event.Planned.CountsTakenBranches) {
+    Attr.sample_period = Rates.BranchPeriod;
+  } else if (Event.Planned.countsCycles()) {
+    Attr.sample_period = Rates.CyclePeriod;
   } else {
     Attr.freq = true;
     Attr.sample_freq = Rates.Frequency;
@@ -90,6 +101,7 @@ Error EventPlanner::addSourceEvents() {
                         "', or leave out " + Setting::Event);
       Attr.sample_type |= PERF_SAMPLE_RAW;
     }
+    Event.Planned.CountsTakenBranches = countsTakenBranches(Event, Host);
     if (Attr.sample_period)
       continue;
     std::optional<uint64_t> Frequency =
@@ -218,6 +230,9 @@ Error EventPlanner::finish(ParsedEvent &Event) const {
   perf_event_attr &Attr = Event.Planned.Attr;
   if (Error Err = checkPrecision(Event, Host))
     return Err;
+  if (Event.Pmu && !Attr.freq && !(Attr.sample_type & PERF_SAMPLE_ADDR))
+    Event.Planned.Counter = perf_event_attr{
+        .type = Attr.type, .config = Attr.config, .config1 = Attr.config1};
   if (usesIbs(Event, Host))
     if (Error Err = fitToIbs(Event, Host))
       return Err;

@@ -105,6 +105,12 @@ Error checkLbr(const ParsedEvent &Event, const Machine &Host) {
   return Error::success();
 }
 
+bool countsTakenBranches(const ParsedEvent &Event, const Machine &Host) {
+  const perf_event_attr &Attr = Event.Planned.Attr;
+  return Host.Cpu.isAmd() && Attr.type == PERF_TYPE_RAW &&
+         Attr.config == AmdTakenBranches;
+}
+
 bool usesIbs(const ParsedEvent &Event, const Machine &Host) {
   const PmuDevice *Ibs = Host.findPmu("ibs_op");
   const perf_event_attr &Attr = Event.Planned.Attr;
@@ -186,7 +192,14 @@ Error fitToIbs(ParsedEvent &Event, const Machine &Host) {
     if (Attr.sample_period < Least)
       return failShortPeriod(Event, "AMD IBS", Least);
     Attr.sample_period -= Attr.sample_period % Unit;
+    Event.Planned.PeriodUnit = Unit;
   }
+  // IBS cannot count without sampling, so the nearest core event stands in.
+  constexpr uint64_t CountsOps = 1 << 19;
+  if (Event.Planned.Counter && Event.Pmu == &Ibs)
+    Event.Planned.Counter =
+        perf_event_attr{.type = PERF_TYPE_RAW,
+                        .config = Attr.config & CountsOps ? AmdOps : AmdCycles};
   Event.Planned.IsPerCpuOnly = !followsTasks(Host);
   return fitIbsLevels(Event, Ibs);
 }

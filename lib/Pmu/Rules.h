@@ -29,6 +29,8 @@ Error fitToIbs(ParsedEvent &Event, const Machine &Host);
 /// Checks a threshold for IBS, where 0 is none.
 Error checkIbsLatency(const PmuDevice &Ibs, uint64_t Cycles);
 
+bool countsTakenBranches(const ParsedEvent &Event, const Machine &Host);
+
 } // namespace zbrs
 
 #endif // ZBRS_LIB_PMU_RULES_H

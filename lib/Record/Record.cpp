@@ -149,7 +149,8 @@ Error Recorder::collect(SignalRelay &Relay) {
                          [&](int Code, const PlannedEvent &Event, pid_t Tid) {
                            return explainOpenFailure(Code, Event, Tid,
                                                      Host.Rights);
-                         }};
+                         },
+                         Options.Lengths};
   if (Setup.Targets.Scope == Target::Kind::Command)
     Setup.Targets.Pids = {Program->pid()};
 

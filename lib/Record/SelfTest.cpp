@@ -66,11 +66,14 @@ static std::optional<double> expectSamples(const Plan &Planned,
   if (Planned.Events.empty() ||
       traitsOf(Planned.Source).Yields != SourceTraits::Sample::Stack)
     return std::nullopt;
-  const perf_event_attr &Attr = Planned.Events.front().Attr;
+  const PlannedEvent &Event = Planned.Events.front();
+  const perf_event_attr &Attr = Event.Attr;
   if (Attr.freq)
     return Result.CpuSeconds * double(Attr.sample_freq);
-  if (Planned.Source == SourceKind::Brs)
+  if (Event.CountsTakenBranches)
     return double(Result.TakenBranches) / double(Attr.sample_period);
+  if (Event.countsCycles())
+    return Result.CpuSeconds * TypicalClockRate / double(Attr.sample_period);
   return std::nullopt;
 }
 

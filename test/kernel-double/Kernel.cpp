@@ -105,6 +105,15 @@ long Kernel::control(int Fd, unsigned long Request, unsigned long Argument) {
   case PERF_EVENT_IOC_ID:
     *reinterpret_cast<uint64_t *>(Argument) = Target.Id;
     return 0;
+  case PERF_EVENT_IOC_PERIOD: {
+    // kernel/events/core.c: _perf_event_period; amd/ibs.c: check_period.
+    uint64_t Period = *reinterpret_cast<uint64_t *>(Argument);
+    if (!Target.Attr.sample_period || !Period ||
+        (Target.Owner == Pmu::IbsOp && Period % 16))
+      return reject({"P1", EINVAL});
+    Target.Attr.sample_period = Period;
+    return 0;
+  }
   case PERF_EVENT_IOC_SET_OUTPUT: {
     // kernel/events/core.c: perf_event_set_output.
     auto Other = Events.find(int(Argument));

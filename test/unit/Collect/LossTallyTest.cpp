@@ -26,6 +26,7 @@ TEST_CASE("each throttled pause is reported, and none as an overflow") {
 
   std::vector<Diagnostic> Warnings;
   Tally.report(/*Samples=*/10, /*RingPages=*/8, Warnings);
+  Tally.reportThrottling(Warnings);
   REQUIRE(Warnings.size() == 1);
   CHECK(Warnings[0].Message ==
         "the kernel throttled sampling for 12.5 ms in all (pauses: 2)");

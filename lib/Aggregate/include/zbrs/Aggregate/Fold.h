@@ -48,7 +48,7 @@ struct FoldedRecording {
   /// The sum of a hash of the time and process of each sample.
   uint64_t SampleHash = 0;
   static constexpr size_t MaxMoments = 1000;
-  /// The distinct times of the samples, up to MaxMoments.
+  /// The samples that are independent of each other, up to MaxMoments.
   uint64_t Moments = 0;
   RecordingInfo Info;
 };

@@ -5,6 +5,7 @@
 
 #include "zbrs/Collect/Monitor.h"
 #include "zbrs/Collect/Target.h"
+#include "zbrs/Collect/TaskLengths.h"
 #include "zbrs/Pmu/Plan.h"
 
 namespace zbrs {
@@ -19,6 +20,8 @@ struct CollectorOptions {
   /// The most pages for the ring of each CPU; a power of two.
   std::optional<size_t> RingPages;
   OpenFailureHandler Explain;
+  /// What earlier recordings of the workload have shown, if there were any.
+  TaskLengths *Lengths = nullptr;
 };
 
 struct Collected {

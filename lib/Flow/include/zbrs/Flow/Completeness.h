@@ -25,7 +25,8 @@ struct Completeness {
 const char *nameOf(Completeness::Amount Data);
 
 /// \p Half is the profile of about half the samples of \p Whole. The samples
-/// have \p Moments distinct times, and stacks of \p Depth entries on average.
+/// show \p Moments independent points of the workload, and have stacks of \p
+/// Depth entries on average.
 Completeness estimateCompleteness(const FlowProfile &Whole,
                                   const FlowProfile &Half, uint64_t Moments,
                                   double Depth);

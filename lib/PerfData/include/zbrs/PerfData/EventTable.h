@@ -35,6 +35,16 @@ struct RecordView {
   bool whole() const { return Data.size() == Header.size; }
 };
 
+/// \p Records must be whole, as the kernel writes them to a ring.
+template <typename Visitor> void forEachRecord(Bytes Records, Visitor Visit) {
+  while (!Records.empty()) {
+    RecordView Record = RecordView::at(Records);
+    assert(Record.Header.size >= sizeof(Record.Header) && Record.whole());
+    Records = Records.subspan(Record.Data.size());
+    Visit(Record);
+  }
+}
+
 /// Branch entries at any alignment, the newest first.
 class BranchStackView {
 public:
@@ -71,7 +81,9 @@ private:
 struct SampleView {
   uint32_t Event = 0; ///< An index into the EventTable.
   uint32_t Pid = 0;
+  uint32_t Tid = 0;
   uint64_t Time = 0;
+  uint64_t Period = 0; ///< Zero unless the event samples it.
   RuntimeAddress Ip{};
   uint64_t DataAddress = 0;
   uint64_t DataSource = 0; ///< A perf_mem_data_src.
@@ -79,6 +91,10 @@ struct SampleView {
   Bytes Raw;
   BranchStackView Branches;
 };
+
+/// Where a sample record of \p Attr has \p Field, which must be one of the
+/// words from PERF_SAMPLE_IDENTIFIER to PERF_SAMPLE_PERIOD.
+size_t offsetInSample(const perf_event_attr &Attr, uint64_t Field);
 
 class EventTable {
 public:
@@ -90,6 +106,8 @@ public:
 
   size_t size() const { return Attrs.size(); }
   const perf_event_attr &operator[](size_t Event) const { return Attrs[Event]; }
+
+  std::span<const perf_event_attr> all() const { return Attrs; }
 
   /// Whether every kernel record has a time.
   bool hasTimes() const { return HasTimes; }
@@ -103,6 +121,9 @@ public:
   /// Where every sample has its time, if all have it in one place.
   std::optional<size_t> timeOffset() const;
 
+  /// The event that wrote a kernel record, or nothing if that is unknown.
+  std::optional<uint32_t> eventOf(const RecordView &Record) const;
+
   /// Returns false if the record is malformed.
   bool parseSample(const RecordView &Record, SampleView &Sample) const;
 
@@ -112,8 +133,6 @@ private:
     uint8_t BeforeTime;
     uint8_t AfterAddress;
   };
-
-  std::optional<uint32_t> eventOf(const RecordView &Record) const;
 
   std::vector<perf_event_attr> Attrs;
   std::vector<Gaps> GapsOfEvent;

@@ -7,10 +7,14 @@
 #include "zbrs/Support/Failure.h"
 
 #include <linux/perf_event.h>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace zbrs {
+
+/// In cycles a second.
+constexpr uint64_t TypicalClockRate = 3'000'000'000;
 
 struct PlannedEvent {
   std::string Name; ///< As perf spells it, such as "cpu/branch-brs/u".
@@ -22,6 +26,19 @@ struct PlannedEvent {
   /// This PMU cannot follow a task, as IBS before Linux 6.2. The collector
   /// opens it on each CPU, and keeps only the samples of the target.
   bool IsPerCpuOnly = false;
+
+  bool HasDefaultRate = false;
+  bool CountsTakenBranches = false;
+  /// The PMU takes only multiples of this as a period.
+  uint64_t PeriodUnit = 1;
+  /// For a PMU's event with a fixed period: the event that counts what the
+  /// period does, and goes on counting while the kernel throttles sampling.
+  std::optional<perf_event_attr> Counter{};
+
+  bool countsCycles() const {
+    return Attr.type == PERF_TYPE_HARDWARE &&
+           (Attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
+  }
 };
 
 struct Plan {

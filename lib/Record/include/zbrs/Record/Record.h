@@ -5,6 +5,7 @@
 
 #include "zbrs/Collect/Monitor.h"
 #include "zbrs/Collect/Target.h"
+#include "zbrs/Collect/TaskLengths.h"
 #include "zbrs/Collect/Workload.h"
 #include "zbrs/Pmu/Planner.h"
 #include "zbrs/SoftSample/SoftSample.h"
@@ -20,6 +21,8 @@ struct RecordOptions {
   std::optional<uint64_t> Window;
   bool AllowsShortTransfers = false;
   Novelty *Training = nullptr;
+  /// As in CollectorOptions.
+  TaskLengths *Lengths = nullptr;
 
   Target Targets;
   /// With another target, this is optional and only says how long to record.
