@@ -98,14 +98,18 @@ TEST_CASE("every part of a short task gets its share of the samples") {
   constexpr uint64_t Tasks = 40'000, Width = 2'000;
   uint64_t Length = GENERATE(6'000, 30'000, 100'000);
   Recording Made;
-  for (uint64_t Task = 0; Task < Tasks; ++Task)
-    Made.runTask(Length, /*Spread=*/0.97);
-  std::map<uint64_t, double> Counts = Made.take(Width);
+  std::map<uint64_t, double> Counts;
+  for (uint64_t Round = 0; Round < Tasks / 100; ++Round) {
+    for (int Task = 0; Task < 100; ++Task)
+      Made.runTask(Length, /*Spread=*/0.97);
+    for (auto [Part, Count] : Made.take(Width))
+      Counts[Part] += Count;
+  }
   double Due = double(Tasks * Width) / Nominal;
   // No task is sampled before the shortest period, of 300.
-  CHECK(Counts[0] == Approx(0.85 * Due).epsilon(0.08));
+  CHECK(Counts[0] == Approx(0.85 * Due).epsilon(0.05));
   for (uint64_t Part = 1; Part < Length / Width; ++Part)
-    CHECK(Counts[Part] == Approx(Due).epsilon(0.08));
+    CHECK(Counts[Part] == Approx(Due).epsilon(0.05));
 }
 
 TEST_CASE("a long task gets its samples whatever period it has drawn") {
