@@ -64,7 +64,7 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
     Weight = roundAtRandom(countWindows(Ahead) * (Spacing / Unit));
     Found = Options.Training->observe(Ahead.Branches, Mapped->Trained);
   } else {
-    Copies = roundAtRandom(countWindows(Ahead));
+    Copies = roundAtRandom(countWindows(Ahead) * Thread.Periods);
   }
   Out.addStacks({uint32_t(Thread.Pid), uint32_t(Thread.Tid)}, Mapped->Program,
                 Ahead.Branches, Options.Depth, Copies, Weight);

@@ -98,6 +98,27 @@ void RunningThreads::pollProcesses() {
   }
 }
 
+RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
+                                   Thread &Each) const {
+  constexpr unsigned LongLivedDraws = 16;
+  // A scheduler lets a thread keep its CPU for about this long at most.
+  constexpr Time LongestDelay = 10ms;
+  // Draws come at random, so to be a period behind is only chance.
+  constexpr double Slack = 1;
+  Time Ran = std::max(
+      Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran), 0ns);
+  // What a thread runs after its last draw is never seen. On average, that is
+  // as much as it ran before its first.
+  Time Missed = Each.Draws ? Ran : 2 * Ran;
+  double Most = 1.0 * LongestDelay / Period;
+  Each.Owed = std::clamp(Each.Owed + 1.0 * Missed / Period - 1, -Most, Most);
+  double Late = std::max(Each.Owed - Slack, 0.0);
+  Each.Owed -= Late;
+  return {Pid, Tid, std::move(Stat),
+          ++Each.Draws > LongLivedDraws ? std::optional(Ran) : std::nullopt,
+          1 + Late};
+}
+
 /// Returns whether to go on watching the thread.
 bool RunningThreads::visit(pid_t Pid, pid_t Tid,
                            std::vector<RunningThread> &Found) {
@@ -117,14 +138,8 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
     Each.LastActive = Now;
     update(Tid, Each, Owner->second);
     if (!Each.Ran || std::bernoulli_distribution(
-                         Each.Ran / (Each.Ran + Each.Waited))(Random)) {
-      constexpr unsigned LongLivedDraws = 16;
-      Time Ran =
-          Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran);
-      Found.push_back({Pid, Tid, std::move(Stat)});
-      if (++Each.Draws > LongLivedDraws)
-        Found.back().Ran = std::max(Ran, 0ns);
-    }
+                         Each.Ran / (Each.Ran + Each.Waited))(Random))
+      Found.push_back(take(Pid, Tid, std::move(Stat), Each));
     return true;
   }
   // A few cost little to watch, and may work in bursts that a sweep would miss.
@@ -141,8 +156,9 @@ void RunningThreads::addNew() {
   HasBegun = true;
 }
 
-RunningThreads::Draw RunningThreads::draw(Time When) {
+RunningThreads::Draw RunningThreads::draw(Time When, Time Between) {
   Now = When;
+  Period = Between;
   addNew();
   pollProcesses();
 

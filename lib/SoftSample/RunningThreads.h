@@ -26,6 +26,9 @@ struct RunningThread {
   /// Its CPU time since it was last drawn, unless it may be too short-lived for
   /// that to stand for the threads that were never drawn.
   std::optional<Time> Ran;
+  /// How many periods this draw stands for. It is more than 1 if the thread has
+  /// run while the recorder was kept waiting for a CPU.
+  double Periods = 1;
 };
 
 class RunningThreads {
@@ -38,7 +41,8 @@ public:
     /// Less than 1 if there were too many to look at them all.
     double Coverage = 1;
   };
-  Draw draw(Time Now);
+  /// \p Period is the mean time between draws.
+  Draw draw(Time Now, Time Period);
 
   /// Returns at most \p Limit of the processes that have not ended.
   std::vector<pid_t> listAlive(size_t Limit);
@@ -54,6 +58,8 @@ private:
     Time LastActive{};
     Time RanAtLastDraw{};
     unsigned Draws = 0;
+    /// The periods that it has run for, less those that it has been drawn for.
+    double Owed = 0;
     bool IsWatched = false;
   };
   struct Process {
@@ -73,6 +79,8 @@ private:
   void sweep(pid_t Pid, Process &Owner);
   ProcessMap::iterator remove(ProcessMap::iterator Ended);
   void pollProcesses();
+  RunningThread take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
+                     Thread &Each) const;
   bool visit(pid_t Pid, pid_t Tid, std::vector<RunningThread> &Found);
 
   TaskTree Tree;
@@ -82,6 +90,7 @@ private:
   /// Process and thread.
   std::vector<std::pair<pid_t, pid_t>> Watched;
   Time Now{};
+  Time Period{};
   Time CpuTime{};
   bool HasBegun = false;
   std::minstd_rand Random{std::random_device()()};

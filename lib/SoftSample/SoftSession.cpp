@@ -34,6 +34,8 @@ constexpr Time BranchPrice = 250ns;
 constexpr Time SleepTime = 100ms;
 /// A draw is this late only if the recorder has been kept from running.
 constexpr Time LongestDelay = 10ms;
+/// A timer is this late even when a CPU is free.
+constexpr Time UsualDelay = 100us;
 constexpr Time UpkeepInterval = 20ms;
 
 /// What a stop costs the thread itself: interrupts, two switches, and caches
@@ -122,6 +124,7 @@ private:
   Time Interval{};     ///< From the last draw to the next, less the pauses.
   Time MeanInterval{}; ///< What Interval was drawn about.
   Time Spacing{};      ///< What each of the ticks that are due stands for.
+  Time LastPeriod{};   ///< The MeanInterval that led to those ticks.
   Time LastFound = readClock();
   Time StopCosts{};
   Time SettledCost{};
@@ -147,7 +150,7 @@ Time SoftSession::choosePeriod() const {
 void SoftSession::draw(Time Now) {
   Time Delay = MeanInterval > 0ns ? Now - NextDraw : 0ns;
   Time Earlier = Threads.cpuTime();
-  auto [Found, Coverage] = Threads.draw(Now);
+  auto [Found, Coverage] = Threads.draw(Now, MeanInterval + UsualDelay);
   if (!Found.empty())
     LastFound = Now;
   // A draw that fell due while the recorder and the program both stood still,
@@ -172,7 +175,7 @@ void SoftSession::draw(Time Now) {
   else
     Period = std::clamp((Now - LastFound) / 16, Period,
                         std::max(Period, 50ms + 0ns));
-  MeanInterval = Period;
+  LastPeriod = std::exchange(MeanInterval, Period);
   Interval = Time(std::uniform_int_distribution<int64_t>(
       Period.count() / 2, Period.count() * 3 / 2)(Jitter));
   // The program goes on at a random point between two draws.
@@ -199,7 +202,9 @@ std::optional<SoftSession::Tick> SoftSession::awaitTick() {
       ++BusyTracers;
       if (!Due.empty() || !IsDrawAwaited)
         Wake.notify_one();
-      Time Represented = Thread.Ran.value_or(Spacing);
+      Time Represented = Thread.Ran.value_or(std::max(
+          Spacing,
+          std::chrono::duration_cast<Time>(Thread.Periods * LastPeriod)));
       return Tick{std::move(Thread), Image, Represented};
     }
     if (Time Now = readClock(); Now >= NextDraw) {
