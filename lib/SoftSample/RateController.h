@@ -11,6 +11,10 @@
 // little, by at most halving or doubling the rate. The first few ticks come
 // early, for a short program's sake.
 //
+// That is too slow to keep the budget when the cost changes much. So once the
+// debt C - budget * T exceeds the budget of half a CPU second, the period grows
+// exponentially with it. Credit is kept for no more than that, either.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef ZBRS_LIB_SOFTSAMPLE_RATECONTROLLER_H
@@ -23,19 +27,24 @@ namespace zbrs {
 class RateController {
 public:
   static constexpr Time MinPeriod = std::chrono::microseconds(200);
-  static constexpr Time MaxPeriod = std::chrono::milliseconds(250);
 
   /// \p Budget is a share of the program's CPU time.
   RateController(double Budget, Time ExpectedCost);
 
   /// Adds what has happened since the last call.
   void add(unsigned Ticks, Time Cost, Time ProgramTime);
+  /// Adds a cost that buys no ticks, such as that of watching a sleep.
+  void addIdle(Time Cost);
 
   Time period() const;
+  /// The longest that a sleeping program is left unwatched.
+  Time idlePeriod() const;
   /// No less than period(), and enough to cost at most \p Share from now on.
   Time periodWithin(double Share) const;
 
 private:
+  void borrow(double Cost);
+
   double Budget;
   uint64_t AllTicks = 0;
   double RecentTicks;

@@ -17,13 +17,14 @@ void RunningThreads::watch(pid_t Pid, pid_t Tid, Thread &Each) {
     Watched.emplace_back(Pid, Tid);
 }
 
-void RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
+/// Returns whether the task is new.
+bool RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
   auto [Entry, IsNew] = Processes.try_emplace(Status.Pid);
   Process &Owner = Entry->second;
   if (IsNew) {
     if (::clock_getcpuclockid(Status.Pid, &Owner.Clock) != 0) {
       remove(Entry);
-      return;
+      return true;
     }
     if (!HasBegun)
       Owner.Used = readClock(Owner.Clock);
@@ -33,6 +34,7 @@ void RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
     Known->second.Last = proc::readSchedStat(Tid).value_or(proc::SchedStat());
   if (Status.IsRunnable)
     watch(Status.Pid, Tid, Known->second);
+  return IsNewThread;
 }
 
 /// Returns whether the thread has run since it was last read.
@@ -105,6 +107,8 @@ RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
   constexpr Time LongestDelay = 10ms;
   // Draws come at random, so to be a period behind is only chance.
   constexpr double Slack = 1;
+  // One look-ahead must not outweigh many others, so a debt is paid in parts.
+  constexpr double MostLate = 3;
   Time Ran = std::max(
       Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran), 0ns);
   // What a thread runs after its last draw is never seen. On average, that is
@@ -112,7 +116,7 @@ RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
   Time Missed = Each.Draws ? Ran : 2 * Ran;
   double Most = 1.0 * LongestDelay / Period;
   Each.Owed = std::clamp(Each.Owed + 1.0 * Missed / Period - 1, -Most, Most);
-  double Late = std::max(Each.Owed - Slack, 0.0);
+  double Late = std::clamp(Each.Owed - Slack, 0.0, MostLate);
   Each.Owed -= Late;
   return {Pid, Tid, std::move(Stat),
           ++Each.Draws > LongLivedDraws ? std::optional(Ran) : std::nullopt,
@@ -150,19 +154,22 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
   return Each.IsWatched = update(Tid, Each, Owner->second);
 }
 
-void RunningThreads::addNew() {
-  Tree.findNew(
-      [&](pid_t Tid, const proc::TaskStatus &Status) { add(Tid, Status); });
+/// Returns how many tasks were new.
+unsigned RunningThreads::addNew() {
+  unsigned Count = 0;
+  Tree.findNew([&](pid_t Tid, const proc::TaskStatus &Status) {
+    Count += add(Tid, Status);
+  });
   HasBegun = true;
+  return Count;
 }
 
 RunningThreads::Draw RunningThreads::draw(Time When, Time Between) {
   Now = When;
   Period = Between;
-  addNew();
+  Draw Result{.NewTasks = addNew()};
   pollProcesses();
 
-  Draw Result;
   std::ranges::shuffle(Watched, Random);
   size_t Count = std::min(Watched.size(), MaxVisited);
   if (Count)

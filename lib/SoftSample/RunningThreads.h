@@ -40,6 +40,7 @@ public:
     std::vector<RunningThread> Threads;
     /// Less than 1 if there were too many to look at them all.
     double Coverage = 1;
+    unsigned NewTasks = 0;
   };
   /// \p Period is the mean time between draws.
   Draw draw(Time Now, Time Period);
@@ -72,8 +73,8 @@ private:
   };
   using ProcessMap = std::map<pid_t, Process>;
 
-  void add(pid_t Tid, const proc::TaskStatus &Status);
-  void addNew();
+  bool add(pid_t Tid, const proc::TaskStatus &Status);
+  unsigned addNew();
   void watch(pid_t Pid, pid_t Tid, Thread &Each);
   static bool update(pid_t Tid, Thread &Each, Process &Owner);
   void sweep(pid_t Pid, Process &Owner);

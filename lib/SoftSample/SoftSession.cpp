@@ -36,14 +36,17 @@ constexpr Time SleepTime = 100ms;
 constexpr Time LongestDelay = 10ms;
 /// A timer is this late even when a CPU is free.
 constexpr Time UsualDelay = 100us;
-constexpr Time UpkeepInterval = 20ms;
 
 /// What a stop costs the thread itself: interrupts, two switches, and caches
 /// that grow colder with the pause. This cannot be told apart from its own work
-/// as it runs, so the figures come from timing whole programs.
+/// as it runs, so the figures come from utils/bench/overhead.py.
 static Time estimateStopCost(Time Pause) {
   return 40us + std::min<Time>(Pause, 1ms) / 4;
 }
+
+/// What it costs a new task to be looked up in /proc: it contends with the
+/// recorder for its own locks, and must remove those entries when it exits.
+constexpr Time LookupCost = 35us;
 
 /// A thread that is let go tends to take the CPU of its tracer, which then
 /// waits for a whole time slice. From Linux 6.12, a shorter slice puts the
@@ -92,6 +95,7 @@ private:
   void finishTick(const Tick &Done, const TickResult &Result);
   void addTracer();
   void addTracerIfLate();
+  Time chooseUpkeepInterval();
   bool reap();
   void obeyJobControl();
   bool hasProcesses();
@@ -126,7 +130,7 @@ private:
   Time Spacing{};      ///< What each of the ticks that are due stands for.
   Time LastPeriod{};   ///< The MeanInterval that led to those ticks.
   Time LastFound = readClock();
-  Time StopCosts{};
+  Time ImposedCosts{}; ///< What the program itself has spent on being sampled.
   Time SettledCost{};
   Time OutputPrice{}; ///< Since the last draw.
   std::minstd_rand Jitter{std::random_device()()};
@@ -135,7 +139,7 @@ private:
 } // namespace
 
 Time SoftSession::cost() const {
-  return readClock(CLOCK_PROCESS_CPUTIME_ID) - EarlierOwnTime + StopCosts;
+  return readClock(CLOCK_PROCESS_CPUTIME_ID) - EarlierOwnTime + ImposedCosts;
 }
 
 Time SoftSession::choosePeriod() const {
@@ -150,7 +154,9 @@ Time SoftSession::choosePeriod() const {
 void SoftSession::draw(Time Now) {
   Time Delay = MeanInterval > 0ns ? Now - NextDraw : 0ns;
   Time Earlier = Threads.cpuTime();
-  auto [Found, Coverage] = Threads.draw(Now, MeanInterval + UsualDelay);
+  auto [Found, Coverage, NewTasks] =
+      Threads.draw(Now, MeanInterval + UsualDelay);
+  ImposedCosts += NewTasks * LookupCost;
   if (!Found.empty())
     LastFound = Now;
   // A draw that fell due while the recorder and the program both stood still,
@@ -165,16 +171,16 @@ void SoftSession::draw(Time Now) {
   Time Total = cost();
   Time Cost = std::max(Total - std::exchange(SettledCost, Total),
                        std::exchange(OutputPrice, 0ns));
-  // The cost of watching a long sleep must not thin out the work after it.
   Time Period = choosePeriod();
-  bool IsAsleep = Now - LastFound > SleepTime + 4 * Period;
-  if (!IsAsleep)
+  if (Now - LastFound > SleepTime + 4 * Period) {
+    Rate.addIdle(Cost);
+    Period =
+        std::max(std::min((Now - LastFound) / 16, Rate.idlePeriod()), Period);
+  } else {
     Rate.add(
         Found.size(), Cost,
         Time(int64_t(double(Interval.count() * std::ssize(Found)) / Coverage)));
-  else
-    Period = std::clamp((Now - LastFound) / 16, Period,
-                        std::max(Period, 50ms + 0ns));
+  }
   LastPeriod = std::exchange(MeanInterval, Period);
   Interval = Time(std::uniform_int_distribution<int64_t>(
       Period.count() / 2, Period.count() * 3 / 2)(Jitter));
@@ -225,7 +231,7 @@ void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
   --BusyTracers;
   Tally.add(Result);
   if (Result.Pause)
-    StopCosts += estimateStopCost(*Result.Pause);
+    ImposedCosts += estimateStopCost(*Result.Pause);
   // A thread uses no CPU time while it stands still.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
   if (Options.Training)
@@ -272,6 +278,12 @@ void SoftSession::addTracerIfLate() {
   }
 }
 
+/// Merely to wake up costs about as much as a draw, so it must be as rare.
+Time SoftSession::chooseUpkeepInterval() {
+  std::lock_guard Guard(Lock);
+  return std::clamp<Time>(2 * MeanInterval, 20ms, 1s);
+}
+
 /// Returns whether the program has ended. The stops of a tick show here too,
 /// and must be left alone.
 bool SoftSession::reap() {
@@ -311,7 +323,7 @@ SoftResult SoftSession::summarize(bool RecordsProgram, bool HasEnded) {
   LookaheadSummary Summary = Tally.summarize();
   // Only the kernel's sum has the processes that came and went unseen.
   Time Reaped = RecordsProgram ? readReapedTime() - EarlierReapedTime : 0ns;
-  Time Own = std::max(Threads.cpuTime(), Reaped) - StopCosts;
+  Time Own = std::max(Threads.cpuTime(), Reaped) - ImposedCosts;
   if (Own >= ShortestMeasured)
     Summary.Overhead = double(cost().count()) / double(Own.count());
   std::vector<pid_t> Survivors;
@@ -344,8 +356,9 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
   while (!Err && !HasEnded && Out.mayGoOn(Watch) &&
          (RecordsProgram || hasProcesses())) {
     pollfd Polled{End.get(), POLLIN, 0};
-    ::poll(&Polled, 1,
-           int(std::min(UpkeepInterval / 1ms, Watch.timeLeft().count())));
+    ::poll(
+        &Polled, 1,
+        int(std::min(chooseUpkeepInterval() / 1ms, Watch.timeLeft().count())));
     if (!RecordsProgram)
       obeyJobControl();
     HasEnded = Program ? reap() : pendingInterrupt();

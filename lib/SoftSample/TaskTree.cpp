@@ -30,14 +30,19 @@ void TaskTree::findAll(Visitor Visit) {
   for (pid_t Pid : proc::listTrees(std::move(Roots)))
     if (Pid != ::getpid())
       Members.insert(Pid);
+  LastSize = 0;
   for (pid_t Pid : Members)
     for (pid_t Tid : proc::listThreads(Pid))
-      if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid)
+      if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid) {
+        ++LastSize;
         Visit(Tid, Status);
+      }
 }
 
 void TaskTree::findNew(Visitor Visit) {
-  constexpr pid_t MaxGap = 10'000, MaxUnborn = 2;
+  constexpr pid_t MaxUnborn = 2;
+  // To look for an id that has gone costs an eighth of listing a task.
+  pid_t MaxGap = 8 * (LastSize + 4);
   pid_t First = LastId + 1;
   LastId = proc::readLastTaskId();
   if (First == 1 || LastId < First - 1 || LastId - First > MaxGap)

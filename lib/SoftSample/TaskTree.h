@@ -1,7 +1,8 @@
 //===- TaskTree.h - Finds descendants without tracing them ----------------===//
 //
 // The kernel hands out task ids in order and shows the last one. So only the
-// ids since the last look need be read, however many tasks there are.
+// ids since the last look need be read, however many tasks there are. If
+// those ids are far more than the tasks, the tree is listed instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,6 +40,8 @@ private:
   std::set<pid_t> Members;
   bool TakesOrphans;
   pid_t LastId = 0;
+  /// The threads that findAll() last found.
+  pid_t LastSize = 0;
   /// Ids that were handed out, but whose tasks were not yet in /proc.
   std::vector<pid_t> Unborn;
 };

@@ -203,8 +203,11 @@ static void reportOverhead(const Console &Out, const RecordOptions &Options,
   uint64_t Budget = Options.overhead();
   std::string Line =
       formatv("overhead: {0:F1}% of the program's CPU time", Percent);
-  if (!Options.Wanted.hasFrequency() && Percent > Tolerance * double(Budget))
-    Line += formatv(", over the budget of {0}%", Budget).str();
+  if (!Options.Wanted.hasFrequency())
+    Line += formatv(", {0} budget of {1}%",
+                    Percent > Tolerance * double(Budget) ? "over the" : "on a",
+                    Budget)
+                .str();
   Out.say(Line);
 }
 

@@ -52,16 +52,39 @@ TEST_CASE("phases of unlike cost get ticks at a like rate") {
   CHECK(Job.overhead() == Approx(0.25).epsilon(0.05));
 }
 
-TEST_CASE("an expensive start is made up for, at half the rate or more") {
+TEST_CASE("an expensive start is made up for") {
   Simulation Job(0.25);
   Job.run(20ms, 20ms);
   CHECK(Job.overhead() > 1);
   Job.run(30s, 400us);
   CHECK(Job.overhead() == Approx(0.25).epsilon(0.02));
+}
 
-  RateController Rate(0.25, 1ms);
-  Rate.add(1000, 1s, 0s);
-  CHECK(Rate.period() / 1.0ms == Approx(8).epsilon(0.01));
+TEST_CASE(
+    "the budget holds over any ten CPU seconds, however the cost changes") {
+  double Budget = GENERATE(0.01, 0.05, 0.25);
+  Simulation Job(Budget);
+  for (Time TickCost : {100us, 5000us, 100us, 1000us, 20'000us}) {
+    for (int Span = 0; Span < 6; ++Span) {
+      Time Before = Job.Cost;
+      Job.run(10s, TickCost);
+      CHECK((Job.Cost - Before) / 10.0s < 1.25 * Budget);
+    }
+  }
+}
+
+TEST_CASE(
+    "the cost of watching a sleep is made up for, but a long one is forgiven") {
+  Simulation Job(0.01);
+  for (int Burst = 0; Burst < 100; ++Burst) {
+    Job.run(300ms, 400us);
+    Job.Rate.addIdle(2ms);
+    Job.Cost += 2ms;
+  }
+  CHECK(Job.overhead() == Approx(0.01).epsilon(0.1));
+
+  Job.Rate.addIdle(1h);
+  CHECK(Job.run(5s, 400us) > 0.7 * (0.01 * 5s / 400us));
 }
 
 TEST_CASE("a short program gets ticks on the smallest budget") {
