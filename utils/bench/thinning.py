@@ -3,19 +3,16 @@
 import mmap
 import random
 import struct
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 SAMPLE = 9
 PIPE_HEADER = 16
-# Before these, a sample has a header, an address and a task.
-TIME, COUNT, ENTRIES, ENTRY = 24, 32, 40, 24
-
-Cutter = Callable[[bytes], Iterable[bytes]]
+# Before its time, a sample has a header, an address and a task.
+TIME = slice(24, 32)
 
 
-def thin(dense: Path, output: Path, cut: Cutter) -> None:
-    """Puts what cut makes of each sample in its place."""
+def thin(dense: Path, output: Path, share: float) -> None:
+    """Keeps all the stacks of some ticks, as a lower rate would."""
     with dense.open("rb") as source, output.open("wb") as out:
         data = mmap.mmap(source.fileno(), 0, prot=mmap.PROT_READ)
         out.write(data[:PIPE_HEADER])
@@ -23,26 +20,6 @@ def thin(dense: Path, output: Path, cut: Cutter) -> None:
         while offset < len(data):
             kind, _misc, size = struct.unpack_from("IHH", data, offset)
             record = data[offset:offset + size]
-            out.writelines(cut(record) if kind == SAMPLE else [record])
+            if kind != SAMPLE or random.Random(record[TIME]).random() < share:
+                out.write(record)
             offset += size
-
-
-def whole_ticks(share: float) -> Cutter:
-    """Keeps all the stacks of some ticks, as a lower rate would."""
-    return lambda record: (
-        [record] if random.Random(record[TIME:COUNT]).random() < share else [])
-
-
-def windows(share: float, depth: int) -> Cutter:
-    """Keeps that share of the entries, as shallow stacks at random places."""
-    dice = random.Random(0)
-
-    def cut(record: bytes) -> Iterator[bytes]:
-        entries = (len(record) - ENTRIES) // ENTRY
-        length = min(entries, depth)
-        for _ in range(int(entries * share / length + dice.random())):
-            start = ENTRIES + ENTRY * dice.randrange(entries - length + 1)
-            yield (record[:6] + struct.pack("H", ENTRIES + ENTRY * length)
-                   + record[8:COUNT] + struct.pack("Q", length)
-                   + record[start:start + ENTRY * length])
-    return cut

@@ -1,8 +1,8 @@
 #!/usr/bin/python3
-"""Holds the verdict of zbrs-report against instrumentation, and simulates BRS.
+"""Holds the verdict of zbrs-report against instrumentation.
 
-One dense recording of a job is thinned to several sizes: as whole ticks of the
-soft source, and as stacks of 16 at the periods that BRS is given.
+BRS records a job at several periods, on the emulator of test/emulator. For the
+soft source, one dense recording is thinned to several sizes.
 """
 
 import argparse
@@ -16,11 +16,10 @@ import profiles
 import thinning
 import workshop
 from layouts import INSTRUMENTED
-from workshop import Command, run
+from workshop import ROOT, Command, run
 
-BRS_DEPTH = 16
-# The ticks of so many runs are as far apart as BRS's samples in one.
 DENSE_RUNS = 5
+KERNEL = "bookworm-backports"
 
 
 @dataclass
@@ -32,6 +31,8 @@ class Case:
     periods: list[int]
     # Each is the share of the dense recording's ticks to keep.
     shares: list[float]
+    # BRS records so many runs of the job, each in a process of its own.
+    runs: int = 1
 
 
 def make_case(name: str) -> Case:
@@ -40,6 +41,8 @@ def make_case(name: str) -> Case:
                     [workshop.bitcode("harness")], 3,
                     [1000037, 50021, 10007, 1601], [0.04, 0.1, 0.3])
     periods, shares = [1000037, 50021, 10007], [0.004, 0.02, 0.1]
+    if name == "short-runs":
+        return Case(workshop.sqlite(), ["20"], ["200000"], 9, periods, [], 60)
     if name == "sqlite":
         return Case(workshop.sqlite(), ["300000"], ["200000"], 9, periods,
                     shares)
@@ -53,6 +56,18 @@ def record_densely(case: Case, dense: Path) -> None:
                         "-", "--", *workshop.repeated(
                             DENSE_RUNS, [case.program, *case.profiled])],
                        stdout=out, stderr=subprocess.DEVNULL, check=True)
+
+
+def record_with_brs(case: Case, period: int, recording: Path) -> None:
+    emulator, parts = ROOT / "test/emulator", ROOT / "build/zen"
+    run(ROOT / "utils/install-packages.sh", "zen")
+    run(emulator / "build", parts, "qemu")
+    run(emulator / "build", parts, "linux", KERNEL)
+    # An emulated interrupt is slow, so the kernel would lower its limit.
+    run(emulator / "boot", KERNEL, "3", "sh", "-ec",
+        'echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent; exec "$@"', "sh",
+        "zbrs-record", "--source=brs", "-c", str(period), "-o", recording,
+        "--", *workshop.repeated(case.runs, [case.program, *case.profiled]))
 
 
 def convert(program: Path, recording: Path) -> Path:
@@ -78,22 +93,25 @@ def measure(name: str, case: Case, rounds: int | None) -> None:
     density = (profiles.sum_inside(convert(program, dense))
                / profiles.sum_inside(exact))
 
-    cutters = {
-        **{f"depth 16, period {period:,}":
-           thinning.windows(BRS_DEPTH / period / density, BRS_DEPTH)
-           for period in case.periods},
-        **{f"soft, 1 branch in {1 / (share * density):,.0f}":
-           thinning.whole_ticks(share) for share in case.shares}}
-    cells = {}
-    for index, (label, cutter) in enumerate(cutters.items()):
+    recordings = {}
+    for period in case.periods:
+        recording = Path(f"{name}-brs-{period}.data")
+        record_with_brs(case, period, recording)
+        recordings[f"BRS, period {period:,}"] = recording
+    for index, share in enumerate(case.shares):
         recording = Path(f"{name}-thin-{index}.data")
-        thinning.thin(dense, recording, cutter)
+        thinning.thin(dense, recording, share)
+        recordings[f"soft, 1 branch in {1 / (share * density):,.0f}"] = (
+            recording)
+    dense.unlink()
+
+    cells = {}
+    for label, recording in recordings.items():
         fdata = convert(program, recording)
         optimised[label] = recording.with_suffix(".bolt").absolute()
         run("zbrs-optimize", program, "-p", recording, "-o", optimised[label])
         unseen = profiles.unseen(layouts.read_edges(fdata), exact_edges)
         cells[label] = [f"{unseen:.2%}", *judge(program, recording)]
-    dense.unlink()
 
     gains = layouts.measure_gains(program, optimised, case.timed,
                                   rounds or case.rounds)
@@ -104,7 +122,7 @@ def measure(name: str, case: Case, rounds: int | None) -> None:
 
 
 def main() -> None:
-    cases = ["compiler", "sqlite", "logs"]
+    cases = ["compiler", "sqlite", "short-runs", "logs"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", action="append", choices=cases,
                         help="run only this one; may be repeated")
