@@ -10,6 +10,18 @@ function(zbrs_add_module name)
   target_link_libraries(zbrs${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# For a module that is too large to compile as one file on a machine of few
+# cores: makes a unity file of each of the given subdirectories.
+function(zbrs_group_sources name)
+  set_target_properties(zbrs${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+  foreach(part IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
+  endforeach()
+endfunction()
+
 file(GLOB modules CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH directory)

@@ -24,8 +24,8 @@ foreach(module IN LISTS modules)
 endforeach()
 target_link_libraries(AggregateTests PRIVATE TBB::tbb)
 target_include_directories(DisasmTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Disasm)
-target_include_directories(HarnessTests
-                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Harness)
+target_include_directories(WorkloadTests
+                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Workload)
 target_include_directories(RewriteTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/Rewrite)
 target_include_directories(StaleTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Stale)

@@ -1,10 +1,14 @@
 add_library(zbrsTool STATIC
-  common/CommandLine.cpp common/Console.cpp common/FlagValues.cpp
-  common/ProgressLine.cpp common/RateFlags.cpp common/Resources.cpp
-  common/Spelling.cpp common/WorkloadFlags.cpp common/WorkloadReport.cpp)
+  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp
+  common/Resources.cpp common/Spelling.cpp)
 target_include_directories(zbrsTool PUBLIC common)
-target_link_libraries(zbrsTool PUBLIC zbrs::Harness zbrs::Pmu
-                                      Boost::program_options)
+target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
+
+# For the tools that run a workload.
+add_library(zbrsWorkloadTool STATIC
+  common/FlagValues.cpp common/RateFlags.cpp common/WorkloadFlags.cpp
+  common/WorkloadReport.cpp)
+target_link_libraries(zbrsWorkloadTool PUBLIC zbrsTool zbrs::Pmu zbrs::Workload)
 
 file(GLOB tools LIST_DIRECTORIES true CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} zbrs-*)
@@ -68,9 +72,9 @@ foreach(tool IN LISTS compiled_tools)
   install(TARGETS ${tool})
   zbrs_add_manual(${tool} $<TARGET_FILE:${tool}>)
 endforeach()
-target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::PerfData zbrs::Pgo
-                      TBB::tbb)
+target_link_libraries(zbrs-compare PRIVATE zbrsWorkloadTool)
+target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::PerfData TBB::tbb)
 target_link_libraries(zbrs-merge PRIVATE zbrs::Input TBB::tbb)
-target_link_libraries(zbrs-optimize PRIVATE zbrs::Optimize zbrs::Report)
-target_link_libraries(zbrs-record PRIVATE zbrs::Elf zbrs::Record)
+target_link_libraries(zbrs-optimize PRIVATE zbrsWorkloadTool zbrs::Optimize)
+target_link_libraries(zbrs-record PRIVATE zbrsWorkloadTool zbrs::Record)
 target_link_libraries(zbrs-report PRIVATE zbrs::Input zbrs::Report)

@@ -24,14 +24,6 @@ namespace zbrs {
 
 namespace {
 
-/// The counts of one half of the samples, or of all if they are not split.
-struct Partition {
-  CountsByObject gatherCounts();
-
-  tbb::enumerable_thread_specific<SampleFolder> Threads;
-  SharedSum Shared;
-};
-
 class Folder {
 public:
   Folder(Reader &Input, const FoldOptions &Options)
@@ -57,7 +49,8 @@ private:
   Backlog Waiting;
   std::vector<HeldChunk> Ready;
   std::vector<EventRole> Roles;
-  std::array<Partition, 2> Halves;
+  tbb::enumerable_thread_specific<SampleFolder> Threads;
+  SharedSum Shared;
 
   std::mutex DamageLock;
   /// The earliest in the stream, so that every run reports the same.
@@ -70,15 +63,12 @@ Error Folder::foldChunk(HeldChunk Held) {
   Expected<Chunk> Samples = std::move(Held).load();
   if (!Samples)
     return Samples.takeError();
-  SampleFolder *Thread = &Halves[0].Threads.local();
-  std::array Threads{Thread, Options.SplitsHalves ? &Halves[1].Threads.local()
-                                                  : Thread};
+  SampleFolder &Thread = Threads.local();
   std::span<const uint64_t> Listed;
   if (auto Found = MomentsOfChunk.find(Samples->Position);
       Found != MomentsOfChunk.end())
     Listed = Found->second;
   size_t Index = 0;
-  std::optional<uint64_t> LastMoment;
   Locator Where(History);
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
@@ -87,27 +77,21 @@ Error Folder::foldChunk(HeldChunk Held) {
         if (!Allowed)
           return;
         if (!Selection.wantsProcess(Sample.Pid)) {
-          ++Thread->Totals.OtherSamples;
+          ++Thread.Totals.OtherSamples;
           return;
         }
         --Allowed;
-        if (Options.SplitsHalves && LastMoment != Moment) {
-          LastMoment = Moment;
-          Thread = Threads[isInHalf(Moment)];
-          if (Thread->Moments.size() < FoldedRecording::MaxMoments)
-            Thread->Moments.insert(Moment);
-        }
+        Thread.setMoment(Moment);
         Where.enter(Sample.Pid, Sample.Time);
         if (Options.CountsIps)
-          Thread->addIp(Sample, Roles[Sample.Event], Where);
+          Thread.addIp(Sample, Roles[Sample.Event], Where);
         else
-          Thread->addBranches(Sample, Roles[Sample.Event], Where);
+          Thread.addBranches(Sample, Roles[Sample.Event], Where);
         if (Options.WithPlaces)
-          Thread->addPlace(Sample, Where);
+          Thread.addPlace(Sample, Where);
       });
-  for (Partition &Half : std::span(Halves).first(Options.SplitsHalves ? 2 : 1))
-    if (StackFolder &Stacks = Half.Threads.local().Stacks; Stacks.isFull())
-      Half.Shared.add(Stacks.take());
+  if (Thread.Stacks.isFull())
+    Shared.add(Thread.Stacks.take());
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -131,8 +115,7 @@ Error Folder::admit(Batch Scanned) {
   for (Chunk &Samples : Scanned.Chunks) {
     if (!Selection.admit(Samples))
       continue;
-    if (Options.SplitsHalves)
-      MomentsOfChunk[Samples.Position] = Finder.find(Samples);
+    MomentsOfChunk[Samples.Position] = Finder.find(Samples);
     if (Error Err = Waiting.add(std::move(Samples)))
       return Err;
   }
@@ -152,8 +135,8 @@ Error Folder::takeDamage() {
 }
 
 /// Gives \p Object the name of \p File, and its build id if that is known.
-/// \p Namesakes is the number of sampled files that had this name.
-static void identify(const MappedFile &File, size_t Namesakes,
+/// \p FilesOfName is the number of sampled files that had this name.
+static void identify(const MappedFile &File, size_t FilesOfName,
                      const RecordingInfo &Info, ObjectCounts &Object) {
   StringRef Path = File.Name;
   Path.consume_back(" (deleted)");
@@ -166,17 +149,7 @@ static void identify(const MappedFile &File, size_t Namesakes,
     return;
   // perf looks the id up by name, when the recording is over.
   Object.Id = *Listed->second.begin();
-  Object.IsIdAssumed = Namesakes > 1;
-}
-
-CountsByObject Partition::gatherCounts() {
-  tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
-    Shared.add(std::exchange(Thread.Stacks, {}).take());
-  });
-  CountsByObject Objects = Shared.take();
-  for (const SampleFolder &Thread : Threads)
-    Thread.addSitesTo(Objects);
-  return Objects;
+  Object.IsIdAssumed = FilesOfName > 1;
 }
 
 FoldedRecording Folder::finish() {
@@ -184,7 +157,7 @@ FoldedRecording Folder::finish() {
   Result.SamplesOfEvent.resize(Roles.size());
   Result.EntriesOfEvent.resize(Roles.size());
   std::set<uint64_t> Moments;
-  auto AddTotals = [&](const SampleFolder &Thread) {
+  for (const SampleFolder &Thread : Threads) {
     Result.Totals += Thread.Totals;
     Result.Totals += Thread.Stacks.Totals;
     for (auto [Event, Count] : llvm::enumerate(Thread.SamplesOfEvent))
@@ -194,18 +167,18 @@ FoldedRecording Folder::finish() {
     Result.SampleHash += Thread.SampleHash;
     Result.KernelSamples += Thread.KernelSamples;
     Moments.insert(Thread.Moments.begin(), Thread.Moments.end());
-  };
-  for (const Partition &Half : Halves)
-    llvm::for_each(Half.Threads, AddTotals);
+  }
   Result.Moments = std::min(Moments.size(), FoldedRecording::MaxMoments);
 
-  CountsByObject Objects = Halves[0].gatherCounts(),
-                 Half = Halves[1].gatherCounts();
-  for (const auto &[Index, Object] : Half)
-    Objects[Index].add(Object);
-  std::map<StringRef, size_t> Namesakes;
+  tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
+    Shared.add(std::exchange(Thread.Stacks, {}).take());
+  });
+  CountsByObject Objects = Shared.take();
+  for (const SampleFolder &Thread : Threads)
+    Thread.addSitesTo(Objects);
+  std::map<StringRef, size_t> FilesOfName;
   for (const auto &[Index, Object] : Objects)
-    ++Namesakes[History.file(Index).Name];
+    ++FilesOfName[History.file(Index).Name];
   for (auto &[Index, Object] : Objects) {
     const MappedFile &File = History.file(Index);
     // These are the samples of a text that come before its first mapping.
@@ -215,11 +188,8 @@ FoldedRecording Folder::finish() {
       Result.Totals.Unmapped += Count;
       continue;
     }
-    identify(File, Namesakes[File.Name], Result.Info, Object);
+    identify(File, FilesOfName[File.Name], Result.Info, Object);
     Result.Objects.push_back(std::move(Object));
-    if (auto Part = Half.extract(Index))
-      identify(File, Namesakes[File.Name], Result.Info,
-               Result.HalfObjects.emplace_back(std::move(Part.mapped())));
   }
 
   if (Damage)

@@ -2,6 +2,10 @@
 
 #include "SampleFolder.h"
 
+#include "Moments.h"
+
+#include "zbrs/Aggregate/Fold.h"
+
 #include <algorithm>
 
 namespace zbrs {
@@ -32,14 +36,20 @@ inline bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
   auto Distance = int64_t(Sample.DataAddress - raw(Sample.Ip));
   if (Place At = Where.locate(Sample.Ip);
       At.isInFile() && llvm::isInt<32>(Distance))
-    ++Loads[{At.Object, At.Offset, int32_t(Distance)}];
+    ++Loads[{At.Object, At.Offset, int32_t(Distance)}].Taken;
   return true;
+}
+
+void SampleFolder::setMoment(uint64_t Moment) {
+  IsInHalf = isInHalf(Moment);
+  if (Moments.size() < FoldedRecording::MaxMoments)
+    Moments.insert(Moment);
 }
 
 void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
                                Locator &Where) {
   bool IsLoad = begin(Sample, Role, Where);
-  Stacks.setWeight(Role.weightOf(Sample));
+  Stacks.setSample(Role.weightOf(Sample), IsInHalf);
   if (Role.Branches == BranchData::AllTaken)
     return Stacks.add(Sample.Branches, Where);
   if (Role.Branches == BranchData::Single)
@@ -59,14 +69,14 @@ void SampleFolder::addIp(const SampleView &Sample, EventRole Role,
     ++Totals.Unmapped;
   } else {
     ++Totals.Counted;
-    ++IpSamples[{At.Object, At.Offset, 0}];
+    IpSamples[{At.Object, At.Offset, 0}] += {.Taken = 1, .InHalf = IsInHalf};
   }
 }
 
 void SampleFolder::addPlace(const SampleView &Sample, Locator &Where) {
   KernelSamples += isKernel(Sample.Ip);
   if (Place At = Where.locate(Sample.Ip); At.isInFile())
-    ++IpSamples[{At.Object, At.Offset, 0}];
+    IpSamples[{At.Object, At.Offset, 0}] += {.Taken = 1, .InHalf = IsInHalf};
 }
 
 void SampleFolder::addSitesTo(CountsByObject &Objects) const {
@@ -75,7 +85,8 @@ void SampleFolder::addSitesTo(CountsByObject &Objects) const {
                              std::pair(&Loads, &ObjectCounts::Loads)}) {
     for (const auto &[Key, Count] : *Table) {
       auto [Object, Offset, Distance] = Key;
-      (Own[Object].*List).push_back({{Offset, Distance}, Count});
+      (Own[Object].*List)
+          .push_back({{Offset, Distance}, Count.Taken, Count.InHalf});
     }
     for (auto &[Index, Object] : Own)
       std::ranges::sort(Object.*List, {}, &CountedSite::Key);

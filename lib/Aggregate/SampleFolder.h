@@ -23,6 +23,9 @@ public:
   /// Adds the IP samples and the loads to \p Objects.
   void addSitesTo(CountsByObject &Objects) const;
 
+  /// Notes the moment of the samples that are added from now on.
+  void setMoment(uint64_t Moment);
+
   StackFolder Stacks;
   Stats Totals; ///< Besides those of Stacks.
   std::vector<uint64_t> SamplesOfEvent;
@@ -34,10 +37,11 @@ public:
 private:
   using SiteTable =
       boost::unordered_flat_map<std::tuple<ObjectIndex, FileOffset, int32_t>,
-                                uint64_t>;
+                                TraceCount>;
 
   bool begin(const SampleView &Sample, EventRole Role, Locator &Where);
 
+  bool IsInHalf = false;
   SiteTable IpSamples;
   SiteTable Loads;
 };

@@ -15,7 +15,8 @@ static bool hasPrediction(uint64_t Flags) {
 }
 
 TraceCount StackFolder::countOf(const BranchEntry &Entry) const {
-  return {Coded.weight(), isMispredicted(Entry) ? Coded.weight() : 0};
+  return {Coded.weight(), isMispredicted(Entry) ? Coded.weight() : 0,
+          Coded.IsInHalf ? Coded.weight() : 0};
 }
 
 /// Counts an entry that is no retired user branch.
@@ -178,7 +179,8 @@ void StackFolder::decode(std::span<const CodedTrace> Sorted,
     // Those that enter the file will join them.
     Local.Traces.reserve(Own.size() + Own.size() / 4);
     for (const CodedTrace &Next : Own) {
-      TraceCount Count{Next.Count, Next.isMispredicted() ? Next.Count : 0};
+      TraceCount Count{Next.taken(), Next.isMispredicted() ? Next.taken() : 0,
+                       Next.inHalf()};
       Place From = Home.placeOf(Next.from());
       bool HasEnd = Next.runEnd() != PlaceCodes::Unknown;
       if (!Home.contains(Next.to()) ||

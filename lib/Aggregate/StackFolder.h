@@ -15,7 +15,11 @@ namespace zbrs {
 
 class StackFolder {
 public:
-  void setWeight(uint16_t Weight) { Coded.setWeight(Weight); }
+  /// Applies to the stacks that are added from now on.
+  void setSample(uint16_t Weight, bool IsInHalf) {
+    Coded.setWeight(Weight);
+    Coded.IsInHalf = IsInHalf;
+  }
 
   // \p Where must have entered the sample's process.
   void add(BranchStackView Stack, Locator &Where);

@@ -18,7 +18,7 @@ static bool hasKeyOf(const CodedTrace &Slot, const CodedTrace &Key) {
 
 /// Of two traces that want one slot, the more frequent gets it, so that the
 /// first probe nearly always hits.
-inline void TraceTable::insert(CodedTrace Counted, size_t Index) {
+inline CodedTrace &TraceTable::insert(CodedTrace Counted, size_t Index) {
   CodedTrace &Home = Slots[Index];
   while (Slots[Index].Ends && !hasKeyOf(Slots[Index], Counted))
     Index = (Index + 1) & (Slots.size() - 1);
@@ -27,19 +27,37 @@ inline void TraceTable::insert(CodedTrace Counted, size_t Index) {
   Counted.Count += Slot.Count;
   Slot = Counted;
   // No slot between the two is free, so both can still be found.
-  if (Slot.Count > Home.Count)
-    std::swap(Slot, Home);
+  if (Slot.taken() <= Home.taken())
+    return Slot;
+  std::swap(Slot, Home);
+  return Home;
 }
 
 void TraceTable::countBatch() {
+  // Both halves of a slot's count stay below 2^15, so such a step cannot carry.
+  constexpr uint32_t MaxStep = 1 << 15, HighBits = MaxStep << 16 | MaxStep;
   CodedTrace *Table = Slots.data();
-  uint32_t Step = Weight;
-  for (const CodedTrace &Key : std::span(Batch).first(BatchSize))
-    if (CodedTrace &Home = Table[Key.Count]; hasKeyOf(Home, Key)) [[likely]]
-      Home.Count += Step;
+  uint32_t Whole = Weight;
+  for (const CodedTrace &Key :
+       std::span(Batch).first(std::exchange(BatchSize, 0))) {
+    uint32_t Index = Key.Count & INT32_MAX,
+             Step = Whole << (Key.Count >> 31) * 16;
+    CodedTrace *Slot = &Table[Index];
+    if (Whole > MaxStep) [[unlikely]] {
+      Spilled.push_back({Key.Ends, Key.Rest, Step});
+      continue;
+    }
+    if (hasKeyOf(*Slot, Key)) [[likely]]
+      Slot->Count += Step;
     else
-      insert({Key.Ends, Key.Rest, Step}, Key.Count);
-  Added += std::exchange(BatchSize, 0) * Step;
+      Slot = &insert({Key.Ends, Key.Rest, Step}, Index);
+    if (uint32_t High = Slot->Count & HighBits) [[unlikely]] {
+      // The low bits stay, so that the trace still outranks the rare ones.
+      uint32_t Moved = Slot->Count & (High | High >> 1 | High >> 2);
+      Spilled.push_back({Key.Ends, Key.Rest, Moved});
+      Slot->Count -= Moved;
+    }
+  }
   size_t Size = Slots.size();
   if (Used > (Size < LargestTable ? Size / 8 * 3 : Size / 8 * 7))
     grow();
@@ -57,8 +75,8 @@ void TraceTable::grow() {
 }
 
 bool TraceTable::isFull() const {
-  // A chunk more must neither double the table, nor overflow a count.
-  return Used > LargestTable / 4 * 3 || Added > INT32_MAX;
+  // A chunk more must not double the table.
+  return Used > LargestTable / 4 * 3 || Spilled.size() > LargestTable / 4;
 }
 
 void TraceTable::drain(
@@ -73,12 +91,16 @@ void TraceTable::drain(
   auto KeyOf = [](const CodedTrace &Any) {
     return __uint128_t(Any.Ends) << 64 | Any.Rest;
   };
+  size_t Size = Slots.size();
+  Slots.resize(Kept);
+  Slots.insert(Slots.end(), Spilled.begin(), Spilled.end());
   boost::sort::pdqsort_branchless(
-      Slots.begin(), Slots.begin() + Kept,
+      Slots.begin(), Slots.end(),
       [&](const auto &A, const auto &B) { return KeyOf(A) < KeyOf(B); });
-  Take({Slots.data(), Kept});
-  std::ranges::fill(Slots, CodedTrace());
-  Used = Added = 0;
+  Take(Slots);
+  Slots.assign(Size, CodedTrace());
+  Spilled.clear();
+  Used = 0;
 }
 
 } // namespace zbrs

@@ -24,8 +24,12 @@ namespace zbrs {
 struct CodedTrace {
   uint64_t Ends; ///< From, then To. Zero in a free slot.
   uint32_t Rest; ///< The end of the run, then whether it was mispredicted.
+  /// In 16 bits each: the count outside the half of SampleSplit, and above that
+  /// the count inside it.
   uint32_t Count;
 
+  uint64_t inHalf() const { return Count >> 16; }
+  uint64_t taken() const { return inHalf() + uint16_t(Count); }
   uint32_t from() const { return Ends >> 32; }
   uint32_t to() const { return Ends; }
   uint32_t runEnd() const { return Rest >> 1; }
@@ -44,6 +48,7 @@ public:
       Next = &Table.Batch[Table.BatchSize];
       Slots = Table.Slots.data();
       Shift = Table.Shift;
+      HalfBit = uint32_t(Table.IsInHalf) << 31;
     }
     Adder(const Adder &) = delete;
     ~Adder() { Table.BatchSize = Next - Table.Batch.data(); }
@@ -52,6 +57,7 @@ public:
       CodedTrace Key{From << 32 | To, 2 * RunEnd + IsMispredicted};
       Key.Count = homeOf(Key, Shift);
       __builtin_prefetch(&Slots[Key.Count]);
+      Key.Count |= HalfBit;
       *Next++ = Key;
     }
 
@@ -60,6 +66,7 @@ public:
     CodedTrace *Next;
     const CodedTrace *Slots;
     unsigned Shift;
+    uint32_t HalfBit;
   };
   static constexpr size_t MaxAtOnce = 32;
 
@@ -72,9 +79,13 @@ public:
   }
   uint64_t weight() const { return Weight; }
 
+  /// Whether the traces that are added from now on are in the half.
+  bool IsInHalf = false;
+
   /// Whether it is time to take the counts, which bounds a thread's memory.
   bool isFull() const;
-  /// Shows the traces to \p Take, sorted, and empties the table.
+  /// Shows the traces to \p Take, sorted, and empties the table. A trace whose
+  /// count needs more than 16 bits is there several times.
   void drain(llvm::function_ref<void(std::span<const CodedTrace>)> Take);
 
 private:
@@ -85,7 +96,7 @@ private:
     return (Key.Ends + Key.Rest * Other) * Golden >> Shift;
   }
 
-  void insert(CodedTrace Counted, size_t Index);
+  CodedTrace &insert(CodedTrace Counted, size_t Index);
   void countBatch();
   void grow();
 
@@ -93,9 +104,10 @@ private:
   SlotArray Slots = SlotArray(1 << FirstBits);
   unsigned Shift = 64 - FirstBits;
   size_t Used = 0;
-  uint64_t Added = 0;
+  /// Counts that have been moved out of their slots, lest they overflow.
+  std::vector<CodedTrace> Spilled;
   uint32_t Weight = 1;
-  /// Count is the slot to try first.
+  /// Count is the slot to try first, with IsInHalf as its highest bit.
   std::array<CodedTrace, 4 * MaxAtOnce> Batch;
   size_t BatchSize = 0;
 };

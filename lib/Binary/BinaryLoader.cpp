@@ -6,12 +6,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "AArch64Layout.h"
+
 #include "zbrs/Binary/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
 #include "zbrs/Elf/Unwind.h"
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -318,19 +320,19 @@ void Binary::Loader::linkFragments() {
   auto IsFunction = [](const Symbol &Sym) {
     return Sym.Type == Symbol::Kind::Function;
   };
-  llvm::DenseMap<StringRef, llvm::SmallVector<const Symbol *, 1>> Namesakes;
+  llvm::DenseMap<StringRef, llvm::SmallVector<const Symbol *, 1>> ParentsByName;
   std::vector<const Symbol *> Fragments;
   for (const Symbol &Sym : llvm::make_filter_range(Symbols, IsFunction))
     if (StringRef Parent = parentName(Sym.Name); !Parent.empty()) {
-      Namesakes.try_emplace(Parent);
+      ParentsByName.try_emplace(Parent);
       Fragments.push_back(&Sym);
     }
   for (const Symbol &Sym : llvm::make_filter_range(Symbols, IsFunction))
-    if (auto Found = Namesakes.find(Sym.Name); Found != Namesakes.end())
+    if (auto Found = ParentsByName.find(Sym.Name); Found != ParentsByName.end())
       Found->second.push_back(&Sym);
 
   for (const Symbol *Fragment : Fragments) {
-    const auto &Candidates = Namesakes[parentName(Fragment->Name)];
+    const auto &Candidates = ParentsByName[parentName(Fragment->Name)];
     if (Candidates.empty())
       continue;
     // Prefer a static function of the same file, then a global one, then the
@@ -354,10 +356,15 @@ void Binary::Loader::keepInnerLabels() {
   std::ranges::sort(Result.Labels, {}, &InnerLabel::Address);
 }
 
+#define DEBUG_TYPE "binary"
+ALWAYS_ENABLED_STATISTIC(NumBinaries, "binaries loaded");
+#undef DEBUG_TYPE
+
 Expected<std::unique_ptr<Binary>> Binary::load(const ElfFile &File,
                                                bool AllowStripped) {
   if (Error Err = checkSuitable(File, AllowStripped))
     return Err;
+  ++NumBinaries;
   std::unique_ptr<Binary> Result(new Binary(File));
   if (Error Err = Loader(*Result).run())
     return Err;

@@ -5,11 +5,21 @@
 #include "OutsideReferences.h"
 
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/Statistic.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for_each.h>
 
 namespace zbrs {
+
+#define DEBUG_TYPE "binary"
+ALWAYS_ENABLED_STATISTIC(NumGraphSets, "sets of graphs made");
+#undef DEBUG_TYPE
+
+GraphSet::GraphSet(const Binary &Program)
+    : Program(Program), Graphs(Program.functions().size()) {
+  ++NumGraphSets;
+}
 
 std::span<const Reference> GraphSet::absoluteOperands() {
   if (!Absolute)
@@ -69,6 +79,8 @@ Expected<LoadedBinary> LoadedBinary::open(StringRef Path) {
 }
 
 Error LoadedBinary::load(bool AllowStripped) {
+  if (Program)
+    return Error::success();
   if (Error Err = Binary::load(*File, AllowStripped).moveInto(Program))
     return Err;
   Graphs = std::make_unique<GraphSet>(*Program);

@@ -25,6 +25,15 @@ void CountSet::add(CountSet Other) {
   Recordings.merge(Other.Recordings);
   HasIpSamples |= Other.HasIpSamples;
   HasLoadEvent |= Other.HasLoadEvent;
+  if (Split && Other.Split)
+    Split = {Split->Moments + Other.Split->Moments,
+             Split->Lookaheads + Other.Split->Lookaheads,
+             Split->Stacks + Other.Split->Stacks,
+             Split->Entries + Other.Split->Entries,
+             Split->HasTimes && Other.Split->HasTimes,
+             Split->HasEveryBranch && Other.Split->HasEveryBranch};
+  else
+    Split.reset();
 
   std::vector<ObjectCounts> All = std::exchange(Objects, {});
   llvm::move(Other.Objects, std::back_inserter(All));

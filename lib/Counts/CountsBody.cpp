@@ -111,22 +111,41 @@ static void walkCounts(auto &Codec, auto &Counts) {
   Codec.list(Counts.Objects, [&](auto &Object) { walkObject(Codec, Object); });
 }
 
+/// What version 2 has after all of version 1.
+static void walkSplit(auto &Codec, auto &Split, auto &Objects) {
+  for (auto *Total :
+       {&Split.Moments, &Split.Lookaheads, &Split.Stacks, &Split.Entries})
+    Codec.number(*Total);
+  Codec.number(Split.HasTimes);
+  Codec.number(Split.HasEveryBranch);
+  for (auto &Object : Objects) {
+    for (auto &Counted : Object.Traces)
+      Codec.number(Counted.Count.InHalf);
+    for (auto &Counted : Object.IpSamples)
+      Codec.number(Counted.InHalf);
+  }
+}
+
 static bool hasRisingKeys(const auto &List) {
   return std::ranges::adjacent_find(List, [](const auto &A, const auto &B) {
            return A.Key >= B.Key;
          }) == List.end();
 }
 
-std::string encodeBody(const CountSet &Counts) {
+std::string encodeBody(const CountSet &Counts, bool WithSplit) {
   Encoder Out;
   walkCounts(Out, Counts);
+  if (WithSplit && Counts.Split)
+    walkSplit(Out, *Counts.Split, Counts.Objects);
   return std::move(Out.Body);
 }
 
-std::optional<CountSet> decodeBody(Bytes Body) {
+std::optional<CountSet> decodeBody(Bytes Body, bool HasSplit) {
   BodyDecoder In(Body);
-  CountSet Counts;
+  CountSet Counts{.Split = std::nullopt};
   walkCounts(In, Counts);
+  if (HasSplit)
+    walkSplit(In, Counts.Split.emplace(), Counts.Objects);
   auto IsSorted = [](const ObjectCounts &Object) {
     return hasRisingKeys(Object.Traces) && hasRisingKeys(Object.IpSamples) &&
            hasRisingKeys(Object.Loads);

@@ -10,10 +10,10 @@
 namespace zbrs {
 
 /// Encodes all but the recordings.
-std::string encodeBody(const CountSet &Counts);
+std::string encodeBody(const CountSet &Counts, bool WithSplit);
 
 /// Returns nothing if \p Body is malformed. Memory is linear in its size.
-std::optional<CountSet> decodeBody(Bytes Body);
+std::optional<CountSet> decodeBody(Bytes Body, bool HasSplit);
 
 } // namespace zbrs
 

@@ -15,7 +15,8 @@ namespace zbrs {
 
 namespace zstd = llvm::compression::zstd;
 
-constexpr uint32_t CountsVersion = 1;
+/// Version 1 has no SampleSplit, and is still written for counts without one.
+constexpr uint32_t CountsVersion = 2;
 /// Over a hundred million traces.
 constexpr uint64_t MaxBodySize = 1 << 30;
 
@@ -25,6 +26,7 @@ struct Envelope {
   std::set<RecordingId> Recordings;
   uint64_t BodySize;
   Bytes PackedBody;
+  bool HasSplit;
 };
 
 } // namespace
@@ -74,7 +76,7 @@ static Expected<Envelope> openEnvelope(Bytes File) {
     return failDamagedCounts("its checksum does not match");
 
   ByteCursor Cursor(Head.rest().first(Head.rest().size() - sizeof(uint64_t)));
-  Envelope Opened;
+  Envelope Opened{.HasSplit = *Version >= 2};
   ByteCursor Ids(Cursor.take(Cursor.read<uint32_t>(), sizeof(RecordingId)));
   while (!Ids.empty())
     Opened.Recordings.insert(Ids.read<RecordingId>());
@@ -103,7 +105,7 @@ Expected<CountSet> readCountsFile(Bytes File) {
           llvm::arrayRefFromStringRef(asText(Opened->PackedBody)), Body,
           Opened->BodySize))
     return failDamagedCounts("zstd: " + llvm::toString(std::move(Err)));
-  std::optional<CountSet> Counts = decodeBody(Body);
+  std::optional<CountSet> Counts = decodeBody(Body, Opened->HasSplit);
   if (!Counts)
     return failDamagedCounts("its counts are malformed");
   Counts->Recordings = std::move(Opened->Recordings);
@@ -111,7 +113,7 @@ Expected<CountSet> readCountsFile(Bytes File) {
 }
 
 Error writeCountsFile(const CountSet &Counts, StringRef Path) {
-  std::string Body = encodeBody(Counts);
+  std::string Body = encodeBody(Counts, /*WithSplit=*/true);
   if (Body.size() > MaxBodySize)
     return failTooLarge();
   llvm::SmallVector<uint8_t, 0> Packed;
@@ -121,7 +123,7 @@ Error writeCountsFile(const CountSet &Counts, StringRef Path) {
   auto Append = [&](auto Value) {
     File.append(reinterpret_cast<const char *>(&Value), sizeof(Value));
   };
-  Append(CountsVersion);
+  Append(Counts.Split ? CountsVersion : 1);
   Append(uint32_t(Counts.Recordings.size()));
   for (const RecordingId &Id : Counts.Recordings)
     Append(Id);
@@ -132,7 +134,9 @@ Error writeCountsFile(const CountSet &Counts, StringRef Path) {
 }
 
 RecordingId identifyRecording(const CountSet &Counts, uint64_t SampleHash) {
-  std::string Text = encodeBody(Counts) + std::to_string(SampleHash);
+  // The digest must stay what it was in version 1.
+  std::string Text =
+      encodeBody(Counts, /*WithSplit=*/false) + std::to_string(SampleHash);
   return std::bit_cast<RecordingId>(
       llvm::xxh3_128bits(llvm::arrayRefFromStringRef(Text)));
 }

@@ -2,13 +2,18 @@
 
 #include "zbrs/Counts/ObjectCounts.h"
 
+#include "zbrs/Support/Saturating.h"
+
 #include <algorithm>
 
 namespace zbrs {
 
-static void addTo(TraceCount &Sum, const TraceCount &Count) { Sum += Count; }
-static void addTo(uint64_t &Sum, uint64_t Count) {
-  Sum = llvm::SaturatingAdd(Sum, Count);
+static void addTo(CountedTrace &Sum, const CountedTrace &Term) {
+  Sum.Count += Term.Count;
+}
+static void addTo(CountedSite &Sum, const CountedSite &Term) {
+  addSaturating(Sum.Count, Term.Count);
+  addSaturating(Sum.InHalf, Term.InHalf);
 }
 
 /// Merges two lists that are sorted by key, summing the counts of equal keys.
@@ -23,7 +28,7 @@ static void addList(std::vector<Counted> &Sum, std::vector<Counted> Other) {
       ++Known;
     if (Known == Sum.end() || Known->Key != Item.Key)
       return false;
-    addTo(Known->Count, Item.Count);
+    addTo(*Known, Item);
     return true;
   });
   size_t Left = Sum.size();
@@ -46,9 +51,9 @@ uint64_t ObjectCounts::arrivals() const {
   uint64_t Total = 0;
   for (const auto &[Key, Count] : Traces)
     if (Key.To != FileOffset::Outside && !Key.isRunOnly())
-      addTo(Total, Count.Taken);
+      addSaturating(Total, Count.Taken);
   for (const CountedSite &Sampled : IpSamples)
-    addTo(Total, Sampled.Count);
+    addSaturating(Total, Sampled.Count);
   return Total;
 }
 

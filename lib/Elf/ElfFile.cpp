@@ -1,6 +1,7 @@
 //===- ElfFile.cpp - A linked ELF file ------------------------------------===//
 
 #include "zbrs/Elf/ElfFile.h"
+
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Support/Failure.h"
 
@@ -376,6 +377,27 @@ Error ElfFile::forEachDataRelocation(
       if (Error Err = visitRelocations(File->Elf, Header, Visit))
         return damaged(std::move(Err));
   return Error::success();
+}
+
+StringRef ElfFile::soname() const {
+  const Section *Names = findSection(".dynstr");
+  auto Entries = llvm::expectedToStdOptional(File->Elf.dynamicEntries());
+  if (Names && Entries)
+    for (const Elf64::Dyn &Entry : *Entries)
+      if (Entry.d_tag == llvm::ELF::DT_SONAME)
+        return asText(Names->Contents).substr(Entry.getVal()).split('\0').first;
+  return "";
+}
+
+std::vector<std::string> listBuildIdPaths(const BuildId &Id,
+                                          StringRef Directory) {
+  std::vector<std::string> Paths;
+  if (std::string Hex = Id.toHex(); !Id.empty())
+    for (StringRef Index : {".build-id/", ""})
+      for (StringRef Suffix : {".debug", "", "/debug", "/elf"})
+        Paths.push_back(formatv("{0}/{1}{2}/{3}{4}", Directory, Index,
+                                Hex.substr(0, 2), Hex.substr(2), Suffix));
+  return Paths;
 }
 
 } // namespace zbrs

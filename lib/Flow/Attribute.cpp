@@ -63,9 +63,9 @@ static void addTraces(std::span<const CountedTrace> Traces, FlowProfile &Sum) {
 Expected<FlowProfile> attribute(GraphSet &Graphs, const ObjectCounts &Counts,
                                 bool ImputesRuns) {
   FlowProfile Sum{&Graphs};
-  for (const auto &[Key, Count] : Counts.IpSamples)
+  for (const auto &[Key, Count, InHalf] : Counts.IpSamples)
     if (CodeLocation At = Graphs.program().place(Key.Offset); At.isKnown())
-      Sum.IpSamples.push_back({At, Count});
+      Sum.IpSamples.push_back({At, Count, InHalf});
     else
       Sum.Stats.addStraySamples(Count);
   if (ImputesRuns)

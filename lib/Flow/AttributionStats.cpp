@@ -2,6 +2,8 @@
 
 #include "zbrs/Flow/AttributionStats.h"
 
+#include "zbrs/Support/Saturating.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <span>
@@ -9,14 +11,10 @@
 namespace zbrs {
 namespace {
 
-void addTo(uint64_t &Sum, uint64_t Count) {
-  Sum = llvm::SaturatingAdd(Sum, Count);
-}
-
 uint64_t sumOf(std::span<const uint64_t> Counts) {
   uint64_t Sum = 0;
   for (uint64_t Count : Counts)
-    addTo(Sum, Count);
+    addSaturating(Sum, Count);
   return Sum;
 }
 
@@ -24,29 +22,29 @@ uint64_t sumOf(std::span<const uint64_t> Counts) {
 
 void AttributionStats::add(BranchFate Branch, RunFate Run, bool HasSourceHere,
                            uint64_t Count) {
-  addTo(Branches[size_t(Branch)], Count);
-  addTo(Runs[size_t(Run)], Count);
+  addSaturating(Branches[size_t(Branch)], Count);
+  addSaturating(Runs[size_t(Run)], Count);
   if (HasSourceHere)
-    addTo(Checked, Count);
+    addSaturating(Checked, Count);
 }
 
 void AttributionStats::withdraw(BranchFate Fate, uint64_t Count) {
   uint64_t &Written = Branches[size_t(BranchFate::Written)];
   Written -= std::min(Written, Count);
-  addTo(Branches[size_t(Fate)], Count);
+  addSaturating(Branches[size_t(Fate)], Count);
 }
 
 void AttributionStats::addStraySamples(uint64_t Count) {
-  addTo(StraySamples, Count);
+  addSaturating(StraySamples, Count);
 }
 
 AttributionStats &AttributionStats::operator+=(const AttributionStats &Other) {
   for (size_t Fate = 0; Fate < Branches.size(); ++Fate)
-    addTo(Branches[Fate], Other.Branches[Fate]);
+    addSaturating(Branches[Fate], Other.Branches[Fate]);
   for (size_t Fate = 0; Fate < Runs.size(); ++Fate)
-    addTo(Runs[Fate], Other.Runs[Fate]);
-  addTo(Checked, Other.Checked);
-  addTo(StraySamples, Other.StraySamples);
+    addSaturating(Runs[Fate], Other.Runs[Fate]);
+  addSaturating(Checked, Other.Checked);
+  addSaturating(StraySamples, Other.StraySamples);
   return *this;
 }
 

@@ -6,6 +6,11 @@
 
 namespace zbrs {
 
+static bool isLandingPad(const FlowProfile &Profile, CodeLocation At) {
+  const Cfg &Graph = Profile.graphOf(At.Function);
+  return !Graph.empty() && Graph.Blocks[Graph.blockAt(At.Offset)].IsLandingPad;
+}
+
 BlockCounts countBlockRuns(const FlowProfile &Profile) {
   BlockCounts In(Profile.program().functions().size()), Out(In.size());
   auto Add = [&](BlockCounts &Sums, CodeLocation At, uint64_t Count,
@@ -20,10 +25,12 @@ BlockCounts countBlockRuns(const FlowProfile &Profile) {
         !OnlyAtStart || Graph.Blocks[Block].Offset == At.Offset)
       Sum = llvm::SaturatingAdd(Sum, Count);
   };
-  for (const auto &[At, Count] : Profile.IpSamples)
+  for (const auto &[At, Count, InHalf] : Profile.IpSamples)
     Add(In, At, Count, /*OnlyAtStart=*/false);
-  for (const auto &[From, To, Count, Mispredicted] : Profile.edges()) {
-    if (To.isKnown())
+  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.edges()) {
+    // A return from another file is in the fall-through after its call, too.
+    if (To.isKnown() &&
+        (From.isKnown() || !To.Offset || isLandingPad(Profile, To)))
       Add(In, To, Count, /*OnlyAtStart=*/true);
     if (From.isKnown() && From.Function == To.Function && To.Offset)
       Add(Out, From, Count, /*OnlyAtStart=*/false);

@@ -28,25 +28,34 @@ static void addFallThroughs(const Cfg &Graph,
                             std::span<const RunCount *const> Runs,
                             std::vector<EdgeCount> &Edges) {
   FunctionId Id = Runs.front()->Start.Function;
-  auto Add = [&](uint32_t Index, uint64_t Count, uint64_t Mispredicted) {
-    Edges.push_back({{Id, Graph.Blocks[Index].LastInstruction},
-                     {Id, Graph.Blocks[Index + 1].Offset},
-                     Count,
-                     Mispredicted});
+  auto Add = [&](uint32_t Index) -> EdgeCount & {
+    return Edges.emplace_back(
+        EdgeCount{{Id, Graph.Blocks[Index].LastInstruction},
+                  {Id, Graph.Blocks[Index + 1].Offset},
+                  0});
   };
   // By block: the runs that start there, less those that end.
   llvm::SmallVector<__int128, 256> Changes(Graph.Blocks.size());
+  llvm::SmallVector<uint64_t, 256> HalfChanges(Graph.Blocks.size());
   for (const RunCount *Run : Runs) {
     uint32_t First = firstBlockOf(Graph, *Run), Last = Graph.blockAt(Run->End);
     Changes[First] += Run->Count;
     Changes[Last] -= Run->Count;
+    HalfChanges[First] += Run->InHalf;
+    HalfChanges[Last] -= Run->InHalf;
     if (Run->Mispredicted && First != Last)
-      Add(First, 0, Run->Mispredicted);
+      Add(First).Mispredicted = Run->Mispredicted;
   }
   __int128 Count = 0;
-  for (auto [Index, Change] : llvm::enumerate(Changes))
-    if (Count += Change; Count)
-      Add(Index, uint64_t(std::min<__int128>(Count, UINT64_MAX)), 0);
+  uint64_t InHalf = 0;
+  for (auto [Index, Change] : llvm::enumerate(Changes)) {
+    InHalf += HalfChanges[Index];
+    if (Count += Change; Count) {
+      EdgeCount &Edge = Add(Index);
+      Edge.Count = uint64_t(std::min<__int128>(Count, UINT64_MAX));
+      Edge.InHalf = InHalf;
+    }
+  }
 }
 
 std::vector<EdgeCount> countFallThroughs(const GraphSet &Graphs,

@@ -38,7 +38,8 @@ static void imputeGroup(std::span<CountedTrace> Group) {
       Rest -= Share;
       return Share;
     };
-    TraceCount Share{Take(Left.Taken), Take(Left.Mispredicted)};
+    TraceCount Share{Take(Left.Taken), Take(Left.Mispredicted),
+                     Take(Left.InHalf)};
     Known.Taken -= Weight;
     Count += Share;
   }

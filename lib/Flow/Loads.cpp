@@ -54,7 +54,7 @@ placeLoads(const Binary &Program, std::span<const CountedSite> Loads) {
   if (!Data)
     return Data.takeError();
 
-  for (const auto &[Key, Count] : Loads) {
+  for (const auto &[Key, Count, InHalf] : Loads) {
     CodeLocation At = Program.place(Key.Offset);
     if (!At.isKnown())
       continue;

@@ -6,14 +6,12 @@
 
 namespace zbrs {
 
-Overlap::Measures Overlap::measure() && {
-  std::array<double, 2> Totals{};
-  for (auto &[Edge, Counts] : Sums)
-    for (size_t Side : {0, 1})
-      Totals[Side] += Counts[Side] = std::max(Counts[Side], 0.0);
+Overlap measureOverlap(std::span<const CountPair> Edges) {
+  CountPair Totals{};
+  for (auto [First, Second] : Edges)
+    Totals = {Totals[0] + First, Totals[1] + Second};
   double Shared = 0, OneSided = 0;
-  for (const auto &[Edge, Counts] : Sums) {
-    auto [First, Second] = Counts;
+  for (auto [First, Second] : Edges) {
     Shared += std::min(First / std::max(Totals[0], 1.0),
                        Second / std::max(Totals[1], 1.0));
     OneSided += First && Second ? 0 : First + Second;

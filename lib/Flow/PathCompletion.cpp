@@ -9,7 +9,10 @@
 
 namespace zbrs {
 
-// These are in samples. They were chosen by timing a compiler.
+constexpr uint64_t CompletionScale = 100;
+
+// These are in samples. They were chosen by timing the compiler of
+// utils/bench/verdict.py.
 /// Less than this is neither carried further nor written.
 constexpr double LeastFlow = 0.03;
 /// What an edge weighs before any sample has taken it.
@@ -49,7 +52,6 @@ private:
     bool CanReturn = false;
   };
 
-  std::span<const Transfer> transfersOf(uint32_t Block) const;
   bool returns(const Transfer &Exit) const;
   void markReturning();
   double weigh(const Arc &Way, End Far) const;
@@ -70,24 +72,13 @@ private:
 FunctionFlow::FunctionFlow(const GraphSet &Graphs, FunctionId Id, double Unit)
     : Program(Graphs.program()), Graph(Graphs[Id]), Id(Id), Unit(Unit),
       Nodes(Graph.Blocks.size()) {
-  auto Link = [&](uint32_t From, uint32_t To) {
-    if (!ArcByEnds.try_emplace({From, To}, Arcs.size()).second)
-      return;
-    Nodes[From].Arcs[Source].push_back(Arcs.size());
-    Nodes[To].Arcs[Target].push_back(Arcs.size());
-    Arcs.push_back({{From, To}});
-  };
-  for (auto [Index, Block] : llvm::enumerate(Graph.Blocks)) {
-    for (uint32_t To : Block.Targets)
-      Link(Index, To);
-    if (Graph.hasEdgeToNext(Index))
-      Link(Index, Index + 1);
-  }
-}
-
-std::span<const Transfer> FunctionFlow::transfersOf(uint32_t Block) const {
-  return Graph.transfersIn(Graph.Blocks[Block].Offset,
-                           Graph.Blocks[Block].LastInstruction + 1);
+  for (uint32_t From = 0; From < Nodes.size(); ++From)
+    for (uint32_t To : Graph.successorsOf(From))
+      if (ArcByEnds.try_emplace({From, To}, Arcs.size()).second) {
+        Nodes[From].Arcs[Source].push_back(Arcs.size());
+        Nodes[To].Arcs[Target].push_back(Arcs.size());
+        Arcs.push_back({{From, To}});
+      }
 }
 
 bool FunctionFlow::observe(const EdgeCount &Edge) {
@@ -204,7 +195,7 @@ void FunctionFlow::appendCalls(std::vector<EdgeCount> &Edges) const {
   for (auto [Block, Each] : llvm::enumerate(Nodes)) {
     if (Each.IsSeen || Each.Added < 3 * LeastFlow)
       continue;
-    for (const Transfer &Call : transfersOf(Block)) {
+    for (const Transfer &Call : Graph.transfersOf(Block)) {
       if (Call.Kind != TransferKind::Call &&
           !(Call.Kind == TransferKind::Jump && Call.IsTailCall))
         continue;
@@ -259,27 +250,60 @@ completeFunctions(const GraphSet &Graphs, std::span<const FunctionId> Ids,
   return Edges;
 }
 
-std::vector<EdgeCount> completePaths(const FlowProfile &Profile) {
-  GraphSet &Graphs = *Profile.Graphs;
-  std::vector<EdgeCount> Observed;
-  for (EdgeCount Edge : Profile.edges()) {
-    Edge.Count = llvm::SaturatingMultiply(Edge.Count, CompletionScale);
-    Observed.push_back(Edge);
+/// Returns the edges that show paths, each once. They are in the order of
+/// fdata, by name, so that a saved profile rounds to the same sums as when it
+/// was made.
+static std::vector<EdgeCount> listObserved(const FlowProfile &Profile) {
+  const Binary &Program = Profile.program();
+  std::multimap<std::string, FunctionId> ByName;
+  for (FunctionId Id : Profile.listFunctions())
+    ByName.emplace(Program.function(Id).name(), Id);
+  std::vector<uint32_t> Ranks(Program.functions().size());
+  for (auto [Rank, Named] : llvm::enumerate(ByName))
+    Ranks[Named.second] = Rank;
+  std::vector<EdgeCount> Edges;
+  llvm::copy_if(Profile.edges(), std::back_inserter(Edges),
+                std::not_fn(&EdgeCount::isReturnFromOutside));
+  coalesce(Edges, Ranks);
+  return Edges;
+}
+
+static void scaleUp(std::span<EdgeCount> Edges) {
+  for (EdgeCount &Edge : Edges) {
+    Edge.Count *= CompletionScale;
+    Edge.Mispredicted *= CompletionScale;
   }
+}
+
+std::optional<FlowProfile> completePaths(const FlowProfile &Profile) {
+  // llvm-bolt adds counts up, and multiplies them by distances.
+  constexpr uint64_t MaxWeight = uint64_t(1) << 48;
+  if (Profile.weight() > MaxWeight)
+    return std::nullopt;
+  GraphSet &Graphs = *Profile.Graphs;
+  std::vector<EdgeCount> Observed = listObserved(Profile);
+  std::vector<FunctionId> Sampled =
+      FlowProfile{&Graphs, Observed}.listFunctions();
+  scaleUp(Observed);
   double Unit = estimateUnit(Observed);
-  std::vector<FunctionId> Sampled = Profile.listFunctions();
   FlowProfile Added{&Graphs, completeFunctions(Graphs, Sampled, Observed, Unit,
                                                /*AddsCalls=*/true)};
+  if (Added.empty())
+    return std::nullopt;
 
   // A function that is only called would be split just after its entry.
   std::vector<FunctionId> Called;
   std::ranges::set_difference(Added.listFunctions(), Sampled,
                               std::back_inserter(Called));
   Graphs.build(Called);
-  llvm::append_range(Added.Branches,
+  FlowProfile Result = Profile;
+  scaleUp(Result.Branches);
+  scaleUp(Result.FallThroughs);
+  llvm::append_range(Result.Branches, Added.Branches);
+  llvm::append_range(Result.Branches,
                      completeFunctions(Graphs, Called, Added.Branches, Unit,
                                        /*AddsCalls=*/false));
-  return std::move(Added.Branches);
+  return Result;
 }
 
 } // namespace zbrs

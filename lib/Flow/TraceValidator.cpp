@@ -46,8 +46,8 @@ std::optional<Instruction> TraceValidator::decodeAt(CodeLocation Place) const {
 std::optional<Transfer> TraceValidator::transferAt(CodeLocation Source) const {
   if (const Cfg &Graph = Graphs[Source.Function];
       !Graph.empty() && !isInPadding(Source)) {
-    auto Found = Graph.transfersIn(Source.Offset, Source.Offset + 1);
-    return Found.empty() ? std::nullopt : std::optional(Found.front());
+    const Transfer *Found = Graph.transferAt(Source.Offset);
+    return Found ? std::optional(*Found) : std::nullopt;
   }
   std::optional<Instruction> Inst = decodeAt(Source);
   if (!Inst || Inst->Kind == TransferKind::Next)
@@ -121,10 +121,12 @@ CodeLocation TraceValidator::skipFusedCompare(CodeLocation Source) const {
       Program.file().architecture() != Architecture::X86 ||
       isInPadding(Source) || transferAt(Source))
     return Source;
-  std::optional<Instruction> Compare = decodeAt(Source);
-  if (!Compare || (!Graph.empty() && !Graph.startsInstruction(Source.Offset)))
-    return Source;
-  CodeLocation Next{Source.Function, Source.Offset + Compare->Length};
+  CodeLocation Next = Source;
+  if (Graph.startsInstruction(Source.Offset))
+    Next.Offset = std::max<int>(
+        Graph.InstructionStarts.find_next(Source.Offset), Source.Offset);
+  else if (auto Compare = Graph.empty() ? decodeAt(Source) : std::nullopt)
+    Next.Offset += Compare->Length;
   std::optional<Transfer> Jump = transferAt(Next);
   return Jump && Jump->Kind == TransferKind::Conditional ? Next : Source;
 }
@@ -155,7 +157,8 @@ void TraceValidator::addNotTaken(CodeLocation Source, TraceCount Count) {
   Result.Runs.push_back({.Start = Source,
                          .End = End.Offset,
                          .Count = Count.Taken,
-                         .Mispredicted = Count.Mispredicted});
+                         .Mispredicted = Count.Mispredicted,
+                         .InHalf = Count.InHalf});
   Finish(BranchFate::Written, RunFate::Explained);
 }
 
@@ -169,7 +172,8 @@ void TraceValidator::addRun(const CountedTrace &Counted,
          .End = Placed.RunEnd.Offset,
          .IsAfterReturn = Branch == BranchFate::Return,
          .IsFromOutside = Placed.From.Function != Placed.To.Function,
-         .Count = Count.Taken});
+         .Count = Count.Taken,
+         .InHalf = Count.InHalf});
   Result.Stats.add(Branch, Run, isInFile(Key.From), Count.Taken);
 }
 
@@ -178,10 +182,12 @@ static void addEdge(std::vector<EdgeCount> &Edges, const PlacedTrace &Placed,
                     TraceCount Count) {
   if (!Edges.empty() && Edges.back().From == Placed.From &&
       Edges.back().To == Placed.To) {
-    Count += {Edges.back().Count, Edges.back().Mispredicted};
+    Count +=
+        {Edges.back().Count, Edges.back().Mispredicted, Edges.back().InHalf};
     Edges.pop_back();
   }
-  Edges.push_back({Placed.From, Placed.To, Count.Taken, Count.Mispredicted});
+  Edges.push_back(
+      {Placed.From, Placed.To, Count.Taken, Count.Mispredicted, Count.InHalf});
 }
 
 void TraceValidator::addTaken(const CountedTrace &Counted,

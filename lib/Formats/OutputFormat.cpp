@@ -2,14 +2,23 @@
 
 #include "zbrs/Formats/OutputFormat.h"
 
-#include "zbrs/Support/AtomicOutput.h"
+#include "Sample/DebugFile.h"
+#include "Sample/SourceProfile.h"
+
+#include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Support/ShellQuote.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
 
 constexpr OutputFormat Formats[] = {
-#define OUTPUT_FORMAT(Name, Extension, Writer) {Name, Extension, Writer},
-#include "zbrs/Formats/OutputFormats.def"
-};
+    {"fdata", ".fdata", OutputFormat::Encoding::Bolt, writeAsFdata},
+    {"yaml", ".yaml", OutputFormat::Encoding::Bolt, writeAsYaml},
+    {"preagg", ".preagg", OutputFormat::Encoding::Bolt, writeAsPreaggregated},
+    {"llvm-sample", ".prof", OutputFormat::Encoding::LlvmBinary},
+    {"llvm-sample-text", ".prof.txt", OutputFormat::Encoding::LlvmText},
+    {"gcc-afdo", ".afdo", OutputFormat::Encoding::Gcc}};
 
 std::span<const OutputFormat> outputFormats() { return Formats; }
 
@@ -18,9 +27,45 @@ const OutputFormat *findOutputFormat(StringRef Name) {
   return Found == std::end(Formats) ? nullptr : Found;
 }
 
-Error OutputFormat::save(const FlowProfile &Profile, StringRef Path) const {
-  return writeAtomically(Path,
-                         [&](raw_ostream &OS) { return Write(Profile, OS); });
+std::string listOutputFormats() {
+  return llvm::join(llvm::map_range(Formats, std::mem_fn(&OutputFormat::Name)),
+                    ", ");
+}
+
+Error OutputFormat::check(const ElfFile &File,
+                          std::span<const std::string> DebugDirectories) const {
+  return isForCompiler()
+             ? DebugFile::find(File, *this, DebugDirectories).takeError()
+             : Error::success();
+}
+
+Expected<size_t>
+OutputFormat::write(llvm::ArrayRef<const FlowProfile *> Profiles,
+                    std::span<const std::string> DebugDirectories,
+                    raw_ostream &OS, std::vector<Diagnostic> &Warnings) const {
+  if (isForCompiler())
+    return writeSourceProfile(*this, Profiles, DebugDirectories, OS, Warnings);
+  WriteForBolt(*Profiles.front(), OS);
+  return Profiles.front()->original().listFunctions().size();
+}
+
+std::string OutputFormat::spellUse(StringRef Path) const {
+  if (isForGcc())
+    return "-fauto-profile=" + shellQuote(Path);
+  return "-fprofile-sample-use=" + shellQuote(Path) +
+         " (for rustc, -Zprofile-sample-use)";
+}
+
+std::optional<Diagnostic> warnOfCompilerName(StringRef Path) {
+  for (const OutputFormat &Format : Formats)
+    if (Format.isForCompiler() && Path.ends_with(Format.Extension))
+      return Diagnostic{formatv("'{0}' will hold a profile for llvm-bolt, "
+                                "which no compiler reads",
+                                Path),
+                        formatv("for {0}, add {1}={2}",
+                                Format.isForGcc() ? "GCC" : "Clang",
+                                Setting::ProfileFormat, Format.Name)};
+  return std::nullopt;
 }
 
 } // namespace zbrs

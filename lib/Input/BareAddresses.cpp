@@ -36,9 +36,9 @@ static ObjectCounts placeObject(const ObjectCounts &Bare, const ElfFile &File) {
       Traces[*Inside] += Count;
   for (const auto &[Key, Count] : Traces)
     Placed.Traces.push_back({Key, Count});
-  for (const auto &[Key, Count] : Bare.IpSamples)
+  for (const auto &[Key, Count, InHalf] : Bare.IpSamples)
     if (FileOffset Offset = placeAddress(Key.Offset, File); isInFile(Offset))
-      Placed.IpSamples.push_back({{Offset}, Count});
+      Placed.IpSamples.push_back({{Offset}, Count, InHalf});
   llvm::sort(Placed.IpSamples);
   return Placed;
 }

@@ -2,13 +2,58 @@
 
 #include "zbrs/Input/BinarySearch.h"
 
+#include "zbrs/Input/InputFile.h"
+#include "zbrs/Support/Failure.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 #include <map>
 
 namespace zbrs {
+
+NamedBuild::NamedBuild(const ElfFile &File)
+    : Path(File.path()), Id(File.buildId()), Soname(File.soname()) {}
+
+/// "libz.so.1.3" and "libz-1.3.so" give "libz.so", and "app-v2.bolt" gives
+/// "app".
+static std::string withoutVersion(StringRef Path) {
+  static const llvm::Regex Version(R"([-._]v?[0-9]+([-._]|$))");
+  StringRef File = llvm::sys::path::filename(Path);
+  File.consume_back(".bolt");
+  std::string Name = File.str();
+  while (Version.match(Name))
+    Name = Version.sub(R"(\1)", Name);
+  return Name;
+}
+
+bool NamedBuild::isNamedLike(StringRef OtherPath) const {
+  llvm::SmallString<256> RealPath;
+  if (llvm::sys::fs::real_path(Path, RealPath))
+    RealPath = Path;
+  return !OtherPath.empty() &&
+         llvm::is_contained({withoutVersion(Path), withoutVersion(RealPath),
+                             withoutVersion(Soname)},
+                            withoutVersion(OtherPath));
+}
+
+Expected<std::vector<NamedBuild>>
+listBuilds(llvm::ArrayRef<std::string> Paths) {
+  Expected<std::vector<InputFile>> Files = listInputs(Paths);
+  if (!Files)
+    return Files.takeError();
+  std::vector<NamedBuild> Builds;
+  for (const InputFile &Each : *Files)
+    if (auto File = ElfFile::open(Each.path()))
+      Builds.emplace_back(**File).IsListed = Each.IsListed;
+    else if (Each.IsListed)
+      llvm::consumeError(File.takeError());
+    else
+      return locate(referTo(Setting::OldBinary), File.takeError());
+  return Builds;
+}
 
 std::vector<SampledFile> listSampledFiles(const CountSet &Sampled) {
   std::map<std::pair<BuildId, StringRef>, SampledFile> ByIdentity;
@@ -29,26 +74,47 @@ std::vector<SampledFile> listSampledFiles(const CountSet &Sampled) {
   return Files;
 }
 
-std::vector<std::string> findCandidates(const SampledFile &File,
-                                        const SearchOptions &Options) {
-  std::vector<std::string> Paths;
-  auto Try = [&](StringRef Directory, const Twine &Rest) {
-    llvm::SmallString<128> Path(Directory);
-    llvm::sys::path::append(Path, Rest);
-    if (llvm::sys::fs::is_regular_file(Path))
-      Paths.emplace_back(Path);
-  };
-  if (std::string Hex = File.Id.toHex(); !File.Id.empty())
-    for (const std::string &Directory : Options.BuildIdDirectories)
-      for (StringRef Index : {".build-id/", ""})
-        // The layouts of GDB, and of perf's cache.
-        for (StringRef Suffix : {".debug", "", "/debug", "/elf"})
-          Try(Directory,
-              Index + Hex.substr(0, 2) + "/" + Hex.substr(2) + Suffix);
-  Try(Options.Root, File.RecordedPath);
-  if (Options.Root != "/")
-    Try(Options.Root, llvm::sys::path::filename(File.RecordedPath));
+/// The likeliest to have symbols come first.
+static std::vector<std::string> listCandidates(const SampledFile &File,
+                                               const SearchOptions &Options) {
+  std::vector<std::string> Paths, Directories = Options.BuildIdDirectories;
+  for (const NamedBuild &Old : Options.OldBinaries)
+    if (!File.Id.empty() && Old.Id == File.Id)
+      Paths.push_back(Old.Path);
+  if (llvm::SmallString<64> Home; Directories.empty()) {
+    if (llvm::sys::path::home_directory(Home))
+      Directories.push_back((Home + "/.debug").str());
+    Directories.emplace_back("/usr/lib/debug");
+  }
+  for (const std::string &Directory : Directories)
+    llvm::append_range(Paths, listBuildIdPaths(File.Id, Directory));
+  std::string Root = StringRef(Options.Root).rtrim('/').str();
+  Paths.push_back(Root + File.RecordedPath);
+  if (!Root.empty())
+    Paths.push_back(
+        (Root + "/" + llvm::sys::path::filename(File.RecordedPath)).str());
   return Paths;
+}
+
+Expected<LoadedBinary>
+findSampledFile(const SampledFile &File, const SearchOptions &Options,
+                llvm::function_ref<Error(LoadedBinary &)> Load) {
+  Diagnostic Problem{"it is not on this machine", "", FailureKind::OtherBuild};
+  for (const std::string &Path : listCandidates(File, Options)) {
+    if (!llvm::sys::fs::is_regular_file(Path))
+      continue;
+    Expected<LoadedBinary> Found = LoadedBinary::open(Path);
+    if (Found && !File.Id.empty() && Found->file().buildId() != File.Id) {
+      // What was wrong with a file of the right id says more.
+      if (Problem.Kind == FailureKind::OtherBuild)
+        Problem.Message = "'" + Path + "' is another build";
+    } else if (Error Err = Found ? Load(*Found) : Found.takeError()) {
+      Problem = takeDiagnostic(std::move(Err));
+    } else {
+      return Found;
+    }
+  }
+  return fail(Problem);
 }
 
 } // namespace zbrs

@@ -1,3 +1,3 @@
 zbrs_add_module(Input
-  PUBLIC zbrs::Counts zbrs::Elf zbrs::Flow zbrs::Formats
-  PRIVATE zbrs::Aggregate zbrs::Binary zbrs::PerfData TBB::tbb)
+  PUBLIC zbrs::Binary zbrs::Counts zbrs::Elf zbrs::Flow zbrs::Formats
+  PRIVATE zbrs::Aggregate zbrs::PerfData zbrs::Stale TBB::tbb)

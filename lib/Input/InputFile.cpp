@@ -2,9 +2,12 @@
 
 #include "zbrs/Input/InputFile.h"
 
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/Support/FileSystem.h"
+
+#include <set>
 
 namespace zbrs {
 
@@ -25,12 +28,75 @@ Error InputFile::spool() {
 }
 
 Expected<AnyProfile> InputFile::readProfile() const {
-  Expected<LineReader> Lines = LineReader::open(Path);
-  Expected<AnyProfile> Read =
-      Lines ? zbrs::readProfile(*Lines) : Lines.takeError();
+  auto Read = [&]() -> Expected<AnyProfile> {
+    Expected<LineReader> Lines = LineReader::open(Path);
+    if (!Lines)
+      return Lines.takeError();
+    if (Kind == InputKind::Yaml)
+      return readYaml(*Lines);
+    // For a file of neither format, this says what is wrong with its first
+    // line.
+    return readFdata(*Lines);
+  }();
   if (!Read)
     return locate(Name, Read.takeError());
   return Read;
+}
+
+/// 'perf record --threads' writes a directory that is one recording.
+static bool holdsInputs(const std::string &Path) {
+  return llvm::sys::fs::is_directory(Path) &&
+         !(identifyFile(Path + "/data") == InputKind::PerfData &&
+           llvm::sys::fs::exists(Path + "/data.0") &&
+           identifyFile(Path + "/data.0") != InputKind::PerfData);
+}
+
+/// \p Seen has the files to pass over, since links may lead to one again.
+static Error listDirectory(const std::string &Directory,
+                           std::set<llvm::sys::fs::UniqueID> &Seen,
+                           std::vector<InputFile> &Files) {
+  std::set<std::string> Entries;
+  std::error_code Code;
+  for (llvm::sys::fs::directory_iterator Entry(Directory, Code), End;
+       !Code && Entry != End; Entry.increment(Code))
+    if (!isTemporaryName(Entry->path()))
+      Entries.insert(Entry->path());
+  if (Code)
+    return failErrno(Code.value(), Directory + ": cannot list",
+                     "name a directory that you can read");
+  for (const std::string &Path : Entries) {
+    llvm::sys::fs::file_status Status;
+    if (std::error_code Code = status(Path, Status))
+      return failErrno(Code.value(), Path + ": cannot open",
+                       "mend it, or move it out of the directory");
+    if (!Seen.insert(Status.getUniqueID()).second)
+      continue;
+    if (holdsInputs(Path)) {
+      if (Error Err = listDirectory(Path, Seen, Files))
+        return Err;
+    } else if (is_regular_file(Status) || is_directory(Status)) {
+      Files.emplace_back(Path).IsListed = true;
+    }
+  }
+  return Error::success();
+}
+
+Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
+                                            StringRef Excluded) {
+  std::vector<InputFile> Files;
+  for (const std::string &Path : Paths) {
+    if (!holdsInputs(Path)) {
+      Files.emplace_back(Path);
+      continue;
+    }
+    std::set<llvm::sys::fs::UniqueID> Seen;
+    for (StringRef Skipped : {StringRef(Path), Excluded})
+      if (llvm::sys::fs::UniqueID Id; !llvm::sys::fs::getUniqueID(Skipped, Id))
+        Seen.insert(Id);
+    if (Error Err = listDirectory(Path, Seen, Files))
+      return Err;
+  }
+  return Files;
 }
 
 std::string describe(std::span<const InputFile> Files) {

@@ -2,6 +2,8 @@
 
 #include "zbrs/Input/ObjectMatch.h"
 
+#include "zbrs/Flow/Attribute.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -12,7 +14,6 @@
 namespace zbrs {
 
 using llvm::sys::path::filename;
-using Objects = std::vector<const ObjectCounts *>;
 
 static std::string describeId(const BuildId &Id) {
   return Id.empty() ? "" : " (build id " + Id.toHex() + ")";
@@ -47,20 +48,21 @@ namespace {
 
 class Matcher {
 public:
-  Matcher(const CountSet &Recording, const BinaryIdentity &Binary,
+  Matcher(const CountSet &Recording, GraphSet &Graphs,
           const MatchOptions &Options)
-      : Recording(Recording), Binary(Binary), Options(Options) {
-    if (llvm::sys::fs::real_path(Binary.Path, RealPath))
-      RealPath = Binary.Path;
+      : Recording(Recording), Graphs(Graphs), Options(Options) {
+    if (llvm::sys::fs::real_path(File.path(), RealPath))
+      RealPath = File.path();
   }
 
-  Expected<Objects> match(std::vector<Diagnostic> &Warnings) const {
-    Objects Certain, Doubtful, OtherBuilds;
+  Expected<ObjectList> match(const llvm::BitVector &IsTaken) const {
+    ObjectList Certain, Doubtful, OtherBuilds;
     for (const ObjectCounts &Object : Recording.Objects) {
       bool IsNamed = hasName(Object);
-      if (!Options.RecordedAs.empty() && !IsNamed)
+      if (IsTaken[&Object - Recording.Objects.data()] ||
+          (!Options.RecordedAs.empty() && !IsNamed))
         continue;
-      bool HasSameId = !Object.Id.empty() && Object.Id == Binary.Id;
+      bool HasSameId = !Object.Id.empty() && Object.Id == File.buildId();
       bool IsIdKnown = Object.hasCertainId();
       if (HasSameId && IsIdKnown)
         Certain.push_back(&Object);
@@ -70,56 +72,52 @@ public:
         Doubtful.push_back(&Object);
     }
 
-    Objects Fitting = Doubtful;
-    // Where a build id has named the binary, a mere namesake is not it.
+    ObjectList Fitting = Doubtful;
+    // Where a build id has named the binary, a file that only has its name is
+    // another.
     if (!Certain.empty())
       llvm::erase_if(Fitting, [&](const ObjectCounts *Object) {
-        return Object->Id != Binary.Id && !hasPath(Certain, Object->Path);
+        return Object->Id != File.buildId() && !hasPath(Certain, Object->Path);
       });
     llvm::erase_if(Fitting, [&](const ObjectCounts *Object) {
-      return !Binary.Fits(*Object);
+      auto Trial = llvm::expectedToStdOptional(attribute(Graphs, *Object));
+      return !Trial || !Trial->Stats.fitsCode();
     });
     if (!Certain.empty()) {
       llvm::append_range(Certain, Fitting);
-      warnOfOtherBuilds(Certain, Warnings);
       return Certain;
     }
     if (!Fitting.empty())
-      return chooseAmongNamesakes(std::move(Fitting));
-    if (const ObjectCounts *Twin = findTwin())
-      return failTwin(*Twin);
+      return chooseByPath(std::move(Fitting));
+    if (Graphs.program().isOptimised())
+      for (const ObjectCounts &Object : Recording.Objects)
+        if (Object.hasCertainId() && File.buildId().isTwinOf(Object.Id))
+          return fail(formatv("the recording is of '{0}', the original from "
+                              "which llvm-bolt made '{1}'",
+                              Object.Path, File.path()),
+                      "convert with the original");
     if (!Doubtful.empty())
       return failUnfit(*Doubtful.front());
     if (!OtherBuilds.empty())
-      return failOtherBuild(*OtherBuilds.front());
+      return fail(describeOtherBuild(OtherBuilds.front()->Path,
+                                     OtherBuilds.front()->Id, File));
     return failUnsampled();
   }
 
 private:
-  static bool hasPath(const Objects &List, StringRef Path) {
+  static bool hasPath(const ObjectList &List, StringRef Path) {
     return llvm::any_of(
         List, [&](const ObjectCounts *Object) { return Object->Path == Path; });
-  }
-
-  void warnOfOtherBuilds(const Objects &Matched,
-                         std::vector<Diagnostic> &Warnings) const {
-    for (const ObjectCounts &Other : Recording.Objects)
-      if (Other.hasCertainId() && hasPath(Matched, Other.Path) &&
-          !llvm::is_contained(Matched, &Other))
-        Warnings.push_back(
-            {formatv("'{0}' also ran with build id {1}, which is left out",
-                     Other.Path, Other.Id.toHex()),
-             "each build needs a profile of its own"});
   }
 
   bool hasName(const ObjectCounts &Object) const {
     if (!Options.RecordedAs.empty())
       return llvm::is_contained(Options.RecordedAs, Object.Path);
     StringRef Name = filename(Object.Path);
-    return Name == filename(Binary.Path) || Name == filename(RealPath);
+    return Name == filename(File.path()) || Name == filename(RealPath);
   }
 
-  Expected<Objects> chooseAmongNamesakes(Objects Fitting) const {
+  Expected<ObjectList> chooseByPath(ObjectList Fitting) const {
     if (!Options.RecordedAs.empty())
       return Fitting;
     StringRef Chosen =
@@ -131,53 +129,19 @@ private:
         Other != Fitting.end() && Chosen != RealPath)
       return fail(formatv("both '{0}' and '{1}' could be '{2}', and there is "
                           "no build id to tell",
-                          Chosen, (*Other)->Path, Binary.Path),
+                          Chosen, (*Other)->Path, File.path()),
                   "name each path that ran this binary with " +
                       Setting::RecordedAs);
     llvm::erase_if(Fitting, IsOther);
     return Fitting;
   }
 
-  const ObjectCounts *findTwin() const {
-    auto Twin =
-        llvm::find_if(Recording.Objects, [&](const ObjectCounts &Object) {
-          return Object.hasCertainId() && Binary.Id.isTwinOf(Object.Id);
-        });
-    return Twin == Recording.Objects.end() ? nullptr : &*Twin;
-  }
-
-  Error failTwin(const ObjectCounts &Twin) const {
-    if (Binary.IsOptimised)
-      return fail(formatv("the recording is of '{0}', the original from which "
-                          "llvm-bolt made '{1}'",
-                          Twin.Path, Binary.Path),
-                  "convert with the original");
-    return fail(
-        FailureKind::OtherBuild,
-        formatv("the recording is of '{0}', which llvm-bolt made from '{1}'",
-                Twin.Path, Binary.Path),
-        "convert with llvm-bolt's output, which needs --enable-bat; "
-        "the profile is then for the original");
-  }
-
   Error failUnfit(const ObjectCounts &Object) const {
     return fail(FailureKind::OtherBuild,
                 formatv("the branches recorded in '{0}' do not fit the code of "
                         "'{1}'",
-                        Object.Path, Binary.Path),
-                "convert with the very build that was recorded, or record this "
-                "one");
-  }
-
-  Error failOtherBuild(const ObjectCounts &Object) const {
-    return fail(FailureKind::OtherBuild,
-                formatv("'{0}' was recorded with build id {1}, but '{2}' has "
-                        "{3}",
-                        Object.Path, Object.Id.toHex(), Binary.Path,
-                        Binary.Id.empty() ? "none" : Binary.Id.toHex()),
-                "convert with the very build that was recorded, or record this "
-                "one\nif only the id differs, pass " +
-                    Setting::IgnoreBuildId);
+                        Object.Path, File.path()),
+                adviseOnOtherBuild());
   }
 
   Error failUnsampled() const {
@@ -186,8 +150,8 @@ private:
                       " gives",
                   listShares(Recording) + "spell the path as it is listed");
     return fail(FailureKind::NotSampled,
-                formatv("no samples are in '{0}'{1}", Binary.Path,
-                        describeId(Binary.Id)),
+                formatv("no samples are in '{0}'{1}", File.path(),
+                        describeId(File.buildId())),
                 listShares(Recording) +
                     "convert for one of these, or record a workload that runs "
                     "the binary for longer\nif it ran under another name and "
@@ -196,27 +160,42 @@ private:
   }
 
   const CountSet &Recording;
-  const BinaryIdentity &Binary;
+  GraphSet &Graphs;
+  const ElfFile &File = Graphs.program().file();
   const MatchOptions &Options;
   llvm::SmallString<256> RealPath;
 };
 
 } // namespace
 
-Expected<SharedCounts> matchObjects(const CountSet &Recording,
-                                    const BinaryIdentity &Binary,
-                                    const MatchOptions &Options,
-                                    std::vector<Diagnostic> &Warnings) {
-  Expected<Objects> Matched =
-      Matcher(Recording, Binary, Options).match(Warnings);
-  if (!Matched)
-    return Matched.takeError();
-  if (Matched->size() == 1)
-    return SharedCounts(SharedCounts(), Matched->front());
-  auto Sum = std::make_shared<ObjectCounts>();
-  for (const ObjectCounts *Object : *Matched)
-    Sum->add(*Object);
-  return Sum;
+Expected<ObjectList> matchObjects(const CountSet &Recording,
+                                  const llvm::BitVector &IsTaken,
+                                  GraphSet &Graphs,
+                                  const MatchOptions &Options) {
+  return Matcher(Recording, Graphs, Options).match(IsTaken);
+}
+
+Diagnostic describeOtherBuild(StringRef Path, const BuildId &Id,
+                              const ElfFile &Wanted) {
+  if (Wanted.buildId().isTwinOf(Id))
+    return {formatv("the recording is of '{0}' (build id {1}), which llvm-bolt "
+                    "made from '{2}'",
+                    Path, Id.toHex(), Wanted.path()),
+            "name that file, as it was before stripping, with " +
+                Setting::OldBinary,
+            FailureKind::OtherBuild};
+  return {formatv("'{0}' was recorded with build id {1}, but '{2}' has {3}",
+                  Path, Id.toHex(), Wanted.path(),
+                  Wanted.buildId().empty() ? "none" : Wanted.buildId().toHex()),
+          adviseOnOtherBuild() + "\nif only the id differs, pass " +
+              Setting::IgnoreBuildId,
+          FailureKind::OtherBuild};
+}
+
+std::string adviseOnOtherBuild() {
+  return "if it is of an earlier build, name the binary that ran, or its "
+         "directory, with " +
+         Setting::OldBinary + "; or record this build";
 }
 
 } // namespace zbrs

@@ -3,6 +3,7 @@
 #include "PreaggregatedInput.h"
 
 #include "zbrs/Formats/Bolt/Preaggregated.h"
+#include "zbrs/Support/Saturating.h"
 
 namespace zbrs {
 
@@ -39,18 +40,16 @@ static CountSet countRecords(const Preaggregated &Text, const ElfFile &File,
                              bool WantsIps) {
   CountSet Counts{.Objects = {{File.buildId(), File.path().str()}},
                   .Events = Text.Events,
-                  .HasIpSamples = WantsIps};
+                  .HasIpSamples = WantsIps,
+                  .Split = std::nullopt};
   Stats &Totals = Counts.Totals;
-  auto Add = [](uint64_t &Sum, uint64_t Count) {
-    Sum = llvm::SaturatingAdd(Sum, Count);
-  };
   std::map<Trace, TraceCount> Traces;
   for (const auto &[Key, Count] : Text.Records) {
     bool IsSample = Key.Type == PreaggregatedKey::Kind::Sample;
     if (IsSample)
-      Add(Totals.Samples, Count.Taken);
+      addSaturating(Totals.Samples, Count.Taken);
     if (IsSample && !WantsIps)
-      Add(Totals.UnusedSamples, Count.Taken);
+      addSaturating(Totals.UnusedSamples, Count.Taken);
     if (IsSample != WantsIps || !Count.Taken)
       continue;
     Trace Placed = traceOf(Key, File);
@@ -58,8 +57,8 @@ static CountSet countRecords(const Preaggregated &Text, const ElfFile &File,
     if (IsInside)
       Traces[Placed] += Count;
     if (!Placed.isRunOnly()) {
-      Add(Totals.Entries, Count.Taken);
-      Add(IsInside ? Totals.Counted : Totals.Unmapped, Count.Taken);
+      addSaturating(Totals.Entries, Count.Taken);
+      addSaturating(IsInside ? Totals.Counted : Totals.Unmapped, Count.Taken);
     }
     Totals.HasPredictions |= Count.Mispredicted != 0;
   }
@@ -150,10 +149,8 @@ static bool runsOnlyOldCode(const Binary &Code, const ObjectCounts &Counts) {
   return RunsOld && !RunsNew;
 }
 
-Expected<SharedCounts> takePreaggregated(const CountSet &Sum,
-                                         const Binary &Program,
-                                         bool ImputesRuns) {
-  const ObjectCounts &Counts = Sum.Objects.front();
+Error checkPreaggregated(const ObjectCounts &Counts, const Binary &Program,
+                         bool ImputesRuns) {
   if (ImputesRuns &&
       std::ranges::any_of(Counts.Traces, &Trace::isRunOnly, &CountedTrace::Key))
     return failUsage("the text gives runs apart from their branches, so it "
@@ -163,7 +160,7 @@ Expected<SharedCounts> takePreaggregated(const CountSet &Sum,
     return fail("the records are of the original from which llvm-bolt made '" +
                     Program.file().path() + "'",
                 "convert with the original");
-  return SharedCounts(SharedCounts(), &Counts);
+  return Error::success();
 }
 
 } // namespace zbrs

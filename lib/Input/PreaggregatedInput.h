@@ -4,8 +4,7 @@
 #define ZBRS_LIB_INPUT_PREAGGREGATEDINPUT_H
 
 #include "zbrs/Binary/Binary.h"
-#include "zbrs/Input/ObjectMatch.h"
-#include "zbrs/Input/ReadCounts.h"
+#include "zbrs/Input/ReadInputs.h"
 
 namespace zbrs {
 
@@ -14,9 +13,9 @@ namespace zbrs {
 Expected<CountSet> readPreaggregatedInputs(std::span<const InputFile> Files,
                                            const InputOptions &Options);
 
-/// Returns the one object of such a \p Sum, if it can be of \p Program.
-Expected<SharedCounts>
-takePreaggregated(const CountSet &Sum, const Binary &Program, bool ImputesRuns);
+/// Fails unless \p Counts, the one object of such a sum, can be of \p Program.
+Error checkPreaggregated(const ObjectCounts &Counts, const Binary &Program,
+                         bool ImputesRuns);
 
 } // namespace zbrs
 

@@ -43,18 +43,17 @@ Error parseFile(ParsedFile &File, FdataSum &Fdata) {
     return HasIpSamples ? " of IP samples" : " of branches";
   };
   if (*Syntax == InputKind::Yaml) {
-    if (Error Err = readYamlToSum(*Lines).moveInto(File.Yaml))
+    if (Error Err = readYaml(*Lines).moveInto(File.Yaml))
       return Err;
     File.Kind = "YAML" + Holding(File.Yaml->HasIpSamples);
     return Error::success();
   }
-  Expected<FdataReader> Reader = FdataReader::open(*Lines);
-  if (!Reader)
-    return Reader.takeError();
-  File.Kind = "fdata" + Holding(Reader->header().HasIpSamples);
-  if (Reader->header().IsTranslated)
+  if (Error Err = Fdata.read(*Lines).moveInto(File.Fdata))
+    return Err;
+  File.Kind = "fdata" + Holding(File.Fdata->Header.HasIpSamples);
+  if (File.Fdata->Header.IsTranslated)
     File.Kind += " in an optimised binary (boltedcollection)";
-  return Fdata.read(*Reader).moveInto(File.Fdata);
+  return Error::success();
 }
 
 class TextMerger {

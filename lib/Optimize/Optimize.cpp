@@ -2,63 +2,41 @@
 
 #include "zbrs/Optimize/Optimize.h"
 
-#include "GivenProfile.h"
-#include "Instrumentation.h"
 #include "Paths.h"
-#include "RewriteReport.h"
-#include "SavedProfile.h"
-#include "Training.h"
+#include "Summary.h"
 
-#include "zbrs/Harness/StandIn.h"
-#include "zbrs/Record/Record.h"
+#include "zbrs/Input/LoadProfile.h"
+#include "zbrs/Input/SavedProfile.h"
+#include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
-#include "zbrs/Support/TempPath.h"
+#include "zbrs/Workload/Substitution.h"
 
 #include "llvm/Support/FileSystem.h"
 
+#include <deque>
 #include <fcntl.h>
 
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
 
-static Error checkUnchanged(const std::string &Path,
-                            const fs::file_status &Before) {
-  fs::file_status Now;
-  if (!fs::status(Path, Now) && fs::equivalent(Before, Now) &&
-      Before.getSize() == Now.getSize() &&
-      Before.getLastModificationTime() == Now.getLastModificationTime())
-    return Error::success();
-  return fail("'" + Path + "' changed while it was being optimised",
-              "build it first, and give a workload that only runs it");
-}
-
-static void warnOfThinProfile(const Job &Ctx, const TrainedProfile &Profile) {
-  if (Profile.HasIpSamples)
-    Ctx.Hooks.OnWarning(
-        {"the profile has IP samples and no branches, so by default only "
-         "functions are reordered",
-         "for the full gain, record branches: leave out " + Setting::Source +
-             " and " + Setting::Profile});
-  if (Profile.IsWeak)
-    Ctx.Hooks.OnWarning(
-        {"with so little data, moving blocks could slow the program down, so "
-         "by default only functions are reordered",
-         "for the full gain, " +
-             (Ctx.Options.Overhead ? "raise " + Setting::Overhead + ", " : "") +
-             "record a longer workload, or repeat it with " + Setting::Runs +
-             "; to insist, pass " + Setting::BoltArg +
-             "=--reorder-blocks=ext-tsp " + Setting::BoltArg +
-             "=--split-functions"});
-}
-
-static Error failToWrite(std::error_code Code, const std::string &Path) {
-  return failErrno(Code.value(), "cannot write '" + Path + "'",
-                   "name a file in a directory that you can write to");
-}
-
 namespace {
+
+/// One of the binaries to optimise.
+struct Target {
+  const BinaryPaths &Paths;
+  /// Where there are several binaries, these name this one.
+  JobHooks Hooks;
+  InspectedBinary Input;
+  fs::file_status Status{}; ///< As it was opened.
+  /// Where the output is until it has passed every check.
+  std::string Unfinished{};
+  /// Nothing if the workload never ran the binary.
+  std::optional<FlowProfile> Profile{};
+
+  const ElfFile &file() const { return Input.Loaded.file(); }
+};
 
 class Optimizer {
 public:
@@ -66,258 +44,458 @@ public:
             const std::string &Scratch)
       : Options(Options), Hooks(Hooks), Scratch(Scratch),
         Runs(Options.Workload, Hooks, Scratch,
-             Options.Verify || Options.Runs > 1) {}
+             Options.Verify || Options.Train.Runs > 1) {}
 
   Expected<OptimizeResult> run(PageRenderer RenderPage);
 
 private:
-  Error addJob(const BinaryPaths &Paths);
-  Error reserveCandidate(Job &Ctx);
+  Error addTarget(const BinaryPaths &Paths);
   Error prepareForBolt();
   Error setUp();
-  Expected<ProfileSet> obtainProfiles();
-  Expected<std::optional<Coverage>>
-  writeCandidate(const Job &Ctx,
-                 const std::optional<TrainedProfile> &Profile) const;
+  BoltOptions boltOptionsOf(const Target &Each) const;
   VerifiedSides describeSides() const;
-  Error checkWorkload();
-  Expected<Verification> verifyAll(const ProfileSet &Set);
   Error checkInputsUnchanged() const;
-  Expected<StagedFiles> stageOutputs(OptimizeResult &Result,
-                                     PageRenderer RenderPage);
+
+  Error loadProfiles(ProfileInputs &Inputs);
+  Error readProfiles();
+  Error trainByCounting(const std::string &Reason);
+  Error train();
+  Error saveProfiles(StagedFiles Outputs = {}) const;
+
+  Error checkFit(const Target &Each, double StaleShare) const;
+  Error writeOutput(const Target &Each);
+  Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
 
   const OptimizeOptions &Options;
   const JobHooks &Hooks;
   const std::string &Scratch;
   Harness Runs;
   BoltProgram Bolt;
-  std::optional<SourceProfile> BySource;
-  std::vector<Job> Jobs;
-  std::vector<fs::file_status> Statuses; ///< Of each input, as it was opened.
-  std::vector<TempPath> Unfinished;
+  std::deque<Target> Targets;
+  std::vector<TempPath> UnfinishedFiles;
+  std::vector<NamedBuild> Binaries, OldBinaries;
+  std::vector<InputFile> ProfileFiles;
+  Training Trained;
+  OptimizeResult Result;
 };
 
 } // namespace
 
-Error Optimizer::addJob(const BinaryPaths &Paths) {
-  Job &Ctx = Jobs.emplace_back(Job{Options, Paths, Hooks});
+static Error failToWrite(std::error_code Code, const std::string &Path) {
+  return failErrno(Code.value(), "cannot write '" + Path + "'",
+                   "name a file in a directory that you can write to");
+}
+
+Error Optimizer::addTarget(const BinaryPaths &Paths) {
+  // The workload or a build may overwrite the file while the job runs.
+  Expected<std::unique_ptr<ElfFile>> File = ElfFile::load(Paths.Input);
+  if (!File)
+    return File.takeError();
+  Target &Added = Targets.emplace_back(
+      Target{Paths, Hooks, {LoadedBinary(std::move(*File))}});
+  Binaries.emplace_back(Added.file());
   if (Options.Binaries.size() > 1)
-    Ctx.Hooks = {
+    Added.Hooks = {
         [&](const Twine &Line) { Hooks.OnStep(Paths.Input + ": " + Line); },
         [&](const Diagnostic &Warning) {
           Hooks.OnWarning({Paths.Input + ": " + Warning.Message, Warning.Note});
         }};
-  // The workload or a build may overwrite the file while the job runs.
-  if (Error Err = ElfFile::load(Paths.Input).moveInto(Ctx.File))
-    return Err;
-  if (std::error_code Code = fs::status(Paths.Input, Statuses.emplace_back()))
+  if (std::error_code Code = fs::status(Paths.Input, Added.Status))
     return failErrno(Code.value(), "cannot read '" + Paths.Input + "'");
-  Ctx.Scratch = formatv("{0}/{1}", Scratch, Jobs.size() - 1);
-  if (std::error_code Code = fs::create_directory(Ctx.Scratch))
-    return failErrno(Code.value(), "cannot make '" + Ctx.Scratch + "'",
-                     "see that TMPDIR has room");
-  if (BySource) {
-    Ctx.BySource = &*BySource;
-    if (Error Err = BySource->check(*Ctx.File))
+  if (Options.SavedFormat)
+    if (Error Err =
+            Options.SavedFormat->check(Added.file(), Options.DebugDirectories))
       return Err;
-  }
-  if (Options.Rewrites)
-    return inspectBinary(*Ctx.File).moveInto(Ctx.Input);
-  return Binary::load(*Ctx.File, /*AllowStripped=*/true)
-      .moveInto(Ctx.Input.Program);
-}
-
-Error Optimizer::reserveCandidate(Job &Ctx) {
-  // Beside the output, so that a rename can put it in place.
-  Ctx.Candidate = makeTemporaryName(Ctx.Paths.Output);
-  if (!FileDescriptor(::open(Ctx.Candidate.c_str(),
-                             O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
-    return failToWrite(llvm::errnoAsErrorCode(), Ctx.Paths.Output);
-  Unfinished.emplace_back(Ctx.Candidate);
-  return Error::success();
+  return Options.Rewrites ? inspectBinary(Added.Input)
+                          : Added.Input.Loaded.load(/*AllowStripped=*/true);
 }
 
 Error Optimizer::prepareForBolt() {
-  for (Job &Ctx : Jobs) {
-    if (Error Err = Ctx.File->checkLayout())
+  for (Target &Each : Targets) {
+    if (Error Err = Each.file().checkLayout())
       return Err;
-    if (!Options.Rewrites)
-      if (Error Err = inspectBinary(*Ctx.File).moveInto(Ctx.Input))
-        return Err;
-    if (Error Err = reserveCandidate(Ctx))
+    if (Error Err =
+            Options.Rewrites ? Error::success() : inspectBinary(Each.Input))
       return Err;
+    // The file is beside the output, so that a rename can put it in place.
+    Each.Unfinished = makeTemporaryName(Each.Paths.Output);
+    if (!FileDescriptor(::open(Each.Unfinished.c_str(),
+                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
+      return failToWrite(llvm::errnoAsErrorCode(), Each.Paths.Output);
+    UnfinishedFiles.emplace_back(Each.Unfinished);
   }
   return findBolt(Options.Bolt, Scratch).moveInto(Bolt);
 }
 
 Error Optimizer::setUp() {
-  if (Options.ForCompiler)
-    BySource.emplace(*Options.ForCompiler, Options.DebugDirectories);
   for (const BinaryPaths &Paths : Options.Binaries)
-    if (Error Err = addJob(Paths))
+    if (Error Err = addTarget(Paths))
       return Err;
-  if (Error Err = preparePaths(Options))
+  if (Error Err = listInputs(Options.Profiles).moveInto(ProfileFiles))
+    return Err;
+  if (Error Err = listBuilds(Options.OldBinaries).moveInto(OldBinaries))
+    return Err;
+  std::vector<std::string> Inputs;
+  for (const InputFile &File : ProfileFiles)
+    if (!File.IsListed || File.kind() != InputKind::Elf)
+      Inputs.push_back(File.path());
+  llvm::append_range(
+      Inputs, llvm::map_range(OldBinaries, std::mem_fn(&NamedBuild::Path)));
+  if (Error Err = preparePaths(Options, std::move(Inputs)))
     return Err;
   if (Error Err = Options.Rewrites ? prepareForBolt() : Error::success())
     return Err;
-  return Options.Verify ? checkWorkload() : Error::success();
+  if (!Options.Verify)
+    return Error::success();
+
+  VerifiedSides Sides = describeSides();
+  for (const Target &Each : Targets) {
+    if (Error Err =
+            Substitution::check(Runs, Each.Paths.Input, Sides.Requester))
+      return Err;
+    Sides.Old.push_back({Each.Paths.Input, Each.Paths.Input});
+  }
+  // This trial of the workload serves only to spare a useless training.
+  return Options.Profiles.empty()
+             ? checkVerifiable(Runs, Sides, *Options.Verify)
+             : Error::success();
 }
 
+BoltOptions Optimizer::boltOptionsOf(const Target &Each) const {
+  return {Bolt, Options.BoltArgs, Options.ShowsBoltLog, Scratch,
+          Each.Hooks.OnStep};
+}
+
+/// Has the binaries that have a profile by now.
 VerifiedSides Optimizer::describeSides() const {
-  return {.Sysroot = Options.Sysroot,
-          .Asker = referTo(Setting::Verify),
-          .OldAdjective = "original",
-          .NewAdjective = "optimised",
-          .Remedy = "try other flags with " + Setting::BoltArg};
-}
-
-Error Optimizer::checkWorkload() {
-  VerifiedSides Sides = describeSides();
-  for (const Job &Ctx : Jobs) {
-    if (Error Err = StandIn::check(Runs, Ctx.Paths.Input, Sides.Asker))
-      return Err;
-    Sides.Old.push_back({Ctx.Paths.Input, Ctx.Paths.Input});
-  }
-  // With a given profile, a later refusal wastes no training.
-  return Options.hasProfiles() ? Error::success()
-                               : checkVerifiable(Runs, Sides, *Options.Verify);
-}
-
-Expected<ProfileSet> Optimizer::obtainProfiles() {
-  if (Options.hasProfiles())
-    return adoptProfiles(Jobs);
-  std::string Reason = "counters in a copy, as asked";
-  if (!Options.Instruments) {
-    Error Obstacle = Options.Sampling.Source || !Options.Pids.empty()
-                         ? Error::success()
-                         : checkCanRecordBranches(Options.Sysroot);
-    if (!Obstacle)
-      return train(Jobs, Runs);
-    Diagnostic Cause = takeDiagnostic(std::move(Obstacle));
-    if (Cause.Kind == FailureKind::Usage)
-      return fail(Cause);
-    Reason = Cause.Message;
-  }
-  Hooks.OnStep("source: instrument (" + Reason + ")");
-  if (Options.Sampling.hasRate() || Options.Overhead)
-    Hooks.OnWarning(
-        {"the instrument source counts every branch, and has no rate",
-         "leave out " + Setting::Period + ", " + Setting::Frequency + " and " +
-             Setting::Overhead});
-  if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
-    return Err;
-  return countBranches(Jobs, Runs, Bolt);
-}
-
-Expected<std::optional<Coverage>>
-Optimizer::writeCandidate(const Job &Ctx,
-                          const std::optional<TrainedProfile> &Profile) const {
-  if (!Profile) {
-    Ctx.Hooks.OnWarning(
-        {"there is no profile of it, so its output is a plain copy",
-         Options.hasProfiles() && !fs::exists(Ctx.Paths.Profile)
-             ? "its profile would be '" + Ctx.Paths.Profile + "'"
-             : "leave it out, or give a workload that keeps it busy"});
-    if (Error Err = writeAtomically(Ctx.Candidate, Ctx.contents()))
-      return Err;
-    return std::nullopt;
-  }
-  warnOfThinProfile(Ctx, *Profile);
-  Expected<TrainedProfile> Completed = completeProfile(Ctx, *Profile);
-  Expected<Coverage> Layout =
-      Completed ? writeOptimised(Ctx, Bolt, *Completed) : Completed.takeError();
-  if (!Layout && Jobs.size() > 1)
-    return locate(Ctx.Paths.Input, Layout.takeError());
-  return Layout;
-}
-
-Expected<Verification> Optimizer::verifyAll(const ProfileSet &Set) {
-  VerifiedSides Sides = describeSides();
-  Sides.TrainingSeconds = Set.CpuSeconds;
-  for (auto [Ctx, Profile] : llvm::zip(Jobs, Set.Profiles))
-    if (Profile) {
-      Sides.Old.push_back({Ctx.Paths.Input, Ctx.Paths.Input});
-      Sides.New.push_back({Ctx.Candidate, Ctx.Paths.Input});
+  VerifiedSides Sides{.Sysroot = Options.Train.Sysroot,
+                      .TrainingSeconds = Trained.CpuSeconds,
+                      .Requester = referTo(Setting::Verify),
+                      .OldAdjective = "original",
+                      .NewAdjective = "optimised",
+                      .Remedy = "try other flags with " + Setting::BoltArg};
+  for (const Target &Each : Targets)
+    if (Each.Profile) {
+      Sides.Old.push_back({Each.Paths.Input, Each.Paths.Input});
+      Sides.New.push_back({Each.Unfinished, Each.Paths.Input});
     }
-  return verify(Runs, Sides, *Options.Verify);
+  return Sides;
 }
 
 Error Optimizer::checkInputsUnchanged() const {
-  for (auto [Ctx, Status] : llvm::zip(Jobs, Statuses))
-    if (Error Err = checkUnchanged(Ctx.Paths.Input, Status))
-      return Err;
+  for (const Target &Each : Targets)
+    if (fs::file_status Now;
+        fs::status(Each.Paths.Input, Now) ||
+        !fs::equivalent(Each.Status, Now) ||
+        Each.Status.getSize() != Now.getSize() ||
+        Each.Status.getLastModificationTime() != Now.getLastModificationTime())
+      return fail("'" + Each.Paths.Input +
+                      "' changed while it was being optimised",
+                  "build it first, and give a workload that only runs it");
   return Error::success();
 }
 
-Expected<StagedFiles> Optimizer::stageOutputs(OptimizeResult &Result,
-                                              PageRenderer RenderPage) {
+/// It is no error if the inputs have nothing on some of the binaries.
+Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
+  using enum LoadOptions::OtherBuilds;
+  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories}};
+  // A command that is trained on must run the very binary.
+  if (Options.Profiles.empty() && Options.Train.Pids.empty())
+    Loading.Others = Ignored;
+  else if (Inputs.FileCount > 1)
+    Loading.Others = Required;
+  if (Targets.size() > 1)
+    Loading.Peers = Binaries;
+
+  size_t Unsampled = 0;
+  for (Target &Each : Targets) {
+    if (Options.Rewrites)
+      Loading.FindReferenced = [&] {
+        return findReferenced(Each.Input.program(), Each.Input.References);
+      };
+    std::vector<Diagnostic> Warnings;
+    Error Err = loadProfile(Each.Input.Loaded, Inputs, Loading, Warnings)
+                    .moveInto(Each.Profile);
+    llvm::for_each(Warnings, Each.Hooks.OnWarning);
+    if (Err) {
+      if (!hasKind(Err, FailureKind::NotSampled) ||
+          ++Unsampled == Targets.size())
+        return Err;
+      llvm::consumeError(std::move(Err));
+      continue;
+    }
+    const Verdict &Quality = Each.Profile->Quality;
+    if (const std::optional<CountSet> &Sum = Inputs.Sum;
+        Sum && Quality.ShareInside)
+      Each.Hooks.OnStep(
+          formatv("profile: {0:N} {1}, of which {2:P1} are in {3}",
+                  Sum->Split && Sum->Split->Entries ? Sum->Split->Entries
+                                                    : Sum->Totals.Entries,
+                  Sum->HasIpSamples ? "IP samples" : "branches",
+                  *Quality.ShareInside, Each.Paths.Input));
+    llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
+    Each.Hooks.OnStep(Quality.Amount.describe());
+    if (Error Err = checkFit(Each, Quality.StaleShare))
+      return Err;
+  }
+  std::vector<Diagnostic> Warnings;
+  Inputs.warnOfUnused(Warnings);
+  llvm::for_each(Warnings, Hooks.OnWarning);
+  if (Inputs.Sum)
+    Result.Others = listBusyFiles(
+        *Inputs.Sum,
+        llvm::to_vector(llvm::concat<NamedBuild>(Binaries, OldBinaries)));
+  return Error::success();
+}
+
+Error Optimizer::readProfiles() {
+  std::vector<Diagnostic> Warnings;
+  Expected<ProfileInputs> Inputs = readInputs(
+      std::move(ProfileFiles),
+      {.Use = SampleUse::Either,
+       .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
+      Warnings);
+  llvm::for_each(Warnings, Hooks.OnWarning);
+  return Inputs ? loadProfiles(*Inputs) : Inputs.takeError();
+}
+
+Error Optimizer::trainByCounting(const std::string &Reason) {
+  Hooks.OnStep("source: instrument (" + Reason + ")");
+  if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
+    return Err;
+  std::vector<Overlay> Copies;
+  for (const Target &Each : Targets)
+    Copies.push_back({Each.Unfinished, Each.Paths.Input});
+  auto Instrument = [&](size_t Index, const std::string &Prefix) {
+    return instrument(Targets[Index].Input, Prefix,
+                      boltOptionsOf(Targets[Index]));
+  };
+  if (Error Err = countBranches(Options.Train, Runs, Copies, Instrument)
+                      .moveInto(Trained))
+    return Err;
+  for (auto [Each, Counts] : llvm::zip(Targets, Trained.Counted))
+    if (Counts) {
+      Each.Profile =
+          toFlow(std::move(*Counts), Each.Input.Loaded.graphs()).Flow;
+      Each.Profile->Quality.Amount = {
+          Completeness::Level::Enough,
+          "Counters have seen every branch of the workload."};
+    }
+  return Error::success();
+}
+
+Error Optimizer::train() {
+  Expected<std::optional<std::string>> Reason =
+      findReasonToCount(Options.Train);
+  if (!Reason)
+    return Reason.takeError();
+  if (const std::optional<std::string> &Why = *Reason)
+    return trainByCounting(*Why);
+
+  Error Err = sampleWorkload(Options.Train, Runs, Binaries, OldBinaries)
+                  .moveInto(Trained);
+  if (!Err && (!Trained.Fault || Options.SavedFormat))
+    Err = loadProfiles(Trained.Samples);
+  if (hasKind(Err, FailureKind::NotSampled) ||
+      hasKind(Err, FailureKind::OtherBuild))
+    Err = fail(
+        formatv("the workload gave no profile of '{0}': {1}",
+                Targets.back().Paths.Input,
+                takeDiagnostic(std::move(Err)).Message),
+        "the workload must run or load this very file, and keep it busy; a "
+        "second of CPU time is a good start");
+  if (Err && Trained.WasCutShort)
+    noteInterrupt(SIGINT);
+  if (Trained.Fault)
+    return llvm::joinErrors(fail(*Trained.Fault),
+                            Err ? std::move(Err) : saveProfiles());
+  return Err;
+}
+
+/// Adds the profiles that the user has asked for to \p Outputs, and commits
+/// all.
+Error Optimizer::saveProfiles(StagedFiles Outputs) const {
+  std::map<std::string, std::vector<const FlowProfile *>> ByPath;
+  for (const Target &Each : Targets)
+    if (Options.SavedFormat && Each.Profile)
+      ByPath[Options.CompilerProfile + Each.Paths.SavedProfile].push_back(
+          &*Each.Profile);
+
+  std::vector<std::string> Steps;
+  for (const auto &[Path, Profiles] : ByPath) {
+    const OutputFormat &Format = *Options.SavedFormat;
+    size_t Functions = Profiles.front()->listFunctions().size();
+    std::vector<Diagnostic> Warnings;
+    Error Err = Outputs.write(
+        Path, [&, &Profiles = Profiles](raw_ostream &OS) -> Error {
+          if (Format.Name != "fdata" && Format.Name != "yaml")
+            return Format
+                .write(Profiles, Options.DebugDirectories, OS, Warnings)
+                .moveInto(Functions);
+          writeSavedProfile(*Profiles.front(), /*AsYaml=*/Format.Name == "yaml",
+                            OS);
+          return Error::success();
+        });
+    llvm::for_each(Warnings, Hooks.OnWarning);
+    if (Err)
+      return Err;
+    Steps.push_back(formatv("saved the profile of {0:N} function{1} as {2}",
+                            Functions, Functions == 1 ? "" : "s", Path));
+  }
+  if (Error Err = Outputs.commit())
+    return Err;
+  llvm::for_each(Steps, Hooks.OnStep);
+  return Error::success();
+}
+
+/// A hot function whose counts are stale would not be optimised at all.
+Error Optimizer::checkFit(const Target &Each, double StaleShare) const {
+  if (StaleShare == 0)
+    return Error::success();
+  Diagnostic Misfit{formatv("the profile is stale: {0:P1} of its counts do not "
+                            "fit the code of '{1}'",
+                            StaleShare, Each.Paths.Input),
+                    Options.Profiles.empty()
+                        ? "record for longer, or try another " + Setting::Source
+                        : adviseOnOtherBuild()};
+  bool HasOwnPolicy =
+      Options.BoltArgs.find("stale-threshold") ||
+      Options.BoltArgs.findSwitch("infer-stale-profile").value_or(false);
+  if (StaleShare > PlacedProfile::MaxStaleShare && !HasOwnPolicy)
+    return fail(Misfit);
+  Each.Hooks.OnWarning(Misfit);
+  return Error::success();
+}
+
+/// From IP samples llvm-bolt guesses the edges, and blocks that are laid out by
+/// those guesses can be slower than the compiler's. So can those that are laid
+/// out by a few branches, which make hot code look cold.
+static std::optional<Diagnostic>
+findReasonToKeepBlocks(const FlowProfile &Profile,
+                       const TrainingOptions &Train) {
+  if (Profile.hasIpSamples())
+    return Diagnostic{"the profile has IP samples and no branches, so by "
+                      "default only functions are reordered",
+                      "for the full gain, record branches: leave out " +
+                          Setting::Source + " and " + Setting::Profile};
+  if (Profile.Quality.Amount.Data != Completeness::Level::TooLittle)
+    return std::nullopt;
+  return Diagnostic{
+      "with so little data, moving blocks could slow the program down, so by "
+      "default only functions are reordered",
+      "for the full gain, " +
+          (Train.Overhead ? "raise " + Setting::Overhead + ", " : "") +
+          "record a longer workload, or repeat it with " + Setting::Runs +
+          "; to insist, pass " + Setting::BoltArg +
+          "=--reorder-blocks=ext-tsp " + Setting::BoltArg +
+          "=--split-functions"};
+}
+
+/// Writes the unfinished file, and adds its layout and its report to the
+/// result.
+Error Optimizer::writeOutput(const Target &Each) {
+  std::optional<Coverage> &Moves = Result.Layouts.emplace_back();
+  std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
+  if (!Each.Profile) {
+    Each.Hooks.OnWarning(
+        {"there is no profile of it, so its output is a plain copy",
+         "leave it out, or give a workload that keeps it busy"});
+    return writeAtomically(Each.Unfinished, Each.file().image().getBuffer());
+  }
+
+  const FlowProfile &Profile = *Each.Profile;
+  std::optional<Diagnostic> KeepsBlocks =
+      findReasonToKeepBlocks(Profile, Options.Train);
+  if (KeepsBlocks)
+    Each.Hooks.OnWarning(*KeepsBlocks);
+  Expected<Rewritten> Output =
+      rewrite(Each.Input, Profile,
+              /*LaysOutBlocks=*/!KeepsBlocks, boltOptionsOf(Each));
+  if (!Output)
+    return Output.takeError();
+  if (Error Err = checkFit(Each, Output->StaleShare))
+    return Err;
+  if (const std::optional<Diagnostic> &Loss = Output->DebugInfoLoss)
+    Each.Hooks.OnWarning(
+        {"the output has no debug information: " + Loss->Message,
+         Loss->Note.empty() ? "llvm-bolt does best with -gdwarf-4"
+                            : Loss->Note});
+
+  auto File =
+      ElfFile::open(llvm::MemoryBufferRef(Output->Contents, Each.Paths.Output));
+  if (!File)
+    return File.takeError();
+  Moves =
+      measureCoverage(Each.Input.program(), **File, *Output, Options.BoltArgs);
+  if (LoadedBinary Loaded(std::move(*File)); !Each.Paths.Page.empty())
+    if (Error Err = reportRewrite(Profile, Loaded, *Moves, Options, Each.Hooks)
+                        .moveInto(Report))
+      return Err;
+  return writeAtomically(Each.Unfinished, Output->Contents);
+}
+
+Expected<StagedFiles> Optimizer::stageOutputs(PageRenderer RenderPage) {
   StagedFiles Outputs;
   // The links come first, so that an output of the same name replaces one.
-  for (size_t I = 0; I < Jobs.size(); ++I) {
-    const Job &Ctx = Jobs[I];
+  for (auto [Each, Report] : llvm::zip(Targets, Result.Reports)) {
     if (Options.HasOutputDirectory)
-      if (Error Err = linkSoname(*Ctx.File, Ctx.Paths.Output, Outputs))
+      if (Error Err = linkSoname(Each.file(), Each.Paths.Output, Outputs))
         return Err;
-    if (std::optional<BinaryReport> &Report = Result.Reports[I])
-      if (Error Err = Outputs.write(Ctx.Paths.Page, [&](raw_ostream &OS) {
-            RenderPage(*Report, Result.Verified, OS);
-            return Error::success();
-          }))
+    if (Report)
+      if (Error Err = Outputs.write(Each.Paths.Page,
+                                    [&, &Page = *Report](raw_ostream &OS) {
+                                      RenderPage(Page, Result.Verified, OS);
+                                      return Error::success();
+                                    }))
         return Err;
   }
-  for (auto [Ctx, Candidate] : llvm::zip(Jobs, Unfinished))
-    Outputs.add(std::move(Candidate), Ctx.Paths.Output);
+  for (auto [Each, File] : llvm::zip(Targets, UnfinishedFiles))
+    Outputs.add(std::move(File), Each.Paths.Output);
   return Outputs;
 }
 
 Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   if (Error Err = setUp())
     return Err;
-  Expected<ProfileSet> Set = obtainProfiles();
+  Error NoProfile = Options.Profiles.empty() ? train() : readProfiles();
   // A changed input is also the cause of any failure to train.
   if (Error Err = checkInputsUnchanged()) {
-    llvm::consumeError(Set.takeError());
+    llvm::consumeError(std::move(NoProfile));
     return Err;
   }
-  if (!Set)
-    return Set.takeError();
-  bool SavesFirst = Set->IsHardToRepeat || !Options.Rewrites;
-  if (Error Err =
-          SavesFirst ? saveProfiles(Jobs, *Set, Hooks) : Error::success())
+  if (NoProfile)
+    return NoProfile;
+
+  // A training that is hard to repeat must survive a later failure.
+  bool SavesFirst =
+      Trained.WasCutShort || !Options.Train.Pids.empty() || !Options.Rewrites;
+  if (Error Err = SavesFirst ? saveProfiles() : Error::success())
     return Err;
   if (!Options.Rewrites)
     return OptimizeResult();
 
-  OptimizeResult Result{.Others = Set->Others};
-  for (auto [Ctx, Profile, Status] : llvm::zip(Jobs, Set->Profiles, Statuses)) {
-    if (Error Err = writeCandidate(Ctx, Profile)
-                        .moveInto(Result.Layouts.emplace_back()))
-      return Err;
+  for (const Target &Each : Targets) {
+    if (Error Err = writeOutput(Each))
+      return Targets.size() > 1 ? locate(Each.Paths.Input, std::move(Err))
+                                : std::move(Err);
     // The owner may differ, so set-id bits would grant other rights.
     if (std::error_code Code = fs::setPermissions(
-            Ctx.Candidate, Status.permissions() & fs::all_all))
-      return failToWrite(Code, Ctx.Paths.Output);
-    std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
-    if (const std::optional<Coverage> &Moves = Result.Layouts.back();
-        Profile && Moves && !Ctx.Paths.Page.empty())
-      if (Error Err = reportRewrite(Ctx, *Profile, *Moves).moveInto(Report))
-        return Err;
+            Each.Unfinished, Each.Status.permissions() & fs::all_all))
+      return failToWrite(Code, Each.Paths.Output);
   }
   if (Options.Verify)
-    if (Error Err = verifyAll(*Set).moveInto(Result.Verified))
+    if (Error Err = verify(Runs, describeSides(), *Options.Verify)
+                        .moveInto(Result.Verified))
       return Err;
   if (Error Err = checkInputsUnchanged())
     return Err;
-  Expected<StagedFiles> Outputs = stageOutputs(Result, RenderPage);
-  if (!Outputs)
-    return Outputs.takeError();
-  if (Error Err = checkInterrupt())
+  Expected<StagedFiles> Outputs = stageOutputs(RenderPage);
+  if (Error Err = Outputs ? checkInterrupt() : Outputs.takeError())
     return Err;
-  if (Error Err = SavesFirst
-                      ? Outputs->commit()
-                      : saveProfiles(Jobs, *Set, Hooks, std::move(*Outputs)))
+  if (Error Err =
+          SavesFirst ? Outputs->commit() : saveProfiles(std::move(*Outputs)))
     return Err;
-  return Result;
+  return std::move(Result);
 }
 
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,

@@ -2,7 +2,6 @@
 
 #include "Paths.h"
 
-#include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -14,25 +13,13 @@ namespace zbrs {
 
 namespace fs = llvm::sys::fs;
 
-/// Also for files that do not exist yet.
-static bool isSameFile(const std::string &Left, const std::string &Right) {
-  auto Resolve = [](const std::string &Path) {
-    std::error_code Code;
-    auto Full = weakly_canonical(std::filesystem::absolute(Path, Code), Code);
-    return Code ? Path : Full.string();
-  };
-  return fs::equivalent(Left, Right) || Resolve(Left) == Resolve(Right);
-}
-
 /// Adds \p Path to \p Taken.
 static Error claim(Setting Flag, const std::string &Path,
                    std::vector<std::string> &Taken, bool MakesDirectory) {
   if (Path.empty())
     return Error::success();
-  for (const std::string &Other : Taken)
-    if (!Other.empty() && isSameFile(Path, Other))
-      return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
-                       formatv("give {0} another name", Flag));
+  if (Error Err = checkNotOverwritten(Flag, Path, Taken))
+    return Err;
   if (Path == "-" || (fs::exists(Path) && !fs::is_regular_file(Path)))
     return failUsage("'" + Path + "' is not a regular file",
                      formatv("give {0} the name of a file", Flag));
@@ -49,17 +36,8 @@ static Error claim(Setting Flag, const std::string &Path,
   return Error::success();
 }
 
-static Error checkProfile(const std::string &Path) {
-  if (Path == "-")
-    return failUsage(Setting::Profile + " cannot be read from standard input",
-                     "save it as a file, and name that");
-  if (fs::exists(Path) && !fs::is_regular_file(Path))
-    return failUsage("'" + Path + "' is not a regular file",
-                     "give " + Setting::Profile + " the name of a file");
-  return Error::success();
-}
-
-Error preparePaths(const OptimizeOptions &Options) {
+Error preparePaths(const OptimizeOptions &Options,
+                   std::vector<std::string> Inputs) {
   std::vector<std::string> Taken;
   for (const BinaryPaths &Paths : Options.Binaries) {
     for (const std::string &Earlier : Taken)
@@ -69,15 +47,7 @@ Error preparePaths(const OptimizeOptions &Options) {
             "name each binary once");
     Taken.push_back(Paths.Input);
   }
-  for (const BinaryPaths &Paths : Options.Binaries) {
-    if (Error Err = checkProfile(Paths.Profile))
-      return Err;
-    if (!Paths.OldBinary.empty() &&
-        ::access(Paths.OldBinary.c_str(), R_OK) != 0)
-      return failErrno(errno, "cannot read '" + Paths.OldBinary + "'",
-                       "check " + Setting::OldBinary);
-    Taken.insert(Taken.end(), {Paths.Profile, Paths.OldBinary});
-  }
+  llvm::append_range(Taken, Inputs);
   llvm::copy_if(Options.Workload.Command, std::back_inserter(Taken),
                 [](const std::string &Word) { return fs::exists(Word); });
   Setting Output =
@@ -87,33 +57,20 @@ Error preparePaths(const OptimizeOptions &Options) {
                           Options.HasOutputDirectory))
       return Err;
   for (const BinaryPaths &Paths : Options.Binaries)
-    if (Error Err =
-            claim(Setting::SavedProfile, Paths.SavedProfile, Taken,
-                  Options.HasOutputDirectory || Options.Binaries.size() > 1))
-      return Err;
-  for (const BinaryPaths &Paths : Options.Binaries)
-    if (Error Err =
-            claim(Setting::Page, Paths.Page, Taken,
-                  Options.HasOutputDirectory || Options.Binaries.size() > 1))
-      return Err;
+    for (const auto &[Flag, Path] :
+         {std::pair(Setting::SavedProfile, Paths.SavedProfile),
+          std::pair(Setting::Page, Paths.Page)})
+      if (Error Err =
+              claim(Flag, Path, Taken,
+                    Options.HasOutputDirectory || Options.Binaries.size() > 1))
+        return Err;
   return claim(Setting::SavedProfile, Options.CompilerProfile, Taken,
                Options.HasOutputDirectory);
 }
 
-static StringRef readSoname(const ElfFile &Library) {
-  const Section *Names = Library.findSection(".dynstr");
-  auto Entries =
-      llvm::expectedToStdOptional(Library.tables().Elf.dynamicEntries());
-  if (Names && Entries)
-    for (const Elf64::Dyn &Entry : *Entries)
-      if (Entry.d_tag == llvm::ELF::DT_SONAME)
-        return asText(Names->Contents).substr(Entry.getVal()).split('\0').first;
-  return "";
-}
-
 Error linkSoname(const ElfFile &Library, const std::string &Output,
                  StagedFiles &Outputs) {
-  StringRef Soname = readSoname(Library);
+  StringRef Soname = Library.soname();
   std::filesystem::path Target(Output),
       Link = Target.parent_path() / Soname.str();
   if (Soname.empty() || Soname.contains('/') || Link == Target)

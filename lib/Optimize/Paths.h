@@ -3,15 +3,15 @@
 #ifndef ZBRS_LIB_OPTIMIZE_PATHS_H
 #define ZBRS_LIB_OPTIMIZE_PATHS_H
 
-#include "zbrs/Elf/ElfFile.h"
 #include "zbrs/Optimize/Optimize.h"
 #include "zbrs/Support/StagedFiles.h"
 
 namespace zbrs {
 
-/// Fails if an output cannot be written, or would replace an input or another
-/// output. Makes the directories that the user has named.
-Error preparePaths(const OptimizeOptions &Options);
+/// Fails if an output cannot be written, or would replace another output, a
+/// binary or one of \p Inputs. Makes the directories that the user has named.
+Error preparePaths(const OptimizeOptions &Options,
+                   std::vector<std::string> Inputs);
 
 /// Lets the loader find \p Output, a copy of \p Library, by the name that
 /// programs ask for. The link is added to \p Outputs.

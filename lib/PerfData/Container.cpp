@@ -36,7 +36,7 @@ static Error checkMagic(Bytes Start) {
                   "record again with a current perf, or with zbrs-record");
     return Error::success();
   case InputKind::Empty:
-    return fail("the recording is empty",
+    return fail(FailureKind::UnknownFormat, "the file is empty",
                 "record again, and check that the recorder reports no error");
   case InputKind::Counts:
     return fail("this is a counts file, not a recording",

@@ -2,33 +2,26 @@
 
 #include "BlockMoves.h"
 
-#include "zbrs/Formats/Bolt/Conversion.h"
-
 namespace zbrs {
 
-Expected<BlockMoves> BlockMoves::read(const FlowProfile &Profile,
-                                      const Binary &Optimised) {
-  Expected<FunctionFinder> Finder = FunctionFinder::create(Profile.program());
-  if (!Finder)
-    return Finder.takeError();
-  BlockMoves Moves(Profile);
+BlockMoves::BlockMoves(const FlowProfile &Profile, const Binary &Optimised)
+    : Profile(&Profile), IsMoved(Profile.program().functions().size()) {
   for (auto [Id, Piece] : llvm::enumerate(Optimised.functions())) {
     const BatPart *Part = Optimised.partOf(Id);
     if (!Part)
       continue;
-    FunctionId Old =
-        Finder->find(Optimised.function(Optimised.mainPartOf(Id)).name());
+    FunctionId Old = Profile.program().findFunction(
+        Optimised.function(Optimised.mainPartOf(Id)).name());
     if (Old == NoFunction || Profile.graphOf(Old).empty())
       continue;
-    Moves.IsMoved.set(Old);
+    IsMoved.set(Old);
     uint32_t End = Piece.Size;
     for (const BatEntry &Entry : llvm::reverse(Part->Entries))
       if (!Entry.IsBranch && Entry.Output < End)
-        Moves.Extents[{Old, Entry.Input}] = {Piece.Address + Entry.Output,
-                                             std::exchange(End, Entry.Output) -
-                                                 Entry.Output};
+        Extents[{Old, Entry.Input}] = {Piece.Address + Entry.Output,
+                                       std::exchange(End, Entry.Output) -
+                                           Entry.Output};
   }
-  return Moves;
 }
 
 std::vector<CodeRange>

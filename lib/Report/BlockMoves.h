@@ -18,8 +18,7 @@ namespace zbrs {
 class BlockMoves {
 public:
   /// \p Optimised is llvm-bolt's output for the binary of \p Profile.
-  static Expected<BlockMoves> read(const FlowProfile &Profile,
-                                   const Binary &Optimised);
+  BlockMoves(const FlowProfile &Profile, const Binary &Optimised);
 
   /// Returns \p Ranges at their new addresses, and in order of those.
   std::vector<CodeRange> move(std::span<const CodeRange> Ranges) const;
@@ -33,9 +32,6 @@ private:
     LinkAddress Start;
     uint32_t Size;
   };
-
-  explicit BlockMoves(const FlowProfile &Profile)
-      : Profile(&Profile), IsMoved(Profile.program().functions().size()) {}
 
   const Extent *find(FunctionId Id, uint32_t Block) const;
   bool isNext(const Extent &Source, FunctionId Id, uint32_t Block) const;

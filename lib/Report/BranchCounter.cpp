@@ -7,9 +7,9 @@
 namespace zbrs {
 
 BranchCounter::BranchCounter(const FlowProfile &Profile,
-                             std::span<const EdgeCount> Edges, bool HasRuns)
+                             std::span<const EdgeCount> Edges)
     : Profile(Profile), Tallies(Profile.program().functions().size()),
-      SeesNotTaken(HasRuns) {
+      SeesNotTaken(Profile.hasRuns() || Profile.Quality.Lookaheads) {
   for (const EdgeCount &Edge : Edges)
     add(Edge);
 }
@@ -33,16 +33,14 @@ void BranchCounter::add(const EdgeCount &Edge) {
   const Cfg &Graph = Profile.graphOf(Edge.From.Function);
   if (Graph.empty())
     return;
-  const BasicBlock &Source = Graph.Blocks[Graph.blockAt(Edge.From.Offset)];
+  uint32_t Block = Graph.blockAt(Edge.From.Offset);
   bool StaysInside = Edge.From.Function == Edge.To.Function;
-  auto Here = Graph.transfersIn(Edge.From.Offset, Edge.From.Offset + 1);
-  if (!Here.empty() && isCall(Here.front().Kind) &&
-      (!StaysInside || !Edge.To.Offset))
-    return count(Edge, Here.front(), /*IsTaken=*/true, /*IsBlamed=*/true);
+  const Transfer *Here = Graph.transferAt(Edge.From.Offset);
+  if (Here && isCall(Here->Kind) && (!StaysInside || !Edge.To.Offset))
+    return count(Edge, *Here, /*IsTaken=*/true, /*IsBlamed=*/true);
 
   // A block may end in a conditional branch and then a jump.
-  for (const Transfer &Exit :
-       Graph.transfersIn(Source.Offset, Source.LastInstruction + 1)) {
+  for (const Transfer &Exit : Graph.transfersOf(Block)) {
     if (Exit.Kind == TransferKind::Jump ||
         Exit.Kind == TransferKind::IndirectJump)
       return count(Edge, Exit, /*IsTaken=*/true, /*IsBlamed=*/true);
@@ -50,7 +48,7 @@ void BranchCounter::add(const EdgeCount &Edge) {
       continue;
     bool IsTaken = Exit.Target == Profile.program().addressOf(Edge.To);
     count(Edge, Exit, IsTaken,
-          IsTaken || Exit.Offset == Source.LastInstruction);
+          IsTaken || Exit.Offset == Graph.Blocks[Block].LastInstruction);
     if (IsTaken)
       return;
   }

@@ -15,10 +15,8 @@ public:
     uint64_t Mispredicted = 0;
   };
 
-  /// \p Edges are those of FlowProfile::listBlockEdges(). With \p HasRuns, a
-  /// branch that was not taken is known to be among them.
-  BranchCounter(const FlowProfile &Profile, std::span<const EdgeCount> Edges,
-                bool HasRuns);
+  /// \p Edges are those of FlowProfile::listBlockEdges().
+  BranchCounter(const FlowProfile &Profile, std::span<const EdgeCount> Edges);
 
   /// One for each of Cfg::Transfers, or none if no branch has counts.
   std::span<const Tally> of(FunctionId Id) const { return Tallies[Id]; }

@@ -1,6 +1,6 @@
 zbrs_add_module(Report
   PUBLIC zbrs::Aggregate zbrs::Flow zbrs::Formats zbrs::PerfData
-  PRIVATE zbrs::Binary LLVMDemangle LLVMSymbolize)
+  PRIVATE zbrs::Binary Boost::headers LLVMDemangle LLVMSymbolize)
 
 # The web page carries its own style sheet and script.
 file(READ Html/Report.css style)

@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <map>
 
@@ -21,7 +22,7 @@ struct PairedCounts {
 
   /// Numbers the functions of both profiles, from 1.
   std::map<StringRef, uint64_t> Numbers;
-  Overlap Edges;
+  boost::unordered_flat_map<std::pair<uint64_t, uint64_t>, CountPair> Edges;
   std::map<StringRef, std::array<double, 2>> Functions;
   std::array<double, 2> Totals{};
 };
@@ -37,7 +38,7 @@ void PairedCounts::add(const FdataProfile &Source, size_t Side) {
     return At.isKnown() ? NumberOf[At.Name] << 32 | At.Offset : 0;
   };
   auto Add = [&](FdataLocation From, FdataLocation To, uint64_t Count) {
-    Edges.add({KeyOf(From), KeyOf(To)}, Side, double(Count));
+    Edges[{KeyOf(From), KeyOf(To)}][Side] += double(Count);
     if (!To.isKnown())
       return;
     Functions[Source.names()[To.Name]][Side] += double(Count);
@@ -55,8 +56,11 @@ ProfileDiff compareProfiles(const FdataProfile &First,
   PairedCounts Both;
   Both.add(First, 0);
   Both.add(Second, 1);
-  ProfileDiff Diff{.HasIpSamples = First.hasIpSamples(),
-                   .Overlap = std::move(Both.Edges).measure().Shared};
+  ProfileDiff Diff{
+      .HasIpSamples = First.hasIpSamples(),
+      .Overlap = measureOverlap(
+                     llvm::to_vector<0>(llvm::make_second_range(Both.Edges)))
+                     .Shared};
   std::vector<std::pair<StringRef, std::array<double, 2>>> Moved;
   for (auto [Symbol, Shares] : Both.Functions) {
     for (size_t Side : {0, 1})
@@ -76,7 +80,7 @@ FdataProfile makeComparable(const FlowProfile &Profile) {
   FlowProfile Common{.Graphs = Profile.Graphs,
                      .Branches = Profile.listBlockEdges(),
                      .IpSamples = Profile.IpSamples,
-                     .IsTranslated = Profile.IsTranslated};
+                     .HasBlockSources = Profile.HasBlockSources};
   // YAML lacks the jumps out of the PLT, and the offsets of its slots.
   std::erase_if(Common.Branches,
                 [](const EdgeCount &Edge) { return !Edge.To.isKnown(); });

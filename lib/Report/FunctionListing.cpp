@@ -2,8 +2,6 @@
 
 #include "FunctionListing.h"
 
-#include "Layout.h"
-
 #include "zbrs/Binary/Listing.h"
 #include "zbrs/Support/Failure.h"
 
@@ -57,10 +55,10 @@ std::vector<ListedBlock> listBlocks(const FlowProfile &Profile, FunctionId Id,
       else
         Listed.Text += formatv(" {0:x}", Inst.Operand);
     }
-    auto Here = Graph.transfersIn(Listed.Offset, Listed.Offset + 1);
-    if (auto Tallies = Branches.of(Id); !Here.empty() && !Tallies.empty())
-      Listed.TakenRatio = Branches.takenRatio(
-          Here.front(), Tallies[Here.data() - Graph.Transfers.data()]);
+    const Transfer *Here = Graph.transferAt(Listed.Offset);
+    if (auto Tallies = Branches.of(Id); Here && !Tallies.empty())
+      Listed.TakenRatio =
+          Branches.takenRatio(*Here, Tallies[Here - Graph.Transfers.data()]);
     return Listed;
   };
 
@@ -72,7 +70,7 @@ std::vector<ListedBlock> listBlocks(const FlowProfile &Profile, FunctionId Id,
     if (IsChosen[Index] || !Index || IsChosen[Index - 1])
       Blocks.push_back({Block.Offset});
     ListedBlock &Listed = Blocks.back();
-    Listed.Size = endOfBlock(Graph, Index) - Listed.Offset;
+    Listed.Size = Graph.endOf(Index) - Listed.Offset;
     Listed.Count = std::max(Listed.Count, Count);
     for (size_t Step = 0; IsChosen[Index] && Step < Block.Instructions; ++Step)
       Listed.Code.push_back(Describe(First + Step));

@@ -11,11 +11,6 @@
 
 namespace zbrs {
 
-uint32_t endOfBlock(const Cfg &Graph, size_t Index) {
-  return Index + 1 < Graph.Blocks.size() ? Graph.Blocks[Index + 1].Offset
-                                         : Graph.InstructionStarts.size();
-}
-
 std::vector<CodeRange> listRanges(const FlowProfile &Profile,
                                   const BlockCounts &Counts) {
   std::vector<CodeRange> Ranges;
@@ -28,7 +23,7 @@ std::vector<CodeRange> listRanges(const FlowProfile &Profile,
       CodeLocation Origin{Id, Block.Offset};
       Ranges.push_back(
           {Origin, Profile.program().addressOf(Origin),
-           endOfBlock(Graph, Index) - Block.Offset,
+           Graph.endOf(Index) - Block.Offset,
            double(Count) * (Profile.hasIpSamples() ? 1 : Block.Instructions)});
     }
   return Ranges;

@@ -16,9 +16,6 @@ struct CodeRange {
   double Weight; ///< The instructions that ran in it, or its IP samples.
 };
 
-/// Where the block \p Index of a function ends.
-uint32_t endOfBlock(const Cfg &Graph, size_t Index);
-
 /// In order of address.
 std::vector<CodeRange> listRanges(const FlowProfile &Profile,
                                   const BlockCounts &Counts);

@@ -2,6 +2,7 @@
 
 #include "zbrs/Report/Names.h"
 
+#include "zbrs/Binary/Binary.h"
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -137,7 +138,7 @@ static std::string nameWithoutSignature(const std::string &Mangled) {
 
 FunctionName::FunctionName(StringRef Any) : Symbol(Any) {
   // BOLT writes a local as NAME/N or NAME/FILE/N, and adds "@PLT" to a slot.
-  StringRef Stem = Any.split("(*").first;
+  StringRef Stem = withoutAliasCount(Any);
   std::string Tail = Stem.consume_back("@PLT") ? "@PLT" : "";
   if (unsigned Number; !Stem.rsplit('/').second.getAsInteger(10, Number)) {
     StringRef Name = Stem.rsplit('/').first;

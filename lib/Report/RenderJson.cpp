@@ -59,15 +59,23 @@ static json::Value placeAsJson(const SourcePlace &Place) {
 
 static void writeVerdict(json::OStream &Json, const Verdict &Quality) {
   Json.attribute("source", asUnicode(Quality.Source));
-  Json.attribute("data", nameOf(Quality.Data));
-  Json.attribute("explanation", Quality.Explanation);
-  Json.attribute("unseen", Quality.Unseen);
-  Json.attribute("times_needed", Quality.TimesNeeded);
-  Json.attribute("half_overlap", Quality.HalfOverlap);
+  Json.attribute("data", nameOf(Quality.Amount.Data));
+  Json.attribute("explanation", Quality.Amount.Explanation);
+  Json.attribute("unseen", Quality.Amount.Unseen);
+  Json.attribute("times_needed", Quality.Amount.TimesNeeded);
+  Json.attribute("half_overlap", Quality.Amount.HalfOverlap);
   Json.attribute("samples", Quality.Samples);
   Json.attribute("look_aheads", Quality.Lookaheads);
   Json.attribute("lost_records", Quality.LostRecords);
   Json.attribute("share_inside", Quality.ShareInside);
+  Json.attributeArray("builds", [&] {
+    for (const auto &[Name, Exact, Inferred, Lost, IsCarried] : Quality.Builds)
+      Json.value(json::Object{
+          {"name", Name.empty() ? nullptr : json::Value(asUnicode(Name))},
+          {"exact", Exact},
+          {"inferred", Inferred},
+          {"lost", Lost}});
+  });
   Json.attributeObject("left_out", [&] {
     for (const auto &[What, Count] : Quality.Dropped)
       Json.attribute(What, Count);

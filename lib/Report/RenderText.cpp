@@ -72,8 +72,10 @@ static void printVerdict(const Verdict &Quality, raw_ostream &OS) {
     OS << formatv("in the binary:   {0:P1}\n", *Quality.ShareInside);
   for (const auto &[What, Count] : Quality.Dropped)
     OS << formatv("left out:        {0:N} {1}\n", Count, What);
-  OS << "amount of data:  " << nameOf(Quality.Data) << '\n';
-  printParagraph(Quality.Explanation, OS);
+  for (const std::string &Line : Quality.describeBuilds())
+    OS << "builds:          " << printable(Line) << '\n';
+  OS << "amount of data:  " << nameOf(Quality.Amount.Data) << '\n';
+  printParagraph(Quality.Amount.Explanation, OS);
 }
 
 static void printFootprint(const BinaryReport &Report, raw_ostream &OS) {

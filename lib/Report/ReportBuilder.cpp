@@ -6,6 +6,7 @@
 #include "FunctionListing.h"
 
 #include "zbrs/Support/Failure.h"
+#include "zbrs/Support/Saturating.h"
 
 #include <map>
 
@@ -21,7 +22,7 @@ public:
 
   Error addFunctions();
   void addBranches();
-  Error addLayouts(const Binary *Optimised);
+  void addLayouts(const Binary *Optimised);
 
 private:
   std::vector<uint64_t> weighFunctions() const;
@@ -35,16 +36,11 @@ private:
   BinaryReport &Report;
   const Binary &Program = Profile.program();
   std::vector<EdgeCount> Edges = Profile.listBlockEdges();
-  BranchCounter Branches{Profile, Edges,
-                         !Profile.Runs.empty() || Report.Quality.Lookaheads};
+  BranchCounter Branches{Profile, Edges};
   BlockCounts Blocks = countBlockRuns(Profile);
 };
 
 } // namespace
-
-static void addTo(uint64_t &Sum, uint64_t Count) {
-  Sum = llvm::SaturatingAdd(Sum, Count);
-}
 
 /// Keeps the \p Top of \p Items that rank highest; ties stay in their order.
 static void keepHottest(auto &Items, size_t Top, auto RankOf) {
@@ -58,11 +54,11 @@ static void keepHottest(auto &Items, size_t Top, auto RankOf) {
 
 std::vector<uint64_t> ReportBuilder::weighFunctions() const {
   std::vector<uint64_t> Weights(Program.functions().size());
-  for (const auto &[At, Count] : Profile.IpSamples)
-    addTo(Weights[At.Function], Count);
+  for (const auto &[At, Count, InHalf] : Profile.IpSamples)
+    addSaturating(Weights[At.Function], Count);
   for (const EdgeCount &Edge : Edges)
     if (Edge.To.isKnown())
-      addTo(Weights[Edge.To.Function], Edge.Count);
+      addSaturating(Weights[Edge.To.Function], Edge.Count);
   return Weights;
 }
 
@@ -96,20 +92,20 @@ void ReportBuilder::addCalls(std::span<const FunctionId> Listed) {
   for (auto [Id, Hot] : llvm::zip(Listed, Report.Functions))
     if (Depth.IsForPage || !Hot.Blocks.empty())
       ByFunction[Id];
-  for (const auto &[From, To, Count, Mispredicted] : Profile.Branches) {
+  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.Branches) {
     if (To.Offset || !Count || ByFunction.empty())
       continue;
     // A loop may go back to the start of its function.
     if (From.Function == To.Function)
-      if (auto Here = Profile.graphOf(To.Function)
-                          .transfersIn(From.Offset, From.Offset + 1);
-          Here.empty() || !isCall(Here.front().Kind))
+      if (const Transfer *Here =
+              Profile.graphOf(To.Function).transferAt(From.Offset);
+          !Here || !isCall(Here->Kind))
         continue;
     if (auto Callee = ByFunction.find(To.Function); Callee != ByFunction.end())
-      addTo(Callee->second.Callers[From.Function], Count);
+      addSaturating(Callee->second.Callers[From.Function], Count);
     if (auto Caller = ByFunction.find(From.Function);
         Caller != ByFunction.end())
-      addTo(Caller->second.Callees[To.Function], Count);
+      addSaturating(Caller->second.Callees[To.Function], Count);
   }
   auto Describe = [&](const std::map<FunctionId, uint64_t> &Calls) {
     std::vector<std::pair<FunctionId, uint64_t>> Hottest(Calls.begin(),
@@ -133,7 +129,7 @@ Error ReportBuilder::addFunctions() {
   for (auto [Id, Weight] : llvm::enumerate(Weights))
     if (Weight) {
       Listed.push_back(Id);
-      addTo(Report.TotalWeight, Weight);
+      addSaturating(Report.TotalWeight, Weight);
     }
   Report.SampledFunctions = Listed.size();
   Expected<std::vector<FunctionId>> Named = findNamed(Listed);
@@ -207,23 +203,20 @@ std::optional<double> ReportBuilder::shareTaken(const BlockMoves *Moves) const {
   return Executions > 0 ? std::optional(Taken / Executions) : std::nullopt;
 }
 
-Error ReportBuilder::addLayouts(const Binary *Optimised) {
+void ReportBuilder::addLayouts(const Binary *Optimised) {
   std::vector<CodeRange> Ranges = listRanges(Profile, Blocks);
   CodeLayout &Now =
       Report.Layout = {measureFootprint(Ranges), shareTaken(nullptr)};
   if (Depth.IsForPage)
     Now.Heat = measureHeat(Ranges, Program.file(), Program);
   if (Optimised && Report.Rewritten && !Now.Heat.empty()) {
-    Expected<BlockMoves> Moves = BlockMoves::read(Profile, *Optimised);
-    if (!Moves)
-      return Moves.takeError();
-    std::vector<CodeRange> Moved = Moves->move(Ranges);
-    Report.Rewritten->After = {measureFootprint(Moved), shareTaken(&*Moves),
+    BlockMoves Moves(Profile, *Optimised);
+    std::vector<CodeRange> Moved = Moves.move(Ranges);
+    Report.Rewritten->After = {measureFootprint(Moved), shareTaken(&Moves),
                                measureHeat(Moved, Optimised->file(), Program,
                                            Now.Heat.front().CellSize)};
   }
   Report.Packed = measurePacked(std::move(Ranges));
-  return Error::success();
 }
 
 /// Adds its address to each short name that several functions have, as the
@@ -254,6 +247,9 @@ static void distinguishNames(BinaryReport &Report) {
 
 Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
                  BinaryReport &Report, const Binary *Optimised) {
+  Report.BinaryPath = Profile.program().file().path();
+  Report.Quality = Profile.Quality;
+  Report.HasMispredicts = Profile.HasMispredicts;
   Report.HasIpSamples = Profile.hasIpSamples();
   Report.IsOptimised = Profile.program().isOptimised();
   // Placing IP samples has needed no graphs.
@@ -267,7 +263,8 @@ Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
     return Error::success();
   Builder.addBranches();
   distinguishNames(Report);
-  return Builder.addLayouts(Optimised);
+  Builder.addLayouts(Optimised);
+  return Error::success();
 }
 
 } // namespace zbrs

@@ -6,7 +6,7 @@
 #include "Repair/CounterHooks.h"
 #include "Repair/NoTrack.h"
 
-#include "zbrs/Harness/Process.h"
+#include "zbrs/Collect/Process.h"
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"

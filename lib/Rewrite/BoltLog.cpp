@@ -2,6 +2,8 @@
 
 #include "zbrs/Rewrite/BoltLog.h"
 
+#include "zbrs/Binary/Binary.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
@@ -32,9 +34,8 @@ llvm::StringMap<StringRef> BoltLog::indexComplaints(bool ErrorsOnly) const {
     Line.consume_front("FATAL ");
     if (Line.consume_front("BOLT-ERROR: ") ||
         (!ErrorsOnly && Line.consume_front("BOLT-WARNING: ")))
-      // llvm-bolt writes "f(*2)" for a function that has two names.
       for (StringRef Word : llvm::split(Line, ' '))
-        Complaints.try_emplace(Word.split("(*").first.trim("\"'.,:;"), Line);
+        Complaints.try_emplace(withoutAliasCount(Word).trim("\"'.,:;"), Line);
   }
   return Complaints;
 }

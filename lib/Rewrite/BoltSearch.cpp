@@ -1,6 +1,6 @@
 //===- BoltSearch.cpp - Finds an llvm-bolt that is new enough -------------===//
 
-#include "zbrs/Harness/Process.h"
+#include "zbrs/Collect/Process.h"
 #include "zbrs/Rewrite/BoltLog.h"
 #include "zbrs/Rewrite/BoltOptions.h"
 

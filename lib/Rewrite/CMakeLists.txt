@@ -1,11 +1,5 @@
 zbrs_add_module(Rewrite
-  PUBLIC zbrs::Binary zbrs::Elf
-  PRIVATE zbrs::Disasm zbrs::Harness LLVMDebugInfoDWARF LLVMObjCopy)
+  PUBLIC zbrs::Binary zbrs::Elf zbrs::Flow zbrs::Formats
+  PRIVATE zbrs::Collect zbrs::Disasm LLVMDebugInfoDWARF LLVMObjCopy)
 target_include_directories(zbrsRewrite PRIVATE .)
-
-# The module is too large to compile as one file on a machine of few cores.
-set_target_properties(zbrsRewrite PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(part IN ITEMS Equivalence Pins Repair)
-  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${part})
-endforeach()
+zbrs_group_sources(Rewrite Equivalence Pins Repair)

@@ -10,26 +10,26 @@
 
 namespace zbrs {
 
-Expected<InspectedBinary> inspectBinary(const ElfFile &File) {
+Error inspectBinary(InspectedBinary &Input) {
+  const ElfFile &File = Input.Loaded.file();
   if (Error Err = checkRewritable(File))
     return Err;
   if (Error Err = checkRepairable(File))
     return Err;
-  InspectedBinary Result;
-  if (Error Err = Binary::load(File).moveInto(Result.Program))
+  if (Error Err = Input.Loaded.load())
     return Err;
-  const Binary &Program = *Result.Program;
-  if (Error Err = findCodeReferences(Program).moveInto(Result.References))
+  const Binary &Program = Input.program();
+  if (Error Err = findCodeReferences(Program).moveInto(Input.References))
     return Err;
-  Expected<Pins> Pinned = findPins(Program, Result.References, {});
+  Expected<Pins> Pinned = findPins(Program, Input.References, {});
   if (!Pinned)
     return Pinned.takeError();
   const Section *Text = File.findSection(".text");
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
     if (Text && Text->contains(Each.Address) && !Pinned->contains(Id))
-      return Result;
+      return Error::success();
   if (Pinned->empty())
-    return Result;
+    return Error::success();
   auto [Id, Reason] = *std::next(Pinned->begin(), Pinned->size() / 2);
   return fail(formatv("no function of '{0}' can move; as for '{1}', {2}",
                       File.path(), llvm::demangle(Program.function(Id).Stem),

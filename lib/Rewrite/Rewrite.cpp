@@ -11,6 +11,8 @@
 #include "Repair/Repair.h"
 
 #include "zbrs/Elf/Unwind.h"
+#include "zbrs/Flow/PathCompletion.h"
+#include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
@@ -20,6 +22,14 @@
 
 namespace zbrs {
 namespace {
+
+/// What llvm-bolt is to go by.
+struct RewriteProfile {
+  std::string Path; ///< Of the fdata.
+  /// How much ran in each function that it names, but for PLT slots.
+  std::map<FunctionId, uint64_t> Weights;
+  bool LaysOutBlocks = true;
+};
 
 /// An output that has been repaired.
 struct Attempt {
@@ -68,7 +78,7 @@ private:
 
 Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
                    const RewriteProfile &Profile, Pins Pinned)
-    : Options(Options), Profile(Profile), Program(*Inspected.Program),
+    : Options(Options), Profile(Profile), Program(Inspected.program()),
       References(Inspected.References), Pinned(std::move(Pinned)) {
   for (auto [Id, Reason] : this->Pinned)
     Skipped[Id] = describe(Reason);
@@ -274,7 +284,11 @@ Expected<Attempt> Rewriter::attempt() {
 }
 
 Rewritten Rewriter::summarize(Attempt Tried) const {
-  Rewritten Result{.DebugInfoLoss = DebugInfoLoss, .Log = std::move(Tried.Log)};
+  Rewritten Result{
+      .DebugInfoLoss = DebugInfoLoss,
+      .StaleShare = Tried.Log.findFigure(
+                        "\\(([0-9.]+)%\\) belong to functions with invalid") /
+                    100};
   const auto &[Map, Found] = *Tried.Proven;
   for (FunctionId Id = 0; Id < Program.functions().size(); ++Id)
     if (const MappedFunction *Mapped = Map.find(Id); Found.contains(Id)) {
@@ -285,10 +299,14 @@ Rewritten Rewriter::summarize(Attempt Tried) const {
     }
 
   llvm::BitVector IsReordered = Map.findReordered();
-  auto Complaints = Result.Log.indexComplaints(/*ErrorsOnly=*/false);
-  std::string AboutJumps = Result.Log.findJumpComplaints();
-  for (FunctionId Id : llvm::make_first_range(Profile.Weights)) {
+  auto Complaints = Tried.Log.indexComplaints(/*ErrorsOnly=*/false);
+  std::string AboutJumps = Tried.Log.findJumpComplaints();
+  double Total = 0;
+  for (auto [Id, Weight] : Profile.Weights)
+    Total += double(Weight);
+  for (auto [Id, Weight] : Profile.Weights) {
     Outcome &Entry = Result.Outcomes[Id];
+    Entry.Share = double(Weight) / std::max(Total, 1.0);
     for (FunctionId Part : Program.fragmentsOf(Id)) {
       std::string Name = Program.function(Part).name();
       if (Map.find(Id) && !IsReordered[Id] &&
@@ -317,12 +335,11 @@ Expected<Rewritten> Rewriter::optimize() {
   if (!Tried)
     return Tried.takeError();
   Rewritten Result = summarize(std::move(*Tried));
-  auto Weigh = [&](const Rewritten &Of, auto Counts) {
-    uint64_t Sum = 0;
-    for (auto [Id, Weight] : Profile.Weights)
-      if (Counts(Of.Outcomes.at(Id)))
-        Sum = llvm::SaturatingAdd(Sum, Weight);
-    return Sum;
+  auto Weigh = [](const Rewritten &Of, auto Counts) {
+    double Share = 0;
+    for (const Outcome &Each : llvm::make_second_range(Of.Outcomes))
+      Share += Counts(Each) ? Each.Share : 0;
+    return Share;
   };
   auto IsRetained = [](const Outcome &Each) {
     return Each.Fate == Outcome::Kind::Retained;
@@ -330,12 +347,11 @@ Expected<Rewritten> Rewriter::optimize() {
 
   // A function that moves needs a jump at each old entry, for the code that is
   // not rewritten. The labels of an interpreter can lie too close for that.
-  uint64_t Unpatched = Weigh(Result, [&](const Outcome &Each) {
+  double Unpatched = Weigh(Result, [&](const Outcome &Each) {
     return IsRetained(Each) &&
            StringRef(Each.Reason).contains("failed to patch");
   });
-  if (Unpatched <= Weigh(Result, [](auto &) { return true; }) / 100 ||
-      Options.Arguments.find("lite"))
+  if (Unpatched <= 0.01 || Options.Arguments.find("lite"))
     return Result;
   Request.RewritesAll = true;
   if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt()))
@@ -364,14 +380,38 @@ Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
 static Expected<Pins> findPins(const InspectedBinary &Input,
                                const BoltOptions &Options,
                                std::vector<FunctionId> Executed) {
-  return findPins(*Input.Program, Input.References,
+  return findPins(Input.program(), Input.References,
                   {.UpdatesDynamicLabels = Options.Program.Version >= 21,
                    .Executed = std::move(Executed)});
 }
 
+/// mold gives its slots symbols, which makes them look like functions.
+static bool isInPlt(const Binary &Program, FunctionId Id) {
+  const Function &Each = Program.function(Id);
+  return Each.isPlt() ||
+         Program.file().sectionAt(Each.Address)->Name.starts_with(".plt");
+}
+
 Expected<Rewritten> rewrite(const InspectedBinary &Input,
-                            const RewriteProfile &Profile,
+                            const FlowProfile &Measured, bool LaysOutBlocks,
                             const BoltOptions &Options) {
+  std::optional<FlowProfile> Completed =
+      LaysOutBlocks ? completePaths(Measured) : std::nullopt;
+  const FlowProfile &Flow = Completed ? *Completed : Measured;
+  // YAML fits only one version of llvm-bolt, so that is always given fdata.
+  RewriteProfile Profile{Options.Scratch +
+                             (Completed ? "/completed" : "/profile"),
+                         {},
+                         LaysOutBlocks};
+  if (Error Err = writeAtomically(Profile.Path, [&](raw_ostream &OS) {
+        writeAsFdata(Flow, OS);
+        return Error::success();
+      }))
+    return Err;
+  std::vector<uint64_t> Weights = Flow.weighFunctions();
+  for (FunctionId Id : Flow.listFunctions())
+    if (!isInPlt(Input.program(), Id))
+      Profile.Weights[Id] = Weights[Id];
   auto Executed = llvm::make_first_range(Profile.Weights);
   Expected<Pins> Pinned =
       findPins(Input, Options, {Executed.begin(), Executed.end()});
@@ -396,7 +436,7 @@ Expected<ByteBuffer> instrument(const InspectedBinary &Input,
                                 const std::string &Prefix,
                                 const BoltOptions &Options) {
   Expected<Pins> Pinned =
-      findPins(Input, Options, listLocalAssembly(*Input.Program));
+      findPins(Input, Options, listLocalAssembly(Input.program()));
   if (!Pinned)
     return Pinned.takeError();
   RewriteProfile None;

@@ -12,32 +12,24 @@ namespace zbrs {
 
 constexpr StringRef Tag = "[zbrs:blocks]";
 
-Expected<FdataProfile> addBlockHashes(const FdataProfile &Source,
-                                      const FlowProfile &Flow) {
+FdataProfile toFdataWithHashes(const FlowProfile &Flow) {
   constexpr size_t BlocksInLine = 1000;
-  Expected<YamlProfile> ByBlock = toYaml(Flow);
-  Expected<FunctionFinder> Finder =
-      ByBlock ? FunctionFinder::create(Flow.program()) : ByBlock.takeError();
-  if (!Finder)
-    return Finder.takeError();
-  std::map<FunctionId, const YamlFunction *> Hashed;
-  for (const YamlFunction &Each : ByBlock->Functions)
-    Hashed[Finder->find(Each.Name)] = &Each;
-
-  FdataRecords Parts = Source.records();
-  for (const std::string &Name : Source.names()) {
-    auto Found = Hashed.find(Finder->find(Name));
-    if (Found == Hashed.end() || Found->first == NoFunction)
+  // readBlockHashes() has no use for a block that is only returned to.
+  FlowProfile Entered{Flow.Graphs, Flow.Branches, Flow.FallThroughs};
+  std::erase_if(Entered.Branches, std::mem_fn(&EdgeCount::isReturnFromOutside));
+  FdataProfile Plain = toFdata(Flow);
+  FdataRecords Parts = Plain.records();
+  for (const YamlFunction &Each : toYaml(Entered).Functions) {
+    if (!std::ranges::binary_search(Plain.names(), Each.Name))
       continue;
-    const YamlFunction &Each = *Found->second;
     llvm::ArrayRef<YamlBlock> Blocks = Each.Blocks;
     do {
       std::string Text = formatv("{0}{1:x-}", Tag, Each.BlockCount);
       for (const YamlBlock &Block : Blocks.take_front(BlocksInLine))
-        Text += formatv(",{0:x-}.{1:x-}.{2:x-}", Block.Index,
-                        Flow.graphOf(Found->first).Blocks[Block.Index].Offset,
+        Text += formatv(",{0:x-}.{1:x-}.{2:x-}", Block.Index, Block.Offset,
                         Block.Hash >> 16);
-      Parts.BarePlaces.push_back({(Twine(Text) + ":" + Name).str(), Each.Hash});
+      Parts.BarePlaces.push_back(
+          {(Twine(Text) + ":" + Each.Name).str(), Each.Hash});
       Parts.Branches.push_back({{.Offset = uint32_t(Parts.BarePlaces.size())}});
       Blocks = Blocks.take_back(Blocks.size() -
                                 std::min(Blocks.size(), BlocksInLine));

@@ -5,9 +5,10 @@
 #include "FunctionMatch.h"
 #include "Inference.h"
 
-#include <tbb/parallel_for.h>
+#include "zbrs/Formats/Bolt/Conversion.h"
 
 #include <set>
+#include <tbb/parallel_for.h>
 
 namespace zbrs {
 
@@ -99,7 +100,7 @@ GraphCounts FunctionCarrier::placeEdges() {
       }
       Known.Edges[{From.Block, To.Block}] += Edge.Count;
       if (From.IsAlike && To.IsAlike)
-        Result.Exact += double(Edge.Count);
+        Result.Match.Exact += double(Edge.Count);
     }
     // Its other edges were there before, and never ran.
     if (AreAllFound && !Block.Successors.empty())
@@ -119,8 +120,7 @@ const Transfer *FunctionCarrier::findSite(const YamlCall &Call, uint32_t Block,
     return llvm::AbsoluteDifference(Site->Offset - Home.Offset, Call.Offset);
   };
   const Transfer *Nearest = nullptr;
-  for (const Transfer &Site :
-       Graph.transfersIn(Home.Offset, Home.LastInstruction + 1)) {
+  for (const Transfer &Site : Graph.transfersOf(Block)) {
     // In the same code, the callee may be another instance of the same name.
     bool Fits = isDirect(Site.Kind)
                     ? Program.functionAt(Site.Target) == Callee ||
@@ -156,7 +156,7 @@ void FunctionCarrier::placeCalls() {
                                      ? nullptr
                                      : findSite(Call, Home.Block, Callee)) {
         addCall(*Site, Callee, Call.Count);
-        Result.Exact += double(Call.Count);
+        Result.Match.Exact += double(Call.Count);
       }
     }
 }
@@ -189,7 +189,7 @@ void FunctionCarrier::placeSamples() {
         {{Match.Id,
           Home.Block == NoBlock ? 0 : Graph.Blocks[Home.Block].Offset},
          Block.Samples});
-    Result.Exact += Home.IsAlike ? double(Block.Samples) : 0;
+    Result.Match.Exact += Home.IsAlike ? double(Block.Samples) : 0;
   }
 }
 
@@ -213,11 +213,11 @@ CarriedProfile FunctionCarrier::run(bool HasIpSamples) && {
              {Match.Id, Graph.Blocks[Ends.second].Offset},
              Count});
   } else if (!Match.IsSameCode) {
-    Result.Lost = Weight;
+    Result.Match.Lost = Weight;
   }
   if (Match.IsSameCode)
-    Result.Exact = Weight;
-  Result.Inferred = Weight - Result.Exact - Result.Lost;
+    Result.Match.Exact = Weight;
+  Result.Match.Inferred = Weight - Result.Match.Exact - Result.Match.Lost;
   return std::move(Result);
 }
 
@@ -250,7 +250,7 @@ static void dropDeadFunctions(const YamlProfile &Old, const Binary &Program,
              ? WasCalled[Counts.Id] > IsCalled[Match.Id] + Counts.Executions / 2
              : !Match.IsSameCode)) {
       IsDead.set(std::exchange(Match, {}).Id);
-      Part = {.Lost = double(weightOf(Counts))};
+      Part = {.Match = {.Lost = double(weightOf(Counts))}};
     }
   for (CarriedProfile &Part : Parts)
     llvm::erase_if(Part.Flow.Branches, [&](const EdgeCount &Edge) {
@@ -258,11 +258,42 @@ static void dropDeadFunctions(const YamlProfile &Old, const Binary &Program,
     });
 }
 
-Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs,
-                                      const llvm::BitVector &IsReferenced) {
-  std::vector<FunctionMatch> Matches;
-  if (Error Err = matchFunctions(Old, Graphs).moveInto(Matches))
-    return Err;
+bool hasBlockHashes(const YamlProfile &Profile) {
+  return Profile.Hashing == HashFunction::Xxh3 &&
+         llvm::any_of(Profile.Functions, [](const YamlFunction &Each) {
+           return llvm::any_of(Each.Blocks, std::mem_fn(&YamlBlock::Hash));
+         });
+}
+
+bool isUnchanged(const YamlProfile &Profile, GraphSet &Graphs) {
+  const Binary &Program = Graphs.program();
+  auto Hashed = llvm::make_filter_range(Profile.Functions,
+                                        std::mem_fn(&YamlFunction::Hash));
+  std::vector<FunctionId> Ids;
+  for (const YamlFunction &Each : Hashed)
+    if (Ids.emplace_back(Program.findFunction(Each.Name)) == NoFunction)
+      return false;
+  // A build id covers the code, but with GNU ld not the names. The hashes would
+  // differ even so if the profile were from another version of LLVM.
+  if (!Profile.BuildId.empty() &&
+      Profile.BuildId == Program.file().buildId().toHex())
+    return true;
+  std::vector<YamlFunction> Now = hashFunctions(Graphs, Ids);
+  return std::equal(Hashed.begin(), Hashed.end(), Now.begin(), Now.end(),
+                    [](const YamlFunction &Was, const YamlFunction &Is) {
+                      // The low bits of a block's hash are its offset.
+                      return isSameCode(Was, Is) &&
+                             llvm::all_of(
+                                 Was.Blocks, [&](const YamlBlock &Block) {
+                                   return uint16_t(Block.Hash) ==
+                                          uint16_t(Is.Blocks[Block.Index].Hash);
+                                 });
+                    });
+}
+
+CarriedProfile carryProfile(const YamlProfile &Old, GraphSet &Graphs,
+                            const llvm::BitVector &IsReferenced) {
+  std::vector<FunctionMatch> Matches = matchFunctions(Old, Graphs);
   FunctionsById Callees;
   for (auto [Counts, Match] : llvm::zip(Old.Functions, Matches))
     Callees[Counts.Id] = Match.Id;
@@ -271,23 +302,23 @@ Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs,
   tbb::parallel_for(size_t(0), Parts.size(), [&](size_t Index) {
     const YamlFunction &Counts = Old.Functions[Index];
     if (Matches[Index].Id == NoFunction)
-      Parts[Index].Lost = double(weightOf(Counts));
+      Parts[Index].Match.Lost = double(weightOf(Counts));
     else
       Parts[Index] = FunctionCarrier(Counts, Matches[Index], Graphs, Callees)
                          .run(Old.HasIpSamples);
   });
 
-  dropDeadFunctions(Old, Graphs.program(), IsReferenced, Matches, Parts);
+  if (!IsReferenced.empty())
+    dropDeadFunctions(Old, Graphs.program(), IsReferenced, Matches, Parts);
 
   std::vector<uint64_t> Called = countCalls(Graphs.program(), Parts);
   CarriedProfile Whole{{.Graphs = &Graphs, .Events = Old.Events}};
   for (auto [Part, Counts, Match] : llvm::zip(Parts, Old.Functions, Matches)) {
     llvm::append_range(Whole.Flow.Branches, Part.Flow.Branches);
     llvm::append_range(Whole.Flow.IpSamples, Part.Flow.IpSamples);
-    Whole.Exact += Part.Exact;
-    Whole.Inferred += Part.Inferred;
-    Whole.Lost += Part.Lost;
-    Whole.IsUnchanged &= Match.IsUnchanged || !Counts.Hash;
+    Whole.Match.Exact += Part.Match.Exact;
+    Whole.Match.Inferred += Part.Match.Inferred;
+    Whole.Match.Lost += Part.Match.Lost;
     // The calls from other files, and from callers that are lost.
     if (!Old.HasIpSamples && Match.Id != NoFunction &&
         Counts.Executions > Called[Match.Id])

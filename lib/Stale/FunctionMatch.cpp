@@ -6,12 +6,14 @@
 #include "StableName.h"
 
 #include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Support/Saturating.h"
 
 #include "llvm/Support/xxhash.h"
 
-#include <tbb/parallel_for.h>
-
+#include <ranges>
 #include <set>
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for.h>
 
 namespace zbrs {
 
@@ -26,11 +28,11 @@ uint32_t findListed(const YamlFunction &Owner, uint32_t Index) {
 uint64_t weightOf(const YamlFunction &Counts) {
   uint64_t Sum = Counts.Executions;
   for (const YamlBlock &Block : Counts.Blocks) {
-    Sum = llvm::SaturatingAdd(Sum, Block.Samples);
+    addSaturating(Sum, Block.Samples);
     for (const YamlSuccessor &Edge : Block.Successors)
-      Sum = llvm::SaturatingAdd(Sum, Edge.Count);
+      addSaturating(Sum, Edge.Count);
     for (const YamlCall &Call : Block.Calls)
-      Sum = llvm::SaturatingAdd(Sum, Call.Count);
+      addSaturating(Sum, Call.Count);
   }
   return Sum;
 }
@@ -39,8 +41,8 @@ namespace {
 
 using NameRule = std::string (*)(StringRef);
 
-/// The functions of both builds that bear one name.
-struct Namesakes {
+/// Functions of both builds that may be each other, as they share a name.
+struct Candidates {
   std::vector<size_t> Old; ///< The hottest comes first.
   std::vector<FunctionId> New;
 };
@@ -49,17 +51,19 @@ class FunctionMatcher {
 public:
   FunctionMatcher(const YamlProfile &Old, GraphSet &Graphs);
 
-  Error matchBy(NameRule Rule);
-  Error matchAliases();
+  void matchBy(NameRule Rule);
+  void matchAliases();
+  void matchRenamed();
 
   std::vector<FunctionMatch> Matches;
 
 private:
-  Error matchGroups(std::vector<Namesakes> Groups);
-  bool isSameCode(size_t Index, FunctionId Id) const;
+  void hash(std::span<const FunctionId> Ids);
+  void matchGroups(std::vector<Candidates> Groups);
+  void removeMatched();
   void takeSameCode(size_t Index, FunctionId Id);
-  void matchSameCode(Namesakes &Group);
-  void matchMostAlike(size_t Index, std::vector<FunctionId> &Free);
+  void matchSameCode(Candidates &Group);
+  void matchMostAlike(const Candidates &Group);
   std::vector<BlockTraits> describe(const YamlFunction &Counts) const;
   std::vector<BlockTraits> describe(FunctionId Id) const;
 
@@ -123,24 +127,18 @@ std::vector<BlockTraits> FunctionMatcher::describe(FunctionId Id) const {
   return Blocks;
 }
 
-bool FunctionMatcher::isSameCode(size_t Index, FunctionId Id) const {
-  const YamlFunction &Was = Old.Functions[Index], &Is = Hashed.at(Id);
+bool isSameCode(const YamlFunction &Was, const YamlFunction &Is) {
   return Was.Hash == Is.Hash && Was.BlockCount == Is.BlockCount &&
          (Was.Blocks.empty() || Was.Blocks.back().Index < Is.BlockCount);
 }
 
 void FunctionMatcher::takeSameCode(size_t Index, FunctionId Id) {
-  const YamlFunction &Was = Old.Functions[Index], &Is = Hashed.at(Id);
-  FunctionMatch &Match = Matches[Index];
-  Match = {Id, /*IsSameCode=*/true, /*IsUnchanged=*/Was.Name == Is.Name};
-  for (const YamlBlock &Block : Was.Blocks) {
-    Match.Blocks.push_back({Block.Index, /*IsAlike=*/true});
-    Match.IsUnchanged &=
-        uint16_t(Block.Hash) == uint16_t(Is.Blocks[Block.Index].Hash);
-  }
+  Matches[Index] = {Id, /*IsSameCode=*/true};
+  for (const YamlBlock &Block : Old.Functions[Index].Blocks)
+    Matches[Index].Blocks.push_back({Block.Index, /*IsAlike=*/true});
 }
 
-void FunctionMatcher::matchSameCode(Namesakes &Group) {
+void FunctionMatcher::matchSameCode(Candidates &Group) {
   std::set<FunctionId> Taken;
   // Among instances with the same code, the full name decides if it can.
   for (bool NeedsName : {true, false}) {
@@ -152,7 +150,8 @@ void FunctionMatcher::matchSameCode(Namesakes &Group) {
       Free.emplace(KeyOf(Hashed.at(Id)), Id);
     llvm::erase_if(Group.Old, [&](size_t Index) {
       auto [Found, End] = Free.equal_range(KeyOf(Old.Functions[Index]));
-      if (Found == End || !isSameCode(Index, Found->second))
+      if (Found == End ||
+          !isSameCode(Old.Functions[Index], Hashed.at(Found->second)))
         return false;
       takeSameCode(Index, Found->second);
       Taken.insert(Found->second);
@@ -164,60 +163,133 @@ void FunctionMatcher::matchSameCode(Namesakes &Group) {
   }
 }
 
-void FunctionMatcher::matchMostAlike(size_t Index,
-                                     std::vector<FunctionId> &Free) {
+/// Compares each old function with the few new ones that are likeliest: those
+/// of its full name, and then those nearest to it in their number of blocks.
+void FunctionMatcher::matchMostAlike(const Candidates &Group) {
   constexpr size_t MaxTried = 16;
-  const YamlFunction &Was = Old.Functions[Index];
-  auto Tried = Free.begin() + ptrdiff_t(std::min(Free.size(), MaxTried));
-  std::ranges::partial_sort(Free, Tried, {}, [&](FunctionId Id) {
-    const YamlFunction &Is = Hashed.at(Id);
-    return std::tuple(Is.Name != Was.Name,
-                      llvm::AbsoluteDifference(Is.BlockCount, Was.BlockCount),
-                      Id);
-  });
-  std::vector<BlockTraits> Traits = describe(Was);
-  ptrdiff_t MostAlike = -1;
-  for (FunctionId Id : llvm::make_range(Free.begin(), Tried)) {
-    std::vector<BlockMatch> Blocks = matchBlocks(Traits, describe(Id));
-    if (ptrdiff_t Alike =
-            llvm::count_if(Blocks, std::mem_fn(&BlockMatch::IsAlike));
-        Alike > MostAlike) {
-      MostAlike = Alike;
-      Matches[Index] = {.Id = Id, .Blocks = std::move(Blocks)};
-    }
+  std::set<std::pair<uint32_t, FunctionId>> BySize;
+  llvm::StringMap<FunctionId> ByName;
+  for (FunctionId Id : Group.New) {
+    BySize.emplace(Hashed.at(Id).BlockCount, Id);
+    ByName.try_emplace(Hashed.at(Id).Name, Id);
   }
-  std::erase(Free, Matches[Index].Id);
+  for (size_t Index : Group.Old) {
+    const YamlFunction &Was = Old.Functions[Index];
+    std::set<std::tuple<bool, uint32_t, FunctionId>> Ranked;
+    auto Rank = [&](FunctionId Id) {
+      const YamlFunction &Is = Hashed.at(Id);
+      if (BySize.contains({Is.BlockCount, Id}))
+        Ranked.emplace(Is.Name != Was.Name,
+                       llvm::AbsoluteDifference(Is.BlockCount, Was.BlockCount),
+                       Id);
+    };
+    if (auto Named = ByName.find(Was.Name); Named != ByName.end())
+      Rank(Named->second);
+    auto Larger = BySize.lower_bound({Was.BlockCount, 0}), Smaller = Larger;
+    for (size_t Step = 0; Step < MaxTried; ++Step) {
+      if (Larger != BySize.end())
+        Rank((Larger++)->second);
+      if (Smaller != BySize.begin())
+        Rank((--Smaller)->second);
+    }
+
+    std::vector<BlockTraits> Traits = describe(Was);
+    FunctionMatch &Best = Matches[Index];
+    ptrdiff_t MostAlike = -1;
+    for (auto [IsOtherName, Distance, Id] :
+         Ranked | std::views::take(MaxTried)) {
+      std::vector<BlockMatch> Blocks = matchBlocks(Traits, describe(Id));
+      if (ptrdiff_t Alike =
+              llvm::count_if(Blocks, std::mem_fn(&BlockMatch::IsAlike));
+          Alike > MostAlike) {
+        MostAlike = Alike;
+        Best = {.Id = Id, .Blocks = std::move(Blocks)};
+      }
+      if (MostAlike == std::ssize(Traits))
+        break;
+    }
+    if (Best.Id != NoFunction)
+      BySize.erase({Hashed.at(Best.Id).BlockCount, Best.Id});
+  }
 }
 
-Error FunctionMatcher::matchGroups(std::vector<Namesakes> Groups) {
-  std::vector<FunctionId> Ids;
-  for (const Namesakes &Group : Groups)
-    llvm::append_range(Ids, Group.New);
-  Expected<std::vector<YamlFunction>> Functions = hashFunctions(Graphs, Ids);
-  if (!Functions)
-    return Functions.takeError();
-  for (auto [Id, Each] : llvm::zip(Ids, *Functions))
+void FunctionMatcher::hash(std::span<const FunctionId> Ids) {
+  std::vector<YamlFunction> Functions = hashFunctions(Graphs, Ids);
+  for (auto [Id, Each] : llvm::zip(Ids, Functions))
     Hashed[Id] = std::move(Each);
+}
 
-  tbb::parallel_for(size_t(0), Groups.size(), [&](size_t Number) {
-    Namesakes &Group = Groups[Number];
-    matchSameCode(Group);
-    for (size_t Index : Group.Old)
-      matchMostAlike(Index, Group.New);
-  });
+void FunctionMatcher::removeMatched() {
   llvm::erase_if(Unmatched, [&](size_t Index) {
     if (Matches[Index].Id == NoFunction)
       return false;
     IsTaken.set(Matches[Index].Id);
     return true;
   });
-  return Error::success();
 }
 
-Error FunctionMatcher::matchBy(NameRule Rule) {
+void FunctionMatcher::matchGroups(std::vector<Candidates> Groups) {
+  std::vector<FunctionId> Ids;
+  for (const Candidates &Group : Groups)
+    llvm::append_range(Ids, Group.New);
+  hash(Ids);
+  tbb::parallel_for(size_t(0), Groups.size(), [&](size_t Number) {
+    matchSameCode(Groups[Number]);
+    matchMostAlike(Groups[Number]);
+  });
+  removeMatched();
+}
+
+/// Takes a function of any name that has the same code, if there is only one.
+void FunctionMatcher::matchRenamed() {
+  // To hash every function would be slow, so this first looks for the same
+  // number of blocks, with the last one that ran at the same offset.
+  std::map<uint32_t, std::set<std::pair<uint32_t, uint16_t>>> Shapes;
+  for (size_t Index : Unmatched)
+    if (const YamlFunction &Was = Old.Functions[Index];
+        !Was.Blocks.empty() && Was.Blocks.back().Index < Was.BlockCount)
+      Shapes[Was.BlockCount].emplace(Was.Blocks.back().Index,
+                                     Was.Blocks.back().Hash);
+  if (Shapes.empty())
+    return;
+  std::vector<char> HasShape(IsTaken.size());
+  tbb::enumerable_thread_specific<Decoder> Decoders(
+      Program.file().architecture());
+  tbb::parallel_for(
+      FunctionId(0), FunctionId(IsTaken.size()), [&](FunctionId Id) {
+        if (IsTaken[Id])
+          return;
+        std::vector<FunctionId> Parts = Program.fragmentsOf(Id);
+        std::vector<Cfg> Built =
+            buildCfgs(Program, Decoders.local(), Parts, nullptr);
+        const std::vector<BasicBlock> &Blocks =
+            Built[llvm::find(Parts, Id) - Parts.begin()].Blocks;
+        if (auto Found = Shapes.find(Blocks.size()); Found != Shapes.end())
+          HasShape[Id] = llvm::any_of(Found->second, [&](auto Last) {
+            return uint16_t(Blocks[Last.first].Offset) == Last.second;
+          });
+      });
+  auto Ids = llvm::to_vector(
+      llvm::make_filter_range(llvm::seq<FunctionId>(HasShape.size()),
+                              [&](FunctionId Id) { return HasShape[Id]; }));
+  hash(Ids);
+
+  std::map<uint64_t, Candidates> ByHash;
+  for (size_t Index : Unmatched)
+    ByHash[Old.Functions[Index].Hash].Old.push_back(Index);
+  for (FunctionId Id : Ids)
+    ByHash[Hashed.at(Id).Hash].New.push_back(Id);
+  for (const auto &[Was, Is] : llvm::make_second_range(ByHash))
+    if (Was.size() == 1 && Is.size() == 1 &&
+        isSameCode(Old.Functions[Was[0]], Hashed.at(Is[0])))
+      takeSameCode(Was[0], Is[0]);
+  removeMatched();
+}
+
+void FunctionMatcher::matchBy(NameRule Rule) {
   if (Unmatched.empty())
-    return Error::success();
-  std::vector<Namesakes> Groups;
+    return;
+  std::vector<Candidates> Groups;
   llvm::StringMap<size_t> GroupOfName;
   for (size_t Index : Unmatched) {
     auto [Entry, IsNew] =
@@ -229,33 +301,28 @@ Error FunctionMatcher::matchBy(NameRule Rule) {
     if (auto Entry = GroupOfName.find(Rule(Each.name()));
         Entry != GroupOfName.end() && !IsTaken[Id])
       Groups[Entry->second].New.push_back(Id);
-  return matchGroups(std::move(Groups));
+  matchGroups(std::move(Groups));
 }
 
 /// Which of its symbols names a function depends on their order in the file.
-Error FunctionMatcher::matchAliases() {
-  Expected<FunctionFinder> Finder = FunctionFinder::create(Program);
-  if (!Finder)
-    return Finder.takeError();
-  std::vector<Namesakes> Groups;
+void FunctionMatcher::matchAliases() {
+  std::vector<Candidates> Groups;
   for (size_t Index : Unmatched)
-    if (FunctionId Id = Finder->find(Old.Functions[Index].Name);
+    if (FunctionId Id = Program.findFunction(Old.Functions[Index].Name);
         Id != NoFunction && !IsTaken[Id]) {
       IsTaken.set(Id);
       Groups.push_back({{Index}, {Id}});
     }
-  return matchGroups(std::move(Groups));
+  matchGroups(std::move(Groups));
 }
 
-Expected<std::vector<FunctionMatch>> matchFunctions(const YamlProfile &Old,
-                                                    GraphSet &Graphs) {
+std::vector<FunctionMatch> matchFunctions(const YamlProfile &Old,
+                                          GraphSet &Graphs) {
   FunctionMatcher Matcher(Old, Graphs);
-  if (Error Err = Matcher.matchBy(stableName))
-    return Err;
-  if (Error Err = Matcher.matchAliases())
-    return Err;
-  if (Error Err = Matcher.matchBy(looseName))
-    return Err;
+  Matcher.matchBy(stableName);
+  Matcher.matchAliases();
+  Matcher.matchBy(looseName);
+  Matcher.matchRenamed();
   return std::move(Matcher.Matches);
 }
 

@@ -13,16 +13,17 @@ namespace zbrs {
 struct FunctionMatch {
   FunctionId Id = NoFunction;
   bool IsSameCode = false; ///< It has the same opcodes and blocks.
-  /// Nor have its name and the offsets of its blocks changed.
-  bool IsUnchanged = false;
   /// One for each block that the profile lists.
   std::vector<BlockMatch> Blocks;
 };
 
 /// Returns the match of each function of \p Old, and builds its graph. No two
 /// have the same.
-Expected<std::vector<FunctionMatch>> matchFunctions(const YamlProfile &Old,
-                                                    GraphSet &Graphs);
+std::vector<FunctionMatch> matchFunctions(const YamlProfile &Old,
+                                          GraphSet &Graphs);
+
+/// Whether two functions have the same opcodes and blocks.
+bool isSameCode(const YamlFunction &Was, const YamlFunction &Is);
 
 /// Returns the position of the block \p Index among those that \p Owner lists,
 /// or NoBlock.

@@ -9,9 +9,7 @@ namespace zbrs {
 
 llvm::SmallVector<uint32_t, 2> listSuccessors(const Cfg &Graph,
                                               uint32_t Block) {
-  llvm::SmallVector<uint32_t, 2> Successors = Graph.Blocks[Block].Targets;
-  if (Graph.hasEdgeToNext(Block))
-    Successors.push_back(Block + 1);
+  llvm::SmallVector<uint32_t, 2> Successors = Graph.successorsOf(Block);
   llvm::sort(Successors);
   Successors.erase(llvm::unique(Successors), Successors.end());
   return Successors;
@@ -64,7 +62,7 @@ static llvm::FlowFunction makeNetwork(const Cfg &Graph,
     if (!From || (Block.IsEntry && Known.Blocks.contains(From)))
       Entries.push_back(From);
     if (Forward[From].empty() ||
-        llvm::any_of(Graph.transfersIn(Block.Offset, Block.LastInstruction + 1),
+        llvm::any_of(Graph.transfersOf(From),
                      std::mem_fn(&Transfer::IsTailCall)))
       Exits.push_back(From);
   }

@@ -15,6 +15,7 @@ struct GraphCounts {
   std::map<std::pair<uint32_t, uint32_t>, uint64_t> Edges;
 };
 
+/// Returns those of Cfg::successorsOf(), sorted and each once.
 llvm::SmallVector<uint32_t, 2> listSuccessors(const Cfg &Graph, uint32_t Block);
 
 /// Returns a flow through \p Graph that differs as little as it can from

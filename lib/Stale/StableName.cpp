@@ -2,6 +2,8 @@
 
 #include "StableName.h"
 
+#include "zbrs/Binary/Binary.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -27,7 +29,7 @@ static bool dropRustHash(StringRef &Name) {
 /// Takes the suffixes off \p Name, and returns those that mean other code, such
 /// as ".cold" and ".part".
 static std::string takeSuffixes(StringRef &Name) {
-  Name = Name.split("(*").first.split('/').first;
+  Name = withoutAliasCount(Name).split('/').first;
   // Rust writes "::" as ".." within a legacy name.
   size_t Stem = Name.starts_with("_ZN") ? Name.rfind("17h") + 1 : 0;
   StringRef Suffixes = Name.substr(Name.find('.', std::max<size_t>(Stem, 1)));

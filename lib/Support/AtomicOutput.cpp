@@ -116,4 +116,23 @@ Error writeAtomically(StringRef Path, StringRef Contents, Durability Mode) {
   return writeAtomically(Path, Write, Mode);
 }
 
+bool isSameFile(const std::string &Left, const std::string &Right) {
+  auto Resolve = [](const std::string &Path) {
+    std::error_code Code;
+    auto Full = weakly_canonical(std::filesystem::absolute(Path, Code), Code);
+    return Code ? Path : Full.string();
+  };
+  return llvm::sys::fs::equivalent(Left, Right) ||
+         Resolve(Left) == Resolve(Right);
+}
+
+Error checkNotOverwritten(Setting Flag, const std::string &Output,
+                          llvm::ArrayRef<std::string> Others) {
+  for (const std::string &Other : Others)
+    if (!Output.empty() && Output != "-" && isSameFile(Output, Other))
+      return failUsage(formatv("{0} would overwrite '{1}'", Flag, Other),
+                       formatv("give {0} another name", Flag));
+  return Error::success();
+}
+
 } // namespace zbrs

@@ -50,4 +50,13 @@ Diagnostic takeDiagnostic(Error Err) {
   return Text;
 }
 
+bool hasKind(Error &Err, FailureKind Kind) {
+  bool IsFound = false;
+  Err = llvm::handleErrors(std::move(Err), [&](std::unique_ptr<Failure> Each) {
+    IsFound |= Each->Text.Kind == Kind;
+    return Error(std::move(Each));
+  });
+  return IsFound;
+}
+
 } // namespace zbrs

@@ -23,7 +23,7 @@ Expected<LineReader> LineReader::open(StringRef Path) {
 
 LineReader::LineReader(FileDescriptor File, Bytes Start)
     : File(std::move(File)), Buffer(Start.begin(), Start.end()),
-      End(Start.size()) {}
+      End(Start.size()), IsDrained(!this->File) {}
 
 Error LineReader::failAtLine(const Twine &Message, const Twine &Note) const {
   return fail("line " + Twine(LineNumber) + ": " + Message, Note);

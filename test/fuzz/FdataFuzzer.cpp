@@ -3,7 +3,6 @@
 #include "Harness.h"
 
 #include "zbrs/Formats/Bolt/FdataSum.h"
-#include "zbrs/Formats/Bolt/FdataWriter.h"
 
 using namespace zbrs;
 
@@ -11,11 +10,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   checkRoundTrip({Data, Size}, readFdata, writeFdata);
 
   LineReader Lines = llvm::cantFail(LineReader::open(asFile({Data, Size})));
-  auto Reader = llvm::expectedToStdOptional(FdataReader::open(Lines));
-  if (FdataSum Sum; Reader)
-    if (auto File = llvm::expectedToStdOptional(Sum.read(*Reader))) {
-      Sum.add(std::move(*File), /*Weight=*/Size);
-      writeFdata(FdataProfile(std::move(Sum).take()), llvm::nulls());
-    }
+  FdataSum Sum;
+  if (auto File = llvm::expectedToStdOptional(Sum.read(Lines))) {
+    Sum.add(std::move(*File), /*Weight=*/Size);
+    writeFdata(FdataProfile(std::move(Sum).take()), llvm::nulls());
+  }
   return 0;
 }

@@ -38,22 +38,23 @@ static Error repairAndProve(Bytes Edits) {
   static const ElfImage Before = llvm::cantFail(ElfImage::read("throws")),
                         After = llvm::cantFail(ElfImage::read("throws.bolt"));
   ElfImage Input, Raw, Output;
-  InspectedBinary Inspected;
   MovedFunctions Moved;
   if (Error Err = applyEdits(Before, Edits, 1).moveInto(Input))
     return Err;
   if (Error Err = applyEdits(After, Edits, 2).moveInto(Raw))
     return Err;
-  if (Error Err = inspectBinary(Input.file()).moveInto(Inspected))
+  InspectedBinary Inspected{LoadedBinary(llvm::cantFail(ElfFile::open(Input.file().image())))};
+  if (Error Err = inspectBinary(Inspected))
     return Err;
-  const auto &[Program, References] = Inspected;
-  if (Error Err = findMovedFunctions(*Program, Raw.file()).moveInto(Moved))
+  const Binary &Program = Inspected.program();
+  const CodeReferences &References = Inspected.References;
+  if (Error Err = findMovedFunctions(Program, Raw.file()).moveInto(Moved))
     return Err;
-  if (Error Err = repairOutput(*Program, References, std::move(Raw), Moved,
+  if (Error Err = repairOutput(Program, References, std::move(Raw), Moved,
                                {.TemporaryDirectory = "/none"})
                       .moveInto(Output))
     return Err;
-  return prove(*Program, References, Output.file(), Moved).takeError();
+  return prove(Program, References, Output.file(), Moved).takeError();
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {

@@ -2,19 +2,19 @@
 
 #include "Harness.h"
 
-#include "zbrs/Formats/Bolt/YamlReader.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
 #include "zbrs/Formats/Bolt/YamlSum.h"
-#include "zbrs/Formats/Bolt/YamlWriter.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
 
 using namespace zbrs;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   checkRoundTrip(
-      {Data, Size}, [](LineReader &Lines) { return readYaml(Lines); },
+      {Data, Size}, readYaml,
       writeYaml);
 
   LineReader Lines = llvm::cantFail(LineReader::open(asFile({Data, Size})));
-  if (auto Term = llvm::expectedToStdOptional(readYamlToSum(Lines))) {
+  if (auto Term = llvm::expectedToStdOptional(readYaml(Lines))) {
     YamlSum Sum;
     for (YamlProfile Copy : {*Term, *Term})
       llvm::consumeError(Sum.add(Copy, /*Weight=*/Size, "input"));

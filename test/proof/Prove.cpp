@@ -16,10 +16,10 @@ static Error proveOne(const InspectedBinary &Input, StringRef Path) {
   MovedFunctions Moved;
   if (Error Err = ElfFile::open(Path).moveInto(Output))
     return Err;
-  if (Error Err = findMovedFunctions(*Input.Program, *Output).moveInto(Moved))
+  if (Error Err = findMovedFunctions(Input.program(), *Output).moveInto(Moved))
     return Err;
   Expected<Proof> Result =
-      prove(*Input.Program, Input.References, *Output, Moved);
+      prove(Input.program(), Input.References, *Output, Moved);
   if (!Result || Result->Found.empty())
     return Result.takeError();
   return fail(describe(Result->Found.begin()->second));
@@ -27,8 +27,8 @@ static Error proveOne(const InspectedBinary &Input, StringRef Path) {
 
 int main(int Argc, char **Argv) {
   llvm::ExitOnError Require;
-  std::unique_ptr<ElfFile> File = Require(ElfFile::open(Argv[1]));
-  InspectedBinary Input = Require(inspectBinary(*File));
+  InspectedBinary Input{Require(LoadedBinary::open(Argv[1]))};
+  Require(inspectBinary(Input));
   for (StringRef Path : std::span(Argv + 2, Argc - 2)) {
     Error Err = proveOne(Input, Path);
     std::string Verdict = "proven";

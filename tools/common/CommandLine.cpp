@@ -2,14 +2,16 @@
 
 #include "CommandLine.h"
 
+#include "Console.h"
+
 #include "zbrs/Support/Failure.h"
 #include "zbrs/Support/Version.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/variables_map.hpp>
-
 #include <span>
 #include <sstream>
 
@@ -50,6 +52,7 @@ public:
 
   po::parsed_options Options;
   std::vector<std::string> Operands;
+  std::vector<Diagnostic> Warnings;
 
 private:
   StringRef next() {
@@ -116,10 +119,21 @@ private:
       Value = next();
     if (Value.empty())
       return failNoValue(Word);
-    if (!Flag.semantic()->is_composing())
-      std::erase_if(Options.options, [&](const po::option &Earlier) {
-        return Earlier.string_key == Flag.long_name();
-      });
+    auto Earlier = std::ranges::find(Options.options, Flag.long_name(),
+                                     &po::option::string_key);
+    if (Earlier != Options.options.end() && !Flag.semantic()->is_composing()) {
+      if (StringRef Old = Earlier->value.front(); Old != Value) {
+        std::string Message =
+            formatv("--{0} is given twice, as '{1}' and as '{2}'",
+                    Flag.long_name(), Old, Value);
+        // Scripts do override numbers, but to drop a file or a command could
+        // lose work.
+        if (!isSwitch(Flag) && !llvm::all_of(Old, llvm::isDigit))
+          return failUsage(Message, "it takes one value; leave out the other");
+        Warnings.push_back({Message, "the last one holds"});
+      }
+      Options.options.erase(Earlier);
+    }
     Options.options.emplace_back(Flag.long_name(),
                                  std::vector<std::string>{Value.str()});
     return Error::success();
@@ -203,6 +217,8 @@ CommandLine::parse(int Argc, char **Argv) {
                             std::span(Argv, Argc).subspan(1));
   if (Error Err = Splitter.split(Kind))
     return Err;
+  for (const Diagnostic &Warning : Splitter.Warnings)
+    Console(Tool).warn(Warning);
   try {
     po::variables_map Values;
     Splitter.Options.m_options_prefix = po::command_line_style::allow_long;

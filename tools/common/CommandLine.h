@@ -36,8 +36,9 @@ public:
   /// The flags below go under \p Title in --help; with none they are hidden.
   void section(StringRef Title);
 
-  // \p Names is "long" or "long,s". The target must outlive parse(). If a
-  // flag other than a list is repeated, its last value holds.
+  // \p Names is "long" or "long,s". The target must outlive parse(). Only a
+  // list may have two values, except that a switch or a number can be
+  // overridden, with a warning.
 
   /// A switch, which also takes "=true", "=false", "=1" and "=0".
   void flag(const char *Names, bool &Target, const char *Help);

@@ -54,7 +54,7 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
   case Setting::Attach:
     return {Tool == "zbrs-optimize" ? "--pid" : "-p", "record optimize"};
   case Setting::Output:
-    return {"-o", "record optimize"};
+    return {"-o", "record optimize convert"};
   case Setting::MaxSize:
     return {"--max-size", "record"};
   case Setting::RingPages:
@@ -96,7 +96,7 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
   case Setting::SavedProfile:
     return {"--save-profile", "optimize"};
   case Setting::Page:
-    return {"--html", "optimize"};
+    return {"--html", "optimize report"};
   case Setting::Bolt:
     return {"--bolt", "optimize"};
   case Setting::BoltArg:
@@ -110,7 +110,7 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
   case Setting::OutputDirectory:
     return {"--output-dir", "optimize"};
   case Setting::OldBinary:
-    return {"--old-binary", "optimize"};
+    return {"--old-binary", "optimize convert report"};
   case Setting::VerifyFile:
     return {"--verify-file", "optimize compare"};
   case Setting::Prepare:
@@ -124,7 +124,7 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
   case Setting::ProfileFormat:
     return {"--profile-format", "convert optimize"};
   case Setting::DebugDirectory:
-    return {"--debug-file-directory", "convert optimize"};
+    return {"--debug-file-directory", "convert optimize report"};
   }
   return {"?", ""}; // A line of a damaged file can hold a NUL.
 }

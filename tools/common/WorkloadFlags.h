@@ -5,7 +5,7 @@
 
 #include "CommandLine.h"
 
-#include "zbrs/Harness/Verify.h"
+#include "zbrs/Workload/Verify.h"
 
 namespace zbrs {
 

@@ -2,8 +2,8 @@
 
 #include "WorkloadReport.h"
 
-#include "zbrs/Harness/KeptJob.h"
 #include "zbrs/Support/SignalRelay.h"
+#include "zbrs/Workload/SupervisedJob.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -56,8 +56,8 @@ void report(const Console &Out, const Verification &Result,
     Out.say(formatv("{0,-9} {1}", What + ":", Text));
 }
 
-void continueUnderKeeper(const Console &Out) {
-  Expected<std::optional<int>> Ended = forkKeptJob();
+void continueUnderReaper(const Console &Out) {
+  Expected<std::optional<int>> Ended = forkSupervisedJob();
   if (!Ended)
     ::_exit(Out.finish(Ended.takeError()));
   std::optional<int> Status = *Ended;

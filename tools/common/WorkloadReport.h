@@ -5,7 +5,7 @@
 
 #include "Console.h"
 
-#include "zbrs/Harness/Verify.h"
+#include "zbrs/Workload/Verify.h"
 
 namespace zbrs {
 
@@ -19,8 +19,8 @@ describeTimings(const Verification &Result, const WorkloadOptions &Workload);
 void report(const Console &Out, const Verification &Result,
             const WorkloadOptions &Workload);
 
-/// Returns in a new process, below a keeper. The calling one ends as that does.
-void continueUnderKeeper(const Console &Out);
+/// Returns in a new process, below a reaper. The calling one ends as that does.
+void continueUnderReaper(const Console &Out);
 
 /// Like Console::finish(), but dies of any signal that has interrupted the job.
 int finishJob(const Console &Out, Error Err);

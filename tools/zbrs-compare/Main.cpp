@@ -3,8 +3,8 @@
 #include "WorkloadFlags.h"
 #include "WorkloadReport.h"
 
-#include "zbrs/Harness/StandIn.h"
 #include "zbrs/Support/SignalRelay.h"
+#include "zbrs/Workload/Substitution.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -46,14 +46,14 @@ static Error compare(const Console &Out, const std::string &Old,
   const std::vector<std::string> &Command = Flags.Workload.Command;
   const std::string &Place =
       namesFile(Command, New) && !namesFile(Command, Old) ? New : Old;
-  if (Error Err = StandIn::check(Runs, Place, Tool))
+  if (Error Err = Substitution::check(Runs, Place, Tool))
     return Err;
   Expected<Verification> Result =
       verify(Runs,
              {.Old = {{Old, Place}},
               .New = {{New, Place}},
               .Sysroot = Sysroot,
-              .Asker = Tool.str(),
+              .Requester = Tool.str(),
               .OldAdjective = "old",
               .NewAdjective = "new",
               .Remedy = "run '" + New + "' by hand to see why"},
@@ -97,6 +97,6 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 
 int main(int Argc, char **Argv) {
   Console Out(Tool);
-  continueUnderKeeper(Out);
+  continueUnderReaper(Out);
   return finishJob(Out, run(Out, Argc, Argv));
 }

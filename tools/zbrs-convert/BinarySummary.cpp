@@ -2,6 +2,8 @@
 
 #include "BinarySummary.h"
 
+#include "zbrs/Formats/Bolt/BoltArguments.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
@@ -11,43 +13,44 @@ static bool hasInlinedCode(const ElfFile &File) {
   const Section *Note = File.findSection(".note.bolt_info");
   if (!Note)
     return false;
+  BoltArguments Arguments;
+  for (StringRef Word : llvm::split(asText(Note->Contents), ' '))
+    Arguments.Words.emplace_back(Word.rtrim('\0'));
   return llvm::any_of(
-      llvm::split(asText(Note->Contents), ' '), [](StringRef Word) {
-        auto [Flag, Value] = Word.rtrim('\0').ltrim('-').split('=');
-        return Word.starts_with('-') && Value != "0" &&
-               !Value.equals_insensitive("false") &&
-               (Flag == "inline-all" || Flag == "inline-small-functions" ||
-                Flag == "force-inline");
+      std::array{"inline-all", "inline-small-functions", "force-inline"},
+      [&](StringRef Flag) {
+        return Arguments.findSwitch(Flag).value_or(false);
       });
 }
 
-BinarySummary summarize(const BinaryProfile &Profile,
+BinarySummary summarize(const FlowProfile &Flow,
                         std::vector<ProfileOutput> Outputs,
-                        const CountSet &Sampled, StringRef Inputs,
+                        const ProfileInputs &Inputs,
                         std::vector<Diagnostic> &Warnings) {
-  const FlowProfile &Flow = Profile.original();
   const Binary &Code = Flow.program();
   const ElfFile &File = Code.file();
   BinarySummary Summary{.Path = File.path().str(),
                         .Outputs = std::move(Outputs),
-                        .EntriesInside = Profile.EntriesInside,
+                        .Quality = Flow.Quality,
+                        .HasIpSamples = Flow.hasIpSamples(),
                         .HasRelocations =
                             Code.keepsRelocations() || Code.hasMovedFunctions(),
                         .IsOptimised = Code.isOptimised(),
-                        .IsStripped = !File.findSection(".symtab"),
-                        .Dropped = Flow.Stats.dropped()};
+                        .IsStripped = !File.findSection(".symtab")};
   for (const LoadCount &Load : Flow.Loads)
     Summary.LoadsInside += Load.Count;
 
-  if (llvm::none_of(Summary.Outputs, std::mem_fn(&ProfileOutput::Format)))
+  if (llvm::all_of(Summary.Outputs, [](const ProfileOutput &To) {
+        return To.Format->isForCompiler();
+      }))
     return Summary; // The warnings concern llvm-bolt.
-  if (Sampled.HasLoadEvent && !Summary.LoadsInside)
+  if (Inputs.Sum && Inputs.Sum->HasLoadEvent && !Summary.LoadsInside)
     Warnings.push_back(
         {formatv("{0}: the profile has no memory records, as no sample is a "
                  "load {1}",
-                 Inputs,
-                 Sampled.Totals.Loads ? "of the binary's data symbols"
-                                      : "with an address"),
+                 Inputs.Name,
+                 Inputs.Sum->Totals.Loads ? "of the binary's data symbols"
+                                          : "with an address"),
          "record for longer, or leave out --mem; the rest of the profile is "
          "not affected"});
   if (Summary.IsOptimised && hasInlinedCode(File))

@@ -4,26 +4,21 @@
 #define ZBRS_TOOLS_ZBRS_CONVERT_BINARYSUMMARY_H
 
 #include "zbrs/Formats/OutputFormat.h"
-#include "zbrs/Input/BinaryProfile.h"
-#include "zbrs/Pgo/CompilerFormat.h"
+#include "zbrs/Input/LoadProfile.h"
 
 namespace zbrs {
 
 struct ProfileOutput {
-  const OutputFormat *Format; ///< Null for counts, and for a compiler.
+  const OutputFormat *Format; ///< Null for counts.
   std::string Path;
-  const CompilerFormat *ForCompiler = nullptr;
   size_t Functions = 0; ///< How many it has, once it is written.
-
-  StringRef extension() const {
-    return Format ? Format->Extension : ForCompiler->Extension;
-  }
 };
 
 struct BinarySummary {
   std::string Path;
   std::vector<ProfileOutput> Outputs;
-  uint64_t EntriesInside = 0; ///< See BinaryProfile.
+  Verdict Quality;
+  bool HasIpSamples = false;
   /// The loads of the binary's own data.
   uint64_t LoadsInside = 0;
   /// Without them llvm-bolt can move blocks, but not functions.
@@ -31,14 +26,11 @@ struct BinarySummary {
   /// BOLT wrote the file, so fdata and YAML describe the one that it read.
   bool IsOptimised = false;
   bool IsStripped = false;
-  /// What was left out, as a plural phrase, and how much of it.
-  std::vector<std::pair<StringRef, uint64_t>> Dropped;
 };
 
-/// \p Inputs names the files that \p Sampled was read from.
-BinarySummary summarize(const BinaryProfile &Profile,
+BinarySummary summarize(const FlowProfile &Flow,
                         std::vector<ProfileOutput> Outputs,
-                        const CountSet &Sampled, StringRef Inputs,
+                        const ProfileInputs &Inputs,
                         std::vector<Diagnostic> &Warnings);
 
 } // namespace zbrs

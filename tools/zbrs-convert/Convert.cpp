@@ -5,7 +5,7 @@
 #include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
-#include "zbrs/Pgo/SourceProfile.h"
+#include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -20,8 +20,7 @@ namespace {
 class Converter {
 public:
   Converter(const ConvertOptions &Options, std::vector<Diagnostic> &Warnings)
-      : Options(Options), Warnings(Warnings),
-        Files(Options.InputPaths.begin(), Options.InputPaths.end()) {}
+      : Options(Options), Warnings(Warnings) {}
 
   Expected<ConvertSummary> run();
 
@@ -30,24 +29,20 @@ private:
   Error load(LoadedBinary &Binary) const;
   Error read(std::vector<LoadedBinary> &Binaries);
   Error giveUp(Error Err);
-  Expected<BinaryProfile> profile(const LoadedBinary &Binary,
-                                  const ProfileOptions &Profiling,
-                                  std::vector<Diagnostic> &Remarks) const;
   Error noteTotals();
   Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
   std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
-  Error save(const FlowProfile &Profile, ProfileOutput &Output);
-  Error write(const BinaryProfile &Profile, StringRef Name);
+  Error write(const FlowProfile &Profile, StringRef Name);
   Error convertNamed(std::vector<LoadedBinary> Binaries);
-  Expected<BinaryProfile> seek(const SampledFile &File, LoadedBinary &Binary);
   Error convertAll();
   Error writeCounts();
 
   const ConvertOptions &Options;
   std::vector<Diagnostic> &Warnings;
   std::vector<InputFile> Files;
-  InputCounts Counts;
-  const CountSet &Sampled = Counts.Sum;
+  /// Those of all the binaries and inputs, which no output may replace.
+  std::vector<std::string> ReadPaths = Options.Binaries;
+  ProfileInputs Inputs;
   ConvertSummary Summary;
   llvm::StringSet<> UsedNames;
   llvm::TimeRecord StageStart = llvm::TimeRecord::getCurrentTime();
@@ -55,18 +50,10 @@ private:
 
 } // namespace
 
-Error ConvertOptions::checkOutput(StringRef Path) const {
-  for (const std::string &Input :
-       llvm::concat<const std::string>(Binaries, InputPaths))
-    if (llvm::sys::fs::equivalent(Input, Path))
-      return failUsage("the output would overwrite '" + Input + "'",
-                       "give the profile another name");
-  return Error::success();
-}
-
 Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
   for (const ProfileOutput &Output : Outputs)
-    if (Error Err = Options.checkOutput(Output.Path))
+    if (Error Err =
+            checkNotOverwritten(Setting::Output, Output.Path, ReadPaths))
       return Err;
   return Error::success();
 }
@@ -88,33 +75,32 @@ Error Converter::giveUp(Error Err) {
 }
 
 Error Converter::load(LoadedBinary &Binary) const {
-  const CompilerFormat *Format = Options.compilerFormat();
-  if (Format)
-    if (Error Err = SourceProfile(*Format, Options.DebugDirectories)
-                        .check(Binary.file()))
-      return Err;
+  const OutputFormat &Format = *Options.Outputs.front().Format;
+  if (Error Err = Format.check(Binary.file(), Options.DebugDirectories))
+    return Err;
   // A compiler's profile has its names from the debug file.
   return Binary.load(Options.AllowStripped ||
-                     (Format && Options.Outputs.size() == 1));
+                     (Format.isForCompiler() && Options.Outputs.size() == 1));
 }
 
 /// Loads the binaries while the inputs are read, and removes those that will
 /// not do. If none is left, the rest of the inputs is not waited for.
 Error Converter::read(std::vector<LoadedBinary> &Binaries) {
   std::atomic<bool> IsAbandoned = false;
-  InputOptions Inputs = Options.Inputs;
-  Inputs.IdentifiesRecordings = Options.writesCounts();
+  InputOptions Reading = Options.Inputs;
+  Reading.IdentifiesRecordings = Options.writesCounts();
   if (Options.IsPreaggregated)
-    Inputs.PreaggregatedFor = &Binaries.front().file();
-  Inputs.OnProgress = [&](const ReadProgress &Now) -> Error {
+    Reading.PreaggregatedFor = &Binaries.front().file();
+  Reading.OnProgress = [&](const ReadProgress &Now) -> Error {
     if (IsAbandoned)
       return fail("abandoned");
     return Options.Inputs.OnProgress ? Options.Inputs.OnProgress(Now)
                                      : Error::success();
   };
-  std::optional<Expected<InputCounts>> Read;
-  tbb::task_group Reading;
-  Reading.run([&] { Read.emplace(readCounts(Files, Inputs, Warnings)); });
+  std::optional<Expected<ProfileInputs>> Read;
+  tbb::task_group Reader;
+  Reader.run(
+      [&] { Read.emplace(readInputs(std::move(Files), Reading, Warnings)); });
 
   std::vector<LoadedBinary> Usable;
   for (LoadedBinary &Binary : Binaries)
@@ -123,21 +109,30 @@ Error Converter::read(std::vector<LoadedBinary> &Binaries) {
     else
       Usable.push_back(std::move(Binary));
   IsAbandoned = Usable.empty() && !Options.Binaries.empty();
-  Reading.wait();
+  Reader.wait();
   endStage(Summary.Reading);
   Binaries = std::move(Usable);
   if (IsAbandoned) {
     llvm::consumeError(Read->takeError());
     return Summary.failures();
   }
-  if (Error Err = std::move(*Read).moveInto(Counts))
+  if (Error Err = std::move(*Read).moveInto(Inputs))
     return Err;
   return noteTotals();
 }
 
 Error Converter::noteTotals() {
+  if (!Inputs.Texts.empty() && Options.Binaries.empty())
+    return failUsage("'" + Inputs.Texts.front().File.name() +
+                         "' is a profile, not a recording",
+                     "name its binary, or add profiles up with zbrs-merge");
+  if (!Inputs.Sum)
+    return Inputs.Texts.empty() ? fail(Inputs.Name + ": there is no recording",
+                                       "name a recording")
+                                : Error::success();
+  const CountSet &Sampled = *Inputs.Sum;
   Summary.Recordings = Sampled.Recordings.size();
-  const Stats &Totals = Summary.Totals = Sampled.Totals;
+  const Stats &Totals = Summary.Totals.emplace(Sampled.Totals);
   if (Options.WantsKernel && Totals.Kernel && !Options.countsIps())
     return failUsage("--ignore-interrupt-lbr=0 is not supported",
                      "leave it out: llvm-bolt discards the profile of a "
@@ -161,101 +156,78 @@ std::vector<ProfileOutput> Converter::nameOutputs(StringRef Path,
   std::vector<ProfileOutput> Outputs = Options.Outputs;
   for (ProfileOutput &Output : Outputs) {
     llvm::SmallString<128> Full(Options.Directory);
-    llvm::sys::path::append(Full, Name + Output.extension());
+    llvm::sys::path::append(Full, Name + Output.Format->Extension);
     Output.Path = Full.str();
   }
   return Outputs;
 }
 
-Expected<BinaryProfile>
-Converter::profile(const LoadedBinary &Binary, const ProfileOptions &Profiling,
-                   std::vector<Diagnostic> &Remarks) const {
-  Expected<BinaryProfile> Profile =
-      profileBinary(Binary.graphs(), Counts, Profiling, Remarks);
-  if (!Profile)
-    return locate(describe(Files), Profile.takeError());
-  return Profile;
-}
-
-Error Converter::save(const FlowProfile &Profile, ProfileOutput &Output) {
-  if (Output.Format)
-    return Output.Format->save(Profile, Output.Path);
-  SourceProfile BySource(*Output.ForCompiler, Options.DebugDirectories);
-  if (Error Err = BySource.add(Profile, Warnings))
-    return Err;
-  Output.Functions = BySource.countFunctions();
-  return BySource.save(Output.Path);
-}
-
-Error Converter::write(const BinaryProfile &Profile, StringRef Name) {
-  const ElfFile &File = Profile.Flow.program().file();
+Error Converter::write(const FlowProfile &Profile, StringRef Name) {
+  const ElfFile &File = Profile.program().file();
   endStage(Summary.Attributing);
   std::vector<ProfileOutput> Outputs = Options.Directory.empty()
                                            ? Options.Outputs
                                            : nameOutputs(Name, File.buildId());
   if (Error Err = checkOutputs(Outputs))
     return Err;
-  size_t Functions = Profile.original().listFunctions().size();
-  for (ProfileOutput &Output : Outputs) {
-    Output.Functions = Functions;
-    if (Error Err = save(Profile.Flow, Output))
+  for (ProfileOutput &Output : Outputs)
+    if (Error Err = writeAtomically(Output.Path, [&](raw_ostream &OS) {
+          return Output.Format
+              ->write(&Profile, Options.DebugDirectories, OS, Warnings)
+              .moveInto(Output.Functions);
+        }))
       return Err;
-  }
-  Summary.Binaries.push_back(summarize(Profile, std::move(Outputs), Sampled,
-                                       describe(Files), Warnings));
+  Summary.Binaries.push_back(
+      summarize(Profile, std::move(Outputs), Inputs, Warnings));
   endStage(Summary.Writing);
   return Error::success();
 }
 
 Error Converter::convertNamed(std::vector<LoadedBinary> Binaries) {
+  LoadOptions Loading = Options.Loading;
+  if (Binaries.size() > 1)
+    for (const LoadedBinary &Each : Binaries)
+      Loading.Peers.emplace_back(Each.file());
   for (LoadedBinary &Each : Binaries) {
     LoadedBinary Binary = std::move(Each); // Its graphs go with its profile.
-    Expected<BinaryProfile> Profile =
-        profile(Binary, Options.Profiling, Warnings);
+    Expected<FlowProfile> Profile =
+        loadProfile(Binary, Inputs, Loading, Warnings);
     if (Error Err = Profile ? write(*Profile, Binary.file().path())
                             : giveUp(Profile.takeError()))
       return Err;
   }
+  Inputs.warnOfUnused(Warnings);
   return Error::success();
 }
 
-/// Profiles the first candidate that will do, or says why the last would not.
-Expected<BinaryProfile> Converter::seek(const SampledFile &File,
-                                        LoadedBinary &Binary) {
-  ProfileOptions Profiling = Options.Profiling;
-  MatchOptions &Match = Profiling.Match;
-  if (File.Id.empty() || Match.IgnoreBuildId)
-    Match.RecordedAs = {File.RecordedPath};
-  Diagnostic Problem{"it is not on this machine",
-                     "say where it is with --symfs or --buildid-dir"};
-  for (const std::string &Path : findCandidates(File, Options.Search)) {
-    std::vector<Diagnostic> AboutOtherBuilds; // Each gets its own turn.
-    BinaryProfile Profile;
-    if (Error Err = LoadedBinary::open(Path).moveInto(Binary))
-      Problem = takeDiagnostic(std::move(Err));
-    else if (Error Err = load(Binary))
-      Problem = takeDiagnostic(std::move(Err));
-    else if (Match.RecordedAs.empty() && Binary.file().buildId() != File.Id)
-      Problem = {"'" + Path + "' is another build",
-                 "give the one that ran with --symfs or --buildid-dir"};
-    else if (Error Err =
-                 profile(Binary, Profiling, AboutOtherBuilds).moveInto(Profile))
-      Problem = takeDiagnostic(std::move(Err));
-    else
-      return Profile;
-  }
-  return fail(Problem);
-}
-
 Error Converter::convertAll() {
-  for (const SampledFile &File : listSampledFiles(Sampled)) {
-    LoadedBinary Binary;
-    Expected<BinaryProfile> Found = seek(File, Binary);
-    std::string Place = "no profile of '" + File.RecordedPath + "'";
-    if (!Found)
-      Warnings.push_back(takeDiagnostic(locate(Place, Found.takeError())));
-    else if (Error Err = write(*Found, File.RecordedPath))
+  for (SampledFile File : listSampledFiles(*Inputs.Sum)) {
+    LoadOptions Loading = Options.Loading;
+    Loading.Others =
+        LoadOptions::OtherBuilds::Ignored; // Each gets its own turn.
+    if (File.Id.empty() || Loading.Match.IgnoreBuildId)
+      Loading.Match.RecordedAs = {File.RecordedPath};
+    SampledFile Sought{Loading.Match.IgnoreBuildId ? BuildId() : File.Id,
+                       File.RecordedPath};
+    FlowProfile Profile;
+    Expected<LoadedBinary> Found =
+        findSampledFile(Sought, Loading.Search, [&](LoadedBinary &Binary) {
+          Error Err = load(Binary);
+          return Err ? std::move(Err)
+                     : loadProfile(Binary, Inputs, Loading, Warnings)
+                           .moveInto(Profile);
+        });
+    if (!Found) {
+      Diagnostic Cause = takeDiagnostic(locate(
+          "no profile of '" + File.RecordedPath + "'", Found.takeError()));
+      Warnings.push_back(
+          {Cause.Message,
+           Cause.Note.empty()
+               ? "say where the file that ran is with --symfs or --buildid-dir"
+               : Cause.Note});
+    } else if (Error Err = write(Profile, File.RecordedPath)) {
       return Err;
+    }
   }
   if (Summary.Binaries.empty())
     return fail("none of the sampled files could be given a profile",
@@ -264,16 +236,20 @@ Error Converter::convertAll() {
 }
 
 Error Converter::writeCounts() {
-  if (Error Err = writeCountsFile(Sampled, Options.Outputs.front().Path))
+  if (Error Err = writeCountsFile(*Inputs.Sum, Options.Outputs.front().Path))
     return Err;
   endStage(Summary.Writing);
   return Error::success();
 }
 
 Expected<ConvertSummary> Converter::run() {
-  // The binaries come first, so that a wrong one is refused at once.
+  if (Error Err = listInputs(Options.InputPaths).moveInto(Files))
+    return Err;
+  llvm::append_range(ReadPaths,
+                     llvm::map_range(Files, std::mem_fn(&InputFile::name)));
   if (Error Err = checkOutputs(Options.Outputs))
     return Err;
+  // The binaries come first, so that a wrong one is refused at once.
   std::vector<LoadedBinary> Binaries;
   for (const std::string &Path : Options.Binaries)
     if (Expected<LoadedBinary> Opened = LoadedBinary::open(Path))

@@ -5,8 +5,6 @@
 
 #include "BinarySummary.h"
 
-#include "zbrs/Input/BinarySearch.h"
-
 namespace zbrs {
 
 struct ConvertOptions {
@@ -17,8 +15,7 @@ struct ConvertOptions {
 
   /// One, unless there is a Directory. With none, every sampled file is sought.
   std::vector<std::string> Binaries;
-  ProfileOptions Profiling;
-  SearchOptions Search;
+  LoadOptions Loading;
   bool AllowStripped = false;
   std::vector<std::string> DebugDirectories;
 
@@ -39,14 +36,9 @@ struct ConvertOptions {
 
   /// Counts are of no one binary, and are then the only output.
   bool writesCounts() const {
-    return !Outputs.empty() && !Outputs.front().Format && !compilerFormat();
-  }
-  const CompilerFormat *compilerFormat() const {
-    return Outputs.empty() ? nullptr : Outputs.front().ForCompiler;
+    return !Outputs.empty() && !Outputs.front().Format;
   }
   bool countsIps() const { return Inputs.Use == SampleUse::Ips; }
-  /// Fails if \p Path is one of the inputs.
-  Error checkOutput(StringRef Path) const;
 };
 
 struct StageTime {
@@ -55,7 +47,7 @@ struct StageTime {
 };
 
 struct ConvertSummary {
-  Stats Totals;
+  std::optional<Stats> Totals; ///< Unless the inputs are all profiles.
   size_t Recordings = 0;
   /// What was left out before any binary was looked at.
   std::vector<std::pair<StringRef, uint64_t>> Dropped;

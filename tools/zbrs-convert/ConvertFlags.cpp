@@ -41,27 +41,20 @@ private:
   std::string Output;
   std::string YamlOutput;
   std::string Format = "fdata";
-  std::vector<std::string> PidLists;
+  std::vector<std::string> PidLists, OldBinaries;
   bool CountsIps = false;
 };
 
 } // namespace
 
-static std::string listFormats() {
-  return llvm::join(
-             llvm::map_range(outputFormats(), std::mem_fn(&OutputFormat::Name)),
-             ", ") +
-         ", " + listCompilerFormats();
-}
-
 void ConvertFlags::addTo(CommandLine &Flags) {
   constexpr uint64_t MaxThreads = 1024;
   InputOptions &Inputs = Options.Inputs;
   Flags.section("Input");
-  Flags.list(
-      "perfdata,p", "FILE", Options.InputPaths,
-      "perf.data, the text of 'perf script', or counts; '-' is standard input; "
-      "several give the sum (default: perf.data)");
+  Flags.list("perfdata,p", "FILE", Options.InputPaths,
+             "perf.data, the text of 'perf script', counts, fdata, YAML, or a "
+             "directory of them; '-' is standard input; "
+             "several give the sum (default: perf.data)");
   Flags.flag("pa", Options.IsPreaggregated,
              "the input is BOLT's pre-aggregated text");
   Flags.flag("salvage", Inputs.Salvage,
@@ -72,7 +65,7 @@ void ConvertFlags::addTo(CommandLine &Flags) {
              "the profile to write; '-' is standard output");
   Flags.text(
       "profile-format", "NAME", Format,
-      (listFormats() +
+      (listOutputFormats() +
        ", or counts, which needs no binary and can be merged (default: fdata)")
           .c_str());
   Flags.text("yaml,w", "FILE", YamlOutput, "also write the profile as YAML");
@@ -83,22 +76,25 @@ void ConvertFlags::addTo(CommandLine &Flags) {
   Flags.section("What to count");
   Flags.flag("ba", CountsIps,
              "where each sample was taken, and not its branches");
-  Flags.flag("impute-trace-fall-through", Options.Profiling.ImputesRuns,
+  Flags.flag("impute-trace-fall-through", Options.Loading.ImputesRuns,
              "also estimate the run after each stack's newest branch");
   Flags.list("pid", "N[,N]", PidLists, "only these processes");
   Flags.number("max-samples", "N", Inputs.MaxSamples, 1, UINT64_MAX,
                "only the first N samples");
 
   Flags.section("Finding the binary");
-  Flags.flag("ignore-build-id", Options.Profiling.Match.IgnoreBuildId,
+  Flags.list("old-binary", "FILE", OldBinaries,
+             "an earlier build that an input is of, or a directory of them; "
+             "may be repeated");
+  Flags.flag("ignore-build-id", Options.Loading.Match.IgnoreBuildId,
              "go by name, even if the build ids differ");
-  Flags.list("recorded-as", "PATH", Options.Profiling.Match.RecordedAs,
+  Flags.list("recorded-as", "PATH", Options.Loading.Match.RecordedAs,
              "use only the file that had this path; may be repeated");
   Flags.flag("allow-stripped", Options.AllowStripped,
              "accept a binary that has no symbol table");
-  Flags.text("symfs", "DIR", Options.Search.Root,
+  Flags.text("symfs", "DIR", Options.Loading.Search.Root,
              "look for the sampled files under DIR");
-  Flags.list("buildid-dir", "DIR", Options.Search.BuildIdDirectories,
+  Flags.list("buildid-dir", "DIR", Options.Loading.Search.BuildIdDirectories,
              "look for them by build id in DIR; may be repeated (default: "
              "~/.debug and /usr/lib/debug)");
   Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
@@ -127,10 +123,9 @@ Error ConvertFlags::chooseOutputs() {
   if (Format == "perfscript")
     return chooseScriptOutput();
   const OutputFormat *Chosen = findOutputFormat(Format);
-  const CompilerFormat *ForCompiler = findCompilerFormat(Format);
-  if (!Chosen && !ForCompiler)
+  if (!Chosen)
     return failUsage("there is no profile format '" + Format + "'",
-                     "use " + listFormats() + " or counts");
+                     "use " + listOutputFormats() + " or counts");
   if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
     return failUsage("--output-dir names the profiles itself",
                      "leave out -o and -w; --profile-format picks the format");
@@ -138,7 +133,7 @@ Error ConvertFlags::chooseOutputs() {
     return failUsage("-o and -w name the same file",
                      "for YAML alone, give only -w");
   if (!Output.empty() || !Options.Directory.empty())
-    Options.Outputs.push_back({Chosen, Output, ForCompiler});
+    Options.Outputs.push_back({Chosen, Output});
   if (!YamlOutput.empty())
     Options.Outputs.push_back({findOutputFormat("yaml"), YamlOutput});
   return Error::success();
@@ -146,7 +141,7 @@ Error ConvertFlags::chooseOutputs() {
 
 Error ConvertFlags::chooseCountsOutput() {
   if (!Options.Binaries.empty() || !(YamlOutput + Options.Directory).empty() ||
-      Options.IsPreaggregated || Options.Profiling.ImputesRuns)
+      Options.IsPreaggregated || Options.Loading.ImputesRuns)
     return failUsage("counts are of every sampled file, before attribution",
                      "leave out the binary, -w, --output-dir, --pa and "
                      "--impute-trace-fall-through");
@@ -178,7 +173,7 @@ Error ConvertFlags::checkBinaries() const {
                      Example + "\nfor several, use --output-dir");
   if (Count != 1 && Options.IsPreaggregated)
     return failUsage("pre-aggregated text is of one binary", "name that one");
-  if (Count != 1 && !Options.Profiling.Match.RecordedAs.empty())
+  if (Count != 1 && !Options.Loading.Match.RecordedAs.empty())
     return failUsage("--recorded-as is about one binary", "name that one");
   if (Options.Outputs.empty())
     return failUsage("name the profile to write with -o", Example);
@@ -195,12 +190,10 @@ ConvertFlags::finish(std::vector<std::string> Binaries) {
     Options.IsPreaggregated = false;
   if (CountsIps)
     Options.Inputs.Use = SampleUse::Ips;
-  if (auto &Directories = Options.Search.BuildIdDirectories;
-      Directories.empty()) {
-    if (llvm::SmallString<64> Home; llvm::sys::path::home_directory(Home))
-      Directories.push_back((Home + "/.debug").str());
-    Directories.emplace_back("/usr/lib/debug");
-  }
+  SearchOptions &Search = Options.Loading.Search;
+  llvm::append_range(Search.BuildIdDirectories, Options.DebugDirectories);
+  if (Error Err = listBuilds(OldBinaries).moveInto(Search.OldBinaries))
+    return Err;
   if (Error Err = readPids())
     return Err;
   if (Error Err = chooseOutputs())

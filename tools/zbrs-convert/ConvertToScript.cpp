@@ -10,7 +10,8 @@ namespace zbrs {
 Expected<uint64_t> convertToScript(const ConvertOptions &Options,
                                    std::vector<Diagnostic> &Warnings) {
   const std::string &Path = Options.InputPaths.front();
-  if (Error Err = Options.checkOutput(Options.ScriptPath))
+  if (Error Err =
+          checkNotOverwritten(Setting::Output, Options.ScriptPath, Path))
     return Err;
   Expected<std::unique_ptr<Reader>> Input =
       Reader::open(Path, {.Salvage = Options.Inputs.Salvage});

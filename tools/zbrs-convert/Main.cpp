@@ -17,16 +17,16 @@ static void printDropped(const Console &Out,
     Out.say(formatv("dropped {0}: {1:N}", What, Count));
 }
 
-static void printNextCommand(const Console &Out, const BinarySummary &Binary,
-                             bool HasIpSamples) {
+static void printNextCommand(const Console &Out, const BinarySummary &Binary) {
+  bool HasIpSamples = Binary.HasIpSamples;
   auto Usable = llvm::find_if(Binary.Outputs, [](const ProfileOutput &To) {
     return To.Path != "-" && To.Path != "/dev/null";
   });
   if (Usable == Binary.Outputs.end())
     return;
-  if (Usable->ForCompiler)
+  if (Usable->Format->isForCompiler())
     return Out.say("next: compile it again, with the same flags and " +
-                   Usable->ForCompiler->spellUse(Usable->Path));
+                   Usable->Format->spellUse(Usable->Path));
   bool IsText = Usable->Format == findOutputFormat("preagg");
   bool IsForOptimize = Binary.HasRelocations && !Binary.IsStripped;
   // zbrs-optimize takes no such text, whose addresses may not be the
@@ -59,44 +59,49 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary,
                                  "-split-all-cold"));
 }
 
-static void printSummary(const Console &Out, const ConvertSummary &Summary,
-                         bool HasIpSamples) {
-  const Stats &Totals = Summary.Totals;
-  auto ShareOf = [&](const BinarySummary &Binary) -> std::string {
-    return formatv("{0:P1} are in {1}",
-                   double(Binary.EntriesInside) /
-                       std::max<uint64_t>(Totals.Entries, 1),
-                   Binary.Path);
-  };
-  const BinarySummary *Only =
-      Summary.Binaries.size() == 1 ? &Summary.Binaries.front() : nullptr;
+static std::string describeShare(const BinarySummary &Binary) {
+  return formatv("{0:P1} are in {1}", Binary.Quality.ShareInside.value_or(0),
+                 Binary.Path);
+}
 
+static void printTotals(const Console &Out, const Stats &Totals,
+                        const BinarySummary *Only, bool HasIpSamples) {
   std::string Read = "read " + countOf(Totals.Samples, "sample");
   std::string Branches = countOf(Totals.Entries, "branch", "branches");
-  if (!HasIpSamples) // Pre-aggregated text does not say how many samples it
-                     // sums.
+  // Pre-aggregated text does not say how many samples it sums.
+  if (!HasIpSamples)
     Read = Totals.Samples ? Read + " with " + Branches : "read " + Branches;
-  Out.say(Only ? Read + "; " + ShareOf(*Only) : Read);
+  Out.say(Only ? Read + "; " + describeShare(*Only) : Read);
   if (Totals.Loads && Only)
     Out.say(formatv("read {0}; {1:N} are of its data symbols",
                     countOf(Totals.Loads, "load"), Only->LoadsInside));
-  printDropped(Out, Summary.Dropped);
-  if (Only)
-    printDropped(Out, Only->Dropped);
-  if (!Totals.HasPredictions && !HasIpSamples)
-    Out.say("mispredictions are unknown: the recording has no prediction bits");
+}
 
+static void printSummary(const Console &Out, const ConvertSummary &Summary,
+                         bool HasIpSamples) {
+  const BinarySummary *Only =
+      Summary.Binaries.size() == 1 ? &Summary.Binaries.front() : nullptr;
+  if (Summary.Totals)
+    printTotals(Out, *Summary.Totals, Only, HasIpSamples);
+  printDropped(Out, Only ? Only->Quality.Dropped : Summary.Dropped);
+  if (Summary.Totals && !Summary.Totals->HasPredictions && !HasIpSamples)
+    Out.say("mispredictions are unknown: the recording has no prediction bits");
   for (const BinarySummary &Binary : Summary.Binaries) {
-    if (!Only) {
-      Out.say(ShareOf(Binary));
-      printDropped(Out, Binary.Dropped);
+    if (!Only && Binary.Quality.ShareInside) {
+      Out.say(describeShare(Binary));
+      printDropped(
+          Out,
+          std::span(Binary.Quality.Dropped).subspan(Summary.Dropped.size()));
     }
+    for (const std::string &Line : Binary.Quality.describeBuilds())
+      Out.say(Line);
+    Out.say(Binary.Quality.Amount.describe());
     for (const ProfileOutput &Output : Binary.Outputs)
       Out.say(formatv("wrote {0} to {1}", countOf(Output.Functions, "function"),
                       Output.Path));
   }
   if (Only)
-    printNextCommand(Out, *Only, HasIpSamples);
+    printNextCommand(Out, *Only);
 }
 
 static void printTimes(const Console &Out, const ConvertSummary &Summary) {
@@ -151,7 +156,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   };
 
   for (const ProfileOutput &Output : Options.Outputs)
-    if (Output.Format)
+    if (Output.Format && !Output.Format->isForCompiler())
       if (std::optional<Diagnostic> Warning = warnOfCompilerName(Output.Path))
         Out.warn(*Warning);
 

@@ -61,7 +61,7 @@ def identify(counts: Counts) -> tuple[set[bytes], list[str]]:
     """Reads the digests of the recordings; see "Counts" in docs/formats.md."""
     data, warnings = counts
     magic, version, number = struct.unpack_from("<8sII", data)
-    if (magic, version) != (b"ZBRSCNTS", 1):
+    if magic != b"ZBRSCNTS" or version not in (1, 2):
         raise RuntimeError("the worker has another release of zbrs",
                            "install the same one everywhere")
     digests = struct.unpack_from("16s" * number, data, offset=16)

@@ -5,8 +5,8 @@
 #include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
-#include "zbrs/Formats/Bolt/FdataWriter.h"
-#include "zbrs/Formats/Bolt/YamlWriter.h"
+#include "zbrs/Formats/Bolt/FdataProfile.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
 #include "zbrs/Input/CountsSum.h"
 #include "zbrs/Support/AtomicOutput.h"
 

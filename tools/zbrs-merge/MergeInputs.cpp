@@ -2,7 +2,7 @@
 
 #include "MergeInputs.h"
 
-#include "zbrs/Support/AtomicOutput.h"
+#include "zbrs/Input/InputFile.h"
 #include "zbrs/Support/LineReader.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -12,56 +12,6 @@
 #include <unistd.h>
 
 namespace zbrs {
-namespace {
-
-class DirectoryWalk {
-public:
-  DirectoryWalk(StringRef Output, uint64_t Weight,
-                std::vector<WeightedInput> &Files)
-      : Weight(Weight), Files(Files) {
-    // The shell may have made the output already, for "DIR > DIR/sum".
-    llvm::sys::fs::file_status Status;
-    if (!(Output == "-" ? status(STDOUT_FILENO, Status)
-                        : status(Output, Status)))
-      Excluded.insert(Status.getUniqueID());
-  }
-
-  Error visit(const std::string &Path) {
-    llvm::sys::fs::file_status Status;
-    if (std::error_code Code = status(Path, Status))
-      return failErrno(Code.value(), Path + ": cannot open",
-                       "mend it, or move it out of the directory");
-    if (!Excluded.insert(Status.getUniqueID())
-             .second) // Links may lead here again.
-      return Error::success();
-    if (is_regular_file(Status))
-      Files.push_back({Path, Weight});
-    if (!is_directory(Status))
-      return Error::success();
-
-    std::set<std::string> Entries;
-    std::error_code Code;
-    for (llvm::sys::fs::directory_iterator Entry(Path, Code), End;
-         !Code && Entry != End; Entry.increment(Code))
-      if (!isTemporaryName(Entry->path()))
-        Entries.insert(Entry->path());
-    if (Code)
-      return failErrno(Code.value(), Path + ": cannot list",
-                       "name a directory that you can read");
-    for (const std::string &Entry : Entries)
-      if (Error Err = visit(Entry))
-        return Err;
-    return Error::success();
-  }
-
-private:
-  uint64_t Weight;
-  std::vector<WeightedInput> &Files;
-  std::set<llvm::sys::fs::UniqueID> Excluded;
-};
-
-} // namespace
-
 Expected<WeightedInput> parseWeightedInput(StringRef Text) {
   auto [Number, Path] = Text.split(',');
   uint64_t Weight;
@@ -102,12 +52,13 @@ Error readInputList(StringRef Path, std::vector<WeightedInput> &Inputs) {
 Expected<std::vector<WeightedInput>>
 expandDirectories(std::span<const WeightedInput> Inputs, StringRef Output) {
   std::vector<WeightedInput> Files;
-  for (const WeightedInput &Input : Inputs) {
-    if (!llvm::sys::fs::is_directory(Input.Path))
-      Files.push_back(Input);
-    else if (Error Err =
-                 DirectoryWalk(Output, Input.Weight, Files).visit(Input.Path))
-      return Err;
+  for (const auto &[Path, Weight] : Inputs) {
+    // The shell may have made the output already, for "DIR > DIR/sum".
+    auto Listed = listInputs(Path, Output == "-" ? "/dev/stdout" : Output);
+    if (!Listed)
+      return Listed.takeError();
+    for (const InputFile &File : *Listed)
+      Files.push_back({File.name(), Weight});
   }
   return Files;
 }

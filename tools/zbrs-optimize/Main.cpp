@@ -7,13 +7,12 @@
 #include "zbrs/Report/RenderHtml.h"
 #include "zbrs/Support/SignalRelay.h"
 
+#include "llvm/ADT/Statistic.h"
+
 using namespace zbrs;
 
 static void report(const Console &Out, const Coverage &Layout,
                    const std::string &Prefix) {
-  auto Count = [](size_t Number, StringRef Noun) {
-    return formatv("{0:N} {1}{2}", Number, Noun, Number == 1 ? "" : "s").str();
-  };
   auto List = [&](StringRef Fate, llvm::ArrayRef<ListedFunction> Functions,
                   double LeastShare) {
     constexpr size_t MaxListed = 5;
@@ -24,7 +23,7 @@ static void report(const Console &Out, const Coverage &Layout,
   };
   Out.say(Prefix + formatv("moved {0}, with {1:P1} of the profile; laid out "
                            "the blocks of {2:N}, with {3:P1}",
-                           Count(Layout.MovedFunctions, "function"),
+                           countOf(Layout.MovedFunctions, "function"),
                            Layout.MovedShare, Layout.LaidOutFunctions,
                            Layout.LaidOutShare));
   List("not moved", Layout.Unmoved, 0.001);
@@ -37,12 +36,12 @@ static void report(const Console &Out, const Coverage &Layout,
                            Layout.SizeBefore, Layout.SizeAfter,
                            Layout.LoadedBefore, Layout.LoadedAfter));
   Out.say(Prefix + formatv("proven to behave as before: {0}, with {1}",
-                           Count(Layout.ProvenFunctions, "function"),
-                           Count(Layout.ProvenInstructions, "instruction")));
+                           countOf(Layout.ProvenFunctions, "function"),
+                           countOf(Layout.ProvenInstructions, "instruction")));
   List("not proven", Layout.Unproven, 0);
   if (Layout.UnprovenFunctions)
     Out.warn({Prefix + "the proof does not cover " +
-                  Count(Layout.UnprovenFunctions, "function"),
+                  countOf(Layout.UnprovenFunctions, "function"),
               "test the output, as with --verify, or leave out that flag"});
 }
 
@@ -73,15 +72,19 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (std::optional<Diagnostic> Warning =
           warnOfCompilerName(Options.Binaries.front().SavedProfile))
     Out.warn(*Warning);
+  if (Options.ShowsStatistics)
+    llvm::EnableStatistics(/*DoPrintOnExit=*/false);
   SignalRelay Relay(SignalRelay::Policy::EndJob);
   Expected<OptimizeResult> Result =
       optimize(Options, printTo(Out),
                std::bind_front(renderPage, std::cref(Out), std::cref(Options)));
+  for (auto [Name, Value] : llvm::GetStatistics())
+    Out.say(formatv("{0}: {1}", Name, Value));
   if (!Result)
     return Result.takeError();
   if (!Options.Rewrites) {
     Out.say("next: compile again, with the same flags and " +
-            Options.ForCompiler->spellUse(Options.CompilerProfile));
+            Options.SavedFormat->spellUse(Options.CompilerProfile));
     return Error::success();
   }
   for (auto [Paths, Layout] : llvm::zip(Options.Binaries, Result->Layouts)) {
@@ -109,7 +112,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
 
 int main(int Argc, char **Argv) {
   Console Out(Tool);
-  continueUnderKeeper(Out);
+  continueUnderReaper(Out);
   exitOnFatalFault(Tool);
   return finishJob(Out, run(Out, Argc, Argv));
 }

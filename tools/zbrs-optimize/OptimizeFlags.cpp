@@ -24,28 +24,28 @@ Examples:
   zbrs-optimize ./app -o app.bolt --verify -- ./app input.txt
   zbrs-optimize ./srv --ready ./ping --load './client 10000' -- ./srv
   zbrs-optimize app libone.so libtwo.so --output-dir fast -- ./run-tests.sh
-  zbrs-optimize ./app --profile last-week.fdata
+  zbrs-optimize ./app --profile recordings/ --old-binary releases/
   zbrs-optimize app --save-profile a.prof --profile-format=llvm-sample -- ./app
 )";
 
 static Error checkAttaching(const OptimizeOptions &Options) {
   const WorkloadOptions &Workload = Options.Workload;
-  if (Options.Pids.empty())
-    return Options.Duration
+  if (Options.Train.Pids.empty())
+    return Options.Train.Duration
                ? failUsage("--duration is for a service that is up already",
                            "name it with --pid, or give a workload that ends")
                : Error::success();
-  if (Options.hasProfiles())
+  if (!Options.Profiles.empty())
     return failUsage("--pid has no meaning with --profile",
                      "leave out one of the two");
-  if (Options.Instruments)
+  if (Options.Train.Instruments)
     return failUsage(
         "the instrument source cannot attach to a process",
         "give the server's command after '--', and its client with --load");
-  if (Workload.isServer() && Options.Duration)
+  if (Workload.isServer() && Options.Train.Duration)
     return failUsage("--load and --duration both say how long to record",
                      "leave out one of the two");
-  if (!Workload.isServer() && Options.Runs > 1)
+  if (!Workload.isServer() && Options.Train.Runs > 1)
     return failUsage("with --pid, --runs needs a --load to repeat",
                      "give a longer --duration instead");
   if (!Workload.Command.empty() && !Options.Verify)
@@ -62,25 +62,31 @@ static Error checkFlags(const OptimizeOptions &Options) {
                      "put its command after '--'");
   if (Error Err = checkAttaching(Options))
     return Err;
-  if (!Options.Pids.empty())
-    return checkOneRate(Options.Sampling, Options.Overhead);
-  if (Workload.Command.empty() && !Options.hasProfiles())
+  if (!Options.Train.Pids.empty())
+    return checkOneRate(Options.Train.Sampling, Options.Train.Overhead);
+  if (Workload.Command.empty() && Options.Profiles.empty())
     return failUsage(
         "no workload to record",
         "put its command after '--', or give a --profile or a --pid");
-  if (!Options.hasProfiles() && !Options.Binaries.front().OldBinary.empty())
+  if (Options.Profiles.empty() && !Options.OldBinaries.empty())
     return failUsage("--old-binary is for a --profile or a --pid",
                      "leave it out, as this build is recorded");
-  if (!Options.hasProfiles())
-    return checkOneRate(Options.Sampling, Options.Overhead);
+  if (Options.Profiles.empty())
+    return checkOneRate(Options.Train.Sampling, Options.Train.Overhead);
+  for (const std::string &Path : Options.Profiles)
+    if (Path == "-" || llvm::sys::fs::get_file_type(Path) ==
+                           llvm::sys::fs::file_type::fifo_file)
+      return failUsage("--profile cannot be read from standard input or a pipe",
+                       "save it as a file, and name that");
   if (!Options.Verify && (!Workload.Command.empty() || Workload.isServer() ||
                           !Workload.Prepare.empty()))
     return failUsage("with --profile, the command would never run",
                      "leave out one of the two, or add --verify");
-  if (Options.Runs > 1 || Options.Sampling.Source || Options.Instruments)
+  if (Options.Train.Runs > 1 || Options.Train.Sampling.Source ||
+      Options.Train.Instruments)
     return failUsage("--runs and --source have no meaning with --profile",
                      "leave them out, as nothing is recorded");
-  if (Options.Sampling.hasRate() || Options.Overhead)
+  if (Options.Train.Sampling.hasRate() || Options.Train.Overhead)
     return failUsage("-c, -F and --overhead have no meaning with --profile",
                      "leave them out, as nothing is recorded");
   return Error::success();
@@ -90,8 +96,7 @@ static Error checkFlags(const OptimizeOptions &Options) {
 static BinaryPaths choosePaths(const std::string &Binary,
                                const BinaryPaths &Given,
                                const std::string &OutputDirectory,
-                               bool IsOneOfMany) {
-  namespace fs = llvm::sys::fs;
+                               bool IsOneOfMany, const OutputFormat *Format) {
   auto In = [&](StringRef Directory, StringRef Suffix = "") {
     llvm::SmallString<128> Path(Directory);
     llvm::sys::path::append(Path, llvm::sys::path::filename(Binary) + Suffix);
@@ -104,17 +109,10 @@ static BinaryPaths choosePaths(const std::string &Binary,
         OutputDirectory.empty() ? Binary + ".bolt" : In(OutputDirectory);
   if (!IsOneOfMany)
     return Paths;
-  if (fs::is_directory(Given.Profile))
-    Paths.Profile =
-        In(Given.Profile,
-           fs::exists(In(Given.Profile, ".yaml")) ? ".yaml" : ".fdata");
-  if (!Given.OldBinary.empty())
-    Paths.OldBinary = In(Given.OldBinary);
   if (!Given.Page.empty())
     Paths.Page = In(Given.Page, ".html");
   if (!Given.SavedProfile.empty())
-    Paths.SavedProfile =
-        In(Given.SavedProfile, Given.SavesYaml ? ".yaml" : ".fdata");
+    Paths.SavedProfile = In(Given.SavedProfile, Format->Extension);
   return Paths;
 }
 
@@ -128,8 +126,8 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
     return failUsage("no binary to optimise",
                      "name one, and put the workload after '--': "
                      "zbrs-optimize ./app -- ./app ARGS");
-  if (AreMany && Options.Workload.Command.empty() && Given.Profile.empty() &&
-      Options.Pids.empty())
+  if (AreMany && Options.Workload.Command.empty() && Options.Profiles.empty() &&
+      Options.Train.Pids.empty())
     return failUsage("more than one binary is named, and no workload",
                      "put it after '--': zbrs-optimize ./app -- ./app ARGS");
   if (!Given.Output.empty() && (AreMany || Options.HasOutputDirectory))
@@ -138,9 +136,7 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
                 : "-o and --output-dir both say where to write",
         "give only --output-dir");
   bool SharesDirectory = Options.HasOutputDirectory ||
-                         !Given.SavedProfile.empty() || !Given.Page.empty() ||
-                         !Given.OldBinary.empty() ||
-                         llvm::sys::fs::is_directory(Given.Profile);
+                         !Given.SavedProfile.empty() || !Given.Page.empty();
   llvm::StringMap<StringRef> ByName;
   for (const std::string &Binary : Binaries) {
     auto [Entry, IsNew] =
@@ -150,8 +146,8 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
           formatv("'{0}' and '{1}' would have one name in a directory",
                   Entry->second, Binary),
           "optimise them one at a time");
-    Options.Binaries.push_back(
-        choosePaths(Binary, Given, OutputDirectory, AreMany));
+    Options.Binaries.push_back(choosePaths(Binary, Given, OutputDirectory,
+                                           AreMany, Options.SavedFormat));
   }
   return Error::success();
 }
@@ -163,21 +159,18 @@ static Error chooseFormat(StringRef Name, bool IsOneBinary, BinaryPaths &Given,
   if (!Name.empty() && Path.empty())
     return failUsage("--profile-format is for the profile that is saved",
                      "name its file with --save-profile");
-  if (Name.empty() || Name == "fdata" || Name == "yaml") {
-    Given.SavesYaml = Name.empty() ? IsOneBinary && (Path.ends_with(".yaml") ||
-                                                     Path.ends_with(".yml"))
-                                   : Name == "yaml";
+  if (Path.empty())
     return Error::success();
-  }
-  Options.ForCompiler = findCompilerFormat(Name);
-  if (!Options.ForCompiler)
+  if (Name.empty())
+    Name = IsOneBinary && (Path.ends_with(".yaml") || Path.ends_with(".yml"))
+               ? "yaml"
+               : "fdata";
+  Options.SavedFormat = findOutputFormat(Name);
+  if (!Options.SavedFormat)
     return failUsage("there is no profile format '" + Name + "'",
-                     "use fdata, yaml, " + listCompilerFormats());
-  if (!Given.OldBinary.empty())
-    return failUsage(
-        "a compiler fits an old profile to new source by itself",
-        "name the old binary as BINARY, and leave out --old-binary");
-  Options.CompilerProfile = std::exchange(Given.SavedProfile, "");
+                     "use " + listOutputFormats());
+  if (Options.SavedFormat->isForCompiler())
+    Options.CompilerProfile = std::exchange(Given.SavedProfile, "");
   return Error::success();
 }
 
@@ -199,12 +192,12 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("save-profile", "FILE", Given.SavedProfile,
              "keep the profile, for this build and later ones; for several "
              "binaries and llvm-bolt, a directory");
-  Flags.text("profile-format", "NAME", Format,
-             ("of that profile (default: yaml if FILE ends in .yaml, else "
-              "fdata); with one for a compiler (" +
-              listCompilerFormats() +
-              "), llvm-bolt runs only for -o, --output-dir, --html or --verify")
-                 .c_str());
+  Flags.text(
+      "profile-format", "NAME", Format,
+      ("of that profile: " + listOutputFormats() +
+       " (default: yaml if FILE ends in .yaml, else fdata); with one for a "
+       "compiler, llvm-bolt runs only for -o, --output-dir, --html or --verify")
+          .c_str());
   Flags.text("html", "PAGE", Given.Page,
              "write a web page that shows both layouts; for several binaries, "
              "a directory");
@@ -226,11 +219,11 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.text("duration", "TIME", Duration,
              "with --pid, for how long, as in 30s or 10m (default: until "
              "Ctrl-C, or the end of --load)");
-  Flags.flag("allow-short-transfers", Options.AllowsShortTransfers,
+  Flags.flag("allow-short-transfers", Options.Train.AllowsShortTransfers,
              "with --pid, go on without perf events; a blocking read or write "
              "may then return early");
   Flags.section("The profile");
-  Flags.flag("whole-training", Options.NeedsWholeTraining,
+  Flags.flag("whole-training", Options.Train.NeedsWholeTraining,
              "let Ctrl-C end the job, not just the training");
   Flags.number("runs", "N", Runs, 1, 10'000,
                "record the workload N times (default: 1)");
@@ -242,16 +235,15 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
       "or ip, as for zbrs-record");
   Rate.addTo(Flags);
   Flags.number(
-      "overhead", "PERCENT", Options.Overhead, 1, 1000,
+      "overhead", "PERCENT", Options.Train.Overhead, 1, 1000,
       "with soft, about the most CPU time that recording may add (default: "
       "400, and far less once no new branches turn up)");
-  Flags.text(
-      "profile,p", "FILE", Given.Profile,
-      "use this fdata, YAML, recording or counts file, and record nothing; "
-      "for several binaries, a recording or a directory");
-  Flags.text("old-binary", "FILE", Given.OldBinary,
-             "the earlier build that --profile is of, or that --pid runs; for "
-             "several binaries, a directory");
+  Flags.list("profile,p", "FILE", Options.Profiles,
+             "record nothing, and use this recording, counts file, fdata or "
+             "YAML, or a directory of them; several give the sum");
+  Flags.list("old-binary", "FILE", Options.OldBinaries,
+             "an earlier build that --profile is of or --pid runs, or a "
+             "directory of them; may be repeated");
   Flags.section("llvm-bolt");
   Flags.text("bolt", "PATH", Options.Bolt,
              "the one to run (default: llvm-bolt on PATH, or else the newest "
@@ -266,7 +258,8 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
              "measure the speed-up");
   Running.addVerifyingTo(Flags);
   Flags.section("");
-  Flags.text("sysroot", "DIR", Options.Sysroot, "");
+  Flags.flag("stats", Options.ShowsStatistics, "");
+  Flags.text("sysroot", "DIR", Options.Train.Sysroot, "");
 
   auto Operands = Running.parse(Flags, Argc, Argv);
   if (!Operands)
@@ -276,16 +269,16 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Options.Workload = Running.Workload;
   if (Verifies || Running.asksToVerify())
     Options.Verify = Running.Verify;
-  if (Error Err = parsePids(Pids, "--pid").moveInto(Options.Pids))
+  if (Error Err = parsePids(Pids, "--pid").moveInto(Options.Train.Pids))
     return Err;
   if (!Duration.empty())
     if (Error Err =
-            parseTime(Duration, "--duration").moveInto(Options.Duration))
+            parseTime(Duration, "--duration").moveInto(Options.Train.Duration))
       return Err;
   if (Error Err =
           chooseFormat(Format, (*Operands)->size() == 1, Given, Options))
     return Err;
-  Options.Rewrites = !Options.ForCompiler || Options.Verify ||
+  Options.Rewrites = Options.CompilerProfile.empty() || Options.Verify ||
                      !(Given.Output + OutputDirectory + Given.Page).empty();
   if ((Options.ReportsSourceText || Top || Inside) && Given.Page.empty())
     return failUsage("--source-text, --top and --inside are for the web page",
@@ -294,14 +287,14 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Options.PageDepth.Inside = Inside.value_or(Options.PageDepth.Inside);
   if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
     return Err;
-  Options.Runs = Runs.value_or(Options.Runs);
+  Options.Train.Runs = Runs.value_or(Options.Train.Runs);
   constexpr StringRef Instrument = "instrument";
-  Options.Instruments = Source == Instrument;
-  if (!Options.Instruments)
-    if (Error Err =
-            parseSource(Source, Instrument).moveInto(Options.Sampling.Source))
+  Options.Train.Instruments = Source == Instrument;
+  if (!Options.Train.Instruments)
+    if (Error Err = parseSource(Source, Instrument)
+                        .moveInto(Options.Train.Sampling.Source))
       return Err;
-  if (Error Err = Rate.applyTo(Options.Sampling))
+  if (Error Err = Rate.applyTo(Options.Train.Sampling))
     return Err;
   if (Error Err = checkFlags(Options))
     return Err;

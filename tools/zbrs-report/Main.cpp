@@ -29,14 +29,14 @@ static Error takeFiles(std::vector<std::string> Operands,
       return failUsage("--diff takes two files, and no -p",
                        "write: zbrs-report [BINARY] --diff A B");
     Options.SecondInput = Operands.back();
-    Options.Input = Operands[Operands.size() - 2];
+    Options.Inputs = {Operands[Operands.size() - 2]};
     Operands.resize(Operands.size() - 2);
   }
-  if (Inputs.size() > 1)
-    return failUsage("a report is of one recording",
-                     "give -p once, or compare two with --diff");
+  if (Inputs.size() > 1 && Operands.empty())
+    return failUsage("without a binary, a report is of one recording",
+                     "name the binary, or give -p once");
   if (!Inputs.empty())
-    Options.Input = Inputs.front();
+    Options.Inputs = Inputs;
   if (Operands.empty())
     return Error::success();
   llvm::file_magic Magic;
@@ -58,16 +58,19 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   bool Json = false, Stacks = false, IsDiff = false;
   CommandLine Flags("zbrs-report", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
-  Flags.list(
-      "perfdata,p", "FILE", Inputs,
-      "perf.data, the text of 'perf script', counts, or a profile; '-' is "
-      "standard input (default: perf.data)");
+  Flags.list("perfdata,p", "FILE", Inputs,
+             "perf.data, the text of 'perf script', counts, a profile, or a "
+             "directory of them; '-' is standard input; several give the sum "
+             "(default: perf.data)");
   Flags.flag("diff", IsDiff, "compare the last two files named");
   Flags.flag("salvage", Options.Salvage,
              "use what is intact of a damaged recording");
   Flags.section("The binary");
   Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
              "where separate debug files are (default: /usr/lib/debug)");
+  Flags.list("old-binary", "FILE", Options.OldBinaries,
+             "an earlier build that an input is of, or a directory of them; "
+             "may be repeated");
   Flags.flag("ignore-build-id", Options.Match.IgnoreBuildId,
              "find it in the recording by its name");
   Flags.list("recorded-as", "PATH", Options.Match.RecordedAs,

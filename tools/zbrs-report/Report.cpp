@@ -2,8 +2,6 @@
 
 #include "Report.h"
 
-#include "ReportInput.h"
-
 #include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Report/Render.h"
 #include "zbrs/Report/RenderHtml.h"
@@ -11,6 +9,7 @@
 #include "zbrs/Report/Stacks.h"
 #include "zbrs/Support/AtomicOutput.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace zbrs {
@@ -25,7 +24,7 @@ static void renderAs(ReportFormat Format, const auto &Report, raw_ostream &OS) {
 static Expected<RecordingInfo> reportStacks(const ReportOptions &Options,
                                             raw_ostream &OS) {
   Expected<std::unique_ptr<Reader>> Input =
-      Reader::open(Options.Input, {.Salvage = Options.Salvage});
+      Reader::open(Options.Inputs.front(), {.Salvage = Options.Salvage});
   if (!Input)
     return Input.takeError();
   if (Error Err = printStacks(**Input, Options.Salvage, OS))
@@ -36,7 +35,7 @@ static Expected<RecordingInfo> reportStacks(const ReportOptions &Options,
 static Expected<RecordingInfo> reportOverview(const ReportOptions &Options,
                                               raw_ostream &OS) {
   Expected<FoldedRecording> Recording =
-      foldRecording(Options.Input,
+      foldRecording(Options.Inputs.front(),
                     {.Read = {.Salvage = Options.Salvage}, .WithPlaces = true});
   if (!Recording)
     return Recording.takeError();
@@ -46,21 +45,22 @@ static Expected<RecordingInfo> reportOverview(const ReportOptions &Options,
 
 static Error reportRecording(const ReportOptions &Options,
                              std::vector<Diagnostic> &Warnings) {
-  InputKind Kind = identifyFile(Options.Input);
+  InputKind Kind = identifyFile(Options.Inputs.front());
   if (isTextProfile(Kind))
-    return failUsage("'" + Options.Input + "' is a profile, not a recording",
+    return failUsage("'" + Options.Inputs.front() +
+                         "' is a profile, not a recording",
                      "name its binary too: zbrs-report BINARY -p PROFILE");
   if (Kind == InputKind::Counts)
-    return fail("'" + Options.Input + "' holds counts, and no samples",
+    return fail("'" + Options.Inputs.front() + "' holds counts, and no samples",
                 "for its hot code, write: zbrs-report BINARY -p FILE");
   return writeAtomically("-", [&](raw_ostream &OS) -> Error {
     Expected<RecordingInfo> Info = Options.Format == ReportFormat::Stacks
                                        ? reportStacks(Options, OS)
                                        : reportOverview(Options, OS);
     if (!Info)
-      return locate(Options.Input, Info.takeError());
+      return locate(Options.Inputs.front(), Info.takeError());
     for (const auto &[Message, Note, Kind] : Info->Warnings)
-      Warnings.push_back({Options.Input + ": " + Message, Note});
+      Warnings.push_back({Options.Inputs.front() + ": " + Message, Note});
     return Error::success();
   });
 }
@@ -71,28 +71,53 @@ static Error loadBinary(const ReportOptions &Options, LoadedBinary &Target) {
   return Target.load(Options.AllowStripped);
 }
 
+static Expected<FlowProfile> load(const LoadedBinary &Target,
+                                  llvm::ArrayRef<std::string> Paths,
+                                  const ReportOptions &Options,
+                                  std::vector<Diagnostic> &Warnings) {
+  std::vector<InputFile> Files;
+  if (Error Err = listInputs(Paths).moveInto(Files))
+    return Err;
+  for (InputFile &File : Files) {
+    if (Error Err = checkNotOverwritten(Setting::Page, Options.HtmlPath,
+                                        {Options.Binary, File.name()}))
+      return Err;
+    if (Error Err = File.spool())
+      return Err;
+  }
+  LoadOptions Loading{
+      .Match = Options.Match,
+      .Search = {.BuildIdDirectories = Options.DebugDirectories}};
+  if (Error Err =
+          listBuilds(Options.OldBinaries).moveInto(Loading.Search.OldBinaries))
+    return Err;
+  Expected<ProfileInputs> Inputs = readInputs(
+      std::move(Files), {.Use = SampleUse::Either, .Salvage = Options.Salvage},
+      Warnings);
+  if (!Inputs)
+    return Inputs.takeError();
+  Expected<FlowProfile> Profile =
+      loadProfile(Target, *Inputs, Loading, Warnings);
+  if (Profile)
+    Inputs->warnOfUnused(Warnings);
+  return Profile;
+}
+
 static Expected<BinaryReport>
 makeBinaryReport(const ReportOptions &Options,
                  std::vector<Diagnostic> &Warnings) {
   LoadedBinary Target;
   if (Error Err = loadBinary(Options, Target))
     return Err;
-  InputFile File(Options.Input);
-  if (Error Err = File.spool())
+  Expected<FlowProfile> Profile =
+      load(Target, Options.Inputs, Options, Warnings);
+  if (!Profile)
+    return Profile.takeError();
+  BinaryReport Report;
+  Report.InputPath = llvm::join(Options.Inputs, ", ");
+  if (Error Err = addProfile(*Profile, Options.Depth, Report))
     return Err;
-  Expected<ReportInput> Input =
-      readReportInput(File, Target.graphs(), Options, Warnings);
-  if (!Input)
-    return Input.takeError();
-
-  BinaryReport Report{.BinaryPath = Options.Binary,
-                      .InputPath = Options.Input,
-                      .Quality = std::move(Input->Quality),
-                      .HasMispredicts = Input->HasMispredicts};
-  if (Error Err = addProfile(Input->AsRun ? *Input->AsRun : Input->Profile,
-                             Options.Depth, Report))
-    return Err;
-  if (!Input->AsRun && Input->Profile.IsTranslated)
+  if (Profile->IsTranslated)
     Warnings.push_back({"llvm-bolt wrote '" + Options.Binary +
                             "', so only functions are listed",
                         "for more, name the original, or give a recording"});
@@ -104,22 +129,33 @@ makeBinaryReport(const ReportOptions &Options,
   return Report;
 }
 
-/// With \p Graphs, every kind of input comes out in the same terms.
-static Expected<FdataProfile> readToCompare(const InputFile &File,
-                                            GraphSet *Graphs,
+/// On the graphs of \p Target, every kind of input comes out in the same terms.
+static Expected<FdataProfile> loadToCompare(const LoadedBinary &Target,
+                                            const std::string &Path,
                                             const ReportOptions &Options,
                                             std::vector<Diagnostic> &Warnings) {
-  if (Graphs) {
-    Expected<ReportInput> Input =
-        readReportInput(File, *Graphs, Options, Warnings);
-    if (!Input)
-      return Input.takeError();
-    if (Input->Unfitting)
-      Warnings.push_back({formatv("{0}: counts that do not fit the code, and "
-                                  "are left out: {1:N}",
-                                  File.name(), Input->Unfitting)});
-    return makeComparable(Input->Profile);
-  }
+  Expected<FlowProfile> Profile = load(Target, Path, Options, Warnings);
+  if (!Profile)
+    return Profile.takeError();
+  for (const SourceBuild &Build : Profile->Quality.Builds)
+    if (Build.Lost > 0)
+      Warnings.push_back({formatv(
+          "{0}: counts that do not fit the code, and are left out: {1:N}", Path,
+          uint64_t(Build.Lost))});
+  return makeComparable(Profile->original());
+}
+
+/// \p Kind is that of the other side, once that has been read.
+static Expected<FdataProfile> readToCompare(InputFile File,
+                                            std::optional<InputKind> &Kind) {
+  if (Error Err = File.spool())
+    return Err;
+  if (llvm::sys::fs::exists(File.path()) &&
+      (!isTextProfile(File.kind()) || (Kind && Kind != File.kind())))
+    return failUsage(
+        "only two profiles of one format can be compared without their binary",
+        "name it first: zbrs-report BINARY --diff A B");
+  Kind = File.kind();
   Expected<AnyProfile> Any = File.readProfile();
   if (!Any)
     return Any.takeError();
@@ -132,24 +168,14 @@ static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
                                       const std::string &SecondPath,
                                       std::vector<Diagnostic> &Warnings) {
   LoadedBinary Target;
-  if (!Options.Binary.empty())
-    if (Error Err = loadBinary(Options, Target))
-      return Err;
-  GraphSet *Graphs = Options.Binary.empty() ? nullptr : &Target.graphs();
-
+  bool HasBinary = !Options.Binary.empty();
+  if (Error Err = HasBinary ? loadBinary(Options, Target) : Error::success())
+    return Err;
   std::vector<FdataProfile> Sides;
   std::optional<InputKind> Kind;
-  for (const std::string &Path : {Options.Input, SecondPath}) {
-    InputFile File(Path);
-    if (Error Err = File.spool())
-      return Err;
-    if (!Graphs && llvm::sys::fs::exists(File.path()) &&
-        (!isTextProfile(File.kind()) || (Kind && Kind != File.kind())))
-      return failUsage("only two profiles of one format can be compared "
-                       "without their binary",
-                       "name it first: zbrs-report BINARY --diff A B");
-    Kind = File.kind();
-    if (Error Err = readToCompare(File, Graphs, Options, Warnings)
+  for (const std::string &Path : {Options.Inputs.front(), SecondPath}) {
+    if (Error Err = (HasBinary ? loadToCompare(Target, Path, Options, Warnings)
+                               : readToCompare(InputFile(Path), Kind))
                         .moveInto(Sides.emplace_back()))
       return Err;
     if (Sides.back().empty())
@@ -158,12 +184,12 @@ static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
   if (Sides[0].hasIpSamples() != Sides[1].hasIpSamples())
     return fail("IP samples cannot be compared with branches",
                 "convert both recordings with -ba, or neither");
-  if (!Graphs && Sides[0].isTranslated() != Sides[1].isTranslated())
+  if (!HasBinary && Sides[0].isTranslated() != Sides[1].isTranslated())
     return failUsage("one profile was recorded from llvm-bolt's output, and "
                      "names its edges in another way",
                      "name the original: zbrs-report BINARY --diff A B");
   ProfileDiff Diff = compareProfiles(Sides[0], Sides[1], Options.Depth.Top);
-  Diff.FirstPath = Options.Input;
+  Diff.FirstPath = Options.Inputs.front();
   Diff.SecondPath = SecondPath;
   return Diff;
 }
@@ -180,10 +206,6 @@ static Error printReport(Expected<Model> Report, ReportFormat Format) {
 
 static Error writePage(const ReportOptions &Options,
                        std::vector<Diagnostic> &Warnings) {
-  for (const std::string &Input : {Options.Binary, Options.Input})
-    if (llvm::sys::fs::equivalent(Input, Options.HtmlPath))
-      return failUsage("the page would overwrite '" + Input + "'",
-                       "give --html another name, such as report.html");
   Expected<BinaryReport> Report = makeBinaryReport(Options, Warnings);
   if (!Report)
     return Report.takeError();

@@ -3,7 +3,7 @@
 #ifndef ZBRS_TOOLS_REPORT_REPORT_H
 #define ZBRS_TOOLS_REPORT_REPORT_H
 
-#include "zbrs/Input/BinaryProfile.h"
+#include "zbrs/Input/LoadProfile.h"
 #include "zbrs/Report/ReportBuilder.h"
 
 namespace zbrs {
@@ -11,12 +11,14 @@ namespace zbrs {
 enum class ReportFormat { Text, Json, Stacks };
 
 struct ReportOptions {
-  std::string Input = "perf.data";
-  /// If there is one, Input is compared with it.
+  /// Only a report on a Binary takes several.
+  std::vector<std::string> Inputs{"perf.data"};
+  /// If there is one, Inputs is compared with it.
   std::optional<std::string> SecondInput;
   /// Without one, a recording gets an overview.
   std::string Binary;
   MatchOptions Match;
+  std::vector<std::string> OldBinaries;
   bool AllowStripped = false;
   /// Each has a .build-id directory; by default, /usr/lib/debug.
   std::vector<std::string> DebugDirectories;

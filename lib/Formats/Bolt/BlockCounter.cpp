@@ -2,20 +2,17 @@
 
 #include "BlockCounter.h"
 
+#include "zbrs/Support/Saturating.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/MathExtras.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
+#include <tbb/parallel_for.h>
 
 namespace zbrs {
 namespace {
-
-void addSaturating(uint64_t &Sum, uint64_t Count) {
-  Sum = llvm::SaturatingAdd(Sum, Count);
-}
 
 /// The records that concern one function.
 struct RecordsOfFunction {
@@ -63,12 +60,10 @@ YamlBlock &BlockCounter::list(uint32_t Index) {
     return Counts;
   const BasicBlock &Source = Graph.Blocks[Index];
   Counts.Index = Index;
+  Counts.Offset = Source.Offset;
   Counts.Instructions = Source.Instructions;
-  Counts.Successors.reserve(Source.Targets.size() + Graph.hasEdgeToNext(Index));
-  for (uint32_t Target : Source.Targets)
+  for (uint32_t Target : Graph.successorsOf(Index))
     Counts.Successors.push_back({Target});
-  if (Graph.hasEdgeToNext(Index))
-    Counts.Successors.push_back({Index + 1});
   return Counts;
 }
 
@@ -128,7 +123,7 @@ uint32_t BlockCounter::entryNumber(CodeLocation Target) const {
 }
 
 void BlockCounter::addDeparture(const EdgeCount &Record) {
-  auto [From, To, Count, Mispredicted] = Record;
+  auto [From, To, Count, Mispredicted, InHalf] = Record;
   uint32_t Index = Graph.blockAt(From.Offset);
   bool StaysInside = From.Function == To.Function;
   if (StaysInside && To.Offset) {
@@ -136,10 +131,8 @@ void BlockCounter::addDeparture(const EdgeCount &Record) {
     return;
   }
   // Text may name a place before the transfer, such as the start of its block.
-  std::span<const Transfer> Transfers =
-      Graph.transfersIn(From.Offset, From.Offset + 1);
-  TransferKind Kind =
-      Transfers.empty() ? TransferKind::Jump : Transfers.front().Kind;
+  const Transfer *Source = Graph.transferAt(From.Offset);
+  TransferKind Kind = Source ? Source->Kind : TransferKind::Jump;
   if (StaysInside && !isCall(Kind) && addEdge(Index, Record))
     return;
   // BOLT has a use for the mispredictions only where there was a choice.
@@ -220,7 +213,7 @@ EntryLists listEntries(const FlowProfile &Profile, GraphLookup GraphOf,
   const Binary &Program = Profile.program();
   EntryLists Entries;
   std::vector<FunctionId> Plts;
-  for (const auto &[From, To, Count, Mispredicted] : Profile.edges()) {
+  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.edges()) {
     if (!From.isKnown() || !To.isKnown() || !To.Offset ||
         To.Function == From.Function)
       continue;

@@ -148,34 +148,6 @@ private:
                           Form + "; mend the line, or make the profile again");
 }
 
-/// Numbers the places of a file as it meets them.
-class PlaceNumbering {
-public:
-  explicit PlaceNumbering(FdataRecords &Parts) : Parts(Parts) {}
-
-  FdataLocation operator()(const FdataPlace &Place) {
-    if (!Place.IsSymbol) {
-      if (!Place.Offset && Place.EscapedName == "[unknown]")
-        return {};
-      auto [Entry, IsNew] = Bare.try_emplace({Place.name(), Place.Offset},
-                                             Parts.BarePlaces.size() + 1);
-      if (IsNew)
-        Parts.BarePlaces.push_back(Entry->first);
-      return {FdataLocation::NoName, Entry->second};
-    }
-    auto [Entry, IsNew] =
-        Symbols.try_emplace(Place.EscapedName, Parts.Names.size());
-    if (IsNew)
-      Parts.Names.push_back(Place.name());
-    return {Entry->second, uint32_t(Place.Offset)};
-  }
-
-private:
-  FdataRecords &Parts;
-  llvm::StringMap<uint32_t> Symbols;
-  std::map<BarePlace, uint32_t> Bare;
-};
-
 } // namespace
 
 std::string FdataPlace::name() const { return unescape(EscapedName); }
@@ -237,31 +209,6 @@ Expected<FdataReader> FdataReader::open(LineReader &Lines) {
                                      " is past the limit of 4 GiB",
                                  "remove the line");
     return true;
-  }
-}
-
-Expected<FdataProfile> readFdata(LineReader &Lines) {
-  Expected<FdataReader> Reader = FdataReader::open(Lines);
-  if (!Reader)
-    return Reader.takeError();
-  FdataRecords Parts;
-  Parts.Events = Reader->header().Events;
-  Parts.IsTranslated = Reader->header().IsTranslated;
-  PlaceNumbering Number(Parts);
-  for (FdataRecord Record;;) {
-    Expected<bool> Found = Reader->next(Record);
-    if (!Found)
-      return Found.takeError();
-    if (!*Found)
-      return FdataProfile(std::move(Parts));
-    FdataLocation From = Number(Record.From);
-    if (Record.Type == FdataRecord::Kind::Sample)
-      Parts.Samples.push_back({From, Record.Count});
-    else if (Record.Type == FdataRecord::Kind::Load)
-      Parts.Loads.push_back({From, Number(Record.To), Record.Count});
-    else
-      Parts.Branches.push_back(
-          {From, Number(Record.To), Record.Count, Record.Mispredicted});
   }
 }
 

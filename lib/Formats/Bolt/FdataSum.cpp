@@ -9,11 +9,16 @@
 #include "zbrs/Formats/Bolt/FdataSum.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 
 namespace zbrs {
+
+#define DEBUG_TYPE "formats"
+ALWAYS_ENABLED_STATISTIC(NumFdataFiles, "fdata files parsed");
+#undef DEBUG_TYPE
 
 static uint64_t pack(FdataLocation Place) {
   return uint64_t(Place.Name) << 32 | Place.Offset;
@@ -119,15 +124,19 @@ inline uint64_t FdataSum::number(const FdataPlace &Place, const Symbol *&Likely,
   return pack({Likely->second, uint32_t(Place.Offset)});
 }
 
-Expected<FdataSum::ParsedFile> FdataSum::read(FdataReader &Reader) {
-  ParsedFile File{Reader.header()};
+Expected<FdataSum::ParsedFile> FdataSum::read(LineReader &Lines) {
+  ++NumFdataFiles;
+  Expected<FdataReader> Reader = FdataReader::open(Lines);
+  if (!Reader)
+    return Reader.takeError();
+  ParsedFile File{Reader->header()};
   if (std::scoped_lock Held(Lock); !Spare.empty()) {
     File.Work = std::move(Spare.back());
     Spare.pop_back();
   }
   const Symbol *Source = nullptr;
   for (FdataRecord Record;;) {
-    Expected<bool> Found = Reader.next(Record, Source ? Source->first() : "");
+    Expected<bool> Found = Reader->next(Record, Source ? Source->first() : "");
     if (!Found)
       return Found.takeError();
     if (!*Found)
@@ -183,6 +192,15 @@ FdataRecords FdataSum::take() && {
       Parts.Loads.push_back({unpack(Load.From), unpack(Load.To), Load.Count});
   }
   return std::move(Parts);
+}
+
+Expected<FdataProfile> readFdata(LineReader &Lines) {
+  FdataSum Sum;
+  Expected<FdataSum::ParsedFile> File = Sum.read(Lines);
+  if (!File)
+    return File.takeError();
+  Sum.add(std::move(*File), /*Weight=*/1);
+  return FdataProfile(std::move(Sum).take());
 }
 
 } // namespace zbrs

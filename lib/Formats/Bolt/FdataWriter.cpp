@@ -1,6 +1,6 @@
 //===- FdataWriter.cpp - BOLT's text profile format -----------------------===//
 
-#include "zbrs/Formats/Bolt/FdataWriter.h"
+#include "zbrs/Formats/Bolt/FdataProfile.h"
 
 #include "TextPiece.h"
 

@@ -170,22 +170,23 @@ Hasher::FunctionText::addBlock(uint32_t Count) {
   return {llvm::xxh3_64bits(BlockText), Strict};
 }
 
-Expected<Hasher> Hasher::create(const Binary &Program,
-                                std::span<const Reference> Absolute) {
-  Hasher Result(Program, Absolute);
-  if (Error Err = Program.file().forEachSymbol([&](const Symbol &Sym) {
-        if (Sym.Home && !Sym.Home->IsCode)
-          Result.Data.push_back({Sym.Address, Sym.Size});
-      }))
-    return Err;
-  std::ranges::sort(Result.Data, {}, [](const DataRange &Range) {
+Hasher::Hasher(GraphSet &Graphs)
+    : Graphs(Graphs), Program(Graphs.program()),
+      Decoders(Program.file().architecture()),
+      Absolute(Graphs.absoluteOperands()) {
+  llvm::cantFail(Program.file().forEachSymbol([&](const Symbol &Sym) {
+    if (Sym.Home && !Sym.Home->IsCode)
+      Data.push_back({Sym.Address, Sym.Size});
+  }),
+                 "loading has read the same symbols");
+  std::ranges::sort(Data, {}, [](const DataRange &Range) {
     return std::pair(Range.Address, Range.Size);
   });
-  return Result;
 }
 
-void Hasher::hash(FunctionId Id, const Cfg &Graph, const Decoder &Decode,
-                  YamlFunction &Counts) const {
+void Hasher::hash(FunctionId Id, YamlFunction &Counts) {
+  const Cfg &Graph = Graphs[Id];
+  const Decoder &Decode = Decoders.local();
   if (Graph.empty())
     return;
   Listing Code(Program, Id, Decode, /*InFull=*/true);

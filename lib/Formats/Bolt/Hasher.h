@@ -17,23 +17,22 @@
 #ifndef ZBRS_LIB_FORMATS_BOLT_HASHER_H
 #define ZBRS_LIB_FORMATS_BOLT_HASHER_H
 
-#include "zbrs/Binary/Cfg.h"
+#include "zbrs/Binary/GraphSet.h"
 #include "zbrs/Binary/Listing.h"
 #include "zbrs/Elf/References.h"
 #include "zbrs/Formats/Bolt/YamlProfile.h"
+
+#include <tbb/enumerable_thread_specific.h>
 
 namespace zbrs {
 
 class Hasher {
 public:
-  /// \p Absolute comes from readAbsoluteOperands(), and must outlive the
-  /// result.
-  static Expected<Hasher> create(const Binary &Program,
-                                 std::span<const Reference> Absolute);
+  explicit Hasher(GraphSet &Graphs);
 
-  /// Fills in the hashes of \p Counts. Any thread may call this.
-  void hash(FunctionId Id, const Cfg &Graph, const Decoder &Decode,
-            YamlFunction &Counts) const;
+  /// Fills in the hashes of \p Counts, from the graph of the function \p Id.
+  /// Any thread may call this.
+  void hash(FunctionId Id, YamlFunction &Counts);
 
 private:
   class FunctionText;
@@ -42,10 +41,9 @@ private:
     uint64_t Size;
   };
 
-  Hasher(const Binary &Program, std::span<const Reference> Absolute)
-      : Program(Program), Absolute(Absolute) {}
-
+  const GraphSet &Graphs;
   const Binary &Program;
+  tbb::enumerable_thread_specific<Decoder> Decoders;
   std::span<const Reference> Absolute;
   std::vector<DataRange> Data; ///< The data symbols, sorted.
 };

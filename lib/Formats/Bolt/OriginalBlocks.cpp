@@ -1,6 +1,7 @@
 //===- OriginalBlocks.cpp - Counts by block of the original ---------------===//
 
 #include "OriginalBlocks.h"
+
 #include "Translate.h"
 
 #include <algorithm>
@@ -105,8 +106,8 @@ bool learnFrom(const Binary &Program, const EdgeCount &Record,
   const BatEntry *Source = entryCovering(Program, Record.From);
   if (!Source || Original.empty())
     return false;
-  auto At = Optimised.transfersIn(Record.From.Offset, Record.From.Offset + 1);
-  TransferKind Kind = At.empty() ? TransferKind::Next : At.front().Kind;
+  const Transfer *At = Optimised.transferAt(Record.From.Offset);
+  TransferKind Kind = At ? At->Kind : TransferKind::Next;
   CodeLocation To = originalOf(Program, Record.To);
   bool IsDirectJump = isDirect(Kind) && !isCall(Kind);
   if (To.Function == Program.mainPartOf(Record.From.Function) &&

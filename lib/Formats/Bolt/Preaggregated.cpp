@@ -2,6 +2,8 @@
 
 #include "zbrs/Formats/Bolt/Preaggregated.h"
 
+#include "Excerpt.h"
+
 #include "zbrs/Support/Setting.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -35,15 +37,6 @@ const Syntax *findSyntax(char Letter) {
   return Found == std::end(Syntaxes) ? nullptr : Found;
 }
 
-/// Makes the start of \p Word fit for a message, whatever bytes it has.
-std::string quoteWord(StringRef Word) {
-  constexpr size_t MaxShown = 60;
-  std::string Text = "'";
-  llvm::raw_string_ostream OS(Text);
-  llvm::printEscapedString(Word.take_front(MaxShown), OS);
-  return Text + (Word.size() > MaxShown ? "...'" : "'");
-}
-
 /// The highest addresses are markers, and may be written as -1, -2 and -3.
 constexpr uint64_t MarkerCount = 3;
 
@@ -73,7 +66,7 @@ public:
       return addEvent(Sum);
     Form = Letter.size() == 1 ? findSyntax(Letter.front()) : nullptr;
     if (!Form)
-      return Lines.failAtLine(quoteWord(Letter) +
+      return Lines.failAtLine(excerpt(Letter) +
                                   " starts no pre-aggregated record",
                               "a record starts with B, F, f, r, T, R, S or E; "
                               "for a recording, leave out " +
@@ -105,8 +98,7 @@ private:
 
   Error failExpecting(StringRef Wanted, StringRef Found) const {
     return Lines.failAtLine(
-        "expected " + Wanted + ", but found " +
-            (Found.empty() ? "the end of the line" : quoteWord(Found)),
+        "expected " + Wanted + ", but found " + excerpt(Found),
         formatv("write '{0} {1}', with hexadecimal addresses and decimal "
                 "counts",
                 char(Form->Type), Form->Fields));

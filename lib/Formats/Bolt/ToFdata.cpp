@@ -6,15 +6,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "zbrs/Formats/Bolt/Conversion.h"
-#include "zbrs/Formats/Bolt/FdataWriter.h"
-#include "zbrs/Formats/OutputFormat.h"
 
 namespace zbrs {
 
-static FdataProfile nameRecords(const FlowProfile &Profile) {
+FdataProfile toFdata(const FlowProfile &AsRun) {
+  const FlowProfile &Profile = AsRun.original();
   const Binary &Program = Profile.program();
   FdataRecords Records{.Events = Profile.Events,
-                       .IsTranslated = Profile.IsTranslated};
+                       .IsTranslated = Profile.HasBlockSources};
   auto AddName = [&](std::string Name) -> uint32_t {
     Records.Names.push_back(std::move(Name));
     return Records.Names.size() - 1;
@@ -30,24 +29,17 @@ static FdataProfile nameRecords(const FlowProfile &Profile) {
 
   Records.Branches.reserve(Profile.Branches.size() +
                            Profile.FallThroughs.size());
-  for (const auto &[From, To, Count, Mispredicted] : Profile.edges())
+  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.edges())
     Records.Branches.push_back({Name(From), Name(To), Count, Mispredicted});
-  for (const auto &[At, Count] : Profile.IpSamples)
+  for (const auto &[At, Count, InHalf] : Profile.IpSamples)
     Records.Samples.push_back({Name(At), Count});
   for (const auto &[At, Symbol, Offset, Count] : Profile.Loads)
     Records.Loads.push_back({Name(At), {AddName(Symbol), Offset}, Count});
   return FdataProfile(std::move(Records));
 }
 
-FdataProfile toFdata(const FlowProfile &Profile) {
-  if (Profile.program().isOptimised() && !Profile.IsTranslated)
-    return nameRecords(toOriginal(Profile));
-  return nameRecords(Profile);
-}
-
-Error writeAsFdata(const FlowProfile &Profile, raw_ostream &OS) {
+void writeAsFdata(const FlowProfile &Profile, raw_ostream &OS) {
   writeFdata(toFdata(Profile), OS);
-  return Error::success();
 }
 
 } // namespace zbrs

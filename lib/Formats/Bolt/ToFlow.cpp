@@ -1,18 +1,23 @@
 //===- ToFlow.cpp - From fdata or YAML to a flow profile ------------------===//
 
 #include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Support/Saturating.h"
 
 #include <map>
 
 namespace zbrs {
 
 static bool liesInCode(CodeLocation At, const Binary &Program) {
-  return At.isKnown() && (Program.partOf(At.Function) ||
-                          At.Offset < Program.function(At.Function).PaddedSize);
+  return !At.isKnown() ||
+         (Program.partOf(At.Function) ||
+          At.Offset < Program.function(At.Function).PaddedSize);
 }
 
-/// Whether the graph of its source can have \p Edge.
-static bool fitsGraph(const EdgeCount &Edge, const FlowProfile &Profile) {
+/// Whether the code can have \p Edge.
+static bool fitsCode(const EdgeCount &Edge, const FlowProfile &Profile) {
+  if (!liesInCode(Edge.From, Profile.program()) ||
+      !liesInCode(Edge.To, Profile.program()))
+    return false;
   if (!Edge.From.isKnown())
     return true;
   const Cfg &Graph = Profile.graphOf(Edge.From.Function);
@@ -22,61 +27,93 @@ static bool fitsGraph(const EdgeCount &Edge, const FlowProfile &Profile) {
 }
 
 /// Returns the function of each of \p Names, and builds their graphs.
-static std::vector<FunctionId>
-findFunctions(auto Names, const FunctionFinder &Finder, GraphSet &Graphs) {
+static std::vector<FunctionId> findFunctions(auto Names, GraphSet &Graphs) {
   std::vector<FunctionId> Ids, Found;
   for (StringRef Name : Names)
-    if (Ids.emplace_back(Finder.find(Name)) != NoFunction)
+    if (Ids.emplace_back(Graphs.program().findFunction(Name)) != NoFunction)
       Found.push_back(Ids.back());
   Graphs.build(Found);
   return Ids;
 }
 
-static void addRecords(const FdataProfile &Source, const FunctionFinder &Finder,
-                       PlacedProfile &Placed) {
-  FlowProfile &Flow = Placed.Flow;
-  std::vector<FunctionId> Ids =
-      findFunctions(Source.names(), Finder, *Flow.Graphs);
-  auto Place = [&](FdataLocation Named, CodeLocation &At) {
-    if (!Named.isKnown())
-      return true;
-    At = {Ids[Named.Name], Named.Offset};
-    return liesInCode(At, Flow.program());
-  };
-  auto Tally = [&](bool Fits, uint64_t Count) {
-    uint64_t &Sum = Fits ? Placed.Fitting : Placed.Unfitting;
-    Sum = llvm::SaturatingAdd(Sum, Count);
-    return Fits;
+/// In a function that has changed, some edges still fit by chance. So this
+/// drops all those that start in a function with too many \p StaleCounts.
+static void
+dropStaleFunctions(const std::map<FunctionId, uint64_t> &StaleCounts,
+                   PlacedProfile &Result) {
+  std::vector<uint64_t> Weights = Result.Flow.weighFunctions();
+  std::erase_if(Result.Flow.Branches, [&](const EdgeCount &Edge) {
+    auto Found = StaleCounts.find(Edge.From.Function);
+    if (Found == StaleCounts.end() ||
+        double(Found->second) <=
+            PlacedProfile::MaxStaleShare * double(Weights[Found->first]))
+      return false;
+    Result.Placed -= std::min(Result.Placed, Edge.Count);
+    addSaturating(Result.Stale, Edge.Count);
+    return true;
+  });
+}
+
+static void addRecords(const FdataProfile &Source, PlacedProfile &Result) {
+  FlowProfile &Flow = Result.Flow;
+  Flow.Events = Source.records().Events;
+  Flow.HasBlockSources = Source.isTranslated();
+  std::vector<FunctionId> Ids = findFunctions(Source.names(), *Flow.Graphs);
+  auto Place = [&](FdataLocation Named) {
+    return Named.isKnown() && Ids[Named.Name] != NoFunction
+               ? CodeLocation{Ids[Named.Name], Named.Offset}
+               : CodeLocation();
   };
 
+  std::map<FunctionId, uint64_t> StaleCounts;
   for (const auto &[From, To, Count, Mispredicted] : Source.branches()) {
-    if (!From.isKnown() && To.Offset) // A return from another file.
+    // A record with no function at either end holds a note, such as a hash.
+    if (!From.isKnown() && !To.isKnown())
       continue;
-    EdgeCount Edge{{}, {}, Count, Mispredicted};
-    if (Tally(Place(From, Edge.From) && Place(To, Edge.To) &&
-                  fitsGraph(Edge, Flow),
-              Count))
+    // If one end is in a function that is gone, the other is still of use.
+    EdgeCount Edge{Place(From), Place(To), Count, Mispredicted};
+    if (!Edge.From.isKnown() && !Edge.To.isKnown()) {
+      addSaturating(Result.Unknown, Count);
+    } else if (fitsCode(Edge, Flow)) {
+      addSaturating(Result.Placed, Count);
       Flow.Branches.push_back(Edge);
+      Flow.HasMispredicts |= Mispredicted != 0;
+    } else {
+      addSaturating(Result.Stale, Count);
+      if (Edge.From.isKnown())
+        addSaturating(StaleCounts[Edge.From.Function], Count);
+    }
   }
-  for (const auto &[Named, Count] : Source.samples())
-    if (CodeLocation At; Tally(Named.isKnown() && Place(Named, At), Count))
+  dropStaleFunctions(StaleCounts, Result);
+
+  for (const auto &[Named, Count] : Source.samples()) {
+    CodeLocation At = Place(Named);
+    bool Fits = At.isKnown() && liesInCode(At, Flow.program());
+    addSaturating(Fits           ? Result.Placed
+                  : At.isKnown() ? Result.Stale
+                                 : Result.Unknown,
+                  Count);
+    if (Fits)
       Flow.IpSamples.push_back({At, Count});
+  }
+  for (const auto &[Named, Data, Count] : Source.loads())
+    if (CodeLocation At = Place(Named); At.isKnown() && Data.isKnown())
+      Flow.Loads.push_back({At, Source.names()[Data.Name], Data.Offset, Count});
 }
 
 using OffsetLookup = llvm::function_ref<uint32_t(uint32_t, uint32_t)>;
 
 /// Returns the records of \p Source. A location has the index of its function
-/// in
-/// \p Source, and what \p OffsetOf makes of that and a block's index, or
+/// in \p Source, and what \p OffsetOf makes of that and a block's index, or
 /// \p EntryOf of that and the number of a secondary entry.
 static FdataRecords listRecords(const YamlProfile &Source,
                                 OffsetLookup OffsetOf, OffsetLookup EntryOf,
                                 bool KeepsCallOffsets) {
-  FdataRecords Parts;
+  FdataRecords Parts{.Events = Source.Events};
   std::map<uint32_t, uint32_t> IndexOfId;
   for (auto [Index, Counts] : llvm::enumerate(Source.Functions)) {
     IndexOfId[Counts.Id] = Index;
-    Parts.Names.push_back(StringRef(Counts.Name).split("(*").first.str());
+    Parts.Names.push_back(withoutAliasCount(Counts.Name).str());
   }
   std::vector<uint64_t> Called(Source.Functions.size());
   for (uint32_t Index = 0; Index < Source.Functions.size(); ++Index)
@@ -120,13 +157,12 @@ FdataProfile flattenByIndex(const YamlProfile &Source) {
       listRecords(Source, Index, Index, /*KeepsCallOffsets=*/false));
 }
 
-static void addRecords(const YamlProfile &Source, const FunctionFinder &Finder,
-                       PlacedProfile &Placed) {
+static void addRecords(const YamlProfile &Source, PlacedProfile &Placed) {
   // An offset that lies in no function, even with that of a call added.
   constexpr uint32_t Nowhere = 1U << 31;
   std::vector<FunctionId> Ids = findFunctions(
       llvm::map_range(Source.Functions, std::mem_fn(&YamlFunction::Name)),
-      Finder, *Placed.Flow.Graphs);
+      *Placed.Flow.Graphs);
   auto OffsetOf = [&](uint32_t Index, uint32_t Block) {
     if (Ids[Index] == NoFunction)
       return Nowhere;
@@ -147,17 +183,13 @@ static void addRecords(const YamlProfile &Source, const FunctionFinder &Finder,
   };
   addRecords(FdataProfile(listRecords(Source, OffsetOf, EntryOf,
                                       /*KeepsCallOffsets=*/true)),
-             Finder, Placed);
+             Placed);
 }
 
-Expected<PlacedProfile> toFlow(const AnyProfile &Source, GraphSet &Graphs) {
-  Expected<FunctionFinder> Finder = FunctionFinder::create(Graphs.program());
-  if (!Finder)
-    return Finder.takeError();
+PlacedProfile toFlow(const AnyProfile &Source, GraphSet &Graphs) {
   PlacedProfile Placed{
       {.Graphs = &Graphs, .IsTranslated = Graphs.program().isOptimised()}};
-  std::visit([&](const auto &Each) { addRecords(Each, *Finder, Placed); },
-             Source);
+  std::visit([&](const auto &Each) { addRecords(Each, Placed); }, Source);
   return Placed;
 }
 

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Formats/Bolt/Preaggregated.h"
-#include "zbrs/Formats/OutputFormat.h"
 
 namespace zbrs {
 
@@ -33,21 +33,42 @@ static PreaggregatedKey keyOf(const FlowProfile &Profile, RunCount Run) {
       {Program.addressOf(Start), Program.addressOf({Start.Function, Run.End})}};
 }
 
-Error writeAsPreaggregated(const FlowProfile &Profile, raw_ostream &OS) {
+/// For a profile that has no runs, and may have fall-throughs among its
+/// branches. A fall-through becomes a run across the end of its block.
+static PreaggregatedKey keyOf(const FlowProfile &Profile,
+                              const EdgeCount &Edge) {
+  const Binary &Program = Profile.program();
+  LinkAddress To = Program.addressOf(Edge.To);
+  bool IsTaken = true;
+  if (Edge.From.isKnown() && Edge.From.Function == Edge.To.Function)
+    if (const Cfg &Graph = Profile.graphOf(Edge.From.Function);
+        !Graph.empty()) {
+      uint32_t Block = Graph.blockAt(Edge.From.Offset);
+      IsTaken =
+          !Graph.hasEdgeToNext(Block) || Graph.endOf(Block) != Edge.To.Offset;
+    }
+  return {IsTaken ? RecordKind::Branch : RecordKind::Run,
+          {Program.addressOf(Edge.From), To}};
+}
+
+void writeAsPreaggregated(const FlowProfile &Profile, raw_ostream &OS) {
   const Binary &Program = Profile.program();
   Preaggregated Text;
-  for (const auto &[From, To, Count, Mispredicted] : Profile.Branches)
-    Text.Records[{RecordKind::Branch,
-                  {Program.addressOf(From), Program.addressOf(To)}}] +=
-        {Count, Mispredicted};
+  if (Profile.hasRuns())
+    for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.Branches)
+      Text.Records[{RecordKind::Branch,
+                    {Program.addressOf(From), Program.addressOf(To)}}] +=
+          {Count, Mispredicted};
+  else
+    for (const EdgeCount &Edge : Profile.edges())
+      Text.Records[keyOf(Profile, Edge)] += {Edge.Count, Edge.Mispredicted};
   for (const RunCount &Run : Profile.Runs)
     Text.Records[keyOf(Profile, Run)] += {Run.Count};
-  for (const auto &[At, Count] : Profile.IpSamples)
+  for (const auto &[At, Count, InHalf] : Profile.IpSamples)
     Text.Records[{RecordKind::Sample, {Program.addressOf(At)}}] += {Count};
   if (Profile.hasIpSamples())
     Text.Events.insert(Profile.Events.begin(), Profile.Events.end());
   writePreaggregated(Text, OS);
-  return Error::success();
 }
 
 } // namespace zbrs

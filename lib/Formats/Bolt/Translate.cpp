@@ -1,6 +1,7 @@
 //===- Translate.cpp - From optimised code back to the original -----------===//
 
 #include "Translate.h"
+
 #include "zbrs/Formats/Bolt/Conversion.h"
 
 #include <algorithm>
@@ -171,7 +172,7 @@ CodeLocation originalOf(const Binary &Program, CodeLocation Place) {
 
 void translate(FlowProfile &Kept) {
   const Binary &Program = Kept.program();
-  Kept.IsTranslated = true;
+  Kept.IsTranslated = Kept.HasBlockSources = true;
   for (EdgeCount &Edge : Kept.Branches) {
     Edge.From = originalSourceOf(Program, Edge.From);
     Edge.To = originalOf(Program, Edge.To);

@@ -1,9 +1,11 @@
 //===- YamlReader.cpp - Read BOLT's YAML format ---------------------------===//
 
-#include "zbrs/Formats/Bolt/YamlReader.h"
-
 #include "Excerpt.h"
 #include "YamlCursor.h"
+
+#include "zbrs/Formats/Bolt/YamlProfile.h"
+
+#include "llvm/ADT/DenseSet.h"
 
 #include <algorithm>
 
@@ -114,22 +116,25 @@ static void readHeader(YamlCursor &In, YamlProfile &Header) {
              optionalKey("hash-func", ReadHashing));
 }
 
-Error readYaml(LineReader &Lines, YamlProfile &Header,
-               llvm::function_ref<Error(YamlFunction)> Take) {
+Expected<YamlProfile> readYaml(LineReader &Lines) {
+  YamlProfile Result;
+  llvm::DenseSet<uint64_t> Ids;
   YamlCursor In(Lines, refuseKey);
   std::vector<YamlBlock> Blocks;
-  auto PassFunction = [&] {
+  auto AddFunction = [&] {
     uint64_t FirstLine = Lines.lineNumber();
     YamlFunction Function = readFunction(In, Blocks);
-    // A function that the end of the file cut off is not passed on.
-    if (In.atEnd())
-      return;
-    if (Error Err = Take(std::move(Function)))
-      In.reject(locate("line " + Twine(FirstLine), std::move(Err)));
+    // The end of the file may have cut the function off, id and all.
+    if (!In.atEnd() && !Ids.insert(Function.Id).second)
+      In.reject(fail("line " + Twine(FirstLine) +
+                         ": a second function has the fid " +
+                         Twine(Function.Id),
+                     "make the profile again"));
+    Result.Functions.push_back(std::move(Function));
   };
   In.consume("---");
-  In.mapping(requiredKey("header", [&] { readHeader(In, Header); }),
-             requiredKey("functions", [&] { In.sequence(PassFunction); }));
+  In.mapping(requiredKey("header", [&] { readHeader(In, Result); }),
+             requiredKey("functions", [&] { In.sequence(AddFunction); }));
   // Most prefixes of a profile are valid YAML, so only this shows it is whole.
   if (In.atEnd())
     In.reject("the profile is cut short: its last line is not '...'",
@@ -139,15 +144,7 @@ Error readYaml(LineReader &Lines, YamlProfile &Header,
   if (!In.atEnd())
     In.reject("text follows the end of the profile",
               "merge profiles rather than concatenate them");
-  return In.error();
-}
-
-Expected<YamlProfile> readYaml(LineReader &Lines) {
-  YamlProfile Result;
-  if (Error Err = readYaml(Lines, Result, [&](YamlFunction Function) {
-        Result.Functions.push_back(std::move(Function));
-        return Error::success();
-      }))
+  if (Error Err = In.error())
     return Err;
   return Result;
 }

@@ -4,7 +4,7 @@
 
 #include "Excerpt.h"
 
-#include "zbrs/Formats/Bolt/YamlReader.h"
+#include "zbrs/Binary/Binary.h"
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -19,11 +19,6 @@ namespace zbrs {
 /// The sum's id for each of a term's. The key is wide, as DenseMap keeps its
 /// two highest values for itself.
 using IdMap = llvm::DenseMap<uint64_t, uint32_t>;
-
-/// BOLT writes "f(*2)" for a function with two names, and reads it as "f".
-static StringRef withoutAliasCount(StringRef Name) {
-  return Name.contains('(') ? Name.take_front(Name.find("(*")) : Name;
-}
 
 static Error failBuilds(StringRef First, StringRef Second, const Twine &Sign) {
   return fail(First + " and " + Second + " are of different builds: " + Sign,
@@ -214,21 +209,6 @@ YamlProfile YamlSum::take() && {
       coalesceEdges(Block.Calls);
     }
   return std::move(Header);
-}
-
-Expected<YamlProfile> readYamlToSum(LineReader &Lines) {
-  YamlProfile Addend;
-  llvm::DenseSet<uint64_t> Ids;
-  auto Take = [&](YamlFunction Function) -> Error {
-    if (!Ids.insert(Function.Id).second)
-      return fail("a second function has the fid " + Twine(Function.Id),
-                  "make the profile again");
-    Addend.Functions.push_back(std::move(Function));
-    return Error::success();
-  };
-  if (Error Err = readYaml(Lines, Addend, Take))
-    return Err;
-  return Addend;
 }
 
 } // namespace zbrs

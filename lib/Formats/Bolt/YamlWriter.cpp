@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "zbrs/Formats/Bolt/YamlWriter.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
 
 #include "TextPiece.h"
 

@@ -16,9 +16,10 @@ namespace zbrs {
 
 static void writeVerdict(const BinaryReport &Report, raw_ostream &OS) {
   const Verdict &Judged = Report.Quality;
-  OS << R"(<section class="verdict" data-amount=")" << nameOf(Judged.Data)
-     << R"("><h2>Amount of data: <b>)" << nameOf(Judged.Data)
-     << "</b></h2>\n<p>" << htmlText(Judged.Explanation) << "</p>\n<dl>";
+  OS << R"(<section class="verdict" data-amount=")"
+     << nameOf(Judged.Amount.Data) << R"("><h2>Amount of data: <b>)"
+     << nameOf(Judged.Amount.Data) << "</b></h2>\n<p>"
+     << htmlText(Judged.Amount.Explanation) << "</p>\n<dl>";
   auto Figure = [&](StringRef Name, StringRef Value) {
     OS << "<div><dt>" << htmlText(Name) << "</dt><dd>" << Value
        << "</dd></div>\n";
@@ -27,14 +28,16 @@ static void writeVerdict(const BinaryReport &Report, raw_ostream &OS) {
     Figure("look-aheads", htmlCount(*Judged.Lookaheads));
   else if (Judged.Samples)
     Figure("samples", htmlCount(*Judged.Samples));
-  if (Judged.Unseen)
-    Figure("on unseen edges", htmlShare(*Judged.Unseen));
+  if (Judged.Amount.Unseen)
+    Figure("on unseen edges", htmlShare(*Judged.Amount.Unseen));
   if (Judged.ShareInside)
     Figure("inside the binary", htmlShare(*Judged.ShareInside));
   if (Judged.LostRecords)
     Figure("lost records", htmlCount(*Judged.LostRecords));
   Figure("functions seen", htmlCount(Report.SampledFunctions));
   OS << "</dl>\n";
+  for (const std::string &Line : Judged.describeBuilds())
+    OS << R"(<p class="note">)" << htmlText(Line) << "</p>\n";
   for (const auto &[What, Count] : Judged.Dropped)
     OS << R"(<p class="note">Left out: )" << htmlCount(Count) << ' '
        << htmlText(What) << "</p>\n";

@@ -12,8 +12,9 @@
 
 namespace zbrs {
 
-/// Compares the code that has not moved, in place.
-void checkRetainedCode(CodeWalker &Walker);
+/// Compares the code that has not moved, in place. With \p OnlyForEntries, it
+/// skips the functions that can lead only to the start of another.
+void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries);
 
 /// Makes a claim for each pointer to code: in data, in the loader's tables, and
 /// in the ELF header. With \p MayChangeStartUp, the program may start

@@ -35,9 +35,8 @@ std::string describe(const Difference &Found) {
   return formatv(Format, raw(Found.Place));
 }
 
-/// Code in place and pointers in data are entries to moved code too.
-static Error walkFromAllEntries(CodeWalker &Walker, bool MayChangeStartUp) {
-  checkRetainedCode(Walker);
+/// Pointers in data are the last of the entries to moved code.
+static Error finishWalk(CodeWalker &Walker, bool MayChangeStartUp) {
   Error Err = checkPointers(Walker, MayChangeStartUp);
   Walker.finish();
   return Err;
@@ -47,7 +46,8 @@ Expected<CodeMap> mapCode(const Binary &Program,
                           const CodeReferences &References,
                           const ElfFile &Output, const MovedFunctions &Moved) {
   CodeWalker Walker(Program, References, Output, Moved);
-  if (Error Err = walkFromAllEntries(Walker, /*MayChangeStartUp=*/false))
+  checkRetainedCode(Walker, /*OnlyForEntries=*/true);
+  if (Error Err = finishWalk(Walker, /*MayChangeStartUp=*/false))
     return Err;
   return std::move(Walker.Map);
 }
@@ -60,7 +60,8 @@ Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                                     {.MayBindNow = MayChangeStartUp}))
     return Err;
   CodeWalker Walker(Program, References, Output, Moved);
-  if (Error Err = walkFromAllEntries(Walker, MayChangeStartUp))
+  checkRetainedCode(Walker, /*OnlyForEntries=*/false);
+  if (Error Err = finishWalk(Walker, MayChangeStartUp))
     return Err;
   if (Error Err = checkData(Walker))
     return Err;

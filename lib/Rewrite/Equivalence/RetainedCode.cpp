@@ -14,7 +14,7 @@ class RetainedCodeChecker {
 public:
   explicit RetainedCodeChecker(CodeWalker &Walker) : Walker(Walker) {}
 
-  void check(const Section &Home);
+  void check(const Section &Home, bool OnlyForEntries);
 
 private:
   void checkBytes(LinkAddress Start, LinkAddress End);
@@ -105,7 +105,7 @@ void RetainedCodeChecker::checkFunction(const Function &Owner) {
   checkUndecoded(checkInstructions(At, End), End);
 }
 
-void RetainedCodeChecker::check(const Section &Home) {
+void RetainedCodeChecker::check(const Section &Home, bool OnlyForEntries) {
   // That of the jump which llvm-bolt may write over an old entry.
   uint32_t PatchSize =
       Walker.Output.architecture() == Architecture::X86 ? 5 : 12;
@@ -118,18 +118,21 @@ void RetainedCodeChecker::check(const Section &Home) {
     const Function &Owner = All[Id];
     checkUndecoded(At, Owner.Address);
     At = Owner.Address + Owner.Size;
-    if (!Walker.Map.find(Id))
-      checkFunction(Owner);
-    else // Nothing leads to the old copy, as CodeWalker sees to.
+    // Nothing leads to the old copy of a moved function, as CodeWalker sees to.
+    if (Walker.Map.find(Id))
       At = Owner.Address + std::min(Owner.PaddedSize, Owner.Size + PatchSize);
+    else if (!OnlyForEntries ||
+             Walker.References.Traits[Id].MayEnterMidFunction ||
+             !Program.islandsIn(Owner).empty())
+      checkFunction(Owner);
   }
   checkUndecoded(At, Home.end());
 }
 
-void checkRetainedCode(CodeWalker &Walker) {
+void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries) {
   for (const Section &Each : Walker.Program.file().sections())
     if (Each.IsCode)
-      RetainedCodeChecker(Walker).check(Each);
+      RetainedCodeChecker(Walker).check(Each, OnlyForEntries);
 }
 
 } // namespace zbrs

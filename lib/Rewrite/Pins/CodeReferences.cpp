@@ -274,35 +274,47 @@ void Scanner::scanUndecodable(FunctionId Id) {
 
 void Scanner::scan(FunctionId Id) {
   Listing Code(Program, Id, Decode);
+  FunctionTraits &Traits = Result.Traits[Id];
+  Traits.MayEnterMidFunction =
+      Code.Instructions.empty() || Code.Owner.NextFragment != Id;
   if (Code.Instructions.empty())
     return scanUndecodable(Id);
+  auto NoteTarget = [&](LinkAddress Target) {
+    Traits.MayEnterMidFunction |=
+        !Code.Owner.contains(Target) && Program.place(Target).Offset;
+  };
   // A compiler may leave out what cannot be reached from a fragment's end.
   if (const Instruction *Last = findLast(Code);
       Last && Code.Owner.NextFragment == Id) {
-    Result.Traits[Id].FallsOffEnd =
-        continues(Last->Kind) && !isCall(Last->Kind);
+    Traits.FallsOffEnd = continues(Last->Kind) && !isCall(Last->Kind);
     if (Last->Kind == TransferKind::Call)
-      Result.Traits[Id].LastCallee = LinkAddress(Last->Operand);
+      Traits.LastCallee = LinkAddress(Last->Operand);
   }
   auto Own = placedIn(InCode, Code.Owner.Address, Code.Owner.Size);
   AddressTracer Tracer(Program, Decode);
   auto [Loads, IsAdvanced] =
       findReturnAddressUses(Code.Code, Code.Instructions, File.architecture());
-  Result.Traits[Id].SkipsAfterCall =
-      !Code.Owner.isFragment() &&
-      (IsAdvanced || llvm::any_of(Loads, [&](size_t Index) {
-         return Tracer.skipsAfterCall(
-             LinkAddress(Code.Instructions[Index].Address));
-       }));
+  Traits.SkipsAfterCall = !Code.Owner.isFragment() &&
+                          (IsAdvanced || llvm::any_of(Loads, [&](size_t Index) {
+                             return Tracer.skipsAfterCall(
+                                 LinkAddress(Code.Instructions[Index].Address));
+                           }));
   for (const Instruction &Inst : Code.Instructions) {
     auto Place = LinkAddress(Inst.Address), Operand = LinkAddress(Inst.Operand);
-    auto Applied = placedIn(Own, Place, Inst.Length);
-    Result.Traits[Id].HasIndirectJump |=
-        Inst.Kind == TransferKind::IndirectJump;
-    Result.Traits[Id].HasExit |= Inst.Kind == TransferKind::Return ||
-                                 Inst.Kind == TransferKind::IndirectJump ||
-                                 (isDirect(Inst.Kind) && !isCall(Inst.Kind) &&
-                                  !Code.Owner.contains(Operand));
+    auto Applied =
+        Own.first(llvm::find_if(Own,
+                                [&](const Relocation &Entry) {
+                                  return Entry.Place >= Place + Inst.Length;
+                                }) -
+                  Own.begin());
+    Own = Own.subspan(Applied.size());
+    // Those that are skipped here lie in a constant island.
+    Applied = Applied.empty() ? Applied : placedIn(Applied, Place, Inst.Length);
+    Traits.HasIndirectJump |= Inst.Kind == TransferKind::IndirectJump;
+    Traits.HasExit |= Inst.Kind == TransferKind::Return ||
+                      Inst.Kind == TransferKind::IndirectJump ||
+                      (isDirect(Inst.Kind) && !isCall(Inst.Kind) &&
+                       !Code.Owner.contains(Operand));
     if (File.architecture() == Architecture::X86 &&
         Inst.Kind != TransferKind::Next &&
         isPrefixedRegisterBranch(Code.Code.subspan(Place - Code.Owner.Address),
@@ -322,8 +334,10 @@ void Scanner::scan(FunctionId Id) {
     if (isDirect(Inst.Kind)) {
       if (!Code.Owner.contains(Operand))
         noteBranchTo(Operand);
+      NoteTarget(Operand);
     } else if (auto Made = findAddress(Id, Inst, Applied)) {
       auto [Holder, Address] = *Made;
+      NoteTarget(Address);
       Result.Uses.push_back({Id, Address, AddressUse::Kind::Taken});
       for (AddressUse::Kind Use : Tracer.trace(Place, Holder, Address))
         Result.Uses.push_back({Id, Address, Use});

@@ -145,9 +145,11 @@ Error DebugInfoMask::check(const ElfFile &Output, const MovedFunctions &Moved,
       return Err;
   Dwarf Before(original()), After(Decompressed ? Decompressed->file() : Output);
   for (const auto &[Address, Function] : Moved) {
-    std::string Was = describeFunction(Before, Address),
-                Is = describeFunction(After, Function.Address);
-    if (Function.IsFolded || Was.empty() || Is.empty())
+    std::string Was =
+        Function.IsFolded ? "" : describeFunction(Before, Address);
+    std::string Is =
+        Was.empty() ? "" : describeFunction(After, Function.Address);
+    if (Is.empty())
       continue;
     if (Was != Is)
       return fail(formatv("llvm-bolt's has {0} for {1}", Is, Was));

@@ -27,13 +27,13 @@ TEST_CASE("a sample counts as often as its weight says, in one half") {
     Out.addSample({{1, 1}, Weight << 22}, Entry.To, {&Entry, 1}, Weight);
   require(Out.finish());
 
-  FoldedRecording Folded =
-      require(foldRecording(File.path(), {.SplitsHalves = true}));
+  FoldedRecording Folded = require(foldRecording(File.path(), {}));
   CHECK(Folded.Totals.Samples == 100);
   CHECK(Folded.Totals.Entries == 5050);
   CHECK(Folded.Totals.Counted == 5050);
   CHECK(Folded.Moments == 100);
   CHECK(Folded.Objects.at(0).arrivals() == 5050);
   // Dealt at random, a half has a standard deviation of 291.
-  CHECK(Folded.HalfObjects.at(0).arrivals() == Approx(2525).margin(3 * 291));
+  CHECK(Folded.Objects.at(0).Traces.at(0).Count.InHalf ==
+        Approx(2525).margin(3 * 291));
 }

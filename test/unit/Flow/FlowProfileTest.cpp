@@ -1,7 +1,7 @@
 //===- FlowProfileTest.cpp - Edges, returns and runs ----------------------===//
 
 #include "zbrs/Flow/Attribute.h"
-#include "zbrs/Flow/Completeness.h"
+#include "zbrs/Flow/Verdict.h"
 
 #include "Testing.h"
 
@@ -76,13 +76,13 @@ TEST_CASE_METHOD(Ladder, "fall-throughs saturate, and spare their neighbours") {
 }
 
 TEST_CASE_METHOD(Ladder, "the verdict goes by what only one half has seen") {
-  using enum Completeness::Amount;
-  auto Taking = [&](uint64_t First, uint64_t Second) {
-    return profile({{{at(0), at(6), FileOffset::Unknown}, {First}},
-                    {{at(2), at(6), FileOffset::Unknown}, {Second}}});
+  using enum Completeness::Level;
+  auto Taking = [&](TraceCount First, TraceCount Second) {
+    return profile({{{at(0), at(6), FileOffset::Unknown}, First},
+                    {{at(2), at(6), FileOffset::Unknown}, Second}});
   };
   auto Judge = [&](uint64_t Lone, uint64_t Moments, double Depth) {
-    return estimateCompleteness(Taking(10'000 - Lone, Lone), Taking(2000, 0),
+    return estimateCompleteness(Taking({10'000 - Lone, 0, 2000}, {Lone}),
                                 Moments, Depth);
   };
   CHECK(Judge(0, 100, 16).Data == Enough);
@@ -93,6 +93,6 @@ TEST_CASE_METHOD(Ladder, "the verdict goes by what only one half has seen") {
   CHECK(Judge(120, 100, 16).Data == Marginal);
   CHECK(Judge(1000, 100, 16).TimesNeeded > Judge(1000, 100, 256).TimesNeeded);
   CHECK(Judge(7000, 100, 256).Data == TooLittle);
-  CHECK(estimateCompleteness(Taking(100, 100), Taking(75, 25), 100, 16)
+  CHECK(estimateCompleteness(Taking({100, 0, 75}, {100, 0, 25}), 100, 16)
             .HalfOverlap == 0.5);
 }

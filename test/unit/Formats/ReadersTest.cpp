@@ -2,10 +2,11 @@
 
 #include "Testing.h"
 
+#include "zbrs/Formats/Bolt/Conversion.h"
+#include "zbrs/Formats/Bolt/FdataProfile.h"
 #include "zbrs/Formats/Bolt/FdataReader.h"
-#include "zbrs/Formats/Bolt/FdataWriter.h"
-#include "zbrs/Formats/Bolt/ProfileFile.h"
-#include "zbrs/Formats/Bolt/YamlWriter.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
+#include "zbrs/Support/InputKind.h"
 
 #include <fcntl.h>
 #include <random>
@@ -27,6 +28,15 @@ std::string textOf(const AnyProfile &Any) {
   else
     writeFdata(std::get<FdataProfile>(Any), OS);
   return Text;
+}
+
+Expected<AnyProfile> readProfile(LineReader &Lines) {
+  Expected<InputKind> Kind = identifyInput(Lines);
+  if (!Kind)
+    return Kind.takeError();
+  if (*Kind == InputKind::Yaml)
+    return readYaml(Lines);
+  return readFdata(Lines);
 }
 
 /// Returns \p Text as it is written after a read, or the error's message.

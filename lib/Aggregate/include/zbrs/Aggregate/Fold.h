@@ -24,8 +24,6 @@ struct FoldOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
-  /// Fill in FoldedRecording::HalfObjects and Moments.
-  bool SplitsHalves = false;
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
   std::function<Error(uint64_t)> OnProgress;
@@ -36,8 +34,6 @@ struct FoldOptions {
 struct FoldedRecording {
   /// One for each sampled file, in the order of their first mappings.
   std::vector<ObjectCounts> Objects;
-  /// The same for about half of the samples, and always the same ones.
-  std::vector<ObjectCounts> HalfObjects;
   Stats Totals;
   /// By index into the events of Info.
   std::vector<uint64_t> SamplesOfEvent;

@@ -15,6 +15,8 @@
 
 #include "llvm/ADT/StringMap.h"
 
+#include <mutex>
+
 namespace zbrs {
 
 /// An index into Binary::functions().
@@ -62,6 +64,12 @@ struct ConstantIsland {
   LinkAddress End;
 };
 
+/// BOLT writes "f(*2)" for a function that has two names, and reads that as "f"
+/// (BinaryFunction::getPrintName).
+inline StringRef withoutAliasCount(StringRef Name) {
+  return Name.contains('(') ? Name.split("(*").first : Name;
+}
+
 class Binary {
 public:
   /// \p File must outlive the result.
@@ -72,6 +80,10 @@ public:
   /// Sorted by address.
   std::span<const Function> functions() const { return Functions; }
   const Function &function(FunctionId Id) const { return Functions[Id]; }
+
+  /// Finds a function by any name that a profile may have for it. Returns
+  /// NoFunction if there is none, or several.
+  FunctionId findFunction(StringRef Name) const;
 
   /// Returns the function that owns \p Address, perhaps as padding.
   std::optional<FunctionId> functionAt(LinkAddress Address) const {
@@ -116,6 +128,7 @@ private:
 
   Error readTranslation(const Section &Note);
   Error nameLocalsAsInOriginal();
+  void indexNames() const;
 
   const ElfFile &File;
   std::vector<Function> Functions;
@@ -129,10 +142,14 @@ private:
   std::vector<LinkAddress> RelocatedData;
   bool KeepsRelocations = false;
 
+  // The first findFunction() fills these, as a conversion may need none.
+  mutable std::once_flag AreNamesIndexed;
+  mutable llvm::StringMap<FunctionId> ByName, ByStem;
+
   // Only for an optimised file.
   std::vector<BatPart> Parts;
   std::vector<const BatPart *> PartOfFunction;
-  llvm::StringMap<uint32_t> LocalNames; ///< With the number of their bearers.
+  llvm::StringMap<uint32_t> LocalNames; ///< How many locals have each.
 };
 
 } // namespace zbrs

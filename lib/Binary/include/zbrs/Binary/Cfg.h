@@ -72,6 +72,31 @@ struct Cfg {
   bool hasEdgeToNext(uint32_t Index) const {
     return Blocks[Index].Continues && Index + 1 < Blocks.size();
   }
+  /// Returns the indices of a block's successors, in BOLT's order. One is there
+  /// twice if a conditional jump leads to the next block.
+  llvm::SmallVector<uint32_t, 2> successorsOf(uint32_t Index) const {
+    llvm::SmallVector<uint32_t, 2> Successors = Blocks[Index].Targets;
+    if (hasEdgeToNext(Index))
+      Successors.push_back(Index + 1);
+    return Successors;
+  }
+
+  /// Returns the offset at which a block ends.
+  uint32_t endOf(size_t Index) const {
+    return Index + 1 < Blocks.size() ? Blocks[Index + 1].Offset
+                                     : InstructionStarts.size();
+  }
+
+  std::span<const Transfer> transfersOf(uint32_t Index) const {
+    return transfersIn(Blocks[Index].Offset, Blocks[Index].LastInstruction + 1);
+  }
+
+  /// Returns the transfer at \p Offset, or null if that instruction is none.
+  const Transfer *transferAt(uint32_t Offset) const {
+    std::span<const Transfer> Found = transfersIn(Offset, Offset + 1);
+    return Found.empty() ? nullptr : Found.data();
+  }
+
   /// Returns the transfers at offsets from \p Begin up to, not at, \p End.
   std::span<const Transfer> transfersIn(uint32_t Begin, uint32_t End) const;
 };

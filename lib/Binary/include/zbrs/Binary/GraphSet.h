@@ -16,8 +16,7 @@ namespace zbrs {
 class GraphSet {
 public:
   /// \p Program must outlive the set.
-  explicit GraphSet(const Binary &Program)
-      : Program(Program), Graphs(Program.functions().size()) {}
+  explicit GraphSet(const Binary &Program);
 
   const Binary &program() const { return Program; }
 
@@ -45,16 +44,21 @@ private:
   std::optional<std::vector<Reference>> Absolute;
 };
 
-/// A file with its functions and their graphs.
+/// A file with its functions and their graphs. A tool makes one for each
+/// binary, and all its steps share that.
 class LoadedBinary {
 public:
+  explicit LoadedBinary(std::unique_ptr<ElfFile> File = nullptr)
+      : File(std::move(File)) {}
+
   /// Reads only the headers, so that a wrong file is refused at once.
   static Expected<LoadedBinary> open(StringRef Path);
 
-  /// Reads the symbols and tables, which graphs() needs.
-  Error load(bool AllowStripped);
+  /// Reads the symbols and tables, which graphs() needs, unless it has already.
+  Error load(bool AllowStripped = false);
 
   const ElfFile &file() const { return *File; }
+  const Binary &program() const { return *Program; }
   GraphSet &graphs() const { return *Graphs; }
 
 private:

@@ -10,12 +10,28 @@
 #include "zbrs/Counts/ObjectCounts.h"
 #include "zbrs/Counts/Stats.h"
 
+#include <optional>
 #include <set>
 
 namespace zbrs {
 
 /// A digest of the samples of a recording.
 using RecordingId = std::array<uint8_t, 16>;
+
+/// To tell whether there is enough data, the fold deals the samples to two
+/// halves, and notes with each count how much of it is in one of them.
+struct SampleSplit {
+  /// The samples that are independent of each other; see Aggregate/Moments.h.
+  uint64_t Moments = 0;
+  uint64_t Lookaheads = 0; ///< Of the soft source.
+  /// Those of the events that have branch stacks, whatever their weights.
+  uint64_t Stacks = 0;
+  uint64_t Entries = 0;
+  bool HasTimes = true;
+  bool HasEveryBranch = true;
+
+  friend bool operator==(const SampleSplit &, const SampleSplit &) = default;
+};
 
 struct CountSet {
   /// Sorted by build id and path. Objects are added up only if a build id shows
@@ -29,6 +45,8 @@ struct CountSet {
   /// Whether these are counts of IP samples, rather than of branches.
   bool HasIpSamples = false;
   std::set<RecordingId> Recordings;
+  /// Nothing if any of the counts were not split, as those of a version 1 file.
+  std::optional<SampleSplit> Split = SampleSplit();
 
   /// The objects of \p Other may be in any order.
   void add(CountSet Other);

@@ -23,6 +23,7 @@ struct Site {
 struct CountedSite {
   Site Key;
   uint64_t Count;
+  uint64_t InHalf = 0; ///< As in TraceCount.
 
   friend auto operator<=>(const CountedSite &, const CountedSite &) = default;
 };

@@ -56,10 +56,13 @@ struct Trace {
 struct TraceCount {
   uint64_t Taken = 0;
   uint64_t Mispredicted = 0;
+  uint64_t InHalf =
+      0; ///< The part of Taken that is in the half of SampleSplit.
 
   TraceCount &operator+=(const TraceCount &Other) {
     Taken = llvm::SaturatingAdd(Taken, Other.Taken);
     Mispredicted = llvm::SaturatingAdd(Mispredicted, Other.Mispredicted);
+    InHalf = llvm::SaturatingAdd(InHalf, Other.InHalf);
     return *this;
   }
 

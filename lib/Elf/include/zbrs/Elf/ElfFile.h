@@ -96,6 +96,8 @@ public:
   Architecture architecture() const;
   /// Empty if the file has none.
   BuildId buildId() const { return Id; }
+  /// The name by which programs ask for this library; empty if it has none.
+  StringRef soname() const;
 
   /// Returns nothing unless \p Offset lies in an executable segment.
   std::optional<LinkAddress> codeAddress(FileOffset Offset) const {
@@ -152,6 +154,11 @@ private:
 };
 
 Error failKernelImage(StringRef Path);
+
+/// Returns where a file with the build id \p Id would be below \p Directory, by
+/// the layouts of GDB and of perf's cache.
+std::vector<std::string> listBuildIdPaths(const BuildId &Id,
+                                          StringRef Directory);
 
 } // namespace zbrs
 

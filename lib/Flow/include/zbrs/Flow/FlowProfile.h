@@ -10,6 +10,7 @@
 
 #include "zbrs/Binary/GraphSet.h"
 #include "zbrs/Flow/AttributionStats.h"
+#include "zbrs/Flow/Verdict.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -21,6 +22,10 @@ struct EdgeCount {
   CodeLocation To;
   uint64_t Count;
   uint64_t Mispredicted = 0;
+  uint64_t InHalf = 0; ///< See SampleSplit.
+
+  /// Such an edge may also be an exception that reaches its landing pad.
+  bool isReturnFromOutside() const { return !From.isKnown() && To.Offset; }
 };
 
 /// Code of one function that ran straight through, with no branch taken.
@@ -32,12 +37,14 @@ struct RunCount {
   uint64_t Count;
   /// Of the branch at Start, if that was sampled by itself and not taken.
   uint64_t Mispredicted = 0;
+  uint64_t InHalf = 0;
 };
 
 /// How often the program was found at an instruction.
 struct SampleCount {
   CodeLocation At;
   uint64_t Count;
+  uint64_t InHalf = 0;
 };
 
 struct LoadCount {
@@ -49,7 +56,7 @@ struct LoadCount {
 
 struct FlowProfile {
   /// Has the graph of each function that an edge or a run names.
-  GraphSet *Graphs;
+  GraphSet *Graphs = nullptr;
 
   /// Taken jumps and calls. A profile that was read from text has its
   /// fall-throughs here too, and no returns or runs.
@@ -68,8 +75,19 @@ struct FlowProfile {
   AttributionStats Stats;
   /// BOLT wrote the binary, and the offsets are those of the file that it read.
   bool IsTranslated = false;
+  /// Some counts came through the BAT note of an optimised file. The source of
+  /// an edge may then be the start of its block, and not a branch.
+  bool HasBlockSources = false;
+  /// If not, a count of 0 mispredictions means "unknown".
+  bool HasMispredicts = false;
+  Verdict Quality;
+  /// If BOLT wrote the binary and this is how it ran, the translated profile.
+  std::shared_ptr<const FlowProfile> Original;
 
   const Binary &program() const { return Graphs->program(); }
+  /// The profile of the file that llvm-bolt is to be given.
+  const FlowProfile &original() const { return Original ? *Original : *this; }
+  bool hasRuns() const { return !Runs.empty(); }
   bool hasIpSamples() const { return !IpSamples.empty(); }
   bool empty() const {
     return Branches.empty() && FallThroughs.empty() && IpSamples.empty();
@@ -83,6 +101,17 @@ struct FlowProfile {
   /// Returns those that an edge or an IP sample names, sorted.
   std::vector<FunctionId> listFunctions() const;
 
+  /// Returns, by FunctionId, the sum of the IP samples in each function and of
+  /// the edges that touch it. A call counts for both of its functions, or a
+  /// leaf would seem never to run.
+  std::vector<uint64_t> weighFunctions() const;
+  /// The sum of those weights.
+  uint64_t weight() const;
+
+  /// Adds the counts of \p Other, which is of the same binary. The sum has runs
+  /// only if both had. Quality is left to the caller.
+  void add(FlowProfile Other);
+
   /// Returns edges() in the one form that all formats can express: an edge
   /// within a function starts at the last instruction of its block, and the
   /// returns from other files are left out.
@@ -91,6 +120,11 @@ struct FlowProfile {
   /// Empty if the offsets of \p Id are not those of any graph.
   const Cfg &graphOf(FunctionId Id) const;
 };
+
+/// Adds up the edges that have the same ends. They are sorted by the \p Ranks
+/// of their functions, or else by FunctionId, and then by offset.
+void coalesce(std::vector<EdgeCount> &Edges,
+              std::span<const uint32_t> Ranks = {});
 
 } // namespace zbrs
 

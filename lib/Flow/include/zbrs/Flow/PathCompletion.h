@@ -15,13 +15,10 @@
 
 namespace zbrs {
 
-/// Completed paths have counts of less than one sample, so they are given in
-/// units that are so many times finer than the profile's.
-constexpr uint64_t CompletionScale = 100;
-
-/// Returns the edges to add to \p Profile, in an order that does not depend on
-/// the threads. Builds the graphs of the functions that those edges call.
-std::vector<EdgeCount> completePaths(const FlowProfile &Profile);
+/// Returns \p Profile with the edges that complete its paths, or nothing if it
+/// needs none. They have counts of less than one sample, so all the counts are
+/// multiplied by 100. Builds the graphs of the functions that those edges call.
+std::optional<FlowProfile> completePaths(const FlowProfile &Profile);
 
 } // namespace zbrs
 

@@ -4,26 +4,52 @@
 #define ZBRS_FORMATS_OUTPUTFORMAT_H
 
 #include "zbrs/Flow/FlowProfile.h"
+#include "zbrs/Support/Failure.h"
 
 namespace zbrs {
 
-#define OUTPUT_FORMAT(Name, Extension, Writer)                                 \
-  Error Writer(const FlowProfile &Profile, raw_ostream &OS);
-#include "zbrs/Formats/OutputFormats.def"
-
 struct OutputFormat {
+  enum class Encoding : uint8_t { Bolt, LlvmBinary, LlvmText, Gcc };
+
   StringRef Name;
   StringRef Extension;
-  Error (*Write)(const FlowProfile &, raw_ostream &);
+  Encoding Kind;
+  /// For Encoding::Bolt. The others share the code in Sample/.
+  void (*WriteForBolt)(const FlowProfile &, raw_ostream &) = nullptr;
 
-  /// The file at \p Path is replaced as a whole, or else left as it was.
-  Error save(const FlowProfile &Profile, StringRef Path) const;
+  bool isForCompiler() const { return Kind != Encoding::Bolt; }
+  bool isForGcc() const { return Kind == Encoding::Gcc; }
+
+  /// Refuses, before any work is done, a file that lacks the debug information
+  /// which the format needs. Separate debug files are sought in
+  /// \p DebugDirectories, or else in /usr/lib/debug.
+  Error check(const ElfFile &File,
+              std::span<const std::string> DebugDirectories) const;
+
+  /// Returns the number of functions written. Only a compiler's format takes
+  /// the
+  /// \p Profiles of several binaries. LLVM's writer has global state, so only
+  /// one thread may call this at a time.
+  Expected<size_t> write(llvm::ArrayRef<const FlowProfile *> Profiles,
+                         std::span<const std::string> DebugDirectories,
+                         raw_ostream &OS,
+                         std::vector<Diagnostic> &Warnings) const;
+
+  /// The flag that has a compiler read the profile at \p Path.
+  std::string spellUse(StringRef Path) const;
 };
 
 std::span<const OutputFormat> outputFormats();
 
 /// Returns null if there is none of that name.
 const OutputFormat *findOutputFormat(StringRef Name);
+
+/// Returns the names of all, with commas between them.
+std::string listOutputFormats();
+
+/// Returns a warning if \p Path, which is for llvm-bolt, is named like a
+/// compiler's profile.
+std::optional<Diagnostic> warnOfCompilerName(StringRef Path);
 
 } // namespace zbrs
 

@@ -3,17 +3,39 @@
 #ifndef ZBRS_INPUT_BINARYSEARCH_H
 #define ZBRS_INPUT_BINARYSEARCH_H
 
+#include "zbrs/Binary/GraphSet.h"
 #include "zbrs/Counts/CountSet.h"
-#include "zbrs/Support/LLVM.h"
 
 namespace zbrs {
 
+/// What tells which builds are of one program.
+struct NamedBuild {
+  NamedBuild() = default;
+  explicit NamedBuild(const ElfFile &File);
+
+  /// Whether \p OtherPath has this file's name or soname, but for a version
+  /// number and ".bolt".
+  bool isNamedLike(StringRef OtherPath) const;
+
+  std::string Path;
+  BuildId Id;
+  std::string Soname;
+  bool IsListed = false; ///< See InputFile.
+};
+
+/// Reads the headers of the binaries at \p Paths, and of those under any that
+/// are directories.
+Expected<std::vector<NamedBuild>> listBuilds(llvm::ArrayRef<std::string> Paths);
+
 /// Where to look for the sampled files.
 struct SearchOptions {
+  /// Those that the user has named, and which come first.
+  std::vector<NamedBuild> OldBinaries;
+  /// Each has a .build-id directory, or is one. With none, those of perf and
+  /// GDB are searched.
+  std::vector<std::string> BuildIdDirectories;
   /// Stands for the root directory of the machine that recorded.
   std::string Root = "/";
-  /// Each has a .build-id directory, or is one.
-  std::vector<std::string> BuildIdDirectories;
 };
 
 struct SampledFile {
@@ -25,9 +47,11 @@ struct SampledFile {
 /// Lists each file once, the most sampled first.
 std::vector<SampledFile> listSampledFiles(const CountSet &Sampled);
 
-/// The files here that may be \p File, the likeliest to have symbols first.
-std::vector<std::string> findCandidates(const SampledFile &File,
-                                        const SearchOptions &Options);
+/// Returns the first file here that is \p File and that \p Load takes, or says
+/// why the last would not do. Without an id, any file of its name is tried.
+Expected<LoadedBinary>
+findSampledFile(const SampledFile &File, const SearchOptions &Options,
+                llvm::function_ref<Error(LoadedBinary &)> Load);
 
 } // namespace zbrs
 

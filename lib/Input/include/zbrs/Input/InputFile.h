@@ -3,7 +3,7 @@
 #ifndef ZBRS_INPUT_INPUTFILE_H
 #define ZBRS_INPUT_INPUTFILE_H
 
-#include "zbrs/Formats/Bolt/ProfileFile.h"
+#include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Support/InputKind.h"
 
 namespace zbrs {
@@ -29,12 +29,20 @@ public:
   /// Reads fdata or YAML.
   Expected<AnyProfile> readProfile() const;
 
+  /// It was only found in a directory, so it may be no input at all.
+  bool IsListed = false;
+
 private:
   std::string Name;
   std::string Path;
   InputKind Kind;
   FileDescriptor Copy;
 };
+
+/// Puts in the place of each directory the files under it, in order of name,
+/// but for the file \p Excluded and the unfinished output of any tool.
+Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
+                                            StringRef Excluded = "");
 
 /// Names \p Files as the place of an error.
 std::string describe(std::span<const InputFile> Files);

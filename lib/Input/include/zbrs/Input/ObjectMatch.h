@@ -8,10 +8,9 @@
 #ifndef ZBRS_INPUT_OBJECTMATCH_H
 #define ZBRS_INPUT_OBJECTMATCH_H
 
+#include "zbrs/Binary/GraphSet.h"
 #include "zbrs/Counts/CountSet.h"
 #include "zbrs/Support/Failure.h"
-
-#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace zbrs {
 
@@ -22,22 +21,22 @@ struct MatchOptions {
   std::vector<std::string> RecordedAs;
 };
 
-struct BinaryIdentity {
-  StringRef Path;
-  BuildId Id;
-  bool IsOptimised; ///< Whether BOLT wrote it.
-  /// Whether counts could have come from the binary's code.
-  llvm::function_ref<bool(const ObjectCounts &)> Fits;
-};
+using ObjectList = std::vector<const ObjectCounts *>;
 
-using SharedCounts = std::shared_ptr<const ObjectCounts>;
+/// Returns the objects of \p Recording that are the binary of \p Graphs, or
+/// says why there are none. Those that are set in \p IsTaken are passed over.
+Expected<ObjectList> matchObjects(const CountSet &Recording,
+                                  const llvm::BitVector &IsTaken,
+                                  GraphSet &Graphs,
+                                  const MatchOptions &Options);
 
-/// Returns the sum of the counts that belong to \p Binary. That may be a part
-/// of \p Recording itself.
-Expected<SharedCounts> matchObjects(const CountSet &Recording,
-                                    const BinaryIdentity &Binary,
-                                    const MatchOptions &Options,
-                                    std::vector<Diagnostic> &Warnings);
+/// The error that \p Id, which ran as \p Path, is not the build id of \p
+/// Wanted.
+Diagnostic describeOtherBuild(StringRef Path, const BuildId &Id,
+                              const ElfFile &Wanted);
+
+/// What to do about an input that is of a build which has not been found.
+std::string adviseOnOtherBuild();
 
 } // namespace zbrs
 

@@ -3,7 +3,7 @@
 #ifndef ZBRS_INPUT_PROFILESUM_H
 #define ZBRS_INPUT_PROFILESUM_H
 
-#include "zbrs/Formats/Bolt/ProfileFile.h"
+#include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Support/Failure.h"
 
 namespace zbrs {

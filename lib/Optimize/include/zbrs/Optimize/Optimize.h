@@ -3,11 +3,11 @@
 #ifndef ZBRS_OPTIMIZE_OPTIMIZE_H
 #define ZBRS_OPTIMIZE_OPTIMIZE_H
 
-#include "zbrs/Harness/Verify.h"
-#include "zbrs/Pgo/CompilerFormat.h"
-#include "zbrs/Pmu/Planner.h"
+#include "zbrs/Formats/OutputFormat.h"
 #include "zbrs/Report/ReportBuilder.h"
 #include "zbrs/Rewrite/BoltOptions.h"
+#include "zbrs/Workload/Training.h"
+#include "zbrs/Workload/Verify.h"
 
 #include <optional>
 #include <vector>
@@ -18,42 +18,31 @@ namespace zbrs {
 struct BinaryPaths {
   std::string Input;
   std::string Output;
-  /// fdata, YAML or a recording. With one, the workload serves only to verify.
-  std::string Profile;
-  /// The build that Profile or Pids have run, if that is not Input.
-  std::string OldBinary;
   std::string SavedProfile; ///< For llvm-bolt.
-  bool SavesYaml = false;
-  std::string Page; ///< For the report.
+  std::string Page;         ///< For the report.
 };
 
 struct OptimizeOptions {
-  /// Either each has a Profile, or none.
   std::vector<BinaryPaths> Binaries;
   /// The user has named the outputs' directory, which is made if it is missing.
   bool HasOutputDirectory = false;
 
-  /// If set, one profile of all the binaries is saved for a compiler.
-  const CompilerFormat *ForCompiler = nullptr;
+  /// Files or directories. With any, the workload serves only to verify.
+  std::vector<std::string> Profiles;
+  /// Earlier builds, or directories of them, that the profiles or the processes
+  /// to train on may be of.
+  std::vector<std::string> OldBinaries;
+
+  const OutputFormat *SavedFormat =
+      nullptr; ///< Null if nothing is to be saved.
+  /// For a compiler, one profile of all the binaries is saved.
   std::string CompilerProfile;
   std::vector<std::string> DebugDirectories;
   /// Without this, that profile is the only output.
   bool Rewrites = true;
 
   WorkloadOptions Workload;
-  /// Processes to train on, in place of the workload's command.
-  std::vector<pid_t> Pids;
-  std::optional<std::chrono::milliseconds> Duration;
-  uint64_t Runs = 1;
-  /// Ctrl-C ends the job, and not only the training.
-  bool NeedsWholeTraining = false;
-  /// Its source and its rate; by default, the best that the machine has.
-  Request Sampling;
-  std::optional<uint64_t> Overhead; ///< A cap for the soft source, in percent.
-  bool AllowsShortTransfers = false;
-  /// Count with llvm-bolt's instrumentation, and sample nothing.
-  bool Instruments = false;
-  std::string Sysroot = "/";
+  TrainingOptions Train;
 
   std::string Bolt; ///< Empty to search for it.
   BoltArguments BoltArgs;
@@ -62,11 +51,8 @@ struct OptimizeOptions {
   std::optional<VerifyOptions> Verify;
   ReportDepth PageDepth = ReportDepth::forPage();
   bool ReportsSourceText = false;
-
-  bool hasProfiles() const { return !Binaries.front().Profile.empty(); }
-  bool savesProfiles() const {
-    return ForCompiler || !Binaries.front().SavedProfile.empty();
-  }
+  /// For the caller, which is to print LLVM's statistics.
+  bool ShowsStatistics = false;
 };
 
 /// A file that could have been optimised too.

@@ -12,7 +12,7 @@
 #ifndef ZBRS_REPORT_BINARYREPORT_H
 #define ZBRS_REPORT_BINARYREPORT_H
 
-#include "zbrs/Flow/Completeness.h"
+#include "zbrs/Flow/FlowProfile.h"
 #include "zbrs/Report/Footprint.h"
 #include "zbrs/Report/Names.h"
 
@@ -26,23 +26,6 @@ struct SourcePlace {
   FunctionName Function;
   std::string File;
   uint32_t Line = 0; ///< Zero if the compiler gave the code none.
-};
-
-struct Verdict : Completeness {
-  /// Such as "branch stacks of cycles:u", or "an fdata profile of branches".
-  std::string Source;
-
-  // A profile keeps no samples, and so has none of the following.
-
-  std::optional<uint64_t> Samples;
-  /// Of the soft source, which cuts each into many samples.
-  std::optional<uint64_t> Lookaheads;
-  std::optional<uint64_t> LostRecords;
-  /// The share of the recorded entries that lead into the binary, from 0 to 1.
-  std::optional<double> ShareInside;
-
-  /// What was left out, as a plural phrase, and how much of it.
-  std::vector<std::pair<std::string, uint64_t>> Dropped;
 };
 
 /// A function that calls another, or is called.
@@ -178,7 +161,7 @@ struct Rewriting {
 struct BinaryReport {
   std::string BinaryPath;
   std::string InputPath;
-  Verdict Quality;
+  Verdict Quality{};
   /// Whether the weights are IP samples. There are then no branches.
   bool HasIpSamples = false;
   bool HasMispredicts = false;

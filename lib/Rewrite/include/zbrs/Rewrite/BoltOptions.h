@@ -3,7 +3,7 @@
 #ifndef ZBRS_REWRITE_BOLTOPTIONS_H
 #define ZBRS_REWRITE_BOLTOPTIONS_H
 
-#include "zbrs/Support/LLVM.h"
+#include "zbrs/Formats/Bolt/BoltArguments.h"
 
 #include <functional>
 #include <optional>
@@ -20,22 +20,9 @@ struct BoltProgram {
 /// \p Scratch is a private directory.
 Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch);
 
-/// The flags that the user adds to those of zbrs.
-struct BoltArguments {
-  std::vector<std::string> Words;
-
-  /// Returns the value of the last word that sets \p Flag; "" if it has none.
-  std::optional<StringRef> find(StringRef Flag) const;
-  /// Returns whether the user has turned \p Flag on or off, if either.
-  std::optional<bool> findSwitch(StringRef Flag) const;
-  /// Returns a flag by which llvm-bolt changes code in ways that the proof does
-  /// not follow, or "".
-  StringRef findCodeChange() const;
-};
-
 struct BoltOptions {
   BoltProgram Program;
-  BoltArguments Arguments;
+  BoltArguments Arguments; ///< Those that the user adds to the flags of zbrs.
   bool ShowsLog = false;
   /// A private directory.
   std::string Scratch;

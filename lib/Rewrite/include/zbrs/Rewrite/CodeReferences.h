@@ -33,6 +33,8 @@ struct AddressUse {
 struct FunctionTraits {
   bool IsBranchTarget = false; ///< Of another function's code.
   bool HasIndirectJump = false;
+  /// It may lead to a place past the start of another function.
+  bool MayEnterMidFunction = false;
   bool FallsOffEnd = false; ///< Its last instruction goes on to the next.
   bool HasExit = false;     ///< It returns, or jumps to another function.
   /// What its last instruction calls, if that is a direct call.

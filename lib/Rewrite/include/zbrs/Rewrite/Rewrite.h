@@ -5,11 +5,9 @@
 // 1. Pins/ finds the functions whose address or bytes the program depends on.
 // 2. llvm-bolt moves the others that have a profile.
 // 3. Repair/ maps the old code to the new, and writes unwind tables and
-// pointers
-//    anew from that map.
-// 4. Equivalence/ proves the result. The functions that it finds a difference
-// in
-//    are pinned too, all at once, and llvm-bolt runs again.
+//    pointers anew from that map.
+// 4. Equivalence/ proves the result. The functions in which it finds a
+//    difference are pinned too, all at once, and llvm-bolt runs again.
 //
 // llvm-bolt also runs again without a function that it fails on, without debug
 // information that it cannot keep, or on all functions, if only so it can move
@@ -20,7 +18,7 @@
 #ifndef ZBRS_REWRITE_REWRITE_H
 #define ZBRS_REWRITE_REWRITE_H
 
-#include "zbrs/Rewrite/BoltLog.h"
+#include "zbrs/Flow/FlowProfile.h"
 #include "zbrs/Rewrite/BoltOptions.h"
 #include "zbrs/Rewrite/CodeReferences.h"
 #include "zbrs/Support/Failure.h"
@@ -33,26 +31,21 @@ namespace zbrs {
 
 /// What is known of the input before there is a profile.
 struct InspectedBinary {
-  std::unique_ptr<Binary> Program;
+  LoadedBinary Loaded;
   CodeReferences References;
+
+  const Binary &program() const { return Loaded.program(); }
 };
 
-/// Fails if no profile could give a safe output of \p File.
-Expected<InspectedBinary> inspectBinary(const ElfFile &File);
-
-struct RewriteProfile {
-  std::string Path; ///< Of a file that llvm-bolt reads.
-  /// How much ran in each function that it names.
-  std::map<FunctionId, uint64_t> Weights;
-  /// Without this, only whole functions are reordered.
-  bool LaysOutBlocks = true;
-};
+/// Loads \p Input. Fails if no profile could give a safe output of it.
+Error inspectBinary(InspectedBinary &Input);
 
 /// What has become of a function.
 struct Outcome {
   enum class Kind : uint8_t { Retained, OnlyMoved, LaidOut };
 
   Kind Fate;
+  double Share = 0;   ///< Of the profile.
   std::string Reason; ///< A clause on why no more was done, if that is known.
 };
 
@@ -65,11 +58,13 @@ struct Rewritten {
   /// Those that have moved and differ, which only a flag of the user's allows.
   std::vector<FunctionId> Unproven;
   std::optional<Diagnostic> DebugInfoLoss;
-  BoltLog Log;
+  /// The share of the profile that llvm-bolt has discarded as not fitting.
+  double StaleShare = 0;
 };
 
+/// Unless \p LaysOutBlocks, only whole functions are reordered.
 Expected<Rewritten> rewrite(const InspectedBinary &Input,
-                            const RewriteProfile &Profile,
+                            const FlowProfile &Measured, bool LaysOutBlocks,
                             const BoltOptions &Options);
 
 /// Returns a copy whose processes each write a profile, to a file whose name

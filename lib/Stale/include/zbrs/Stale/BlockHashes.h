@@ -16,10 +16,8 @@
 
 namespace zbrs {
 
-/// Returns \p Source with the hashes of the blocks that it names. \p Flow has
-/// its counts.
-Expected<FdataProfile> addBlockHashes(const FdataProfile &Source,
-                                      const FlowProfile &Flow);
+/// Returns \p Flow as fdata, with the hashes of the blocks that it names.
+FdataProfile toFdataWithHashes(const FlowProfile &Flow);
 
 /// Returns the counts of \p Source by block, or nothing if it has no hashes.
 std::optional<YamlProfile> readBlockHashes(const FdataProfile &Source);

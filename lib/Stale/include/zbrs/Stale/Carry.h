@@ -1,8 +1,9 @@
 //===- Carry.h - Moves a profile to another build -------------------------===//
 //
-// Functions are found by name and blocks by hash. In a function that has
-// changed, the counts of the blocks and edges that were found again are
-// completed to a consistent flow, and its direct calls follow from that.
+// Functions are found by name, or else by hash, and blocks by hash. In a
+// function that has changed, the counts of the blocks and edges that were found
+// again are completed to a consistent flow, and its direct calls follow from
+// that.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,18 +17,21 @@ namespace zbrs {
 
 struct CarriedProfile {
   FlowProfile Flow;
-  /// The old profile's counts, by what became of them.
-  double Exact = 0; ///< The function, or both ends of the edge, look the same.
-  double Inferred = 0; ///< The code has changed there.
-  double Lost = 0;     ///< The function is gone, or cannot be recognised.
-  /// Each function that has a hash is as it was, so the old profile can serve.
-  bool IsUnchanged = true;
+  SourceBuild Match{.IsCarried = true};
 };
 
-/// \p Old must have BOLT's xxh3 hashes, and number its blocks by address. A
-/// function that is not \p IsReferenced gets counts only if pointers led to it.
-Expected<CarriedProfile> carryProfile(const YamlProfile &Old, GraphSet &Graphs,
-                                      const llvm::BitVector &IsReferenced);
+/// Whether \p Profile has BOLT's xxh3 hashes of its blocks, as the following
+/// need.
+bool hasBlockHashes(const YamlProfile &Profile);
+
+/// Whether each function of \p Profile is in the binary of \p Graphs, with the
+/// same name and code. The profile then needs no carrying over.
+bool isUnchanged(const YamlProfile &Profile, GraphSet &Graphs);
+
+/// \p IsReferenced, by FunctionId, may be empty if that is not known. A
+/// function that nothing refers to gets counts only if pointers led to it.
+CarriedProfile carryProfile(const YamlProfile &Old, GraphSet &Graphs,
+                            const llvm::BitVector &IsReferenced);
 
 } // namespace zbrs
 

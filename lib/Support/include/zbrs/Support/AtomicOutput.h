@@ -4,7 +4,9 @@
 #define ZBRS_SUPPORT_ATOMICOUTPUT_H
 
 #include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/Setting.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace zbrs {
@@ -29,6 +31,13 @@ Error writeAtomically(StringRef Path, StringRef Contents,
 Error writeReplacement(StringRef Path, const std::string &Temporary,
                        llvm::function_ref<Error(raw_ostream &)> Write,
                        Durability Mode = Durability::Cached);
+
+/// Whether two paths lead to one file, which need not exist yet.
+bool isSameFile(const std::string &Left, const std::string &Right);
+
+/// Fails if \p Output, which \p Flag names, is one of \p Others.
+Error checkNotOverwritten(Setting Flag, const std::string &Output,
+                          llvm::ArrayRef<std::string> Others);
 
 /// Unlike realpath(), this also follows a link to a file yet to be made.
 std::string followLinks(StringRef Start);

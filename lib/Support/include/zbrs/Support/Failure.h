@@ -61,6 +61,9 @@ Error locate(const Twine &Place, Error Err);
 /// Consumes \p Err, which must be a failure.
 Diagnostic takeDiagnostic(Error Err);
 
+/// Whether \p Err has a failure of that kind. It is left as it was.
+bool hasKind(Error &Err, FailureKind Kind);
+
 } // namespace zbrs
 
 #endif // ZBRS_SUPPORT_FAILURE_H

@@ -27,7 +27,7 @@ public:
   static Expected<LineReader> open(StringRef Path);
 
   /// Reads \p Start, which the caller has already taken from \p File, and then
-  /// the rest of \p File.
+  /// the rest of \p File, if that is open.
   explicit LineReader(FileDescriptor File, Bytes Start = {});
 
   /// Returns the next line, which may be blank, or nothing at the end. The text

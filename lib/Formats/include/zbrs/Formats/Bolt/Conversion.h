@@ -4,57 +4,53 @@
 #define ZBRS_FORMATS_BOLT_CONVERSION_H
 
 #include "zbrs/Flow/FlowProfile.h"
-#include "zbrs/Formats/Bolt/ProfileFile.h"
+#include "zbrs/Formats/Bolt/FdataProfile.h"
+#include "zbrs/Formats/Bolt/YamlProfile.h"
 
-#include "llvm/ADT/StringMap.h"
+#include <variant>
 
 namespace zbrs {
+
+using AnyProfile = std::variant<FdataProfile, YamlProfile>;
 
 /// Returns the profile of a file that BOLT wrote with the offsets of the file
 /// that BOLT read. It has no returns or runs.
 FlowProfile toOriginal(const FlowProfile &Optimised);
 
-FdataProfile toFdata(const FlowProfile &Profile);
+/// If BOLT wrote the binary, \p AsRun must be translated, or have its Original.
+FdataProfile toFdata(const FlowProfile &AsRun);
 
-Expected<YamlProfile> toYaml(const FlowProfile &Profile);
+YamlProfile toYaml(const FlowProfile &Profile);
 
 /// Builds the graphs of \p Ids, and returns each function with the hashes of
 /// all its blocks and no counts.
-Expected<std::vector<YamlFunction>>
-hashFunctions(GraphSet &Graphs, std::span<const FunctionId> Ids);
+std::vector<YamlFunction> hashFunctions(GraphSet &Graphs,
+                                        std::span<const FunctionId> Ids);
 
 /// Needs no binary: the index of a block stands for its offset.
 FdataProfile flattenByIndex(const YamlProfile &Source);
 
 struct PlacedProfile {
   FlowProfile Flow;
-  /// The counts that were kept, and those that the code cannot explain.
-  uint64_t Fitting = 0;
-  uint64_t Unfitting = 0;
+  /// The counts that are in Flow.
+  uint64_t Placed = 0;
+  /// Those that the code of their function cannot explain.
+  uint64_t Stale = 0;
+  /// Those of functions that the binary lacks.
+  uint64_t Unknown = 0;
 
-  /// Whether it can be of this very build.
-  bool fits() const { return Unfitting <= Fitting / 20; }
+  /// So many counts can be wrong in a profile of this very code, as where an
+  /// interrupt struck. Code that has moved misses nearly always.
+  static constexpr double MaxStaleShare = 0.05;
 };
 
-Expected<PlacedProfile> toFlow(const AnyProfile &Source, GraphSet &Graphs);
+/// Takes the offsets or the block numbers of \p Source as they are.
+PlacedProfile toFlow(const AnyProfile &Source, GraphSet &Graphs);
 
-/// Returns \p Source with the edges of PathCompletion.h, in their units;
-/// nothing if there are none to add.
-Expected<std::optional<FdataProfile>> completePaths(const FdataProfile &Source,
-                                                    GraphSet &Graphs);
-
-/// Finds a function by any name that a profile may have for it.
-class FunctionFinder {
-public:
-  static Expected<FunctionFinder> create(const Binary &Program);
-
-  /// Returns NoFunction if there is none, or several.
-  FunctionId find(StringRef Name) const;
-
-private:
-  llvm::StringMap<FunctionId> ByName;
-  llvm::StringMap<FunctionId> ByStem;
-};
+// The writers of OutputFormat.cpp.
+void writeAsFdata(const FlowProfile &Profile, raw_ostream &OS);
+void writeAsYaml(const FlowProfile &Profile, raw_ostream &OS);
+void writeAsPreaggregated(const FlowProfile &Profile, raw_ostream &OS);
 
 } // namespace zbrs
 

@@ -9,7 +9,7 @@
 #ifndef ZBRS_FORMATS_BOLT_FDATAPROFILE_H
 #define ZBRS_FORMATS_BOLT_FDATAPROFILE_H
 
-#include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/LineReader.h"
 
 #include <compare>
 #include <span>
@@ -93,6 +93,13 @@ public:
 private:
   FdataRecords Parts;
 };
+
+/// Reads all of \p Lines, and adds up repeated records. Errors name the line,
+/// and leave it to the caller to name the file.
+Expected<FdataProfile> readFdata(LineReader &Lines);
+
+/// Writes a line for each record, in the profile's order.
+void writeFdata(const FdataProfile &Source, raw_ostream &OS);
 
 } // namespace zbrs
 

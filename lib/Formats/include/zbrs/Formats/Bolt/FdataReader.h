@@ -57,9 +57,6 @@ private:
   FdataHeader Header;
 };
 
-/// Reads all of \p Lines, and adds up repeated records.
-Expected<FdataProfile> readFdata(LineReader &Lines);
-
 } // namespace zbrs
 
 #endif // ZBRS_FORMATS_BOLT_FDATAREADER_H

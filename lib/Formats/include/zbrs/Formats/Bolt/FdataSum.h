@@ -49,8 +49,8 @@ public:
     Workspace Work;
   };
 
-  /// Reads the rest of a file, and counts none of it yet.
-  Expected<ParsedFile> read(FdataReader &Reader);
+  /// Reads a file, and counts none of it yet.
+  Expected<ParsedFile> read(LineReader &Lines);
 
   void add(ParsedFile File, uint64_t Weight);
 

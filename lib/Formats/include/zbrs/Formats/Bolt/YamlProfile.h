@@ -9,6 +9,8 @@
 #ifndef ZBRS_FORMATS_BOLT_YAMLPROFILE_H
 #define ZBRS_FORMATS_BOLT_YAMLPROFILE_H
 
+#include "zbrs/Support/LineReader.h"
+
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -41,6 +43,7 @@ struct YamlBlock {
   uint64_t Samples; ///< Only in a profile of IP samples.
   llvm::SmallVector<YamlCall, 1> Calls;
   llvm::SmallVector<YamlSuccessor, 2> Successors;
+  uint32_t Offset = 0; ///< In the function. Only toYaml() knows it.
 };
 
 struct YamlFunction {
@@ -69,6 +72,14 @@ struct YamlProfile {
   bool IsDfsOrder = false;
   HashFunction Hashing = HashFunction::Xxh3;
 };
+
+/// A key that YamlProfile has no place for is an error, so nothing is dropped
+/// unseen. Errors name the line, and leave it to the caller to name the file.
+Expected<YamlProfile> readYaml(LineReader &Lines);
+
+/// Writes everything in the profile's order. BOLT 19 knows all the keys but
+/// 'extern', which is written only where there are ExternalEntries.
+void writeYaml(const YamlProfile &Source, raw_ostream &OS);
 
 } // namespace zbrs
 

@@ -20,7 +20,7 @@ namespace zbrs {
 
 class YamlSum {
 public:
-  /// Adds \p Weight times \p Addend, which readYamlToSum() has read from \p
+  /// Adds \p Weight times \p Addend, which readYaml() has read from \p
   /// Path. A term of another build is an error that names both files, and
   /// spoils the sum. \p Path must outlive the sum. \p Addend is spoilt.
   Error add(YamlProfile &Addend, uint64_t Weight, StringRef Path);
@@ -51,9 +51,6 @@ private:
   /// Until take(), ids count from 1 in the order of arrival.
   llvm::StringMap<FunctionSum> Functions;
 };
-
-/// As readYaml(), but two functions with one id are an error.
-Expected<YamlProfile> readYamlToSum(LineReader &Lines);
 
 } // namespace zbrs
 

@@ -1,0 +1,170 @@
+//===- SourceProfile.cpp - Counts by function and line, for a compiler ----===//
+
+#include "SourceProfile.h"
+
+#include "GccWriter.h"
+#include "LineSamples.h"
+#include "ProbeSamples.h"
+
+#include "zbrs/Elf/Compiler.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/ProfileData/SampleProfWriter.h"
+
+namespace zbrs {
+
+namespace {
+
+/// The sum over any number of binaries.
+struct SourceProfile {
+  Error add(const FlowProfile &Profile, std::vector<Diagnostic> &Warnings);
+
+  const OutputFormat &Format;
+  std::span<const std::string> DebugDirectories;
+  llvm::BumpPtrAllocator Memory{};
+  llvm::UniqueStringSaver Names{Memory};
+  sp::SampleProfileMap Functions{};
+  SampleKeys Keys{};
+  std::string FirstFile{};
+};
+
+} // namespace
+
+/// Static libraries often lack debug information, and do no harm by that.
+static Error checkCoverage(const Binary &Program, const DebugFile &Debug,
+                           const CodeCounts &Counts,
+                           const llvm::BitVector &IsCovered,
+                           std::vector<Diagnostic> &Warnings) {
+  constexpr double MostLost = 0.99, MostLostQuietly = 0.05;
+  double Total = 0, Lost = 0;
+  std::map<FunctionId, double> LostByFunction;
+  for (auto [Index, Each] : llvm::enumerate(Counts.Instructions)) {
+    Total += double(Each.Count);
+    if (Each.Count && !IsCovered[Index]) {
+      Lost += double(Each.Count);
+      LostByFunction[Each.Function] += double(Each.Count);
+    }
+  }
+  StringRef Path = Program.file().path();
+  if (!Total)
+    return fail(FailureKind::NotSampled,
+                "no sample in '" + Path + "' is of use to a compiler",
+                "record a workload that runs the binary for longer");
+  if (Lost <= MostLostQuietly * Total)
+    return Error::success();
+  FunctionId Hottest =
+      llvm::max_element(LostByFunction, llvm::less_second())->first;
+  StringRef Name = Debug.symbolAt(Program.function(Hottest).Address);
+  Diagnostic Gap{
+      formatv("{0:P0} of what ran in '{1}' lacks the {2} that a compiler's "
+              "profile needs{3}",
+              Lost / Total, Path,
+              Debug.keys().AreProbes ? "pseudo-probes" : "debug information",
+              Name.empty() ? "" : ", as in '" + llvm::demangle(Name) + "'"),
+      Debug.adviseOnFlags()};
+  if (Lost > MostLost * Total)
+    return fail(Gap);
+  Warnings.push_back(std::move(Gap));
+  return Error::success();
+}
+
+Error SourceProfile::add(const FlowProfile &Profile,
+                         std::vector<Diagnostic> &Warnings) {
+  const ElfFile &File = Profile.program().file();
+  if (Profile.IsTranslated)
+    return fail(formatv("llvm-bolt wrote '{0}', and a profile has the offsets "
+                        "of the file that it read",
+                        File.path()),
+                "name the binary as the linker wrote it");
+  Expected<DebugFile> Debug = DebugFile::find(File, Format, DebugDirectories);
+  if (!Debug)
+    return Debug.takeError();
+  if (FirstFile.empty()) {
+    FirstFile = File.path();
+    Keys = Debug->keys();
+  } else if (Keys != Debug->keys()) {
+    return fail(formatv("'{0}' and '{1}' cannot share a profile, as only one "
+                        "has {2}",
+                        FirstFile, File.path(),
+                        Keys.AreProbes != Debug->keys().AreProbes
+                            ? "pseudo-probes"
+                            : "flow-sensitive discriminators"),
+                "compile them with the same flags");
+  }
+
+  if (bool IsOfGcc = guessCompiler(File) == Compiler::Gcc;
+      IsOfGcc != Format.isForGcc() && File.findSection(".comment"))
+    Warnings.push_back(
+        {formatv("{0} seems to have compiled '{1}', and does not read {2}",
+                 IsOfGcc ? "GCC" : "LLVM", File.path(), Format.Name),
+         formatv("use {0}={1}", Setting::ProfileFormat,
+                 IsOfGcc ? "gcc-afdo" : "llvm-sample")});
+
+  CodeCounts Counts = countCode(Profile, *Debug);
+  Expected<FileSamples> Found = Keys.AreProbes
+                                    ? countProbes(*Debug, Counts, Names)
+                                    : countLines(*Debug, Counts, Names);
+  if (!Found)
+    return Found.takeError();
+  if (Error Err = checkCoverage(Profile.program(), *Debug, Counts,
+                                Found->IsCovered, Warnings))
+    return Err;
+  for (auto &[Hash, Function] : Found->Functions) {
+    if (isAmbiguous(Function.getFunction().stringRef()) ||
+        (!Function.getHeadSamples() && Function.getBodySamples().empty() &&
+         Function.getCallsiteSamples().empty()))
+      continue;
+    // A body can miss the end of a stack, which a call does not.
+    Function.updateCallsiteSamples();
+    auto [Known, IsNew] = Functions.try_emplace(Function.getContext());
+    if (IsNew)
+      Known->second = std::move(Function);
+    else
+      Known->second.merge(Function);
+  }
+  if (Functions.empty())
+    return fail(FailureKind::NotSampled,
+                "only initialisers have run in '" + File.path() + "'",
+                "record a workload that runs the binary for longer");
+  return Error::success();
+}
+
+static Error writeForLlvm(const sp::SampleProfileMap &Functions,
+                          SampleKeys Keys, sp::SampleProfileFormat Format,
+                          raw_ostream &OS) {
+  sp::FunctionSamples::ProfileIsProbeBased = Keys.AreProbes;
+  sp::FunctionSamples::ProfileIsFS = Keys.AreFlowSensitive;
+  // The writer goes back to fill in its header, which a pipe would not allow.
+  llvm::SmallString<0> Text;
+  std::unique_ptr<raw_ostream> Buffer =
+      std::make_unique<llvm::raw_svector_ostream>(Text);
+  auto Writer = sp::SampleProfileWriter::create(Buffer, Format);
+  if (std::error_code Code =
+          Writer ? (*Writer)->write(Functions) : Writer.getError())
+    return fail("LLVM cannot encode the profile: " + Code.message());
+  OS << Text;
+  return Error::success();
+}
+
+Expected<size_t>
+writeSourceProfile(const OutputFormat &Format,
+                   llvm::ArrayRef<const FlowProfile *> Profiles,
+                   std::span<const std::string> DebugDirectories,
+                   raw_ostream &OS, std::vector<Diagnostic> &Warnings) {
+  SourceProfile Sum{Format, DebugDirectories};
+  for (const FlowProfile *Profile : Profiles)
+    if (Error Err = Sum.add(*Profile, Warnings))
+      return Err;
+  if (Format.isForGcc())
+    writeForGcc(Sum.Functions, OS);
+  else if (Error Err =
+               writeForLlvm(Sum.Functions, Sum.Keys,
+                            Format.Kind == OutputFormat::Encoding::LlvmText
+                                ? sp::SPF_Text
+                                : sp::SPF_Ext_Binary,
+                            OS))
+    return Err;
+  return Sum.Functions.size();
+}
+
+} // namespace zbrs

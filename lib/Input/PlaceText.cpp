@@ -1,0 +1,89 @@
+//===- PlaceText.cpp - From fdata or YAML to a part of a profile ----------===//
+
+#include "ProfilePart.h"
+
+#include "zbrs/Input/SavedProfile.h"
+#include "zbrs/Stale/BlockHashes.h"
+
+namespace zbrs {
+
+static ProfilePart toPart(PlacedProfile Placed) {
+  SourceBuild Build{.Exact = double(Placed.Flow.weight()),
+                    .Lost = double(Placed.Stale) + double(Placed.Unknown)};
+  return {
+      .Flow = std::move(Placed.Flow), .Build = Build, .Stale = Placed.Stale};
+}
+
+static double lostShare(const ProfilePart &Part) {
+  return Part.Flow.empty() ? 1 : Part.Build.Lost / Part.Build.total();
+}
+
+/// A text without hashes does not say which build it is of. So it is taken for
+/// the one whose code it fits best, among the binary and the old ones.
+static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
+                                           const AnyProfile &Text,
+                                           const std::string &Name) {
+  ProfilePart Own = toPart(toFlow(Text, Context.Target.graphs()));
+  double LeastLost = lostShare(Own);
+  std::optional<YamlProfile> Best;
+  for (const NamedBuild &Named : Context.Options.Search.OldBinaries) {
+    if (LeastLost == 0 || Context.Target.program().isOptimised() ||
+        !Context.isOldBuild(Named))
+      continue;
+    Expected<LoadedBinary> Old = LoadedBinary::open(Named.Path);
+    if (Error Err = Old ? Old->load() : Old.takeError()) {
+      if (!Named.IsListed)
+        return locate(referTo(Setting::OldBinary), std::move(Err));
+      llvm::consumeError(std::move(Err));
+      continue;
+    }
+    // A profile has the offsets of the file that llvm-bolt read.
+    if (Old->program().isOptimised())
+      continue;
+    ProfilePart Tried = toPart(toFlow(Text, Old->graphs()));
+    if (double Lost = lostShare(Tried);
+        Lost < LeastLost && Lost <= PlacedProfile::MaxStaleShare) {
+      LeastLost = Lost;
+      Best = toYaml(Tried.Flow);
+    }
+  }
+  if (Best)
+    return Context.carry(
+        *Best, formatv("{0}, a profile of '{1}'", Name, Best->BinaryName));
+  return Own;
+}
+
+Expected<ProfilePart> placeText(const LoadContext &Context,
+                                const InputFile &File) {
+  Expected<AnyProfile> Text = readSavedProfile(File, Context.Target.file());
+  if (!Text)
+    return Text.takeError();
+  const auto *Fdata = std::get_if<FdataProfile>(&*Text);
+  std::optional<YamlProfile> FromFdata =
+      Fdata ? readBlockHashes(*Fdata) : std::nullopt;
+  const YamlProfile *ByBlock =
+      FromFdata ? &*FromFdata : std::get_if<YamlProfile>(&*Text);
+  if (ByBlock && ByBlock->IsDfsOrder)
+    return fail(
+        File.name() +
+            ": the profile numbers its blocks depth first, as BOLT 16 did",
+        "write it again with a later one: llvm-bolt BINARY -data OLD -w NEW -o "
+        "/dev/null");
+
+  GraphSet &Graphs = Context.Target.graphs();
+  std::string Name = "'" + File.name() + "'";
+  ProfilePart Part;
+  if (!ByBlock || !hasBlockHashes(*ByBlock) || Graphs.program().isOptimised()) {
+    if (Error Err = placeByOffset(Context, *Text, Name).moveInto(Part))
+      return Err;
+  } else if (isUnchanged(*ByBlock, Graphs)) {
+    Part = toPart(toFlow(*Text, Graphs));
+  } else {
+    Part = Context.carry(*ByBlock, Name);
+  }
+  if (Fdata)
+    Part.Saved = readSavedAmount(*Fdata);
+  return Part;
+}
+
+} // namespace zbrs

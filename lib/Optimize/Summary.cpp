@@ -1,0 +1,119 @@
+//===- Summary.cpp - What the user is told of a rewrite -------------------===//
+
+#include "Summary.h"
+
+#include "zbrs/Report/SourcePlaces.h"
+#include "zbrs/Rewrite/Rewritable.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace zbrs {
+
+static uint64_t sumLoadedSections(const ElfFile &File) {
+  uint64_t Size = 0;
+  for (const Section &Each : File.sections())
+    Size += Each.IsLoaded ? Each.Contents.size() : 0;
+  return Size;
+}
+
+Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
+                         const Rewritten &Result,
+                         const BoltArguments &Arguments) {
+  Coverage Moves{.ProvenFunctions = Result.ProvenFunctions,
+                 .ProvenInstructions = Result.ProvenInstructions,
+                 .UnprovenFunctions = Result.Unproven.size(),
+                 .SizeBefore = Input.file().image().getBufferSize(),
+                 .SizeAfter = Output.image().getBufferSize(),
+                 .LoadedBefore = sumLoadedSections(Input.file()),
+                 .LoadedAfter = sumLoadedSections(Output)};
+  std::vector<FunctionId> Unmoved, OnlyMoved;
+  for (const auto &[Id, Each] : Result.Outcomes) {
+    if (Each.Fate == Outcome::Kind::Retained) {
+      Unmoved.push_back(Id);
+      continue;
+    }
+    ++Moves.MovedFunctions;
+    Moves.MovedShare += Each.Share;
+    if (Each.Fate == Outcome::Kind::LaidOut) {
+      ++Moves.LaidOutFunctions;
+      Moves.LaidOutShare += Each.Share;
+    } else if (!Each.Reason.empty()) {
+      OnlyMoved.push_back(Id);
+    }
+  }
+
+  auto ShareOf = [&](FunctionId Id) {
+    return Result.Outcomes.contains(Id) ? Result.Outcomes.at(Id).Share : 0;
+  };
+  auto List = [&](std::vector<FunctionId> Ids, auto ReasonOf) {
+    constexpr size_t MaxListed = 50;
+    std::ranges::stable_sort(Ids, std::greater(), ShareOf);
+    std::vector<ListedFunction> Hottest;
+    for (FunctionId Id : llvm::ArrayRef(Ids).take_front(MaxListed))
+      Hottest.push_back(
+          {FunctionName(Input.function(Id).name()), ShareOf(Id), ReasonOf(Id)});
+    return Hottest;
+  };
+  auto Explain = [&](FunctionId Id) {
+    const std::string &Reason = Result.Outcomes.at(Id).Reason;
+    return Reason.empty() ? "llvm-bolt passed over it; " + Setting::BoltLog +
+                                " may say why"
+                          : Reason;
+  };
+  Moves.Unmoved = List(Unmoved, Explain);
+  Moves.OnlyMoved = List(OnlyMoved, Explain);
+  Moves.Unproven = List(Result.Unproven, [&](FunctionId) {
+    return "llvm-bolt may change code, with " + Setting::BoltArg + "=--" +
+           Arguments.findCodeChange().str();
+  });
+  return Moves;
+}
+
+Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
+                                     LoadedBinary &Output,
+                                     const Coverage &Moves,
+                                     const OptimizeOptions &Options,
+                                     const JobHooks &Hooks) {
+  bool HasNote = Output.file().findSection(BatSectionName);
+  if (!HasNote)
+    Hooks.OnWarning({"the page lacks the new layout, as the output has no "
+                     "address translation note",
+                     "leave out " + Setting::BoltArg + "=--enable-bat=0"});
+  else if (Error Err = Output.load())
+    return Err;
+  BinaryReport Report;
+  Report.InputPath = llvm::join(Options.Profiles, ", ");
+  Report.Rewritten = {.OutputPath = Output.file().path().str(), .Moves = Moves};
+  if (Error Err = addProfile(Profile, Options.PageDepth, Report,
+                             HasNote ? &Output.program() : nullptr))
+    return Err;
+  if (Error Err = addSourcePlaces(Report, Options.DebugDirectories,
+                                  Options.ReportsSourceText))
+    Hooks.OnWarning(
+        takeDiagnostic(locate("the page lacks source lines", std::move(Err))));
+  return Report;
+}
+
+std::vector<BusyFile> listBusyFiles(const CountSet &Sampled,
+                                    std::span<const NamedBuild> Known) {
+  constexpr double LeastShare = 0.05;
+  std::vector<BusyFile> Busy;
+  for (const auto &[Id, Path, Arrivals] : listSampledFiles(Sampled)) {
+    double Share = double(Arrivals) /
+                   double(std::max<uint64_t>(Sampled.Totals.Entries, 1));
+    if (Share < LeastShare || !llvm::sys::fs::is_regular_file(Path) ||
+        llvm::any_of(
+            Known,
+            [&Id = Id, &Path = Path](const NamedBuild &Each) {
+              return (!Id.empty() && Each.Id == Id) || Each.isNamedLike(Path);
+            }))
+      continue;
+    if (auto File = llvm::expectedToStdOptional(ElfFile::open(Path));
+        File && !llvm::errorToBool(checkRewritable(**File)))
+      Busy.push_back({Path, Share});
+  }
+  return Busy;
+}
+
+} // namespace zbrs

@@ -1,0 +1,167 @@
+//===- Reaper.cpp - Holds a tree of processes together --------------------===//
+
+#include "Reaper.h"
+
+#include "zbrs/Support/FileDescriptor.h"
+#include "zbrs/Support/LLVM.h"
+#include "zbrs/Support/SignalRelay.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <csignal>
+#include <cstdio>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+constexpr const char *ReaperName = "zbrs-reaper";
+
+namespace {
+
+/// Allocates nothing, as it runs in the child of a threaded process.
+class Reaper {
+public:
+  Reaper(int Socket, pid_t Child, ReapedChild Kind)
+      : Socket(Socket), Child(Child), Kind(Kind) {}
+
+  ReaperReport run();
+
+private:
+  bool reap();
+  bool awaitRequest();
+  void signalChildren(int Signal);
+  void stopAll(std::chrono::milliseconds Grace);
+
+  int Socket;
+  pid_t Child; ///< Or 0, once it has been reaped.
+  ReapedChild Kind;
+  bool HasForwardedTerm = false;
+  ReaperReport Report;
+  /// To many a server, a second SIGTERM means to drop its work.
+  llvm::SmallVector<pid_t, 1024> Told;
+};
+
+} // namespace
+
+/// Returns whether any child is left.
+bool Reaper::reap() {
+  int Status = 0;
+  pid_t Pid;
+  while ((Pid = ::waitpid(-1, &Status, WNOHANG)) > 0)
+    if (Pid == Child) {
+      Report.Status = Status;
+      Child = 0;
+    }
+  return Pid == 0;
+}
+
+/// Returns false if the child ends first. A server that detaches has not ended.
+bool Reaper::awaitRequest() {
+  sigset_t Children;
+  sigemptyset(&Children);
+  sigaddset(&Children, SIGCHLD);
+  FileDescriptor Ends(::signalfd(-1, &Children, SFD_NONBLOCK));
+  std::array<pollfd, 2> Watched{{{Socket, POLLIN, 0}, {Ends.get(), POLLIN, 0}}};
+  while (reap() && (Kind == ReapedChild::Job ? Child != 0 : !Report.Status)) {
+    if (Watched[0].revents) {
+      ReaperSignal Signal;
+      if (!receiveValue(Socket, Signal))
+        return true;
+      HasForwardedTerm |= Signal.Number == SIGTERM;
+      if (Child)
+        forwardSignal(Child, Signal.Number, Signal.Sender);
+    }
+    ::poll(Watched.data(), Watched.size(), -1);
+    for (signalfd_siginfo Info; ::read(Ends.get(), &Info, sizeof(Info)) > 0;)
+      continue;
+  }
+  return false;
+}
+
+static bool isKeeper(pid_t Pid) {
+  std::array<char, 32> Path, Name{};
+  std::snprintf(Path.data(), Path.size(), "/proc/%d/comm", Pid);
+  FileDescriptor File(::open(Path.data(), O_RDONLY));
+  return ::read(File.get(), Name.data(), Name.size() - 1) > 0 &&
+         StringRef(Name.data()).rtrim() == ReaperName;
+}
+
+void Reaper::signalChildren(int Signal) {
+  std::array<char, 8192> Text;
+  FileDescriptor List(::open("/proc/thread-self/children", O_RDONLY));
+  ssize_t Size = ::read(List.get(), Text.data(), Text.size());
+  // A number that is cut short would be another process's.
+  StringRef Rest(Text.data(), std::max<ssize_t>(Size, 0));
+  for (pid_t Pid; !Rest.consumeInteger(10, Pid) && Rest.consume_front(" ");) {
+    // That of a server gives it its full time, and then ends by itself.
+    if (Kind == ReapedChild::Job && isKeeper(Pid))
+      continue;
+    if (Signal == SIGKILL) {
+      ::kill(Pid, Signal);
+    } else if (::getpgid(Pid) != ::getpid() && !llvm::is_contained(Told, Pid) &&
+               Told.size() < Told.capacity()) {
+      Told.push_back(Pid);
+      ::kill(Pid, Signal);
+    }
+  }
+}
+
+void Reaper::stopAll(std::chrono::milliseconds Grace) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point Start = Clock::now();
+  // The group too, for a script that starts the server and waits.
+  ::kill(0, SIGTERM);
+  while (reap() && Clock::now() - Start < 2 * ShutdownTime) {
+    Report.WasKilled = Clock::now() - Start > Grace;
+    signalChildren(Report.WasKilled ? SIGKILL : SIGTERM);
+    ::poll(nullptr, 0, 5);
+  }
+}
+
+ReaperReport Reaper::run() {
+  Report.EndedEarly = !awaitRequest();
+  if (Kind == ReapedChild::Job && !Report.EndedEarly) {
+    // Whoever has killed the job does not wait for its processes to tidy up.
+    ::kill(Child, SIGKILL);
+    stopAll(std::chrono::milliseconds(200));
+  } else if (Kind == ReapedChild::Server || HasForwardedTerm ||
+             WIFSIGNALED(Report.Status)) {
+    stopAll(ShutdownTime);
+  }
+  ::getrusage(RUSAGE_CHILDREN, &Report.Usage);
+  return Report;
+}
+
+bool forkUnderReaper(int Socket, ReapedChild Kind) {
+  sigset_t All, Earlier;
+  sigfillset(&All);
+  ::sigprocmask(SIG_SETMASK, &All, &Earlier);
+  // With the server in a session of its own, Ctrl-C reaches only the load.
+  if ((Kind == ReapedChild::Server && ::setsid() < 0) ||
+      ::prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+    return false;
+  pid_t Child = ::fork();
+  if (Child <= 0)
+    return Child == 0 && ::sigprocmask(SIG_SETMASK, &Earlier, nullptr) == 0 &&
+           ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+
+  // The reaper must outlive a SIGKILL to the job's group, or to its name.
+  if (Kind == ReapedChild::Job)
+    ::setsid();
+  ::prctl(PR_SET_NAME, ReaperName);
+  // Others wait for the end of the pipes that the fork has copied.
+  Socket = ::dup2(Socket, STDERR_FILENO + 1);
+  ::closefrom(Socket + 1);
+  sendValue(Socket, Child);
+  sendValue(Socket, Reaper(Socket, Child, Kind).run());
+  if (Kind == ReapedChild::Server)
+    ::kill(0, SIGKILL);
+  ::_exit(0);
+}
+
+} // namespace zbrs

@@ -1,0 +1,191 @@
+//===- Substitution.cpp - Runs the workload on other binaries -------------===//
+
+#include "zbrs/Workload/Substitution.h"
+
+#include "zbrs/Support/AtomicOutput.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+#include <filesystem>
+#include <sys/inotify.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+namespace zbrs {
+
+constexpr StringRef NamespaceRemedy =
+    "without mount namespaces, the binary's path must be a word of the "
+    "command: pass it as an argument, or allow user namespaces";
+
+/// Puts \p File wherever the command names \p Binary. Returns whether it does.
+static bool substitute(ProcessSetup &Setup, StringRef Binary,
+                       const std::string &File) {
+  bool IsNamed = false;
+  // The program keeps its own name, which it may print or act on.
+  if (auto Program = llvm::sys::findProgramByName(Setup.Command.front());
+      Program && llvm::sys::fs::equivalent(*Program, Binary)) {
+    Setup.Program = File;
+    return true;
+  }
+  for (std::string &Word : llvm::drop_begin(Setup.Command))
+    if (llvm::sys::fs::equivalent(Word, Binary)) {
+      Word = File;
+      IsNamed = true;
+    }
+  return IsNamed;
+}
+
+bool namesFile(const std::vector<std::string> &Command,
+               const std::string &File) {
+  ProcessSetup Trial{Command};
+  return substitute(Trial, File, File);
+}
+
+Expected<FileDescriptor> watchPath(const std::string &Path, uint32_t Events) {
+  FileDescriptor Watch(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (!Watch || ::inotify_add_watch(Watch.get(), Path.c_str(), Events) < 0)
+    return failErrno(errno, "cannot watch whether '" + Path + "' is used",
+                     "raise the limits in /proc/sys/fs/inotify");
+  return Watch;
+}
+
+static Expected<FileDescriptor> watchForOpening(const std::string &Path) {
+  return watchPath(Path, IN_OPEN | IN_ONESHOT);
+}
+
+static bool sawOpening(const FileDescriptor &Watch) {
+  inotify_event Event;
+  return Watch && ::read(Watch.get(), &Event, sizeof(Event)) > 0;
+}
+
+Error Substitution::check(const Harness &Runs, const std::string &Place,
+                          StringRef Requester) {
+  if (namesFile(Runs.Options.Command, Place) || canMount({Place, Place}))
+    return Error::success();
+  return fail(formatv("{0} cannot make the workload use another '{1}'",
+                      Requester, Place),
+              NamespaceRemedy);
+}
+
+/// Each binary thus has an inode that only the workload opens, on the same kind
+/// of storage, and a build tool finds it as old as the file that it covers.
+Error Substitution::copy(Overlay &Each) {
+  namespace fs = std::filesystem;
+  std::string Neighbour = Runs->scratchFile("binary");
+  if (struct statvfs Disk;
+      ::statvfs(Runs->scratchFile("").c_str(), &Disk) == 0 &&
+      (Disk.f_flag & ST_NOEXEC))
+    Neighbour = Each.File;
+  const std::string &Copy =
+      Copies.emplace_back(makeTemporaryName(Neighbour)).path();
+  std::error_code Code;
+  if (fs::copy_file(Each.File, Copy, Code))
+    fs::last_write_time(Copy, fs::last_write_time(Each.Place, Code), Code);
+  // The workload may start it as another user. Only the mount leads such a user
+  // into the scratch directory.
+  constexpr fs::perms Others = fs::perms::group_read | fs::perms::group_exec |
+                               fs::perms::others_read | fs::perms::others_exec;
+  if (!Code && Neighbour != Each.File)
+    fs::permissions(Copy, fs::status(Each.Place, Code).permissions() & Others,
+                    fs::perm_options::add, Code);
+  if (Code)
+    return failErrno(
+        Code.value(), "cannot copy '" + Each.File + "'",
+        "set TMPDIR to a place that has room, and allows programs");
+  Each.File = Copy;
+  return Error::success();
+}
+
+Expected<Substitution> Substitution::create(Harness &Runs,
+                                            std::vector<Overlay> Files,
+                                            SubstitutionWords Words,
+                                            bool NeedsAll) {
+  Substitution Result(Runs, std::move(Files), std::move(Words), NeedsAll);
+  if (llvm::all_of(Result.Files, canMount))
+    for (Overlay &Each : Result.Files)
+      if (Error Err = Result.copy(Each))
+        return Err;
+  return Result;
+}
+
+/// One name serves all the files of a place, in case the workload prints it.
+Error Substitution::link(const Overlay &Each, ProcessSetup &Setup) const {
+  llvm::SmallString<128> Target;
+  std::string Link = Runs->scratchFile("binary" + Twine(&Each - Files.data()));
+  ::unlink(Link.c_str());
+  if (llvm::sys::fs::real_path(Each.File, Target) ||
+      ::symlink(Target.c_str(), Link.c_str()) != 0)
+    return failErrno(errno, "cannot link to '" + Each.File + "'",
+                     "set TMPDIR to a place that takes symbolic links");
+  substitute(Setup, Each.Place, Link);
+  return Error::success();
+}
+
+Error Substitution::failUnused(const Overlay &Each) const {
+  return fail(
+      formatv("the workload did not use the {0} '{1}', so {2} {3}",
+              Words.Adjective, Each.Place, Words.Requester, Words.Consequence),
+      (Copies.empty()
+           ? NamespaceRemedy
+           : "it must itself start or load the file by this path: not a "
+             "copy, a hard link or a server that already runs") +
+          "\n" + adviseToPrepare());
+}
+
+Expected<RunEnd> Substitution::run(ProcessSetup Setup) const {
+  if (Error Err = Runs->prepare())
+    return Err;
+  Setup.Command = Runs->Options.Command;
+  if (!Copies.empty())
+    Setup.Mounts = Files;
+  std::vector<FileDescriptor> Intended(Files.size()), Unintended(Files.size());
+  for (auto [Each, Wanted, Unwanted] : llvm::zip(Files, Intended, Unintended)) {
+    if (Error Err = Copies.empty() ? link(Each, Setup) : Error::success())
+      return Err;
+    if (Error Err = watchForOpening(Each.File).moveInto(Wanted))
+      return Err;
+    // A server's client may well be the same program.
+    if (Copies.empty() && Each.File != Each.Place && !Runs->Options.isServer())
+      if (Error Err = watchForOpening(Each.Place).moveInto(Unwanted))
+        return Err;
+  }
+  Expected<RunEnd> End = Runs->run(Setup);
+  if (!End)
+    return End;
+
+  size_t Unused = 0;
+  for (auto [Each, Wanted, Unwanted] : llvm::zip(Files, Intended, Unintended)) {
+    if (!End->Fault && !sawOpening(Wanted) &&
+        (NeedsAll || ++Unused == Files.size()))
+      return failUnused(Each);
+    if (sawOpening(Unwanted))
+      return fail(
+          formatv("the original '{0}' was opened in a run that was to use "
+                  "the {1} one",
+                  Each.Place, Words.Adjective),
+          NamespaceRemedy);
+  }
+  return End;
+}
+
+Error Substitution::checkMountIsHarmless(const RunFault &Fault) const {
+  if (Copies.empty())
+    return Error::success();
+  if (Error Err = Runs->prepare())
+    return Err;
+  Expected<RunEnd> Plain = Runs->run({Runs->Options.Command});
+  if (!Plain || Plain->Fault)
+    return Plain.takeError();
+  return fail(
+      formatv("{0} mounts a file over '{1}', and then the {2} {3}, even if "
+              "that is a copy of the {4} binary",
+              Words.Requester, Files.front().Place, Fault.Party, Fault.What,
+              Words.Adjective),
+      Fault.LastWords +
+          "a file that is mounted cannot be replaced or linked to, and set-id "
+          "programs may not work\nrun the binary itself, not through a tool "
+          "such as 'cargo run' or sudo");
+}
+
+} // namespace zbrs

@@ -1,0 +1,276 @@
+//===- Training.cpp - Samples the workload --------------------------------===//
+
+#include "zbrs/Workload/Training.h"
+
+#include "TrainingRuns.h"
+
+#include "zbrs/Collect/ProcFs.h"
+#include "zbrs/Record/Record.h"
+#include "zbrs/Support/SignalRelay.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <fcntl.h>
+#include <future>
+#include <unistd.h>
+
+namespace zbrs {
+
+namespace {
+
+class Trainer {
+public:
+  Trainer(const TrainingOptions &Options, Harness &Runs,
+          std::vector<MappedFile> Files)
+      : Options(Options), Runs(Runs), SeenBranches(std::move(Files)) {}
+
+  Expected<Training> run();
+
+private:
+  Expected<RecordResult> recordTo(const FileDescriptor &Pipe,
+                                  const ProcessSetup &Setup,
+                                  const Server *Running);
+  void addRun(CountSet Folded);
+  Expected<ProcessEnd> recordAndFold(const ProcessSetup &Setup,
+                                     const Server *Running);
+  Error trainOnce();
+  Error checkHasSamples() const;
+
+  const TrainingOptions &Options;
+  Harness &Runs;
+  const JobHooks &Hooks = Runs.Hooks;
+  TrainingRuns Repeats{Options, Hooks};
+  Novelty SeenBranches;
+  TaskLengths Lengths;
+  uint64_t Run = 0;
+  CountSet Sum;
+  std::set<std::string> Sources;
+  /// Why a run that had samples gave no counts.
+  std::optional<Diagnostic> WhyNoCounts;
+  /// The first run's branches in the binaries, until a later one falls short.
+  uint64_t FirstBranches = 0;
+  double FirstCpuSeconds = 0;
+};
+
+} // namespace
+
+Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
+                                         const ProcessSetup &Setup,
+                                         const Server *Running) {
+  RecordOptions Recording{.Wanted = Options.Sampling,
+                          .Sysroot = Options.Sysroot,
+                          .Overhead = Options.Overhead,
+                          .AllowsShortTransfers = Options.AllowsShortTransfers,
+                          .Training = &SeenBranches,
+                          .Lengths = &Lengths,
+                          .Command = Setup.Command,
+                          .Duration = Options.Duration,
+                          .Output = Pipe.path()};
+  if (Running || !Options.Pids.empty())
+    Recording.Targets = {.Scope = Target::Kind::Processes,
+                         .Pids = Running ? std::vector{Running->rootPid()}
+                                         : Options.Pids};
+  RecordHooks Progress;
+  Progress.OnStart = [&](const Plan &Planned) {
+    if (Run == 1) {
+      Hooks.OnStep("source: " + Planned.describe());
+      llvm::for_each(Planned.Warnings, Hooks.OnWarning);
+    }
+    if (!Setup.Command.empty())
+      Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
+    else
+      Hooks.OnStep("recording the running processes; Ctrl-C ends the training");
+  };
+  std::optional<Expected<RecordResult>> Result;
+  Repeats.supervise([&] { Result = record(Recording, Progress); },
+                    [&] { return Running && Running->hasEnded(); });
+  return std::move(*Result);
+}
+
+/// Closes \p Pipe, so that the recorder does not wait for a fold that has
+/// failed.
+static Expected<ProfileInputs> foldFrom(FileDescriptor Pipe, SampleUse Use) {
+  std::vector<InputFile> Files;
+  Files.emplace_back("the recording", Pipe);
+  std::vector<Diagnostic> KnownToRecorder;
+  return readInputs(std::move(Files), {.Use = Use, .MaxMappings = UINT64_MAX},
+                    KnownToRecorder);
+}
+
+void Trainer::addRun(CountSet Folded) {
+  uint64_t Branches = 0;
+  for (const ObjectCounts &Object : Folded.Objects)
+    if (SeenBranches.concerns({Object.Path, /*Inode=*/0, Object.Id}))
+      Branches += Object.arrivals();
+  if (Run == 1) {
+    FirstBranches = Branches;
+  } else if (FirstBranches >= 10 * LeastWeight &&
+             Branches < FirstBranches / 10 && !countCtrlC()) {
+    Hooks.OnWarning(describeIdleRun("run " + Twine(Run), "the first"));
+    FirstBranches = 0;
+  }
+  Sum.add(std::move(Folded));
+}
+
+Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
+                                            const Server *Running) {
+  std::array<int, 2> Ends{};
+  if (::pipe2(Ends.data(), O_CLOEXEC) != 0)
+    return failErrno(errno, "cannot make a pipe", "raise 'ulimit -n'");
+  std::future<Expected<ProfileInputs>> Fold = withSignalsBlocked([&] {
+    return std::async(std::launch::async, foldFrom, FileDescriptor(Ends[0]),
+                      Options.Sampling.Source == SourceKind::Ip
+                          ? SampleUse::Ips
+                          : SampleUse::Branches);
+  });
+  std::chrono::nanoseconds Earlier = readReapedTime();
+  // Only once this statement has closed the pipe can the fold end.
+  Expected<RecordResult> Recorded =
+      recordTo(FileDescriptor(Ends[1]), Setup, Running);
+  Expected<ProfileInputs> Folded = Fold.get();
+  if (!Recorded) {
+    llvm::consumeError(Folded.takeError());
+    return Recorded.takeError();
+  }
+  if (Folded)
+    Sources.merge(Folded->Sources);
+  else if (Diagnostic Cause = takeDiagnostic(Folded.takeError());
+           Recorded->Samples)
+    WhyNoCounts = std::move(Cause);
+  addRun(Folded && Folded->Sum ? std::move(*Folded->Sum) : CountSet());
+
+  // It may have had the terminal to itself, or died of a signal passed on.
+  if (Recorded->Signal == SIGINT
+          ? !countCtrlC()
+          : Recorded->Signal && Recorded->Signal == lastSignal())
+    noteInterrupt(Recorded->Signal);
+  if (!Recorded->ExitStatus) {
+    llvm::for_each(Recorded->Warnings, Hooks.OnWarning);
+    if (Recorded->Lookaheads && Recorded->Lookaheads->Overhead)
+      Hooks.OnStep(formatv("overhead: {0:P0} of the workload's CPU time",
+                           *Recorded->Lookaheads->Overhead));
+  }
+  return ProcessEnd{
+      .ExitStatus = Recorded->ExitStatus,
+      .Signal = Recorded->Signal,
+      .CpuSeconds =
+          std::chrono::duration<double>(readReapedTime() - Earlier).count()};
+}
+
+Error Trainer::trainOnce() {
+  if (Error Err = checkInterrupt())
+    return Err;
+  if (Error Err = Runs.prepare())
+    return Err;
+  ProcessSetup Setup{.Stdout = "", .Stderr = ""};
+  if (Options.Pids.empty())
+    Setup.Command = Runs.Options.Command;
+  Expected<RunEnd> End =
+      Runs.run(Setup, [&](const ProcessSetup &Driven, const Server *Running) {
+        return recordAndFold(Driven, Running);
+      });
+  if (!End)
+    return End.takeError();
+  if (Run == 1 && Options.Pids.empty())
+    FirstCpuSeconds = End->CpuSeconds;
+  return End->Fault ? fail(describeTrainingFault(*End->Fault))
+                    : Error::success();
+}
+
+Error Trainer::checkHasSamples() const {
+  if (Sum.Totals.Samples)
+    return Error::success();
+  if (WhyNoCounts)
+    return fail(FailureKind::NotSampled, WhyNoCounts->Message);
+  if (!Options.Pids.empty() || Runs.Options.isServer())
+    return fail(
+        "the profile is empty: the server was idle while it was recorded",
+        "give it more work with " + Setting::Load +
+            "; a second of its CPU time is a good start");
+  return fail("the profile is empty: the workload ended before any sample "
+              "was taken",
+              "give it more work; a second of CPU time is a good start");
+}
+
+Expected<Training> Trainer::run() {
+  Error Err = Repeats.repeat([&](uint64_t Number) {
+    Run = Number;
+    return trainOnce();
+  });
+  bool IsHardToRepeat = Repeats.wasCutShort() || !Options.Pids.empty();
+  if (Err &&
+      (!IsHardToRepeat || (Options.NeedsWholeTraining && pendingInterrupt())))
+    return Err;
+  if (Error Empty = checkHasSamples()) {
+    if (Repeats.wasCutShort())
+      noteInterrupt(SIGINT);
+    return llvm::joinErrors(std::move(Err), std::move(Empty));
+  }
+  return Training{
+      .Samples = {.Sum = std::move(Sum), .Sources = std::move(Sources)},
+      .CpuSeconds = FirstCpuSeconds,
+      .WasCutShort = Repeats.wasCutShort(),
+      .Fault =
+          Err ? std::optional(takeDiagnostic(std::move(Err))) : std::nullopt};
+}
+
+/// Fails if the processes \p Pids run some build of \p Wanted, but neither that
+/// one nor any of \p OldBinaries. The recording would show this too, but only
+/// after the whole training.
+static Error checkBuildIsKnown(const std::vector<pid_t> &Pids,
+                               const NamedBuild &Wanted,
+                               std::span<const NamedBuild> OldBinaries) {
+  proc::BuildIdReader Ids;
+  pid_t Other = 0;
+  for (pid_t Pid : proc::listTrees(Pids))
+    for (const proc::Mapping &Code : proc::readCodeMappings(Pid)) {
+      BuildId Id = Ids.read(Pid, Code.Map);
+      StringRef Name = StringRef(Code.Map.File.Name).split(" (deleted)").first;
+      if (Id == Wanted.Id)
+        return Error::success();
+      if (Id.empty() || !(Wanted.isNamedLike(Name) || Id.isTwinOf(Wanted.Id)))
+        continue;
+      if (std::ranges::count(OldBinaries, Id, &NamedBuild::Id))
+        return Error::success();
+      Other = Pid;
+    }
+  if (!Other || Wanted.Id.empty())
+    return Error::success();
+  return fail(
+      formatv("process {0} runs another build than '{1}'", Other, Wanted.Path),
+      formatv("name the file that it runs with {0}; for a program, that is "
+              "/proc/{1}/exe",
+              Setting::OldBinary, Other));
+}
+
+Expected<Training> sampleWorkload(const TrainingOptions &Options, Harness &Runs,
+                                  std::span<const NamedBuild> Binaries,
+                                  std::span<const NamedBuild> OldBinaries) {
+  for (const NamedBuild &Each : Binaries)
+    if (Error Err = checkBuildIsKnown(Options.Pids, Each, OldBinaries))
+      return Err;
+  std::vector<MappedFile> Files;
+  for (std::span<const NamedBuild> Builds : {Binaries, OldBinaries})
+    for (const NamedBuild &Each : Builds)
+      if (llvm::SmallString<128> Path;
+          !llvm::sys::fs::real_path(Each.Path, Path) || !Each.Id.empty())
+        Files.push_back({.Name = Path.str().str(), .Id = Each.Id});
+  return Trainer(Options, Runs, std::move(Files)).run();
+}
+
+Expected<std::optional<std::string>>
+findReasonToCount(const TrainingOptions &Options) {
+  if (Options.Instruments)
+    return "counters in a copy, as asked";
+  Error Obstacle = Options.Sampling.Source || !Options.Pids.empty()
+                       ? Error::success()
+                       : checkCanRecordBranches(Options.Sysroot);
+  if (!Obstacle)
+    return std::nullopt;
+  if (hasKind(Obstacle, FailureKind::Usage))
+    return Obstacle;
+  return takeDiagnostic(std::move(Obstacle)).Message;
+}
+
+} // namespace zbrs
