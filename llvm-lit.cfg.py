@@ -71,6 +71,10 @@ if config.zbrs_sanitizers:
 if "quick" not in lit_config.params:
     config.available_features.add("slow-tests")
 
+# utils/test-bolt23.sh puts perf2bolt-23 on PATH.
+if "bolt-23" in lit_config.params:
+    config.available_features.add("bolt-23")
+
 # Branch hardware that this user may sample with.
 pmus = Path("/sys/bus/event_source/devices")
 if any(pmus.glob("*/caps/branches")):

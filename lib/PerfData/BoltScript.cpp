@@ -69,8 +69,11 @@ static bool printSample(const SampleView &Sample, const RecordingInfo &Info,
     OS << formatv(" {0}: {1,16:x-}", Info.eventName(Sample.Event),
                   raw(Sample.Ip));
   else
-    for (size_t I = 0; I < Sample.Branches.size(); ++I)
+    for (size_t I = 0; I < Sample.Branches.size(); ++I) {
       printBranch(Sample.Branches[I], OS << ' ');
+      // BOLT 23 needs the field for speculation, which perf has from 6.2 on.
+      OS << (Sample.Branches[I].isWrongPath() ? "" : "/-");
+    }
   OS << '\n';
   // The format has no weights.
   for (unsigned Left = WritesIps ? 1 : Role.weightOf(Sample); Left; --Left)
