@@ -1,18 +1,7 @@
 //===- AArch64Decoder.cpp - Decoding AArch64 ------------------------------===//
 
 #include "Backend.h"
-#include "Mnemonics.h"
-#include "Operands.h"
 
-#include "llvm/MC/MCAsmInfo.h"
-#include "llvm/MC/MCContext.h"
-#include "llvm/MC/MCDisassembler/MCDisassembler.h"
-#include "llvm/MC/MCInst.h"
-#include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/MCTargetOptions.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/Endian.h"
 
 #include <functional>
@@ -28,21 +17,6 @@ using namespace llvm;
 
 namespace zbrs {
 namespace {
-
-TargetTriple aarch64Triple() {
-  return TargetTriple("aarch64-unknown-linux-gnu");
-}
-
-const Target &aarch64Target() {
-  static const Target *const Found = [] {
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64Disassembler();
-    std::string Unused;
-    return TargetRegistry::lookupTarget(aarch64Triple(), Unused);
-  }();
-  return *Found;
-}
 
 struct AArch64Opcode {
   AArch64Opcode(const MCInstrDesc &Desc, StringRef Name) {
@@ -71,9 +45,12 @@ struct AArch64Opcode {
   uint8_t Scale = 4;               ///< Its unit, in bytes.
 };
 
-/// The constant tables, which all decoders share.
-struct AArch64Tables {
-  AArch64Tables() {
+struct AArch64Tables : MCTables {
+  AArch64Tables()
+      : MCTables({LLVMInitializeAArch64TargetInfo,
+                  LLVMInitializeAArch64TargetMC,
+                  LLVMInitializeAArch64Disassembler},
+                 "aarch64-unknown-linux-gnu", "+all") {
     for (unsigned Number = 0; Number < Instructions->getNumOpcodes(); ++Number)
       Opcodes.emplace_back(Instructions->get(Number),
                            Instructions->getName(Number));
@@ -84,36 +61,17 @@ struct AArch64Tables {
     return Tables;
   }
 
-  std::unique_ptr<MCRegisterInfo> Registers{
-      aarch64Target().createMCRegInfo(aarch64Triple())};
-  std::unique_ptr<MCAsmInfo> Syntax{aarch64Target().createMCAsmInfo(
-      *Registers, aarch64Triple(), MCTargetOptions())};
-  std::unique_ptr<MCSubtargetInfo> Subtarget{
-      aarch64Target().createMCSubtargetInfo(aarch64Triple(), "", "+all")};
-  std::unique_ptr<MCInstrInfo> Instructions{
-      aarch64Target().createMCInstrInfo()};
-  std::unique_ptr<MCInstPrinter> Printer{
-      aarch64Target().createMCInstPrinter(aarch64Triple(), /*SyntaxVariant=*/0,
-                                          *Syntax, *Instructions, *Registers)};
   std::vector<AArch64Opcode> Opcodes;
 };
 
 class AArch64Machine final : public Decoder::Backend {
 public:
-  std::optional<Instruction> decode(Bytes Code,
-                                    uint64_t Address) const override {
-    MCInst Full;
-    return decodeInFull(Code, Address, Full);
-  }
+  AArch64Machine() : Backend(AArch64Tables::get()) {}
 
   std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
                                           MCInst &Full) const override;
   Spelling spell(MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const override;
-  void print(const MCInst &Full, uint64_t Address,
-             raw_ostream &OS) const override {
-    Tables.Printer->printInst(&Full, Address, "", *Tables.Subtarget, OS);
-  }
   void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
                        std::vector<uint64_t> &Targets) const override;
 
@@ -128,11 +86,6 @@ public:
 
 private:
   const AArch64Tables &Tables = AArch64Tables::get();
-  MCContext Context{aarch64Triple(), Tables.Syntax.get(),
-                    Tables.Registers.get(), Tables.Subtarget.get()};
-  std::unique_ptr<MCDisassembler> Disassembler{
-      aarch64Target().createMCDisassembler(*Tables.Subtarget, Context)};
-  mutable Mnemonics Spellings{*Tables.Printer};
 };
 
 std::optional<Instruction>
@@ -187,7 +140,7 @@ DataFlow AArch64Machine::dataFlowOf(const MCInst &Full,
   using enum DataFlow::Operation;
   const MCInstrDesc &Desc = Tables.Instructions->get(Full.getOpcode());
   StringRef Name = Tables.Instructions->getName(Full.getOpcode());
-  DataFlow Effect = readOperands(Full, Desc, *Tables.Registers);
+  DataFlow Effect = Tables.readOperands(Full);
   if (Desc.mayLoad() && !Desc.mayStore()) {
     Effect.Kind = Copy;
     Effect.Address = std::exchange(Effect.Inputs, {Storage::Loaded});
@@ -212,7 +165,7 @@ DataFlow AArch64Machine::dataFlowOf(const MCInst &Full,
 }
 
 CallRole AArch64Machine::callRoleOf(Storage Place) const {
-  StringRef Name = registerName(Place, *Tables.Registers);
+  StringRef Name = Tables.registerName(Place);
   unsigned Number;
   if (!Name.consume_front("X") || Name.getAsInteger(10, Number))
     return CallRole::Clobbered;

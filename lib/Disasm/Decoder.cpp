@@ -13,7 +13,8 @@ Decoder::Decoder(Architecture Arch)
 Decoder::~Decoder() = default;
 
 std::optional<Instruction> Decoder::decode(Bytes Code, uint64_t Address) const {
-  return Target->decode(Code, Address);
+  llvm::MCInst Full;
+  return Target->decodeInFull(Code, Address, Full);
 }
 
 std::optional<Instruction> Decoder::decodeInFull(Bytes Code, uint64_t Address,
@@ -27,20 +28,6 @@ bool Decoder::decodeRun(Bytes Code, uint64_t Address, size_t Size,
   return Target->decodeRun(Code, Address, Size, Found, FullForms);
 }
 
-bool Decoder::Backend::decodeRun(Bytes Code, uint64_t Address, size_t Size,
-                                 std::vector<Instruction> &Found,
-                                 std::vector<llvm::MCInst> *FullForms) const {
-  for (size_t At = 0; At < Size; At += Found.back().Length) {
-    auto Inst = FullForms ? decodeInFull(Code.subspan(At), Address + At,
-                                         FullForms->emplace_back())
-                          : decode(Code.subspan(At), Address + At);
-    if (!Inst)
-      return false;
-    Found.push_back(*Inst);
-  }
-  return true;
-}
-
 Spelling Decoder::spell(llvm::MCInst &Full, const Instruction &Inst,
                         JumpRole Role) const {
   return Target->spell(Full, Inst, Role);
@@ -50,7 +37,8 @@ std::string Decoder::print(const llvm::MCInst &Full,
                            const Instruction &Inst) const {
   std::string Printed;
   llvm::raw_string_ostream OS(Printed);
-  Target->print(Full, Inst.Address, OS);
+  Target->MC.Printer->printInst(&Full, Inst.Address, "", *Target->MC.Subtarget,
+                                OS);
   llvm::SmallVector<llvm::StringRef> Words;
   llvm::SplitString(Printed, Words);
   if (isDirect(Inst.Kind))

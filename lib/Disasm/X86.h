@@ -9,16 +9,6 @@
 #define ZBRS_LIB_DISASM_X86_H
 
 #include "Backend.h"
-#include "Mnemonics.h"
-
-#include "llvm/MC/MCAsmInfo.h"
-#include "llvm/MC/MCContext.h"
-#include "llvm/MC/MCDisassembler/MCDisassembler.h"
-#include "llvm/MC/MCInst.h"
-#include "llvm/MC/MCInstPrinter.h"
-#include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 
 #include <vector>
 
@@ -43,8 +33,7 @@ struct X86Memory {
         Segment(Inst.getOperand(First + 4).getReg()) {}
 };
 
-/// The constant tables, which all decoders share.
-struct X86Tables {
+struct X86Tables : MCTables {
   struct Opcode {
     llvm::StringRef Name;
     TransferKind Kind;
@@ -53,11 +42,6 @@ struct X86Tables {
 
   static const X86Tables &get();
 
-  std::unique_ptr<llvm::MCRegisterInfo> Registers;
-  std::unique_ptr<llvm::MCAsmInfo> Syntax;
-  std::unique_ptr<llvm::MCSubtargetInfo> Subtarget;
-  std::unique_ptr<llvm::MCInstrInfo> Instructions;
-  std::unique_ptr<llvm::MCInstPrinter> Printer;
   std::vector<Opcode> Opcodes;
   unsigned Rip = 0;
 
@@ -80,10 +64,7 @@ struct X86Pattern {
 };
 
 struct X86Machine final : Decoder::Backend {
-  X86Machine();
-
-  std::optional<Instruction> decode(Bytes Code,
-                                    uint64_t Address) const override;
+  X86Machine() : Backend(X86Tables::get()) {}
   std::optional<Instruction> decodeInFull(Bytes Code, uint64_t Address,
                                           llvm::MCInst &Full) const override;
   bool decodeRun(Bytes Code, uint64_t Address, size_t Size,
@@ -91,10 +72,6 @@ struct X86Machine final : Decoder::Backend {
                  std::vector<llvm::MCInst> *FullForms) const override;
   Spelling spell(llvm::MCInst &Full, const Instruction &Inst,
                  JumpRole Role) const override;
-  void print(const llvm::MCInst &Full, uint64_t Address,
-             llvm::raw_ostream &OS) const override {
-    Tables.Printer->printInst(&Full, Address, "", *Tables.Subtarget, OS);
-  }
   void guessReferences(Bytes Code, uint64_t Address, bool WantsNear,
                        std::vector<uint64_t> &Targets) const override;
   JumpSource traceJump(Bytes Code,
@@ -116,9 +93,6 @@ struct X86Machine final : Decoder::Backend {
   std::optional<unsigned> findRelativeMemory(const llvm::MCInst &Inst) const;
 
   const X86Tables &Tables = X86Tables::get();
-  llvm::MCContext Context;
-  std::unique_ptr<llvm::MCDisassembler> Disassembler;
-  mutable Mnemonics Spellings{*Tables.Printer};
   /// Caches, by hash. The first goes by Stem, the second by Head and Immediate.
   mutable std::vector<X86Pattern> Patterns;
   mutable std::vector<X86Pattern> FullPatterns;

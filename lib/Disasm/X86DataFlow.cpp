@@ -1,6 +1,5 @@
 //===- X86DataFlow.cpp - What x86-64 does to a pointer --------------------===//
 
-#include "Operands.h"
 #include "X86.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -52,7 +51,7 @@ DataFlow X86Machine::dataFlowOf(const MCInst &Full,
                                 const Instruction &Inst) const {
   const MCInstrDesc &Desc = Tables.Instructions->get(Full.getOpcode());
   StringRef Name = Tables.Opcodes[Full.getOpcode()].Name;
-  DataFlow Effect = readOperands(Full, Desc, *Tables.Registers);
+  DataFlow Effect = Tables.readOperands(Full);
   Effect.Kind = operationOf(Name, Full);
   Effect.AddsConstant = Name.starts_with("INC64r") || Name.starts_with("LEA") ||
                         Name.starts_with("ADD64ri");
@@ -73,7 +72,7 @@ DataFlow X86Machine::dataFlowOf(const MCInst &Full,
   SmallVector<Storage, 4> Terms{Storage::Displacement};
   for (unsigned Number : {Memory.Base, Memory.Index})
     if (Number && Number != Tables.Rip)
-      Terms.push_back(wholeRegister(Number, *Tables.Registers));
+      Terms.push_back(Tables.wholeRegister(Number));
   if (Name.starts_with("LEA")) {
     Effect.Inputs = Terms;
   } else if (Desc.mayLoad() && !Name.starts_with("PREFETCH")) {
@@ -88,7 +87,7 @@ DataFlow X86Machine::dataFlowOf(const MCInst &Full,
 }
 
 CallRole X86Machine::callRoleOf(Storage Place) const {
-  StringRef Name = registerName(Place, *Tables.Registers);
+  StringRef Name = Tables.registerName(Place);
   if (Name == "RDI" || Name == "RSI")
     return CallRole::LeadingArgument;
   if (is_contained({"RDX", "RCX", "R8", "R9"}, Name))

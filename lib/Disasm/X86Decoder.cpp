@@ -2,8 +2,6 @@
 
 #include "X86.h"
 
-#include "llvm/MC/MCTargetOptions.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/raw_ostream.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
@@ -16,19 +14,6 @@ using namespace llvm;
 
 namespace zbrs {
 namespace {
-
-TargetTriple x86Triple() { return TargetTriple("x86_64-unknown-linux-gnu"); }
-
-const Target &x86Target() {
-  static const Target *const Found = [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86Disassembler();
-    std::string Unused;
-    return TargetRegistry::lookupTarget(x86Triple(), Unused);
-  }();
-  return *Found;
-}
 
 TransferKind flowOf(const MCInstrDesc &Desc, StringRef Name) {
   bool HasTarget = Desc.getNumOperands() &&
@@ -54,13 +39,9 @@ bool isEpilogue(StringRef Name) {
 } // namespace
 
 X86Tables::X86Tables()
-    : Registers(x86Target().createMCRegInfo(x86Triple())),
-      Syntax(x86Target().createMCAsmInfo(*Registers, x86Triple(),
-                                         MCTargetOptions())),
-      Subtarget(x86Target().createMCSubtargetInfo(x86Triple(), "", "")),
-      Instructions(x86Target().createMCInstrInfo()),
-      Printer(x86Target().createMCInstPrinter(x86Triple(), /*AT&T*/ 0, *Syntax,
-                                              *Instructions, *Registers)),
+    : MCTables({LLVMInitializeX86TargetInfo, LLVMInitializeX86TargetMC,
+                LLVMInitializeX86Disassembler},
+               "x86_64-unknown-linux-gnu", ""),
       Rip(Registers->getProgramCounter()) {
   for (unsigned Number = 0; Number < Instructions->getNumOpcodes(); ++Number) {
     StringRef Name = Instructions->getName(Number);
@@ -73,12 +54,6 @@ const X86Tables &X86Tables::get() {
   static const X86Tables Tables;
   return Tables;
 }
-
-X86Machine::X86Machine()
-    : Context(x86Triple(), Tables.Syntax.get(), Tables.Registers.get(),
-              Tables.Subtarget.get()),
-      Disassembler(
-          x86Target().createMCDisassembler(*Tables.Subtarget, Context)) {}
 
 uint64_t X86Machine::decode(MCInst &Inst, Bytes Code, uint64_t Address) const {
   // The processor refuses longer ones, however many prefixes they have.
@@ -102,12 +77,6 @@ X86Machine::findRelativeMemory(const MCInst &Inst) const {
         Base.isReg() && Base.getReg() == Tables.Rip)
       return First;
   return std::nullopt;
-}
-
-std::optional<Instruction> X86Machine::decode(Bytes Code,
-                                              uint64_t Address) const {
-  MCInst Full;
-  return decodeInFull(Code, Address, Full);
 }
 
 std::optional<Instruction>

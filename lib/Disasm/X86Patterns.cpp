@@ -98,13 +98,9 @@ bool X86Machine::decodeRun(Bytes Code, uint64_t Address, size_t Size,
       Known = FullForms ? findPattern(Shape, Rest, *FullForms)
                         : findPattern(Shape, Rest);
     if (!Known) {
-      auto Rare = FullForms ? decodeInFull(Rest, Address + At,
-                                           FullForms->emplace_back())
-                            : decode(Rest, Address + At);
-      if (!Rare)
+      if (!Backend::decodeRun(Rest, Address + At, 1, Found, FullForms))
         return false;
-      Found.push_back(*Rare);
-      At += Rare->Length;
+      At += Found.back().Length;
       continue;
     }
     // Filled in place: copying what was just stored in pieces stalls.

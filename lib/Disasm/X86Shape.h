@@ -10,8 +10,6 @@
 #ifndef ZBRS_LIB_DISASM_X86SHAPE_H
 #define ZBRS_LIB_DISASM_X86SHAPE_H
 
-#include "zbrs/Support/ByteCursor.h"
-
 #include "llvm/Support/Endian.h"
 
 #include <array>
