@@ -31,52 +31,30 @@ FdataProfile toFdataWithHashes(const FlowProfile &Flow) {
       Parts.BarePlaces.push_back(
           {(Twine(Text) + ":" + Each.Name).str(), Each.Hash});
       Parts.Branches.push_back({{.Offset = uint32_t(Parts.BarePlaces.size())}});
-      Blocks = Blocks.take_back(Blocks.size() -
-                                std::min(Blocks.size(), BlocksInLine));
+      Blocks = Blocks.drop_front(std::min(Blocks.size(), BlocksInLine));
     } while (!Blocks.empty());
   }
   return FdataProfile(std::move(Parts));
 }
 
-namespace {
+/// The blocks of each function of an fdata profile, by offset.
+using BlocksByOffset = std::vector<std::map<uint32_t, YamlBlock>>;
 
-class HashedFdata {
-public:
-  explicit HashedFdata(const FdataProfile &Source);
-
-  void addHashes(const BarePlace &Place);
-  void addBranch(const BranchRecord &Record);
-  std::optional<YamlProfile> take() &&;
-
-private:
-  std::span<const std::string> Names;
-  YamlProfile Result;
-  /// For each function, by offset.
-  std::vector<std::map<uint32_t, YamlBlock>> Blocks;
-  bool HasHashes = false;
-};
-
-} // namespace
-
-HashedFdata::HashedFdata(const FdataProfile &Source)
-    : Names(Source.names()), Blocks(Names.size()) {
-  for (auto [Index, Name] : llvm::enumerate(Names))
-    Result.Functions.push_back({Name, uint32_t(Index + 1)});
-}
-
-void HashedFdata::addHashes(const BarePlace &Place) {
+/// Returns false unless \p Place holds usable hashes for one of \p Names.
+static bool addHashes(const BarePlace &Place,
+                      std::span<const std::string> Names, YamlProfile &Result,
+                      BlocksByOffset &Blocks) {
   auto [Text, Name] = StringRef(Place.Name).substr(Tag.size()).split(':');
   auto Found = std::ranges::lower_bound(Names, Name.str());
   uint32_t Count;
   if (!Place.Name.starts_with(Tag) || Found == Names.end() || *Found != Name ||
       Text.consumeInteger(16, Count))
-    return;
+    return false;
   size_t Owner = Found - Names.begin();
   YamlFunction &Counts = Result.Functions[Owner];
   // Of profiles of several builds that were added up, one must do.
   if (Counts.Hash && Counts.Hash != Place.Address)
-    return;
-  HasHashes = true;
+    return false;
   Counts.Hash = Place.Address;
   Counts.BlockCount = Count;
   uint32_t Index, Offset;
@@ -86,9 +64,11 @@ void HashedFdata::addHashes(const BarePlace &Place) {
        Text.consume_front(".") && !Text.consumeInteger(16, Hash);)
     Blocks[Owner][Offset] = {.Index = Index,
                              .Hash = Hash << 16 | uint16_t(Offset)};
+  return true;
 }
 
-void HashedFdata::addBranch(const BranchRecord &Record) {
+static void addBranch(const BranchRecord &Record, YamlProfile &Result,
+                      BlocksByOffset &Blocks) {
   auto [From, To, Count, Mispredicted] = Record;
   if (To.isKnown() && !To.Offset)
     Result.Functions[To.Name].Executions += Count;
@@ -106,24 +86,24 @@ void HashedFdata::addBranch(const BranchRecord &Record) {
     Block.Successors.push_back({Target->second.Index, Count, Mispredicted});
 }
 
-std::optional<YamlProfile> HashedFdata::take() && {
+std::optional<YamlProfile> readBlockHashes(const FdataProfile &Source) {
+  YamlProfile Result;
+  for (auto [Index, Name] : llvm::enumerate(Source.names()))
+    Result.Functions.push_back({Name, uint32_t(Index + 1)});
+  BlocksByOffset Blocks(Result.Functions.size());
+  bool HasHashes = false;
+  for (const BarePlace &Place : Source.barePlaces())
+    HasHashes |= addHashes(Place, Source.names(), Result, Blocks);
   if (!HasHashes)
     return std::nullopt;
+  for (const BranchRecord &Record : Source.branches())
+    addBranch(Record, Result, Blocks);
   for (auto [Counts, Own] : llvm::zip(Result.Functions, Blocks)) {
     for (YamlBlock &Block : llvm::make_second_range(Own))
       Counts.Blocks.push_back(std::move(Block));
     std::ranges::sort(Counts.Blocks, {}, &YamlBlock::Index);
   }
-  return std::move(Result);
-}
-
-std::optional<YamlProfile> readBlockHashes(const FdataProfile &Source) {
-  HashedFdata Reader(Source);
-  for (const BarePlace &Place : Source.barePlaces())
-    Reader.addHashes(Place);
-  for (const BranchRecord &Record : Source.branches())
-    Reader.addBranch(Record);
-  return std::move(Reader).take();
+  return Result;
 }
 
 } // namespace zbrs

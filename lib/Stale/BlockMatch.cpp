@@ -19,7 +19,7 @@ constexpr uint64_t Loose = 0xffffULL << 16, Strict = 0xffffULL << 32,
                    Before = 0xffULL << 48, After = 0xffULL << 56;
 
 /// Which traits must agree.
-struct Likeness {
+struct MatchRule {
   uint64_t HashMask;
   bool UsesCallees;
 
@@ -32,7 +32,7 @@ struct Likeness {
 };
 
 /// These are enough to tell a block from all others of its function.
-constexpr std::array<Likeness, 6> Decisive{
+constexpr std::array<MatchRule, 6> GlobalRules{
     {{Loose | Strict | Before | After, false},
      {Loose | Strict, true},
      {Loose, true},
@@ -40,12 +40,13 @@ constexpr std::array<Likeness, 6> Decisive{
      {0, true},
      {Loose | Before | After, false}}};
 /// These tell it from the other neighbours of a block.
-constexpr std::array<Likeness, 6> Hints{{{Loose | Strict | After, false},
-                                         {Loose | Strict, false},
-                                         {0, true},
-                                         {Loose | After, false},
-                                         {Loose | Before, false},
-                                         {Loose, false}}};
+constexpr std::array<MatchRule, 6> NeighbourRules{
+    {{Loose | Strict | After, false},
+     {Loose | Strict, false},
+     {0, true},
+     {Loose | After, false},
+     {Loose | Before, false},
+     {Loose, false}}};
 
 using BlockList = llvm::SmallVector<uint32_t, 2>;
 
@@ -64,7 +65,7 @@ struct Side {
   BlockList listUnmatched() const {
     return keepUnmatched(llvm::seq<uint32_t>(Blocks.size()));
   }
-  auto group(llvm::ArrayRef<uint32_t> Indices, Likeness Rule) const {
+  auto group(llvm::ArrayRef<uint32_t> Indices, MatchRule Rule) const {
     std::map<std::pair<uint64_t, uint64_t>, BlockList> Groups;
     for (uint32_t Index : keepUnmatched(Indices))
       if (Rule.appliesTo(Blocks[Index]))
@@ -88,16 +89,16 @@ public:
 private:
   void match(uint32_t From, uint32_t To, bool IsAlike);
   void matchUnique(llvm::ArrayRef<uint32_t> From, llvm::ArrayRef<uint32_t> To,
-                   Likeness Rule);
+                   MatchRule Rule);
   void matchNeighbours(const BlockList &From, const BlockList &To,
                        bool MayGuess);
-  void spread(bool MayGuess);
-  void matchNearest(Likeness Rule);
+  void propagate(bool MayGuess);
+  void matchNearest(MatchRule Rule);
 
   Side Old, New;
   std::vector<BlockMatch> Matches;
   std::vector<uint32_t> Order; ///< The old blocks, as they were matched.
-  size_t Spread = 0;           ///< How many of those have been followed.
+  size_t Propagated = 0;       ///< How many of those have been followed.
 };
 
 } // namespace
@@ -109,7 +110,7 @@ void BlockMatcher::match(uint32_t From, uint32_t To, bool IsAlike) {
 }
 
 void BlockMatcher::matchUnique(llvm::ArrayRef<uint32_t> From,
-                               llvm::ArrayRef<uint32_t> To, Likeness Rule) {
+                               llvm::ArrayRef<uint32_t> To, MatchRule Rule) {
   auto Candidates = New.group(To, Rule);
   for (const auto &[Key, Blocks] : Old.group(From, Rule))
     if (const BlockList &Alike = Candidates[Key];
@@ -122,7 +123,7 @@ void BlockMatcher::matchNeighbours(const BlockList &From, const BlockList &To,
   BlockList Left = Old.keepUnmatched(From);
   if (Left.empty())
     return;
-  for (Likeness Rule : Hints)
+  for (MatchRule Rule : NeighbourRules)
     matchUnique(Left, To, Rule);
   Left = Old.keepUnmatched(Left);
   if (BlockList Free = New.keepUnmatched(To);
@@ -130,16 +131,16 @@ void BlockMatcher::matchNeighbours(const BlockList &From, const BlockList &To,
     match(Left.front(), Free.front(), /*IsAlike=*/false);
 }
 
-void BlockMatcher::spread(bool MayGuess) {
-  for (; Spread < Order.size(); ++Spread) {
-    uint32_t From = Order[Spread], To = Matches[From].Block;
+void BlockMatcher::propagate(bool MayGuess) {
+  for (; Propagated < Order.size(); ++Propagated) {
+    uint32_t From = Order[Propagated], To = Matches[From].Block;
     matchNeighbours(Old.Blocks[From].Successors, New.Blocks[To].Successors,
                     MayGuess);
     matchNeighbours(Old.Predecessors[From], New.Predecessors[To], MayGuess);
   }
 }
 
-void BlockMatcher::matchNearest(Likeness Rule) {
+void BlockMatcher::matchNearest(MatchRule Rule) {
   auto Candidates = New.group(New.listUnmatched(), Rule);
   uint32_t Last = 0;
   for (auto [From, Block] : llvm::enumerate(Old.Blocks)) {
@@ -152,7 +153,7 @@ void BlockMatcher::matchNearest(Likeness Rule) {
       if (Next == Alike.end())
         continue;
       match(From, *Next, /*IsAlike=*/true);
-      spread(/*MayGuess=*/false);
+      propagate(/*MayGuess=*/false);
     }
     if (Old.IsMatched[From])
       Last = Matches[From].Block;
@@ -161,14 +162,14 @@ void BlockMatcher::matchNearest(Likeness Rule) {
 
 std::vector<BlockMatch> BlockMatcher::run() && {
   match(0, 0, !((Old.Blocks[0].Hash ^ New.Blocks[0].Hash) & Loose));
-  for (Likeness Rule : Decisive) {
+  for (MatchRule Rule : GlobalRules) {
     matchUnique(Old.listUnmatched(), New.listUnmatched(), Rule);
-    spread(/*MayGuess=*/false);
+    propagate(/*MayGuess=*/false);
   }
-  for (Likeness Rule : Decisive)
+  for (MatchRule Rule : GlobalRules)
     matchNearest(Rule);
-  Spread = 0;
-  spread(/*MayGuess=*/true);
+  Propagated = 0;
+  propagate(/*MayGuess=*/true);
   return std::move(Matches);
 }
 

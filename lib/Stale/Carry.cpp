@@ -36,7 +36,7 @@ private:
   void addCall(const Transfer &Site, FunctionId Callee, uint64_t Count);
   void placeCalls();
   void inferCalls(const GraphCounts &Flow);
-  void addDoubtfulEdges(const GraphCounts &Known, GraphCounts &Flow) const;
+  void addUnknownEdges(const GraphCounts &Known, GraphCounts &Flow) const;
   void placeSamples();
 
   const YamlFunction &Old;
@@ -172,8 +172,8 @@ void FunctionCarrier::inferCalls(const GraphCounts &Flow) {
 
 /// To take new code for cold costs more than to take it for warm. So an edge
 /// of which nothing is known gets a little of its block's count.
-void FunctionCarrier::addDoubtfulEdges(const GraphCounts &Known,
-                                       GraphCounts &Flow) const {
+void FunctionCarrier::addUnknownEdges(const GraphCounts &Known,
+                                      GraphCounts &Flow) const {
   constexpr uint64_t Fraction = 16;
   for (auto [From, Count] : Flow.Blocks)
     for (uint32_t To : listSuccessors(Graph, From))
@@ -204,7 +204,7 @@ CarriedProfile FunctionCarrier::run(bool HasIpSamples) && {
       GraphCounts Known = Flow;
       Flow = inferFlow(Graph, Known);
       inferCalls(Flow);
-      addDoubtfulEdges(Known, Flow);
+      addUnknownEdges(Known, Flow);
     }
     for (auto [Ends, Count] : Flow.Edges)
       if (Count)
@@ -279,16 +279,16 @@ bool isUnchanged(const YamlProfile &Profile, GraphSet &Graphs) {
       Profile.BuildId == Program.file().buildId().toHex())
     return true;
   std::vector<YamlFunction> Now = hashFunctions(Graphs, Ids);
+  auto IsSame = [](const YamlFunction &Was, const YamlFunction &Is) {
+    // The low 16 bits of a block's hash are its offset.
+    return isSameCode(Was, Is) &&
+           llvm::all_of(Was.Blocks, [&](const YamlBlock &Block) {
+             return uint16_t(Block.Hash) ==
+                    uint16_t(Is.Blocks[Block.Index].Hash);
+           });
+  };
   return std::equal(Hashed.begin(), Hashed.end(), Now.begin(), Now.end(),
-                    [](const YamlFunction &Was, const YamlFunction &Is) {
-                      // The low bits of a block's hash are its offset.
-                      return isSameCode(Was, Is) &&
-                             llvm::all_of(
-                                 Was.Blocks, [&](const YamlBlock &Block) {
-                                   return uint16_t(Block.Hash) ==
-                                          uint16_t(Is.Blocks[Block.Index].Hash);
-                                 });
-                    });
+                    IsSame);
 }
 
 CarriedProfile carryProfile(const YamlProfile &Old, GraphSet &Graphs,
