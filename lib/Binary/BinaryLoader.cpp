@@ -208,11 +208,11 @@ Error Binary::Loader::readRelocations() {
       GotSlots.emplace(Entry.Place, Entry);
       return;
     }
-    bool PointsToCode = Entry.Type == Pointer && IsCode(Entry.Target);
+    bool PointsToCode = Entry.Type == Absolute && IsCode(Entry.Target);
     if (PointsToCode)
       (Entry.IsDynamic ? Dynamic : Fixed)
           .push_back({Entry.Target, Entry.IsDynamic});
-    if (!Entry.IsDynamic && (PointsToCode || Entry.Type == Distance))
+    if (!Entry.IsDynamic && (PointsToCode || Entry.Type == PCRelative))
       Result.RelocatedData.push_back(Entry.Place);
   });
   std::ranges::sort(Result.RelocatedData);

@@ -56,9 +56,9 @@ std::optional<DataRelocation::Kind> kindOfX86Relocation(uint32_t Type) {
   switch (Type) {
   case R_X86_64_64:
   case R_X86_64_RELATIVE:
-    return DataRelocation::Kind::Pointer;
+    return DataRelocation::Kind::Absolute;
   case R_X86_64_PC32:
-    return DataRelocation::Kind::Distance;
+    return DataRelocation::Kind::PCRelative;
   case R_X86_64_GLOB_DAT:
   case R_X86_64_JUMP_SLOT:
     return DataRelocation::Kind::Import;
@@ -74,7 +74,7 @@ std::optional<DataRelocation::Kind> kindOfAArch64Relocation(uint32_t Type) {
   case R_AARCH64_ABS64:
   case R_AARCH64_RELATIVE:
   case R_AARCH64_ADD_ABS_LO12_NC:
-    return DataRelocation::Kind::Pointer;
+    return DataRelocation::Kind::Absolute;
   case R_AARCH64_GLOB_DAT:
   case R_AARCH64_JUMP_SLOT:
     return DataRelocation::Kind::Import;
@@ -174,14 +174,6 @@ Error failKernelImage(StringRef Path) {
 ElfFile::ElfFile(StringRef Path) : Path(Path) {}
 ElfFile::~ElfFile() = default;
 
-Expected<std::unique_ptr<ElfFile>> ElfFile::open(StringRef Path) {
-  return openPath(Path, /*IsVolatile=*/false);
-}
-
-Expected<std::unique_ptr<ElfFile>> ElfFile::load(StringRef Path) {
-  return openPath(Path, /*IsVolatile=*/true);
-}
-
 Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
                                                      bool IsVolatile) {
   // LLVM maps even a volatile file, unless it needs a null terminator.
@@ -278,14 +270,17 @@ Error ElfFile::readSections() {
     Section &Entry = Sections.emplace_back();
     if (Error Err = Elf.getSectionName(Header).moveInto(Entry.Name))
       return Err;
-    if ((Header.sh_flags & SHF_ALLOC) && (Header.sh_flags & SHF_COMPRESSED))
+    Entry.IsLoaded = Header.sh_flags & SHF_ALLOC;
+    Entry.IsCompressed = Header.sh_flags & SHF_COMPRESSED;
+    if (Entry.IsLoaded && Entry.IsCompressed)
       return fail(Entry.Name + " is loaded, yet marked as compressed");
     if (Header.sh_type == SHT_RELA)
       if (Error Err = Elf.getSection(Header.sh_info).takeError())
         return Err;
     Entry.Address = LinkAddress(uint64_t(Header.sh_addr));
     Entry.Size = Header.sh_size;
-    Entry.IsLoaded = Header.sh_flags & SHF_ALLOC;
+    Entry.Alignment = std::max<uint64_t>(Header.sh_addralign, 1);
+    Entry.Type = Header.sh_type;
     Entry.IsCode = Entry.IsLoaded && (Header.sh_flags & SHF_EXECINSTR);
     Entry.IsWritable = Header.sh_flags & SHF_WRITE;
     if (Header.sh_type == SHT_NOBITS)

@@ -20,7 +20,7 @@ static Relocation::Kind formOfX86(uint32_t Type) {
   case R_X86_64_IRELATIVE:
   case R_X86_64_GLOB_DAT:
   case R_X86_64_JUMP_SLOT:
-    return Relocation::Kind::Address;
+    return Relocation::Kind::Absolute;
   case R_X86_64_GOTPCREL:
   case R_X86_64_GOTPCRELX:
   case R_X86_64_REX_GOTPCRELX:
@@ -28,10 +28,10 @@ static Relocation::Kind formOfX86(uint32_t Type) {
   case R_X86_64_PC32:
   case R_X86_64_PC64:
   case R_X86_64_PLT32:
-    return Relocation::Kind::Distance;
+    return Relocation::Kind::PCRelative;
   case R_X86_64_GOTOFF64:
   case R_X86_64_PLTOFF64:
-    return Relocation::Kind::FromGot;
+    return Relocation::Kind::GotRelative;
   default:
     return Relocation::Kind::Other;
   }
@@ -51,7 +51,7 @@ static Relocation::Kind formOfAArch64(uint32_t Type) {
   case R_AARCH64_LDST32_ABS_LO12_NC:
   case R_AARCH64_LDST64_ABS_LO12_NC:
   case R_AARCH64_LDST128_ABS_LO12_NC:
-    return Relocation::Kind::Address;
+    return Relocation::Kind::Absolute;
   case R_AARCH64_LD64_GOT_LO12_NC:
   case R_AARCH64_LD64_GOTPAGE_LO15:
     return Relocation::Kind::GotLoad;
@@ -60,7 +60,7 @@ static Relocation::Kind formOfAArch64(uint32_t Type) {
   case R_AARCH64_PLT32:
   case R_AARCH64_CALL26:
   case R_AARCH64_JUMP26:
-    return Relocation::Kind::Distance;
+    return Relocation::Kind::PCRelative;
   default:
     return Relocation::Kind::Other;
   }
@@ -119,7 +119,7 @@ static Error visitRelr(const ElfFile &File, const Elf64::Shdr &Header,
     return Err;
   for (const Elf64::Rel &Row : Elf.decode_relrs(Words)) {
     auto Place = LinkAddress(uint64_t(Row.r_offset));
-    Visit({.Form = Relocation::Kind::Address,
+    Visit({.Form = Relocation::Kind::Absolute,
            .Source = Relocation::Table::Packed,
            .Type = Row.getType(/*isMips64EL=*/false),
            .Place = Place,
@@ -143,6 +143,17 @@ Error forEachRelocation(const ElfFile &File, RelocationVisitor Visit) {
       return File.damaged(std::move(Err));
   }
   return Error::success();
+}
+
+Expected<std::vector<Relocation>> readDynamicRelocations(const ElfFile &File) {
+  std::vector<Relocation> Rows;
+  Error Err = forEachRelocation(File, [&](const Relocation &Entry) {
+    if (Entry.Source != Relocation::Table::Static)
+      Rows.push_back(Entry);
+  });
+  if (Err)
+    return Err;
+  return Rows;
 }
 
 Error forEachRelocationOf(const ElfFile &File, const Section &Home,

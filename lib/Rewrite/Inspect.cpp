@@ -21,16 +21,14 @@ Error inspectBinary(InspectedBinary &Input) {
   const Binary &Program = Input.program();
   if (Error Err = findCodeReferences(Program).moveInto(Input.References))
     return Err;
-  Expected<Pins> Pinned = findPins(Program, Input.References, {});
-  if (!Pinned)
-    return Pinned.takeError();
+  Pins Pinned = findPins(Program, Input.References, {});
   const Section *Text = File.findSection(".text");
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
-    if (Text && Text->contains(Each.Address) && !Pinned->contains(Id))
+    if (Text && Text->contains(Each.Address) && !Pinned.contains(Id))
       return Error::success();
-  if (Pinned->empty())
+  if (Pinned.empty())
     return Error::success();
-  auto [Id, Reason] = *std::next(Pinned->begin(), Pinned->size() / 2);
+  auto [Id, Reason] = *std::next(Pinned.begin(), Pinned.size() / 2);
   return fail(formatv("no function of '{0}' can move; as for '{1}', {2}",
                       File.path(), llvm::demangle(Program.function(Id).Stem),
                       describe(Reason)),

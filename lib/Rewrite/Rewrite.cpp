@@ -42,7 +42,7 @@ struct Attempt {
 class Rewriter {
 public:
   Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
-           const RewriteProfile &Profile, Pins Pinned);
+           const RewriteProfile &Profile, std::vector<FunctionId> Executed);
 
   Expected<Rewritten> optimize();
   Expected<ByteBuffer> instrument(const std::string &Prefix);
@@ -77,10 +77,14 @@ private:
 } // namespace
 
 Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
-                   const RewriteProfile &Profile, Pins Pinned)
+                   const RewriteProfile &Profile,
+                   std::vector<FunctionId> Executed)
     : Options(Options), Profile(Profile), Program(Inspected.program()),
-      References(Inspected.References), Pinned(std::move(Pinned)) {
-  for (auto [Id, Reason] : this->Pinned)
+      References(Inspected.References) {
+  Pinned = findPins(Program, References,
+                    {.UpdatesDynamicLabels = Options.Program.Version >= 21,
+                     .Executed = std::move(Executed)});
+  for (auto [Id, Reason] : Pinned)
     Skipped[Id] = describe(Reason);
   Request = {.Input = Options.Scratch + "/input",
              .Output = Options.Scratch + "/output",
@@ -88,13 +92,12 @@ Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
              .IsStatic = isStaticProgram(Input),
              .LaysOutBlocks = Profile.LaysOutBlocks,
              .AlignsForHugePages = canUseHugePages(),
-             .FunctionAlignment =
-                 chooseAlignment(Program, References, this->Pinned),
+             .FunctionAlignment = chooseAlignment(Program, References, Pinned),
              // The program writes over these nops as it runs.
              .KeepsNops = Input.findSection("__patchable_function_entries") ||
                           Input.findSection("__mcount_loc"),
-             .MasksNoTrack = !Profile.Path.empty() &&
-                             !References.UntrackedBranches.empty()};
+             .MasksNoTrack =
+                 !Profile.Path.empty() && !References.NoTrackBranches.empty()};
 }
 
 void Rewriter::dropDebugInfo(Error Cause) {
@@ -135,9 +138,7 @@ Error Rewriter::writeInput() {
   if (!Request.instruments() && !DebugInfoLoss)
     Copy = maskDebugInfo();
   if (!Copy)
-    if (Error Err = ElfImage::adopt(WithoutBti ? WithoutBti->contents()
-                                               : Input.image().getBuffer(),
-                                    Input.path())
+    if (Error Err = ElfImage::copy(WithoutBti ? WithoutBti->file() : Input)
                         .moveInto(Copy))
       return Err;
   Request.UpdatesDebugInfo = Mask.has_value();
@@ -364,8 +365,7 @@ Expected<Rewritten> Rewriter::optimize() {
 Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
   Request.ProfilePrefix = Prefix;
   if (Input.architecture() == Architecture::AArch64) {
-    if (Error Err = ElfImage::adopt(Input.image().getBuffer(), Input.path())
-                        .moveInto(WithoutBti))
+    if (Error Err = ElfImage::copy(Input).moveInto(WithoutBti))
       return Err;
     clearBtiProperty(*WithoutBti);
   }
@@ -375,14 +375,6 @@ Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
   if (Error Err = hookCounters(Program, Tried->Output, Prefix))
     return Err;
   return std::move(Tried->Output).takeContents();
-}
-
-static Expected<Pins> findPins(const InspectedBinary &Input,
-                               const BoltOptions &Options,
-                               std::vector<FunctionId> Executed) {
-  return findPins(Input.program(), Input.References,
-                  {.UpdatesDynamicLabels = Options.Program.Version >= 21,
-                   .Executed = std::move(Executed)});
 }
 
 /// mold gives its slots symbols, which makes them look like functions.
@@ -413,11 +405,8 @@ Expected<Rewritten> rewrite(const InspectedBinary &Input,
     if (!isInPlt(Input.program(), Id))
       Profile.Weights[Id] = Weights[Id];
   auto Executed = llvm::make_first_range(Profile.Weights);
-  Expected<Pins> Pinned =
-      findPins(Input, Options, {Executed.begin(), Executed.end()});
-  if (!Pinned)
-    return Pinned.takeError();
-  return Rewriter(Input, Options, Profile, std::move(*Pinned)).optimize();
+  return Rewriter(Input, Options, Profile, {Executed.begin(), Executed.end()})
+      .optimize();
 }
 
 /// With no profile to say what runs though nothing refers to it, that is
@@ -435,12 +424,9 @@ static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
 Expected<ByteBuffer> instrument(const InspectedBinary &Input,
                                 const std::string &Prefix,
                                 const BoltOptions &Options) {
-  Expected<Pins> Pinned =
-      findPins(Input, Options, listLocalAssembly(Input.program()));
-  if (!Pinned)
-    return Pinned.takeError();
   RewriteProfile None;
-  return Rewriter(Input, Options, None, std::move(*Pinned)).instrument(Prefix);
+  return Rewriter(Input, Options, None, listLocalAssembly(Input.program()))
+      .instrument(Prefix);
 }
 
 } // namespace zbrs

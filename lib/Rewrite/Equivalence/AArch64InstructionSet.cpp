@@ -31,7 +31,7 @@ struct Word {
   }
 
   /// Returns it without its distance, if it is PC-relative.
-  uint32_t withoutDistance() const {
+  uint32_t withoutOffset() const {
     if (isAdr() || isAdrp())
       return Bits & 0x9f00001f;
     if ((Bits & 0x7c000000) == 0x14000000) // b, bl
@@ -97,7 +97,7 @@ static bool matchRelative(const Step &Old, const Step &New, Bytes AfterNew,
     return false;
   if (!isDirect(Old.Kind))
     Result.Addresses.push_back({Old.Operand, New.Operand});
-  uint32_t Changed = Was.withoutDistance() ^ Is.withoutDistance();
+  uint32_t Changed = Was.withoutOffset() ^ Is.withoutOffset();
   // The last two conditions both mean "always".
   uint32_t Inverter = !Was.isBranchOnFlags() ? 1 << 24 : (Was.Bits & 14) != 14;
   Result.IsInverted =

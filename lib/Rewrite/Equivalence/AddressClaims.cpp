@@ -43,8 +43,8 @@ bool CodeWalker::expectIsland(FunctionId Id, const AddressPair &Pair) {
 
 /// An AArch64 switch adds a distance, which has no relocation, to a label. Any
 /// instruction may be its target, so each must keep its offset.
-void CodeWalker::expectSameDistances(FunctionId Id) {
-  if (!KeepDistances.insert(Id).second)
+void CodeWalker::expectSameOffsets(FunctionId Id) {
+  if (!HaveFixedOffsets.insert(Id).second)
     return;
   const Function &Owner = Program.function(Id);
   for (uint64_t Offset = 0; Offset < Owner.Size; Offset += 4)
@@ -78,7 +78,7 @@ void CodeWalker::expectAddress(LinkAddress Source, const AddressPair &Pair) {
     expectEntry(Source, Old, New);
     if (Output.architecture() == Architecture::AArch64 &&
         Target.contains(Source) && References.Traits[Id].HasIndirectJump)
-      expectSameDistances(Id);
+      expectSameOffsets(Id);
     return;
   }
   // Pointers to a function are compared, so each must be the new entry itself,

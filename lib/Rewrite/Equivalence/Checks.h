@@ -19,10 +19,11 @@ void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries);
 /// Makes a claim for each pointer to code: in data, in the loader's tables, and
 /// in the ELF header. With \p MayChangeStartUp, the program may start
 /// elsewhere.
-Error checkPointers(CodeWalker &Walker, bool MayChangeStartUp);
+Error checkPointers(CodeWalker &Walker, std::span<const Relocation> Dynamic,
+                    bool MayChangeStartUp);
 
 /// Compares the rest of the data, byte by byte.
-Error checkData(CodeWalker &Walker);
+Error checkData(CodeWalker &Walker, std::span<const Relocation> Dynamic);
 
 /// Compares the exception tables and the unwind rules, along the finished map.
 Error checkUnwinding(CodeWalker &Walker);

@@ -56,12 +56,6 @@ void CodeWalker::noteDifference(Mismatch What, LinkAddress Source,
   Found.note(Id, {What, Source});
 }
 
-/// Returns whether \p Jump closes a circle, given the targets before it.
-static bool closesCircle(llvm::SmallDenseSet<uint64_t, 8> &Targets,
-                         const Step &Jump) {
-  return !Targets.insert(raw(Jump.Operand)).second;
-}
-
 CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
                                             FunctionId Home) {
   Destination Result{.LastInside = Open.Source};
@@ -83,7 +77,7 @@ CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
       Result.IsUnreachable = HasMoved && !Program.function(Id).contains(At);
     } else if (Next.Kind == TransferKind::Jump) {
       At = Next.Operand;
-      Result.IsEndless = closesCircle(Targets, Next);
+      Result.IsEndless = !Targets.insert(raw(At)).second;
     } else {
       return Result;
     }
@@ -109,8 +103,8 @@ CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
     if (Own)
       Map.addRange({At, Origin, uint32_t(Next.Code.size()), Home,
                     CodeRange::Kind::Filler});
-    Result.IsEndless = !Next.IsNop && closesCircle(Targets, Next);
     At = Next.IsNop ? Next.end() : Next.Operand;
+    Result.IsEndless = !Next.IsNop && !Targets.insert(raw(At)).second;
   }
   return Result;
 }
@@ -129,8 +123,8 @@ bool CodeWalker::markVisited(const Destination &Old, LinkAddress New) {
 }
 
 /// Returns the claim that follows if the branch \p Old can be left out.
-std::optional<CodeWalker::Claim> CodeWalker::skipIdleBranch(const Step &Old,
-                                                            LinkAddress New) {
+std::optional<CodeWalker::Claim>
+CodeWalker::skipRedundantBranch(const Step &Old, LinkAddress New) {
   if (Old.Kind != TransferKind::Conditional || !Set->isPure(Old))
     return std::nullopt;
   FunctionId Home = functionAt(Old.Address);
@@ -167,7 +161,7 @@ std::optional<CodeWalker::Claim> CodeWalker::compare(const Destination &Old,
   std::optional<Match> Same =
       Was.Code.empty() ? std::nullopt : expectStep(Was, New);
   if (!Same) {
-    std::optional<Claim> Next = skipIdleBranch(Was, New.Address);
+    std::optional<Claim> Next = skipRedundantBranch(Was, New.Address);
     if (!Next)
       noteDifference(Mismatch::Instruction, Was.Address);
     return Next;
@@ -252,11 +246,6 @@ void CodeWalker::push(const Claim &Open) {
   const MappedFunction *Mapped = Map.find(Place.Function);
   if (Mapped ? Place.Offset || Open.New != Mapped->Entry : Open.New != Open.Old)
     Pending.push_back(Open);
-}
-
-void CodeWalker::expectEntry(LinkAddress Source, LinkAddress Old,
-                             LinkAddress New) {
-  push({Source, Old, New, /*KeepsFrame=*/false});
 }
 
 void CodeWalker::finish() {

@@ -60,7 +60,9 @@ public:
   // Source, and notes a difference if that does not hold.
 
   /// Running from \p New does what running from \p Old did.
-  void expectEntry(LinkAddress Source, LinkAddress Old, LinkAddress New);
+  void expectEntry(LinkAddress Source, LinkAddress Old, LinkAddress New) {
+    push({Source, Old, New, /*KeepsFrame=*/false});
+  }
   /// The two addresses are of the same object, table or function.
   void expectAddress(LinkAddress Source, const AddressPair &Pair);
   /// The instruction \p Old does what \p New does, and leads to the same. This
@@ -106,14 +108,14 @@ private:
   Destination skipOld(const Claim &Open, FunctionId Home);
   Destination skipNew(LinkAddress New, FunctionId Home, LinkAddress Origin);
   bool markVisited(const Destination &Old, LinkAddress New);
-  std::optional<Claim> skipIdleBranch(const Step &Old, LinkAddress New);
+  std::optional<Claim> skipRedundantBranch(const Step &Old, LinkAddress New);
   std::optional<Claim> compare(const Destination &Old, const Step &New);
   std::optional<Claim> advance(const Claim &Open, bool MayDefer);
   void drain(bool MayDefer);
   void push(const Claim &Open);
   void expectTable(LinkAddress Source, const JumpTable &Table, LinkAddress New);
   bool expectIsland(FunctionId Id, const AddressPair &Pair);
-  void expectSameDistances(FunctionId Id);
+  void expectSameOffsets(FunctionId Id);
 
   std::vector<Claim> Pending;
   /// Claims about other functions wait until all entries have been walked, so
@@ -125,7 +127,7 @@ private:
   /// Pairs of places that are not the first of their old one.
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> Visited;
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> VisitedTables;
-  llvm::DenseSet<FunctionId> KeepDistances;
+  llvm::DenseSet<FunctionId> HaveFixedOffsets;
   FunctionId Current = 0; ///< Speeds up functionAt().
 };
 

@@ -32,19 +32,17 @@ static void checkSite(CodeWalker &Walker, LinkAddress Old, LinkAddress New,
     Walker.noteDifference(Difference::Kind::PatchSite, Old);
 }
 
-static Error checkDataPointers(CodeWalker &Walker) {
+static void checkDataPointers(CodeWalker &Walker,
+                              std::span<const Relocation> Dynamic) {
   llvm::DenseMap<uint64_t, LinkAddress> Relocated;
-  if (Error Err =
-          forEachRelocation(Walker.Output, [&](const Relocation &Entry) {
-            if (Entry.Source == Relocation::Table::Dynamic)
-              Relocated[raw(Entry.Place)] = Entry.target();
-          }))
-    return Err;
+  for (const Relocation &Entry : Dynamic)
+    if (Entry.Source == Relocation::Table::Dynamic)
+      Relocated[raw(Entry.Place)] = Entry.target();
   const ElfFile &Input = Walker.Program.file();
   const Section *Home = nullptr;
   SectionRole Role{};
   for (const Relocation &Entry : Walker.References.Pointers) {
-    if (Entry.Form != Relocation::Kind::Address ||
+    if (Entry.Form != Relocation::Kind::Absolute ||
         Walker.References.isOnlyTableEntry(Walker.Program, Entry))
       continue;
     if (!Home || !Home->contains(Entry.Place))
@@ -57,7 +55,6 @@ static Error checkDataPointers(CodeWalker &Walker) {
     else if (!namesHotBound(Entry))
       Walker.expectAddress(Entry.Place, {Entry.target(), New});
   }
-  return Error::success();
 }
 
 static Error checkProbes(CodeWalker &Walker) {
@@ -105,9 +102,9 @@ static Error checkExports(CodeWalker &Walker, bool MayChangeStartUp) {
   return Error::success();
 }
 
-Error checkPointers(CodeWalker &Walker, bool MayChangeStartUp) {
-  if (Error Err = checkDataPointers(Walker))
-    return Err;
+Error checkPointers(CodeWalker &Walker, std::span<const Relocation> Dynamic,
+                    bool MayChangeStartUp) {
+  checkDataPointers(Walker, Dynamic);
   if (Error Err = checkProbes(Walker))
     return Err;
   return checkExports(Walker, MayChangeStartUp);
@@ -115,47 +112,40 @@ Error checkPointers(CodeWalker &Walker, bool MayChangeStartUp) {
 
 /// Returns the fields that may differ, by their end: a claim covers their
 /// value, or the loader writes over it.
-static Expected<std::map<LinkAddress, LinkAddress>>
-findFreeFields(const CodeWalker &Walker) {
+static std::map<LinkAddress, LinkAddress>
+findExemptFields(const CodeWalker &Walker,
+                 std::span<const Relocation> Dynamic) {
   std::map<LinkAddress, LinkAddress> Fields;
   for (const JumpTable &Table : Walker.References.JumpTables)
     Fields[Table.Start + Table.Size] = Table.Start;
   auto Add = [&](const Relocation &Entry) {
     // A lazy PLT slot is the one word that is read before the loader writes it.
-    if (Entry.Type != R_X86_64_JUMP_SLOT && Entry.Type != R_AARCH64_JUMP_SLOT &&
+    if (Entry.Form == Relocation::Kind::Absolute &&
+        Entry.Type != R_X86_64_JUMP_SLOT && Entry.Type != R_AARCH64_JUMP_SLOT &&
         !Walker.References.findTableAround(Entry.Place))
       Fields[Entry.Place + Entry.Size] = Entry.Place;
   };
-  for (const Relocation &Entry : Walker.References.Pointers)
-    if (Entry.Form == Relocation::Kind::Address)
+  llvm::for_each(Walker.References.Pointers, Add);
+  for (const Relocation &Entry : Dynamic)
+    if (Entry.Source == Relocation::Table::Dynamic)
       Add(Entry);
-  if (Error Err =
-          forEachRelocation(Walker.Output, [&](const Relocation &Entry) {
-            if (Entry.Source == Relocation::Table::Dynamic &&
-                Entry.Form == Relocation::Kind::Address)
-              Add(Entry);
-          }))
-    return Err;
   return Fields;
 }
 
-Error checkData(CodeWalker &Walker) {
-  auto Fields = findFreeFields(Walker);
-  if (!Fields)
-    return Fields.takeError();
+Error checkData(CodeWalker &Walker, std::span<const Relocation> Dynamic) {
+  auto Fields = findExemptFields(Walker, Dynamic);
   const ElfFile &Input = Walker.Program.file();
-  for (auto [Old, Header] :
-       llvm::zip(Input.sections(), Input.tables().Headers)) {
-    // checkLoaderTables() reads these row by row.
+  for (const Section &Old : Input.sections()) {
+    // checkLoaderTables() compares the loader's tables row by row.
     if (!Old.IsLoaded || Old.IsCode || Old.Contents.empty() ||
         llvm::is_contained<uint32_t>({SHT_DYNSYM, SHT_DYNAMIC, SHT_RELA},
-                                     Header.sh_type))
+                                     Old.Type))
       continue;
     const Section *New = findCounterpart(Old, Walker.Output);
     if (!New || New->Contents.size() != Old.Contents.size())
       return fail("it has lost " + Old.Name);
     size_t IdAt =
-        Header.sh_type == SHT_NOTE
+        Old.Type == SHT_NOTE
             ? asText(Old.Contents).find(asText(Input.buildId().bytes()))
             : StringRef::npos;
     for (size_t At = 0; At < Old.Contents.size();) {
@@ -167,8 +157,8 @@ Error checkData(CodeWalker &Walker) {
         break;
       if (At >= IdAt && At - IdAt < Input.buildId().bytes().size())
         ++At;
-      else if (auto Field = Fields->upper_bound(Old.Address + At);
-               Field != Fields->end() && Field->second <= Old.Address + At)
+      else if (auto Field = Fields.upper_bound(Old.Address + At);
+               Field != Fields.end() && Field->second <= Old.Address + At)
         At = Field->first - Old.Address;
       else
         return fail(formatv("it has changed the data at {0:x}, in {1}",

@@ -11,7 +11,7 @@ using namespace llvm::ELF;
 namespace zbrs {
 
 const Section *findCounterpart(const Section &Old, const ElfFile &Output) {
-  const Section *Namesake = nullptr;
+  const Section *SameName = nullptr;
   for (const Section &New : Output.sections()) {
     StringRef Name = New.Name;
     Name.consume_front(OldSectionPrefix);
@@ -19,9 +19,9 @@ const Section *findCounterpart(const Section &Old, const ElfFile &Output) {
       continue;
     if (New.Address == Old.Address)
       return &New;
-    Namesake = &New;
+    SameName = &New;
   }
-  return Namesake;
+  return SameName;
 }
 
 std::span<const Elf64::Dyn> dynamicEntriesOf(const ElfFile &File) {
@@ -95,19 +95,18 @@ static Error checkSectionsAreLoaded(const ElfFile &Input,
         New.IsLoaded && !New.Contents.empty() &&
         (!Load || (New.IsCode && !(Load->p_flags & PF_X))))
       return fail("it does not load " + New.Name);
-  for (auto [Old, Header] :
-       llvm::zip(Input.sections(), Input.tables().Headers)) {
+  for (const Section &Old : Input.sections()) {
     const Elf64::Phdr *Before = findLoad(Input, Old);
     if (!Old.IsLoaded || !Old.Size || !Before)
       continue;
     const Section *New = findCounterpart(Old, Output);
     const Elf64::Phdr *After = New ? findLoad(Output, *New) : nullptr;
     // Only the loader reads the tables that make room for the headers.
-    bool MayMove = Old.Name == ".interp" ||
-                   !(Old.IsWritable || Header.sh_type == SHT_PROGBITS);
+    bool MayMove =
+        Old.Name == ".interp" || !(Old.IsWritable || Old.Type == SHT_PROGBITS);
     if (!After ||
         (New->Address == Old.Address ? After->p_flags != Before->p_flags
-                                     : !MayMove && Header.sh_type != SHT_NOTE))
+                                     : !MayMove && Old.Type != SHT_NOTE))
       return fail("it does not load " + Old.Name + " as before");
   }
   return Error::success();
@@ -163,9 +162,10 @@ static size_t countWritableCode(const ElfFile &File) {
 
 /// Where an address of code may lead is for CodeWalker to tell.
 static bool isSameOrCode(const ElfFile &Input, uint64_t Old, uint64_t New) {
-  const Section *Home =
-      Old == New ? nullptr : Input.sectionAt(LinkAddress(Old));
-  return Old == New || (Home && Home->IsCode);
+  if (Old == New)
+    return true;
+  const Section *Home = Input.sectionAt(LinkAddress(Old));
+  return Home && Home->IsCode;
 }
 
 static Error checkDynamicEntries(const ElfFile &Input, const ElfFile &Output,
@@ -212,18 +212,6 @@ static Error checkDynamicSymbols(const ElfFile &Input, const ElfFile &Output) {
   return Error::success();
 }
 
-static Expected<std::vector<Relocation>>
-readDynamicRelocations(const ElfFile &File) {
-  std::vector<Relocation> Rows;
-  Error Err = forEachRelocation(File, [&](const Relocation &Entry) {
-    if (Entry.Source != Relocation::Table::Static)
-      Rows.push_back(Entry);
-  });
-  if (Err)
-    return Err;
-  return Rows;
-}
-
 /// The order counts, as a lazy PLT slot finds its relocation by index.
 static Error checkRelocations(const ElfFile &Input, const ElfFile &Output) {
   std::vector<Relocation> Before, After;
@@ -236,7 +224,7 @@ static Error checkRelocations(const ElfFile &Input, const ElfFile &Output) {
   for (auto [Old, New] : llvm::zip(Before, After))
     if (Old.Type != New.Type || Old.Place != New.Place ||
         Old.SymbolName != New.SymbolName ||
-        !(Old.SymbolName.empty() && Old.Form == Relocation::Kind::Address
+        !(Old.SymbolName.empty() && Old.Form == Relocation::Kind::Absolute
               ? isSameOrCode(Input, raw(Old.target()), raw(New.target()))
               : Old.Addend == New.Addend))
       return fail(formatv(

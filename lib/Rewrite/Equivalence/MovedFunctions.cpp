@@ -51,11 +51,11 @@ Expected<MovedFunctions> findMovedFunctions(const Binary &Program,
     if (Each.Source == Function::Origin::Frame)
       for (const Symbol &New : After.lookup(Each.name()))
         Add(Each.Address, Each.Size, New);
-  std::map<LinkAddress, unsigned> Sharers;
+  std::map<LinkAddress, unsigned> CountByAddress;
   for (const auto &[Address, Function] : Moved)
-    ++Sharers[Function.Address];
+    ++CountByAddress[Function.Address];
   for (auto &[Address, Function] : Moved)
-    Function.IsFolded = Sharers[Function.Address] > 1;
+    Function.IsFolded = CountByAddress[Function.Address] > 1;
   return Moved;
 }
 

@@ -35,20 +35,17 @@ std::string describe(const Difference &Found) {
   return formatv(Format, raw(Found.Place));
 }
 
-/// Pointers in data are the last of the entries to moved code.
-static Error finishWalk(CodeWalker &Walker, bool MayChangeStartUp) {
-  Error Err = checkPointers(Walker, MayChangeStartUp);
-  Walker.finish();
-  return Err;
-}
-
 Expected<CodeMap> mapCode(const Binary &Program,
                           const CodeReferences &References,
                           const ElfFile &Output, const MovedFunctions &Moved) {
+  std::vector<Relocation> Dynamic;
+  if (Error Err = readDynamicRelocations(Output).moveInto(Dynamic))
+    return Err;
   CodeWalker Walker(Program, References, Output, Moved);
   checkRetainedCode(Walker, /*OnlyForEntries=*/true);
-  if (Error Err = finishWalk(Walker, /*MayChangeStartUp=*/false))
+  if (Error Err = checkPointers(Walker, Dynamic, /*MayChangeStartUp=*/false))
     return Err;
+  Walker.finish();
   return std::move(Walker.Map);
 }
 
@@ -59,11 +56,14 @@ Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
   if (Error Err = checkLoaderTables(Program.file(), Output,
                                     {.MayBindNow = MayChangeStartUp}))
     return Err;
+  // checkLoaderTables() has read these relocations without an error.
+  auto Dynamic = llvm::cantFail(readDynamicRelocations(Output));
   CodeWalker Walker(Program, References, Output, Moved);
   checkRetainedCode(Walker, /*OnlyForEntries=*/false);
-  if (Error Err = finishWalk(Walker, MayChangeStartUp))
+  if (Error Err = checkPointers(Walker, Dynamic, MayChangeStartUp))
     return Err;
-  if (Error Err = checkData(Walker))
+  Walker.finish();
+  if (Error Err = checkData(Walker, Dynamic))
     return Err;
   if (Error Err = checkUnwinding(Walker))
     return Err;

@@ -8,27 +8,8 @@
 #include "Checks.h"
 
 namespace zbrs {
-namespace {
 
-class RetainedCodeChecker {
-public:
-  explicit RetainedCodeChecker(CodeWalker &Walker) : Walker(Walker) {}
-
-  void check(const Section &Home, bool OnlyForEntries);
-
-private:
-  void checkBytes(LinkAddress Start, LinkAddress End);
-  void checkUndecoded(LinkAddress Start, LinkAddress End);
-  LinkAddress checkInstructions(LinkAddress Start, LinkAddress End);
-  void checkFunction(const Function &Owner);
-
-  CodeWalker &Walker;
-  const Binary &Program = Walker.Program;
-};
-
-} // namespace
-
-void RetainedCodeChecker::checkBytes(LinkAddress Start, LinkAddress End) {
+static void checkBytes(CodeWalker &Walker, LinkAddress Start, LinkAddress End) {
   if (Start >= End)
     return;
   StringRef Was =
@@ -40,32 +21,33 @@ void RetainedCodeChecker::checkBytes(LinkAddress Start, LinkAddress End) {
 }
 
 /// Only the relocations tell what data, or an unknown instruction, refers to.
-void RetainedCodeChecker::checkUndecoded(LinkAddress Start, LinkAddress End) {
+static void checkUndecoded(CodeWalker &Walker, LinkAddress Start,
+                           LinkAddress End) {
   if (Start >= End)
     return;
   for (const Relocation &Entry :
        Walker.References.relocationsIn(Start, End - Start)) {
-    if (Entry.Form == Relocation::Kind::Address &&
+    if (Entry.Form == Relocation::Kind::Absolute &&
         Entry.Size == sizeof(LinkAddress)) {
-      checkBytes(Start, Entry.Place);
+      checkBytes(Walker, Start, Entry.Place);
       Start = Entry.Place + sizeof(LinkAddress);
       Walker.expectAddress(Entry.Place,
-                           {readPointer(Program.file(), Entry.Place),
+                           {readPointer(Walker.Program.file(), Entry.Place),
                             readPointer(Walker.Output, Entry.Place)});
       continue;
     }
     // An x86-64 distance counts from the end of its field.
-    bool IsSkewed = Entry.Form == Relocation::Kind::Distance &&
+    bool IsSkewed = Entry.Form == Relocation::Kind::PCRelative &&
                     Walker.Output.architecture() == Architecture::X86;
     LinkAddress Target = Entry.target() + (IsSkewed ? Entry.Size : 0);
     Walker.expectAddress(Entry.Place, {Target, Target});
   }
-  checkBytes(Start, End);
+  checkBytes(Walker, Start, End);
 }
 
 /// Returns where the instructions end.
-LinkAddress RetainedCodeChecker::checkInstructions(LinkAddress Start,
-                                                   LinkAddress End) {
+static LinkAddress checkInstructions(CodeWalker &Walker, LinkAddress Start,
+                                     LinkAddress End) {
   LinkAddress At = Start;
   Bytes Patched = Walker.NewCode.codeFrom(Start);
   auto Applied = Walker.References.relocationsIn(Start, End - Start);
@@ -95,44 +77,47 @@ LinkAddress RetainedCodeChecker::checkInstructions(LinkAddress Start,
   return At;
 }
 
-void RetainedCodeChecker::checkFunction(const Function &Owner) {
+static void checkFunction(CodeWalker &Walker, const Function &Owner) {
   LinkAddress At = Owner.Address, End = Owner.Address + Owner.Size;
-  for (const ConstantIsland &Data : Program.islandsIn(Owner)) {
+  for (const ConstantIsland &Data : Walker.Program.islandsIn(Owner)) {
     LinkAddress DataEnd = std::min(Data.End, End);
-    checkUndecoded(checkInstructions(At, std::max(At, Data.Start)), DataEnd);
+    checkUndecoded(Walker,
+                   checkInstructions(Walker, At, std::max(At, Data.Start)),
+                   DataEnd);
     At = std::max(At, DataEnd);
   }
-  checkUndecoded(checkInstructions(At, End), End);
+  checkUndecoded(Walker, checkInstructions(Walker, At, End), End);
 }
 
-void RetainedCodeChecker::check(const Section &Home, bool OnlyForEntries) {
+static void checkSection(CodeWalker &Walker, const Section &Home,
+                         bool OnlyForEntries) {
   // That of the jump which llvm-bolt may write over an old entry.
   uint32_t PatchSize =
       Walker.Output.architecture() == Architecture::X86 ? 5 : 12;
-  std::span<const Function> All = Program.functions();
+  std::span<const Function> All = Walker.Program.functions();
   LinkAddress At = Home.Address;
   for (FunctionId Id =
            std::ranges::lower_bound(All, At, {}, &Function::Address) -
            All.begin();
        Id < All.size() && Home.contains(All[Id].Address); ++Id) {
     const Function &Owner = All[Id];
-    checkUndecoded(At, Owner.Address);
+    checkUndecoded(Walker, At, Owner.Address);
     At = Owner.Address + Owner.Size;
     // Nothing leads to the old copy of a moved function, as CodeWalker sees to.
     if (Walker.Map.find(Id))
       At = Owner.Address + std::min(Owner.PaddedSize, Owner.Size + PatchSize);
     else if (!OnlyForEntries ||
              Walker.References.Traits[Id].MayEnterMidFunction ||
-             !Program.islandsIn(Owner).empty())
-      checkFunction(Owner);
+             !Walker.Program.islandsIn(Owner).empty())
+      checkFunction(Walker, Owner);
   }
-  checkUndecoded(At, Home.end());
+  checkUndecoded(Walker, At, Home.end());
 }
 
 void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries) {
   for (const Section &Each : Walker.Program.file().sections())
     if (Each.IsCode)
-      RetainedCodeChecker(Walker).check(Each, OnlyForEntries);
+      checkSection(Walker, Each, OnlyForEntries);
 }
 
 } // namespace zbrs

@@ -91,7 +91,7 @@ static Error checkIndex(const ElfFile &Output, const FrameTable &Frames) {
 /// Returns the personality routines, and the slots that point to them, that are
 /// known to read a PC-relative LPStart. Compilers write one only for C++ with
 /// basic block sections, so others ignore it or get it wrong.
-static Expected<std::set<LinkAddress>> findBaseReaders(const Binary &Program) {
+static std::set<LinkAddress> findLPStartReaders(const Binary &Program) {
   std::set<LinkAddress> Readers;
   auto Add = [&](StringRef Name, LinkAddress Address) {
     Name.consume_front("DW.ref.");
@@ -100,9 +100,8 @@ static Expected<std::set<LinkAddress>> findBaseReaders(const Binary &Program) {
   };
   for (const Function &Each : Program.functions())
     Add(Each.Stem, Each.Address);
-  if (Error Err = Program.file().forEachSymbol(
-          [&](const Symbol &Sym) { Add(Sym.Name, Sym.Address); }))
-    return Err;
+  llvm::cantFail(Program.file().forEachSymbol(
+      [&](const Symbol &Sym) { Add(Sym.Name, Sym.Address); }));
   return Readers;
 }
 
@@ -119,10 +118,8 @@ static bool hasSameActions(const ExceptionTable &Old,
 
 /// Which instructions can throw does not show: with -fnon-call-exceptions, any
 /// load can. So all are held to this but for nops and jumps.
-static Error checkCallSites(CodeWalker &Walker) {
-  Expected<std::set<LinkAddress>> BaseReaders = findBaseReaders(Walker.Program);
-  if (!BaseReaders)
-    return BaseReaders.takeError();
+static void checkCallSites(CodeWalker &Walker) {
+  std::set<LinkAddress> LPStartReaders = findLPStartReaders(Walker.Program);
   using Lookup = CallSiteLookup::Result;
   std::pair<const ExceptionTable *, const ExceptionTable *> Compared;
   std::set<std::tuple<LinkAddress, LinkAddress, FunctionId>> Pads;
@@ -143,7 +140,7 @@ static Error checkCallSites(CodeWalker &Walker) {
     if (uint8_t Base = New.Table->BaseEncoding;
         Base != DW_EH_PE_omit && Base != Old.Table->BaseEncoding &&
         !(Base == (DW_EH_PE_pcrel | DW_EH_PE_sdata4) &&
-          BaseReaders->contains(Old.Frame->Common->Personality)))
+          LPStartReaders.contains(Old.Frame->Common->Personality)))
       return Difference::Kind::LandingPadBase;
     return std::nullopt;
   };
@@ -167,14 +164,13 @@ static Error checkCallSites(CodeWalker &Walker) {
     else
       Walker.expectEntry(Source, Old, New);
   Walker.finish();
-  return Walker.Map.ranges().size() == Before ? Error::success()
-                                              : checkCallSites(Walker);
+  if (Walker.Map.ranges().size() != Before)
+    checkCallSites(Walker);
 }
 
 Error checkUnwinding(CodeWalker &Walker) {
   const ElfFile &Input = Walker.Program.file(), &Output = Walker.Output;
-  if (Error Err = checkCallSites(Walker))
-    return Err;
+  checkCallSites(Walker);
   const FrameTable &Frames = Walker.NewSites.frames();
   if (Error Err = checkRules(Walker, Walker.OldSites.frames().entries(),
                              Frames.entries(), ".eh_frame"))

@@ -2,8 +2,6 @@
 
 #include "UnwindLookup.h"
 
-#include "zbrs/Elf/ElfTables.h"
-
 #include "llvm/Object/Decompressor.h"
 
 namespace zbrs {
@@ -12,9 +10,7 @@ Expected<std::string> readDebugFrameSection(const ElfFile &File) {
   const Section *Home = File.findSection(".debug_frame");
   if (!Home)
     return "";
-  const Elf64::Shdr &Header =
-      File.tables().Headers[Home - File.sections().data()];
-  if (!(Header.sh_flags & llvm::ELF::SHF_COMPRESSED))
+  if (!Home->IsCompressed)
     return asText(Home->Contents).str();
   auto Reader = llvm::object::Decompressor::create(
       Home->Name, asText(Home->Contents), /*IsLE=*/true, /*Is64Bit=*/true);

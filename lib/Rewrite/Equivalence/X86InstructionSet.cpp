@@ -46,7 +46,7 @@ static bool isLonePrefix(Bytes Code, const Instruction &Inst) {
 
 /// Drops the hints and the padding that a direct branch or a return ignores.
 /// The last two pad a call to __tls_get_addr.
-static StringRef withoutIdlePrefixes(const Step &Branch) {
+static StringRef withoutIgnoredPrefixes(const Step &Branch) {
   StringRef Code = asText(Branch.Code);
   if (Code.starts_with("\x66\x66\x48\xe8"))
     return Code.drop_front(3);
@@ -65,7 +65,7 @@ static std::optional<unsigned> conditionOf(StringRef Code) {
 }
 
 bool X86InstructionSet::isPure(const Step &Branch) const {
-  return conditionOf(withoutIdlePrefixes(Branch)).has_value();
+  return conditionOf(withoutIgnoredPrefixes(Branch)).has_value();
 }
 
 Step X86InstructionSet::read(Bytes Code, LinkAddress Address) {
@@ -194,16 +194,16 @@ X86InstructionSet::match(const Step &Old, const Step &New,
   Match Result{.NewSize = New.Code.size()};
   bool IsSame;
   if (isDirect(Old.Kind)) {
-    IsSame = matchBranches(withoutIdlePrefixes(Old), withoutIdlePrefixes(New),
-                           Result);
+    IsSame = matchBranches(withoutIgnoredPrefixes(Old),
+                           withoutIgnoredPrefixes(New), Result);
   } else if (Old.Kind == TransferKind::Return) {
-    IsSame = withoutIdlePrefixes(Old) == withoutIdlePrefixes(New);
+    IsSame = withoutIgnoredPrefixes(Old) == withoutIgnoredPrefixes(New);
   } else {
     bool IsRelative = raw(Old.Operand);
     if (IsRelative)
       Result.Addresses.push_back({Old.Operand, New.Operand});
     bool MayBeAbsolute = llvm::any_of(Applied, [&](const Relocation &Entry) {
-      return !IsRelative || Entry.Form == Relocation::Kind::Address;
+      return !IsRelative || Entry.Form == Relocation::Kind::Absolute;
     });
     IsSame = (!MayBeAbsolute &&
               (IsRelative ? differInDisplacement(Old, New)

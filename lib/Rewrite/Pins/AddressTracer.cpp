@@ -83,8 +83,7 @@ void AddressTracer::advance(Fact Known, const Instruction &Inst) {
         Program.functionAt(Target) != Program.functionAt(Known.Place))
       followCall(Known, Target);
     else
-      Pending.push_back(
-          {Target, Known.Holder, Known.CallDepth, Known.HasOffset});
+      Pending.emplace_back(Known).Place = Target;
   }
   if (!continues(Inst.Kind) ||
       (isCall(Inst.Kind) &&
@@ -93,12 +92,13 @@ void AddressTracer::advance(Fact Known, const Instruction &Inst) {
   // After a call that never returns, the next function may follow.
   LinkAddress Next = Known.Place + Inst.Length;
   if (Program.functionAt(Next) == Program.functionAt(Known.Place))
-    Pending.push_back({Next, Known.Holder, Known.CallDepth, Known.HasOffset});
+    Pending.emplace_back(Known).Place = Next;
 }
 
 /// The instruction has the address as an input.
 void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
-  const Instruction &Inst = At.Code->Instructions[At.Index];
+  const auto &All = At.Code->Instructions;
+  const Instruction &Inst = All[At.Index];
   // A test against a constant looks for null or the like, not for a range.
   bool MeetsConstant = Known.Holder != Storage::Immediate &&
                        llvm::is_contained(Effect.Inputs, Storage::Immediate);
@@ -110,7 +110,6 @@ void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
                          ? Effect.AddsConstant
                          : Effect.Kind == Operation::Add &&
                                hasOtherVariable(Effect, Known.Holder);
-  const auto &All = At.Code->Instructions;
   bool GoesThere = Inst.Kind != TransferKind::Next ||
                    (IsReturnAddress && Effect.Kind == Operation::Other &&
                     At.Index + 1 < All.size() &&

@@ -32,9 +32,9 @@ private:
   bool isCode(LinkAddress Address) const {
     return Address >= CodeStart && Address <= CodeEnd;
   }
-  void noteBranchTo(LinkAddress Target) {
-    if (std::optional<FunctionId> Id = Program.functionAt(Target))
-      Result.Traits[*Id].IsBranchTarget = true;
+  void setTrait(LinkAddress Address, bool FunctionTraits::*Trait) {
+    if (std::optional<FunctionId> Id = Program.functionAt(Address))
+      Result.Traits[*Id].*Trait = true;
   }
   void noteRelocation(const Relocation &Entry, const Section &Home);
   void takeLinkedValue(Relocation &Pointer) const;
@@ -89,7 +89,7 @@ void Scanner::noteRelocation(const Relocation &Entry, const Section &Home) {
 /// A relocation names an ifunc's resolver where the linker has written its PLT
 /// slot. What counts is what was written.
 void Scanner::takeLinkedValue(Relocation &Pointer) const {
-  if (Pointer.Form != Form::Address ||
+  if (Pointer.Form != Form::Absolute ||
       Pointer.Source != Relocation::Table::Static)
     return;
   if (LinkAddress Value = readPointer(File, Pointer.Place, Pointer.Size);
@@ -108,11 +108,9 @@ Error Scanner::readRelocations() {
         Entry.HasDefinedSymbol ? Entry.SymbolAddress : Entry.target();
     bool IsImport = !Entry.HasDefinedSymbol && !Entry.SymbolName.empty();
     if (Entry.Type == llvm::ELF::R_X86_64_GOTPC64)
-      if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
-        Result.Traits[*Id].MeasuresToGot = true;
+      setTrait(Entry.Place, &FunctionTraits::UsesLargeCodeModel);
     if (Entry.Source != Relocation::Table::Static && isCode(Entry.Place))
-      if (std::optional<FunctionId> Id = Program.functionAt(Entry.Place))
-        Result.Traits[*Id].IsRelocatedByLoader = true;
+      setTrait(Entry.Place, &FunctionTraits::IsRelocatedByLoader);
     if (IsImport || !Entry.Type ||
         (Entry.Form == Form::Other && !Entry.HasDefinedSymbol))
       return;
@@ -120,15 +118,15 @@ Error Scanner::readRelocations() {
       Home = File.sectionAt(Entry.Place);
     if (!Home)
       return;
-    if (Entry.Form == Form::Address && Entry.Addend && isCode(Anchor) &&
+    if (Entry.Form == Form::Absolute && Entry.Addend && isCode(Anchor) &&
         !Entry.SymbolName.empty())
-      Result.Sums.emplace_back(Anchor, Entry.target());
+      Result.SymbolsWithAddend.emplace_back(Anchor, Entry.target());
     if (!Home->IsCode) {
       if (isCode(Anchor))
         noteRelocation(Entry, *Home);
     } else if (isCode(Anchor) || Anchor == ImageStart || namesHotBound(Entry)) {
       InCode.push_back(Entry);
-    } else if (Entry.Form == Form::Address) {
+    } else if (Entry.Form == Form::Absolute) {
       DataOperands.push_back(Entry);
     }
   });
@@ -154,7 +152,7 @@ void Scanner::readGot() {
   for (auto [Index, Slot] : llvm::enumerate(entriesOf<Elf64::Addr>(*Got)))
     if (CodeLocation Target = Program.place(LinkAddress(uint64_t(Slot)));
         Target.isKnown() && !Target.Offset)
-      Result.Pointers.push_back({.Form = Form::Address,
+      Result.Pointers.push_back({.Form = Form::Absolute,
                                  .Place = Got->Address + Index * sizeof(Slot),
                                  .Addend = int64_t(Slot),
                                  .Size = sizeof(Slot)});
@@ -192,19 +190,17 @@ Error Scanner::readUnloadedSections() {
 
 Error Scanner::readExports() {
   const ElfTables &Tables = File.tables();
-  auto Add = [&](uint64_t Address) {
-    Result.Exports.push_back(LinkAddress(Address));
-  };
-  Add(Tables.Elf.getHeader().e_entry);
+  Result.Exports.push_back(
+      LinkAddress(uint64_t(Tables.Elf.getHeader().e_entry)));
   for (const Section &Each : File.sections())
     if (Each.Name == ".init" || Each.Name == ".fini")
-      Add(raw(Each.Address));
+      Result.Exports.push_back(Each.Address);
   Expected<SymbolTable> Table =
       SymbolTable::find(Tables, llvm::ELF::SHT_DYNSYM);
   if (!Table)
     return File.damaged(Table.takeError());
   for (const Elf64::Sym &Row : Table->Rows)
-    Add(Row.st_value);
+    Result.Exports.push_back(LinkAddress(uint64_t(Row.st_value)));
   return Error::success();
 }
 
@@ -234,7 +230,7 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   for (const Relocation &Entry : Applied) {
     if (namesHotBound(Entry) && !isCode(Entry.SymbolAddress))
       continue;
-    if (Entry.Form == Form::Address || Entry.Form == Form::FromGot)
+    if (Entry.Form == Form::Absolute || Entry.Form == Form::GotRelative)
       return {{Storage::Immediate, Entry.target()}};
     // The linker may have turned the load into a constant.
     if (Entry.Form == Form::GotLoad)
@@ -248,7 +244,7 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   if (Inst.Operand)
     for (const Relocation &Entry : placedIn(Result.Pointers, Operand, 1)) {
       Result.TableUses.emplace_back(Operand, Id);
-      if (Entry.Form == Form::Address)
+      if (Entry.Form == Form::Absolute)
         return {{Storage::Loaded, Entry.target()}};
     }
   return std::nullopt;
@@ -269,7 +265,8 @@ void Scanner::scanUndecodable(FunctionId Id) {
   // An x86-64 distance counts from the end of its field.
   uint64_t Skew = File.architecture() == Architecture::X86 ? 4 : 0;
   for (const Relocation &Entry : placedIn(InCode, Owner.Address, Owner.Size))
-    noteBranchTo(Entry.target() + (Entry.Form == Form::Distance ? Skew : 0));
+    setTrait(Entry.target() + (Entry.Form == Form::PCRelative ? Skew : 0),
+             &FunctionTraits::IsBranchTarget);
 }
 
 void Scanner::scan(FunctionId Id) {
@@ -301,15 +298,14 @@ void Scanner::scan(FunctionId Id) {
                            }));
   for (const Instruction &Inst : Code.Instructions) {
     auto Place = LinkAddress(Inst.Address), Operand = LinkAddress(Inst.Operand);
-    auto Applied =
-        Own.first(llvm::find_if(Own,
-                                [&](const Relocation &Entry) {
-                                  return Entry.Place >= Place + Inst.Length;
-                                }) -
-                  Own.begin());
-    Own = Own.subspan(Applied.size());
-    // Those that are skipped here lie in a constant island.
-    Applied = Applied.empty() ? Applied : placedIn(Applied, Place, Inst.Length);
+    std::span<const Relocation> Applied;
+    if (!Own.empty() && Own.front().Place < Place + Inst.Length) {
+      auto Next = std::ranges::lower_bound(Own, Place + Inst.Length, {},
+                                           &Relocation::Place);
+      // Relocations before the instruction lie in a constant island.
+      Applied = placedIn({Own.begin(), Next}, Place, Inst.Length);
+      Own = {Next, Own.end()};
+    }
     Traits.HasIndirectJump |= Inst.Kind == TransferKind::IndirectJump;
     Traits.HasExit |= Inst.Kind == TransferKind::Return ||
                       Inst.Kind == TransferKind::IndirectJump ||
@@ -319,21 +315,21 @@ void Scanner::scan(FunctionId Id) {
         Inst.Kind != TransferKind::Next &&
         isPrefixedRegisterBranch(Code.Code.subspan(Place - Code.Owner.Address),
                                  NoTrackPrefix))
-      Result.UntrackedBranches.push_back(Place);
+      Result.NoTrackBranches.push_back(Place);
     for (const Relocation &Entry : Applied) {
       bool HasAddend = Entry.target() + (Place + Inst.Length - Entry.Place) !=
                            Entry.SymbolAddress &&
                        Entry.Addend;
-      if (Entry.Form == Form::Distance && HasAddend &&
+      if (Entry.Form == Form::PCRelative && HasAddend &&
           !Entry.SymbolName.empty())
-        Result.Sums.emplace_back(Entry.SymbolAddress, Operand);
+        Result.SymbolsWithAddend.emplace_back(Entry.SymbolAddress, Operand);
       // llvm-bolt leaves a distance from the GOT as it is.
-      if (Entry.Form == Form::FromGot)
+      if (Entry.Form == Form::GotRelative)
         Result.Uses.push_back({Id, Entry.target(), AddressUse::Kind::Base});
     }
     if (isDirect(Inst.Kind)) {
       if (!Code.Owner.contains(Operand))
-        noteBranchTo(Operand);
+        setTrait(Operand, &FunctionTraits::IsBranchTarget);
       NoteTarget(Operand);
     } else if (auto Made = findAddress(Id, Inst, Applied)) {
       auto [Holder, Address] = *Made;
@@ -359,7 +355,7 @@ Expected<CodeReferences> Scanner::run() {
       scan(Id);
   keepTableOperands();
   sortDistinct(Result.Uses);
-  sortDistinct(Result.Sums);
+  sortDistinct(Result.SymbolsWithAddend);
   return std::move(Result);
 }
 
@@ -367,6 +363,33 @@ Expected<CodeReferences> findCodeReferences(const Binary &Program) {
   if (Program.functions().empty())
     return CodeReferences();
   return Scanner(Program).run();
+}
+
+llvm::BitVector findAddressTaken(const Binary &Program,
+                                 const CodeReferences &References) {
+  llvm::BitVector Found(Program.functions().size());
+  auto Note = [&](LinkAddress Address) {
+    if (std::optional<FunctionId> Id = Program.functionAt(Address))
+      Found.set(*Id);
+  };
+  for (const AddressUse &Each : References.Uses)
+    Note(Each.Address);
+  for (const Relocation &Entry : References.Pointers)
+    if (Entry.Form == Form::Absolute)
+      Note(Entry.target());
+  llvm::for_each(References.Exports, Note);
+  llvm::for_each(References.Personalities, Note);
+  return Found;
+}
+
+llvm::BitVector findReferenced(const Binary &Program,
+                               const CodeReferences &References) {
+  llvm::BitVector Found = findAddressTaken(Program, References);
+  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
+    if (Each.isPlt() || Each.NextFragment != Id ||
+        References.Traits[Id].IsBranchTarget)
+      Found.set(Id);
+  return Found;
 }
 
 } // namespace zbrs

@@ -4,36 +4,30 @@
 
 namespace zbrs {
 
-Expected<CodeSymbols> CodeSymbols::read(const Binary &Program) {
-  const ElfFile &File = Program.file();
-  std::vector<StringRef> UnitNames;
-  if (Error Err = File.readUnitNames().moveInto(UnitNames))
-    return Err;
-  CodeSymbols Result(File);
-  Error Err = File.forEachSymbol([&](const Symbol &Sym) {
+CodeSymbols::CodeSymbols(const Binary &Program) : File(Program.file()) {
+  // Binary::load() has read the symbol table without an error.
+  std::vector<StringRef> UnitNames = llvm::cantFail(File.readUnitNames());
+  llvm::cantFail(File.forEachSymbol([&](const Symbol &Sym) {
     if (Sym.Home && !Sym.Home->IsCode && Sym.Address == Sym.Home->end())
-      Result.DataEnds.push_back(Sym.Address);
+      DataEnds.push_back(Sym.Address);
     // AArch64's $x and $d only tell code from data.
     if (!Sym.Home || !Sym.Home->IsCode || Sym.Name.starts_with("$"))
       return;
     if (Sym.Type != Symbol::Kind::Function && Sym.Type != Symbol::Kind::Ifunc)
-      Result.Markers.insert(Sym.Address);
+      Markers.insert(Sym.Address);
     else if (Sym.Size)
-      Result.FunctionStarts.push_back(Sym.Address);
+      FunctionStarts.push_back(Sym.Address);
     // GNU ld lists the globals that it has hidden under a file with no name.
     if (Sym.IsLocal && !UnitNames[Sym.Unit].empty())
-      Result.Locals.emplace_back(Sym.Address, Sym.Unit);
-  });
-  if (Err)
-    return Err;
-  std::ranges::sort(Result.FunctionStarts);
-  std::ranges::sort(Result.Locals);
-  return Result;
+      Locals.emplace_back(Sym.Address, Sym.Unit);
+  }));
+  std::ranges::sort(FunctionStarts);
+  std::ranges::sort(Locals);
 }
 
 std::pair<LinkAddress, LinkAddress>
 CodeSymbols::objectAround(LinkAddress Address) const {
-  const Section *Home = File->sectionAt(Address);
+  const Section *Home = File.sectionAt(Address);
   if (!Home)
     return {Address, Address};
   // The nearest local on either side may be of the same file as the address.

@@ -11,7 +11,7 @@ namespace zbrs {
 
 class CodeSymbols {
 public:
-  static Expected<CodeSymbols> read(const Binary &Program);
+  explicit CodeSymbols(const Binary &Program);
 
   /// Whether a symbol that names no function lies at \p Address.
   bool isMarker(LinkAddress Address) const { return Markers.contains(Address); }
@@ -28,9 +28,7 @@ public:
   std::pair<LinkAddress, LinkAddress> objectAround(LinkAddress Address) const;
 
 private:
-  explicit CodeSymbols(const ElfFile &File) : File(&File) {}
-
-  const ElfFile *File;
+  const ElfFile &File;
   std::set<LinkAddress> Markers;
   std::vector<LinkAddress> FunctionStarts;
   std::vector<LinkAddress> DataEnds;

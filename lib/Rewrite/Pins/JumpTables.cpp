@@ -18,7 +18,7 @@ bool isInSameFunction(const Binary &Program, FunctionId Member,
 static JumpTable readTable(const Binary &Program, FunctionId User,
                            std::span<const Relocation> Entries) {
   const Relocation &First = Entries.front();
-  JumpTable Table{First.Place, 0, First.Form == Relocation::Kind::Distance};
+  JumpTable Table{First.Place, 0, First.Form == Relocation::Kind::PCRelative};
   uint64_t EntrySize = Table.IsRelative ? 4 : 8;
   std::vector<FunctionId> Parts = Program.fragmentsOf(User);
   bool HasLabel = false;

@@ -8,7 +8,6 @@
 
 #include "zbrs/Binary/Listing.h"
 #include "zbrs/Disasm/Padding.h"
-#include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -18,36 +17,10 @@ namespace {
 using Form = Relocation::Kind;
 using Use = AddressUse::Kind;
 
-/// What compilers give each function, unless they are to save space.
-constexpr uint64_t MinMovedAlignment = 16;
-/// llvm-bolt gives all functions one alignment, and more than this would spread
-/// them too far.
-constexpr uint64_t MaxMovedAlignment = 64;
-
-/// Returns, by FunctionId, whether the program can get a pointer into each
-/// function.
-llvm::BitVector findAddressTaken(const Binary &Program,
-                                 const CodeReferences &References) {
-  llvm::BitVector Found(Program.functions().size());
-  auto Note = [&](LinkAddress Address) {
-    if (std::optional<FunctionId> Id = Program.functionAt(Address))
-      Found.set(*Id);
-  };
-  for (const AddressUse &Each : References.Uses)
-    Note(Each.Address);
-  for (const Relocation &Entry : References.Pointers)
-    if (Entry.Form == Form::Address)
-      Note(Entry.target());
-  llvm::for_each(References.Exports, Note);
-  llvm::for_each(References.Personalities, Note);
-  return Found;
-}
-
 class PinFinder {
 public:
-  PinFinder(const Binary &Program, const CodeReferences &References,
-            const CodeSymbols &Symbols)
-      : Program(Program), References(References), Symbols(Symbols) {}
+  PinFinder(const Binary &Program, const CodeReferences &References)
+      : Program(Program), References(References) {}
 
   Pins run(const PinOptions &Options);
 
@@ -72,8 +45,7 @@ private:
   void pinReachableFrom(LinkAddress Base);
   void pinJumpStubsAround(LinkAddress Address);
 
-  void noteReferences();
-  void applyDistances();
+  void applyRelativePointers();
   void applyInnerPointers(bool UpdatesDynamicLabels);
   void applyUses(std::span<const AddressUse> OfOneFunction);
   void applyMarkers();
@@ -83,7 +55,7 @@ private:
 
   const Binary &Program;
   const CodeReferences &References;
-  const CodeSymbols &Symbols;
+  const CodeSymbols Symbols{Program};
   std::span<const Function> All = Program.functions();
   Decoder Decode{Program.file().architecture()};
   /// The addresses of code that an instruction makes, or that data holds.
@@ -153,15 +125,6 @@ std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
   return IsInner ? Id : std::nullopt;
 }
 
-uint64_t findAlignment(const Binary &Program, FunctionId Id) {
-  const ElfFile &File = Program.file();
-  LinkAddress Address = Program.function(Id).Address;
-  size_t Home = File.sectionAt(Address) - File.sections().data();
-  return llvm::MinAlign(
-      raw(Address),
-      std::max<uint64_t>(File.tables().Headers[Home].sh_addralign, 1));
-}
-
 bool PinFinder::isPatchSite(const Relocation &Pointer) const {
   return llvm::any_of(SiteTables, [&](const Section *Table) {
     return Table->contains(Pointer.Place);
@@ -220,20 +183,12 @@ void PinFinder::pinJumpStubsAround(LinkAddress Address) {
     pin(Id, PinReason::InRange);
 }
 
-void PinFinder::noteReferences() {
-  for (const AddressUse &Each : References.Uses)
-    Taken.insert(Each.Address);
-  for (const Relocation &Entry : References.Pointers)
-    if (Entry.Form == Form::Address)
-      Taken.insert(Entry.target());
-}
-
 /// A distance in data counts from the start of its table, or else from itself.
-void PinFinder::applyDistances() {
+void PinFinder::applyRelativePointers() {
   auto Use = References.TableUses.begin();
   LinkAddress Start{}, NextEntry{};
   for (const Relocation &Entry : References.Pointers) {
-    if (Entry.Form == Form::Address)
+    if (Entry.Form == Form::Absolute)
       continue;
     if (std::exchange(NextEntry, Entry.Place + Entry.Size) != Entry.Place)
       Start = {};
@@ -259,14 +214,14 @@ void PinFinder::applyInnerPointers(bool UpdatesDynamicLabels) {
   std::span<const Relocation> Pointers = References.Pointers;
   for (auto [Index, Entry] : llvm::enumerate(Pointers)) {
     std::optional<FunctionId> Id = functionAround(Entry.target());
-    if (!Id || Entry.Form != Form::Address)
+    if (!Id || Entry.Form != Form::Absolute)
       continue;
     if (Entry.Source == Relocation::Table::Packed ||
         (Entry.Source == Relocation::Table::Dynamic && !UpdatesDynamicLabels))
       pin(*Id, PinReason::RelocatedLabel);
     if (isPatchSite(Entry))
       continue;
-    auto IsFellowEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
+    auto IsSiblingEntry = [&, Place = Entry.Place](size_t Other, int64_t Step) {
       return Other < Pointers.size() && Pointers[Other].Place == Place + Step &&
              isInSameFunction(Program, *Id, Pointers[Other].target());
     };
@@ -274,7 +229,7 @@ void PinFinder::applyInnerPointers(bool UpdatesDynamicLabels) {
       return References.Traits[Member].HasIndirectJump;
     });
     if (!Jumps ||
-        !(IsFellowEntry(Index - 1, -8) || IsFellowEntry(Index + 1, 8)))
+        !(IsSiblingEntry(Index - 1, -8) || IsSiblingEntry(Index + 1, 8)))
       pin(*Id, PinReason::InnerAddress);
     JumpTargets.insert(Entry.target());
   }
@@ -285,7 +240,7 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
   std::optional<LinkAddress> Start;
   for (auto [User, Address, Kind] : OfOneFunction) {
     std::optional<FunctionId> Around = functionAround(Address);
-    if (References.Traits[User].MeasuresToGot) {
+    if (References.Traits[User].UsesLargeCodeModel) {
       pinAt(Address, PinReason::LargeCodeModel);
       continue;
     }
@@ -342,7 +297,7 @@ void PinFinder::applyMarkers() {
   }
   for (LinkAddress Address : Symbols.dataEnds())
     pinAt(Address, PinReason::InRange);
-  for (auto [Symbol, Sum] : References.Sums) {
+  for (auto [Symbol, Sum] : References.SymbolsWithAddend) {
     pinAt(Symbol, PinReason::ReachedByOffset);
     pinAt(Sum, PinReason::ReachedByOffset);
   }
@@ -386,7 +341,7 @@ void PinFinder::applyNeighbours() {
   }
   // As from -fpatchable-function-entry=N,M, whose nops stay behind.
   for (const Relocation &Entry : References.Pointers) {
-    if (Entry.Form != Form::Address || !isPatchSite(Entry))
+    if (Entry.Form != Form::Absolute || !isPatchSite(Entry))
       continue;
     auto Next =
         std::ranges::upper_bound(All, Entry.target(), {}, &Function::Address);
@@ -438,13 +393,17 @@ void PinFinder::applyReturnAddresses() {
 }
 
 Pins PinFinder::run(const PinOptions &Options) {
-  noteReferences();
+  for (const AddressUse &Each : References.Uses)
+    Taken.insert(Each.Address);
+  for (const Relocation &Entry : References.Pointers)
+    if (Entry.Form == Form::Absolute)
+      Taken.insert(Entry.target());
   for (const Section &Each : Program.file().sections())
     if (Each.IsLoaded &&
         roleOf(Program.file(), Each) == SectionRole::PatchSites)
       SiteTables.push_back(&Each);
   for (FunctionId Id = 0; Id < All.size(); ++Id) {
-    if (References.Traits[Id].MeasuresToGot)
+    if (References.Traits[Id].UsesLargeCodeModel)
       pin(Id, PinReason::LargeCodeModel);
     if (References.Traits[Id].HasSplitUnwinding)
       pin(Id, PinReason::SplitUnwinding);
@@ -458,7 +417,7 @@ Pins PinFinder::run(const PinOptions &Options) {
   for (LinkAddress Address : References.Personalities)
     pinAt(Address, PinReason::Personality);
   applyReturnAddresses();
-  applyDistances();
+  applyRelativePointers();
   applyInnerPointers(Options.UpdatesDynamicLabels);
   for (std::span Rest = References.Uses; !Rest.empty();) {
     size_t Count = std::ranges::upper_bound(Rest, Rest.front().User, {},
@@ -482,33 +441,9 @@ Pins PinFinder::run(const PinOptions &Options) {
   return std::move(Result);
 }
 
-uint64_t chooseAlignment(const Binary &Program,
-                         const CodeReferences &References, const Pins &Pinned) {
-  uint64_t Alignment = MinMovedAlignment;
-  llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
-  for (FunctionId Id : IsAddressTaken.set_bits())
-    if (!Pinned.contains(Id) && !Program.function(Id).isPlt())
-      Alignment =
-          std::clamp(findAlignment(Program, Id), Alignment, MaxMovedAlignment);
-  return Alignment;
-}
-
-llvm::BitVector findReferenced(const Binary &Program,
-                               const CodeReferences &References) {
-  llvm::BitVector Found = findAddressTaken(Program, References);
-  for (auto [Id, Each] : llvm::enumerate(Program.functions()))
-    if (Each.isPlt() || Each.NextFragment != Id ||
-        References.Traits[Id].IsBranchTarget)
-      Found.set(Id);
-  return Found;
-}
-
-Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        const PinOptions &Options) {
-  Expected<CodeSymbols> Symbols = CodeSymbols::read(Program);
-  if (!Symbols)
-    return Symbols.takeError();
-  return PinFinder(Program, References, *Symbols).run(Options);
+Pins findPins(const Binary &Program, const CodeReferences &References,
+              const PinOptions &Options) {
+  return PinFinder(Program, References).run(Options);
 }
 
 } // namespace zbrs

@@ -11,6 +11,12 @@ using namespace llvm::ELF;
 
 namespace zbrs {
 
+/// Returns no symbols if the table is damaged.
+static SymbolTable symbolsOf(const ElfFile &File, uint32_t Type) {
+  return llvm::expectedToStdOptional(SymbolTable::find(File.tables(), Type))
+      .value_or(SymbolTable());
+}
+
 /// Whether llvm-bolt would point a reference to \p Sym at something else
 /// (RewriteInstance::handleRelocation).
 static bool isMisresolved(const ElfFile &File, const SymbolTable &Table,
@@ -32,13 +38,10 @@ static void dropMisresolvedRelocations(ElfImage &Copy) {
   if (File.architecture() != Architecture::X86)
     return;
   const ParsedElf &Elf = File.tables().Elf;
-  auto Table =
-      llvm::expectedToStdOptional(SymbolTable::find(File.tables(), SHT_SYMTAB));
-  if (!Table)
-    return;
-  llvm::BitVector IsDropped(Table->Rows.size());
-  for (auto [Index, Sym] : llvm::enumerate(Table->Rows))
-    IsDropped[Index] = isMisresolved(File, *Table, Sym);
+  SymbolTable Table = symbolsOf(File, SHT_SYMTAB);
+  llvm::BitVector IsDropped(Table.Rows.size());
+  for (auto [Index, Sym] : llvm::enumerate(Table.Rows))
+    IsDropped[Index] = isMisresolved(File, Table, Sym);
   for (const Elf64::Shdr &Header : File.tables().Headers)
     if (Header.sh_type == SHT_RELA && !(Header.sh_flags & SHF_ALLOC))
       if (auto Rows = llvm::expectedToStdOptional(Elf.relas(Header)))
@@ -72,19 +75,18 @@ static void hideMisfiledRelocations(ElfImage &Copy) {
 /// the slots of two aliases for one (RewriteInstance::createPLTBinaryFunction).
 /// A slot without a relocation it knows by its address.
 static void hideAliasSlots(ElfImage &Copy) {
-  auto Table = llvm::expectedToStdOptional(
-      SymbolTable::find(Copy.file().tables(), SHT_DYNSYM));
+  SymbolTable Table = symbolsOf(Copy.file(), SHT_DYNSYM);
   std::map<uint64_t, llvm::SmallVector<const Elf64::Rela *, 1>> SlotsByAddress;
   for (StringRef Name : {".rela.plt", ".rela.dyn"})
-    if (const Section *Rows = Copy.file().findSection(Name); Rows && Table)
+    if (const Section *Rows = Copy.file().findSection(Name))
       for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*Rows))
         if (uint32_t Index = Row.getSymbol(/*isMips64EL=*/false);
-            Index < Table->Rows.size() && Table->Rows[Index].isDefined() &&
-            Table->Rows[Index].getType() == STT_FUNC &&
+            Index < Table.Rows.size() && Table.Rows[Index].isDefined() &&
+            Table.Rows[Index].getType() == STT_FUNC &&
             llvm::is_contained<uint32_t>(
                 {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
                 Row.getType(/*isMips64EL=*/false)))
-          SlotsByAddress[Table->Rows[Index].st_value].push_back(&Row);
+          SlotsByAddress[Table.Rows[Index].st_value].push_back(&Row);
   for (const auto &Slots : llvm::make_second_range(SlotsByAddress))
     if (Slots.size() > 1)
       for (const Elf64::Rela *Row : Slots)
@@ -93,15 +95,12 @@ static void hideAliasSlots(ElfImage &Copy) {
 
 /// lld and mold give all versions of a symbol one name in .symtab, and
 /// llvm-bolt refuses that of globals (RewriteInstance::discoverFileObjects).
-static void localiseNamesakes(ElfImage &Copy) {
-  auto Table = llvm::expectedToStdOptional(
-      SymbolTable::find(Copy.file().tables(), SHT_SYMTAB));
-  if (!Table)
-    return;
+static void localiseDuplicateGlobals(ElfImage &Copy) {
+  SymbolTable Table = symbolsOf(Copy.file(), SHT_SYMTAB);
   llvm::DenseMap<StringRef, const Elf64::Sym *> Globals;
-  for (const Elf64::Sym &Row : Table->Rows)
+  for (const Elf64::Sym &Row : Table.Rows)
     if (Row.getBinding() != STB_LOCAL && Row.isDefined())
-      if (auto [First, IsNew] = Globals.try_emplace(Table->nameOf(Row), &Row);
+      if (auto [First, IsNew] = Globals.try_emplace(Table.nameOf(Row), &Row);
           !IsNew)
         for (const Elf64::Sym *Each : {First->second, &Row})
           Copy.edit(Each)->setBinding(STB_LOCAL);
@@ -138,7 +137,7 @@ Error adjustInput(const Binary &Program, ElfImage &Copy) {
   dropMisresolvedRelocations(Copy);
   hideMisfiledRelocations(Copy);
   hideAliasSlots(Copy);
-  localiseNamesakes(Copy);
+  localiseDuplicateGlobals(Copy);
   // Only a symbol tells where a function has gone. These get the name that
   // llvm-bolt would make up for them, which is the one in the profile.
   std::vector<FunctionId> Nameless;

@@ -4,8 +4,10 @@
 
 #include "Dwarf.h"
 
-#include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Support/Failure.h"
 #include "zbrs/Support/ReadingScope.h"
+
+#include "llvm/BinaryFormat/ELF.h"
 
 #include <set>
 
@@ -14,10 +16,10 @@ namespace zbrs {
 using llvm::DebugCompressionType;
 
 static DebugCompressionType compressionOf(const ElfFile &File) {
-  using namespace llvm::ELF;
-  for (auto [Each, Header] : llvm::zip(File.sections(), File.tables().Headers))
-    if (Header.sh_flags & SHF_COMPRESSED)
-      return ByteCursor(Each.Contents).read<uint32_t>() == ELFCOMPRESS_ZSTD
+  for (const Section &Each : File.sections())
+    if (Each.IsCompressed)
+      return ByteCursor(Each.Contents).read<uint32_t>() ==
+                     llvm::ELF::ELFCOMPRESS_ZSTD
                  ? DebugCompressionType::Zstd
                  : DebugCompressionType::Zlib;
   return DebugCompressionType::None;
@@ -60,8 +62,7 @@ Expected<DebugInfoMask> DebugInfoMask::apply(const ElfFile &Input,
     if (Error Err = copyElf(Input, {.Decompresses = true}).moveInto(Mask.Plain))
       return Err;
 
-  Expected<ElfImage> Copy =
-      ElfImage::adopt(Mask.original().image().getBuffer(), Input.path());
+  Expected<ElfImage> Copy = ElfImage::copy(Mask.original());
   if (!Copy)
     return Copy.takeError();
   Dwarf Info(Copy->file());

@@ -20,7 +20,6 @@
 
 #include "ElfImage.h"
 #include "Equivalence/MovedFunctions.h"
-#include "zbrs/Support/Failure.h"
 
 namespace zbrs {
 

@@ -35,7 +35,8 @@ struct Abbreviation {
 } // namespace
 
 /// DWARF's attributes end just below, and LLVM keeps 16 bits of one.
-constexpr uint64_t FirstStandIn = DW_AT_hi_user + 1, LastStandIn = UINT16_MAX;
+constexpr uint64_t FirstPlaceholder = DW_AT_hi_user + 1,
+                   LastPlaceholder = UINT16_MAX;
 
 /// Added to a tag, it gives one in the range that is left to vendors.
 constexpr uint64_t MaskedTags = 0xf000;
@@ -96,7 +97,7 @@ rewriteAbbreviations(Dwarf &Info,
 
 Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
                                        ImplicitConstants &Constants) {
-  std::map<ImplicitConstants::value_type, uint64_t> StandIns;
+  std::map<ImplicitConstants::value_type, uint64_t> Placeholders;
   auto MaskSpec = [&](AttributeSpec &Spec) {
     // llvm-bolt leaves these stale. Debuggers pass over what they do not know.
     if (Spec.Attribute == DW_AT_GNU_locviews ||
@@ -104,8 +105,8 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
       Spec.Attribute = DW_AT_hi_user;
     if (Spec.Form != DW_FORM_implicit_const)
       return;
-    auto [Known, IsNew] = StandIns.try_emplace({Spec.Attribute, Spec.Value},
-                                               FirstStandIn + Constants.size());
+    auto [Known, IsNew] = Placeholders.try_emplace(
+        {Spec.Attribute, Spec.Value}, FirstPlaceholder + Constants.size());
     if (IsNew)
       Constants.push_back(Known->first);
     Spec = {Known->second, DW_FORM_flag_present};
@@ -120,7 +121,7 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
         Entry.Tag += MaskedTags;
     llvm::for_each(Entry.Specs, MaskSpec);
   });
-  if (Result && FirstStandIn + Constants.size() > LastStandIn)
+  if (Result && FirstPlaceholder + Constants.size() > LastPlaceholder)
     return fail("it has too many implicit constants");
   return Result;
 }
@@ -131,7 +132,7 @@ Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
     if (Entry.Tag > MaskedTags)
       Entry.Tag -= MaskedTags;
     for (AttributeSpec &Spec : Entry.Specs)
-      if (uint64_t Index = Spec.Attribute - FirstStandIn;
+      if (uint64_t Index = Spec.Attribute - FirstPlaceholder;
           Index < Constants.size())
         Spec = {Constants[Index].first, DW_FORM_implicit_const,
                 Constants[Index].second};

@@ -62,12 +62,10 @@ forEachGroup(const LineTable &Table,
     std::span Rest(&Table.Rows[Run.FirstRowIndex],
                    Run.LastRowIndex - Run.FirstRowIndex - 1);
     while (!Rest.empty() && Rest.front().Address.Address < Run.HighPC) {
-      size_t Size = std::ranges::find_if(Rest,
-                                         [&](const LineRow &Row) {
-                                           return Row.Address.Address !=
-                                                  Rest.front().Address.Address;
-                                         }) -
-                    Rest.begin();
+      auto SharesAddress = [&](const LineRow &Row) {
+        return Row.Address.Address == Rest.front().Address.Address;
+      };
+      size_t Size = llvm::find_if_not(Rest, SharesAddress) - Rest.begin();
       Visit(Rest.first(Size));
       Rest = Rest.subspan(Size);
     }
@@ -116,12 +114,10 @@ static std::string makeMaskHeader(uint64_t Offset,
   Encoding.LineBase = -5;
   Encoding.LineRange = 14;
   Encoding.OpcodeBase = 13;
-  std::string Fields{1,
-                     1,
-                     1,
-                     char(Encoding.LineBase),
-                     char(Encoding.LineRange),
-                     char(Encoding.OpcodeBase)};
+  // The instruction length, operations per instruction, and default is_stmt.
+  std::string Fields{1, 1, 1};
+  Fields += {char(Encoding.LineBase), char(Encoding.LineRange),
+             char(Encoding.OpcodeBase)};
   // How many operands each standard opcode has, and no directories.
   Fields += {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0};
   // The name, its directory, time and size, and the end of the files.

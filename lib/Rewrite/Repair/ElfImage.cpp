@@ -22,9 +22,7 @@ Expected<ElfImage> ElfImage::adopt(ByteBuffer Contents, StringRef Name) {
 
 Expected<ElfImage> ElfImage::read(StringRef Path) {
   Expected<std::unique_ptr<ElfFile>> File = ElfFile::open(Path);
-  if (!File)
-    return File.takeError();
-  return adopt((*File)->image().getBuffer(), Path);
+  return File ? copy(**File) : File.takeError();
 }
 
 /// LLVM's --update-section leaves the symbols and relocations of a section

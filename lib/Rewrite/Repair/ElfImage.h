@@ -20,6 +20,9 @@ public:
   /// \p Name is for messages.
   static Expected<ElfImage> adopt(ByteBuffer Contents, StringRef Name);
   static Expected<ElfImage> read(StringRef Path);
+  static Expected<ElfImage> copy(const ElfFile &File) {
+    return adopt(File.image().getBuffer(), File.path());
+  }
 
   const ElfFile &file() const { return *File; }
   StringRef contents() const { return Contents; }
@@ -27,6 +30,13 @@ public:
 
   /// Makes writable something that file() has handed out.
   template <typename T> T *edit(const T *Part) { return const_cast<T *>(Part); }
+
+  /// Writes the low \p Size bytes of \p Value, if a section has them at \p
+  /// Place.
+  void write(LinkAddress Place, uint64_t Value, size_t Size) {
+    if (Bytes Field = File->bytesFrom(Place); Field.size() >= Size)
+      std::memcpy(edit(Field.data()), &Value, Size);
+  }
 
   /// Gives new contents to those of the sections that the file has, which must
   /// not be loaded ones. What file() has handed out becomes invalid.

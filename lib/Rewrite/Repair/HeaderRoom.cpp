@@ -14,39 +14,36 @@ namespace zbrs {
 
 /// Returns the addresses of the notes, or the like, that the program refers to
 /// or that hold a reference.
-static Expected<std::set<LinkAddress>> findTiedSections(const ElfFile &Input) {
+static Expected<std::set<LinkAddress>>
+findImmovableSections(const ElfFile &Input) {
   llvm::SmallVector<const Section *> Candidates;
-  for (auto [Each, Header] :
-       llvm::zip(Input.sections(), Input.tables().Headers))
-    if (Each.IsLoaded && (Header.sh_type == SHT_NOTE || Each.Name == ".interp"))
+  for (const Section &Each : Input.sections())
+    if (Each.IsLoaded && (Each.Type == SHT_NOTE || Each.Name == ".interp"))
       Candidates.push_back(&Each);
-  std::set<LinkAddress> Tied;
+  std::set<LinkAddress> Immovable;
   Error Err = forEachRelocation(Input, [&](const Relocation &Entry) {
     for (const Section *Each : Candidates)
       if (Each->contains(Entry.Place) ||
           (Each->contains(Entry.SymbolAddress) &&
            Entry.Form != Relocation::Kind::Other))
-        Tied.insert(Each->Address);
+        Immovable.insert(Each->Address);
   });
   if (Err)
     return Err;
-  return Tied;
+  return Immovable;
 }
 
-static bool isFoundByLoader(const Section &Each, const Elf64::Shdr &Header) {
+static bool isFoundByLoader(const Section &Each) {
   return Each.Name == ".interp" ||
          llvm::is_contained<uint32_t>(
              {SHT_HASH, SHT_GNU_HASH, SHT_DYNSYM, SHT_STRTAB, SHT_GNU_versym,
               SHT_GNU_verneed, SHT_GNU_verdef, SHT_RELA, SHT_RELR},
-             Header.sh_type);
+             Each.Type);
 }
 
-static void placeNote(HeaderRoom &Room, size_t Index,
-                      const Elf64::Shdr &Header) {
-  Room.End =
-      llvm::alignTo(Room.End, std::max<uint64_t>(Header.sh_addralign, 1));
-  Room.Notes[Index] = Room.End;
-  Room.End += Header.sh_size;
+static void placeNote(HeaderRoom &Room, size_t Index, const Section &Note) {
+  Room.Notes[Index] = llvm::alignTo(Room.End, Note.Alignment);
+  Room.End = Room.Notes[Index] + Note.Size;
 }
 
 Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
@@ -56,8 +53,8 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
   if (!First || First->p_offset)
     return fail("'" + Input.path() + "' does not load its ELF header",
                 "link it with the linker's own script");
-  std::set<LinkAddress> Tied;
-  if (Error Err = findTiedSections(Input).moveInto(Tied))
+  std::set<LinkAddress> Immovable;
+  if (Error Err = findImmovableSections(Input).moveInto(Immovable))
     return Err;
   std::map<LinkAddress, size_t> ByAddress;
   for (auto [Index, Each] : llvm::enumerate(File.sections()))
@@ -69,17 +66,16 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
   const Section *Obstacle = nullptr;
   for (auto [Address, Index] : ByAddress) {
     const Section &Each = File.sections()[Index];
-    const Elf64::Shdr &Header = Tables.Headers[Index];
     if (raw(Address) >= Room.End)
       return Room;
-    bool IsNote = Header.sh_type == SHT_NOTE;
-    if (Tied.contains(Address) || !Tables.findSegment(PT_DYNAMIC) ||
-        !(IsNote || isFoundByLoader(Each, Header))) {
+    bool IsNote = Each.Type == SHT_NOTE;
+    if (Immovable.contains(Address) || !Tables.findSegment(PT_DYNAMIC) ||
+        !(IsNote || isFoundByLoader(Each))) {
       Obstacle = &Each;
       break;
     }
     if (IsNote)
-      placeNote(Room, Index, Header);
+      placeNote(Room, Index, Each);
     else
       Room.Evicted.push_back(Index);
   }
@@ -95,11 +91,11 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
                         Input.path(), Obstacle ? Obstacle->Name : ""),
                 "link with -no-pie, or place that section after .dynsym");
   Room = {.Growth = Growth, .End = First->p_vaddr - Growth + Size};
-  if (Tied.empty())
+  if (Immovable.empty())
     for (auto [Address, Index] : ByAddress) {
-      if (Tables.Headers[Index].sh_type != SHT_NOTE)
+      if (File.sections()[Index].Type != SHT_NOTE)
         break;
-      placeNote(Room, Index, Tables.Headers[Index]);
+      placeNote(Room, Index, File.sections()[Index]);
     }
   if (Room.End > First->p_vaddr)
     Room.Notes.clear();

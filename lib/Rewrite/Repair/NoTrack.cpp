@@ -9,26 +9,21 @@ namespace zbrs {
 
 constexpr uint8_t AddressSizePrefix = 0x67;
 
-static void setPrefix(ElfImage &Image, LinkAddress Place, uint8_t Prefix) {
-  if (Bytes Code = Image.file().bytesFrom(Place); !Code.empty())
-    *Image.edit(Code.data()) = Prefix;
-}
-
 void maskNoTrack(const CodeReferences &References, ElfImage &Copy) {
-  for (LinkAddress Place : References.UntrackedBranches)
-    setPrefix(Copy, Place, AddressSizePrefix);
+  for (LinkAddress Place : References.NoTrackBranches)
+    Copy.write(Place, AddressSizePrefix, 1);
 }
 
 void unmaskNoTrack(const ElfFile &Input, const CodeReferences &References,
                    ElfImage &Output) {
-  if (References.UntrackedBranches.empty())
+  if (References.NoTrackBranches.empty())
     return;
   auto Unmask = [&](LinkAddress Place) {
     if (isPrefixedRegisterBranch(Output.file().bytesFrom(Place),
                                  AddressSizePrefix))
-      setPrefix(Output, Place, NoTrackPrefix);
+      Output.write(Place, NoTrackPrefix, 1);
   };
-  llvm::for_each(References.UntrackedBranches, Unmask);
+  llvm::for_each(References.NoTrackBranches, Unmask);
   Decoder Decode(Architecture::X86);
   for (const Section &Each : Output.file().sections()) {
     std::vector<Instruction> Code;

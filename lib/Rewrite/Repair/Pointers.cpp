@@ -25,10 +25,9 @@ static Error restoreRelocations(const ElfFile &Input, ElfImage &Image) {
       }))
     return Err;
   auto RowsOf = entriesOf<Elf64::Rela>;
-  for (auto [Before, Header] :
-       llvm::zip(Input.sections(), Input.tables().Headers)) {
+  for (const Section &Before : Input.sections()) {
     const Section *After = Image.file().findSection(Before.Name);
-    if (Header.sh_type != SHT_RELA || !Before.IsLoaded || !After)
+    if (Before.Type != SHT_RELA || !Before.IsLoaded || !After)
       continue;
     for (auto [Old, New] : llvm::zip(RowsOf(Before), RowsOf(*After))) {
       Elf64::Rela &Row = *Image.edit(&New) = Old;
@@ -42,12 +41,6 @@ static Error restoreRelocations(const ElfFile &Input, ElfImage &Image) {
     if (Old.d_tag == DT_RELACOUNT)
       *Image.edit(&New) = Old;
   return Error::success();
-}
-
-static void setPointer(ElfImage &Image, LinkAddress Place, uint64_t Value) {
-  if (Bytes Field = Image.file().bytesFrom(Place);
-      Field.size() >= sizeof(Value))
-    llvm::support::endian::write64le(Image.edit(Field.data()), Value);
 }
 
 /// llvm-bolt takes the address of a packed pointer for its offset in the file
@@ -66,14 +59,15 @@ static Error repairPackedPointers(const ElfFile &Input,
     Pointers.emplace_back(Entry.Place, Value);
     for (const Elf64::Phdr &Load : Input.tables().Segments) {
       uint64_t Offset = raw(Entry.Place) - Load.p_offset;
-      auto Victim = LinkAddress(Load.p_vaddr + Offset);
+      auto Clobbered = LinkAddress(Load.p_vaddr + Offset);
       if (Load.p_type == PT_LOAD && Offset < Load.p_filesz &&
-          raw(readPointer(Image.file(), Victim)) == Value)
-        setPointer(Image, Victim, raw(readPointer(Input, Victim)));
+          raw(readPointer(Image.file(), Clobbered)) == Value)
+        Image.write(Clobbered, raw(readPointer(Input, Clobbered)),
+                    sizeof(Value));
     }
   });
   for (auto [Place, Value] : Pointers)
-    setPointer(Image, Place, Value);
+    Image.write(Place, Value, sizeof(Value));
   return Err;
 }
 
@@ -117,29 +111,24 @@ Error repairLoaderTables(const ElfFile &Input, const MovedFunctions &Moved,
 
 void repairPointers(const Binary &Program, const CodeReferences &References,
                     const CodeMap &Map, ElfImage &Image) {
-  const ElfFile &Output = Image.file();
   llvm::DenseMap<uint64_t, const Elf64::Rela *> Rows;
-  for (auto [Each, Header] :
-       llvm::zip(Output.sections(), Output.tables().Headers))
-    if (Header.sh_type == SHT_RELA && Each.IsLoaded)
+  for (const Section &Each : Image.file().sections())
+    if (Each.Type == SHT_RELA && Each.IsLoaded)
       for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(Each))
         Rows[Row.r_offset] = &Row;
 
   for (const Relocation &Entry : References.Pointers) {
-    if (Entry.Form != Relocation::Kind::Address || namesHotBound(Entry) ||
+    if (Entry.Form != Relocation::Kind::Absolute || namesHotBound(Entry) ||
         References.isOnlyTableEntry(Program, Entry))
       continue;
     std::optional<LinkAddress> Target = Map.translate(Entry.target());
     if (!Target)
       continue;
-    if (Entry.Source != Relocation::Table::Dynamic) {
-      if (Bytes Field = Output.bytesFrom(Entry.Place);
-          Field.size() >= Entry.Size)
-        std::memcpy(Image.edit(Field.data()), &*Target, Entry.Size);
-    } else if (const Elf64::Rela *Row = Rows.lookup(raw(Entry.Place));
-               Row && !Entry.HasDefinedSymbol) {
+    if (Entry.Source != Relocation::Table::Dynamic)
+      Image.write(Entry.Place, raw(*Target), Entry.Size);
+    else if (const Elf64::Rela *Row = Rows.lookup(raw(Entry.Place));
+             Row && !Entry.HasDefinedSymbol)
       Image.edit(Row)->r_addend = raw(*Target);
-    }
   }
 }
 

@@ -48,7 +48,7 @@ private:
     });
   }
   void addMissingSegments();
-  Elf64::Phdr &lastLoad();
+  Elf64::Phdr &lastLoad() { return *std::prev(loads().end()); }
   uint32_t addName(const Twine &Name);
   void placeTable(const PlacedSection &Table);
   void trimNewSegment();
@@ -109,12 +109,6 @@ void LayoutWriter::addMissingSegments() {
   if (const Elf64::Phdr *Stack = Input.tables().findSegment(PT_GNU_STACK);
       Stack && !Old.findSegment(PT_GNU_STACK))
     Segments.push_back(*Stack);
-}
-
-Elf64::Phdr &LayoutWriter::lastLoad() {
-  return *llvm::find_if(llvm::reverse(Segments), [](const Elf64::Phdr &Each) {
-    return Each.p_type == PT_LOAD;
-  });
 }
 
 uint32_t LayoutWriter::addName(const Twine &Name) {
@@ -183,13 +177,12 @@ void LayoutWriter::makeRoom(const HeaderRoom &Room) {
   for (auto [Index, Address] : Room.Notes)
     move(Index, Address);
 
-  Elf64::Phdr *Last = &lastLoad();
+  Elf64::Phdr &Last = lastLoad();
   for (size_t Index : Room.Evicted) {
-    Last->p_filesz = Last->p_memsz;
-    move(Index,
-         llvm::alignTo(endInFile(*Last),
-                       std::max<uint64_t>(Sections[Index].sh_addralign, 1)));
-    setExtent(*Last, Last->p_vaddr,
+    const Section &Each = Output.sections()[Index];
+    Last.p_filesz = Last.p_memsz;
+    move(Index, llvm::alignTo(endInFile(Last), Each.Alignment));
+    setExtent(Last, Last.p_vaddr,
               Sections[Index].sh_addr + Sections[Index].sh_size);
   }
   for (Elf64::Phdr &Segment : Segments)

@@ -47,8 +47,8 @@ static void renewBuildId(ElfImage &Image) {
   std::string Id(asText(File.buildId().bytes()));
   size_t Size = Id.size() - BuildId::inheritedSize(Id.size());
   auto Hash = llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(Image.contents()));
-  for (auto [Each, Header] : llvm::zip(File.sections(), File.tables().Headers))
-    if (Header.sh_type == SHT_NOTE || Each.Name == OldHeadersSectionName)
+  for (const Section &Each : File.sections())
+    if (Each.Type == SHT_NOTE || Each.Name == OldHeadersSectionName)
       if (size_t At = asText(Each.Contents).find(Id); At != StringRef::npos)
         std::copy_n(Hash.begin(), Size, Image.edit(Each.Contents.data() + At));
 }

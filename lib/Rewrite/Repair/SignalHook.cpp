@@ -85,10 +85,9 @@ addSignalHook(ElfImage &Image, LinkAddress Start, LinkAddress Finish) {
   constexpr Architecture Host = Architecture::AArch64;
 #endif
   constexpr uint64_t LargestPage = 64 << 10;
-  auto Headers = llvm::cantFail(Image.file().tables().Elf.program_headers());
-  const auto *Note = llvm::find_if(
-      Headers, [](const Elf64::Phdr &Each) { return Each.p_type == PT_NOTE; });
-  if (Image.file().architecture() != Host || Note == Headers.end())
+  Elf64::PhdrRange Headers = Image.file().tables().Segments;
+  const Elf64::Phdr *Note = Image.file().tables().findSegment(PT_NOTE);
+  if (Image.file().architecture() != Host || !Note)
     return std::nullopt;
 
   uint64_t Address = 0;

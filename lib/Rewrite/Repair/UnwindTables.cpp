@@ -11,8 +11,6 @@
 
 #include <deque>
 
-using namespace llvm::dwarf;
-
 namespace zbrs {
 namespace {
 

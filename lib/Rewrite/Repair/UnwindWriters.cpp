@@ -21,6 +21,14 @@ static void writeAdvance(TableBuffer &Code, uint64_t Steps) {
   }
 }
 
+/// Writes an opcode and its unsigned operands.
+static void writeOp(TableBuffer &Code, uint8_t Opcode,
+                    std::initializer_list<uint64_t> Operands) {
+  Code.addByte(Opcode);
+  for (uint64_t Operand : Operands)
+    Code.addULEB(Operand);
+}
+
 static void writeBlock(TableBuffer &Code, StringRef Expression) {
   Code.addULEB(Expression.size());
   Code.add(Expression);
@@ -40,26 +48,22 @@ static void writeFrameAddress(TableBuffer &Code, const Cie &Common,
   if (KeepsColumn && From.CfaOffset == To.CfaOffset)
     return;
   if (To.CfaOffset < 0) {
-    Code.addByte(DW_CFA_def_cfa_sf);
-    Code.addULEB(To.CfaColumn);
-    return Code.addSLEB(To.CfaOffset / Common.DataFactor);
+    writeOp(Code, DW_CFA_def_cfa_sf, {To.CfaColumn});
+    Code.addSLEB(To.CfaOffset / Common.DataFactor);
+  } else if (KeepsColumn) {
+    writeOp(Code, DW_CFA_def_cfa_offset, {uint64_t(To.CfaOffset)});
+  } else {
+    writeOp(Code, DW_CFA_def_cfa, {To.CfaColumn, uint64_t(To.CfaOffset)});
   }
-  Code.addByte(KeepsColumn ? DW_CFA_def_cfa_offset : DW_CFA_def_cfa);
-  if (!KeepsColumn)
-    Code.addULEB(To.CfaColumn);
-  Code.addULEB(To.CfaOffset);
 }
 
 static void writeRegister(TableBuffer &Code, const Cie &Common,
                           const RegisterRule &Rule) {
   int64_t Factored = Rule.Operand / Common.DataFactor;
   if (Rule.Opcode == DW_CFA_offset_extended_sf && Factored >= 0 &&
-      Rule.Column < InlineOperandLimit) {
-    Code.addByte(DW_CFA_offset | Rule.Column);
-    return Code.addULEB(Factored);
-  }
-  Code.addByte(Rule.Opcode);
-  Code.addULEB(Rule.Column);
+      Rule.Column < InlineOperandLimit)
+    return writeOp(Code, DW_CFA_offset | Rule.Column, {uint64_t(Factored)});
+  writeOp(Code, Rule.Opcode, {Rule.Column});
   if (Rule.Opcode == DW_CFA_offset_extended_sf ||
       Rule.Opcode == DW_CFA_val_offset_sf)
     Code.addSLEB(Factored);
@@ -77,19 +81,16 @@ static void writeChange(TableBuffer &Code, const Cie &Common,
     if (std::ranges::binary_search(To.Registers, Rule.Column, {},
                                    &RegisterRule::Column))
       continue;
-    bool IsInline = Rule.Column < InlineOperandLimit;
-    Code.addByte(IsInline ? DW_CFA_restore | Rule.Column
-                          : uint64_t(DW_CFA_restore_extended));
-    if (!IsInline)
-      Code.addULEB(Rule.Column);
+    if (Rule.Column < InlineOperandLimit)
+      Code.addByte(DW_CFA_restore | Rule.Column);
+    else
+      writeOp(Code, DW_CFA_restore_extended, {Rule.Column});
   }
   for (const RegisterRule &Rule : To.Registers)
     if (!llvm::is_contained(From.Registers, Rule))
       writeRegister(Code, Common, Rule);
-  if (From.ArgumentsSize != To.ArgumentsSize) {
-    Code.addByte(DW_CFA_GNU_args_size);
-    Code.addULEB(To.ArgumentsSize);
-  }
+  if (From.ArgumentsSize != To.ArgumentsSize)
+    writeOp(Code, DW_CFA_GNU_args_size, {To.ArgumentsSize});
   if (From.IsReturnSigned != To.IsReturnSigned)
     Code.addByte(DW_CFA_AARCH64_negate_ra_state);
 }

@@ -79,7 +79,7 @@ TEST_CASE("addresses are left for the walk to relate") {
   CHECK_FALSE(compareX86("803d1000000005", "803d2000000006"));
 
   // mov $0x2000, %edi holds an address only if a relocation says so.
-  Relocation Absolute{.Form = Relocation::Kind::Address, .Addend = 0x2000};
+  Relocation Absolute{.Form = Relocation::Kind::Absolute, .Addend = 0x2000};
   CHECK(Only(compareX86("bf00200000", "bf00a00000", {&Absolute, 1})) ==
         Pair(0x2000, 0xa000));
   CHECK_FALSE(compareX86("bf00200000", "bf00a00000"));

@@ -34,7 +34,10 @@ struct Section {
   StringRef Name;
   LinkAddress Address;
   uint64_t Size;
-  Bytes Contents; ///< Empty if the file holds none, as for .bss.
+  Bytes Contents;     ///< Empty if the file holds none, as for .bss.
+  uint64_t Alignment; ///< At least one.
+  uint32_t Type;      ///< sh_type.
+  bool IsCompressed;
   bool IsLoaded;
   bool IsCode;
   bool IsWritable;
@@ -65,10 +68,10 @@ struct Symbol {
 /// A relocation of loaded data, or of an address that AArch64 code builds.
 struct DataRelocation {
   enum class Kind : uint8_t {
-    Pointer,  ///< Holds the address Target.
-    Distance, ///< Holds a 32-bit distance.
-    Import,   ///< A GOT slot for the symbol Name.
-    Resolved, ///< A GOT slot that the resolver at Target fills.
+    Absolute,   ///< Holds the address Target.
+    PCRelative, ///< Holds a 32-bit offset.
+    Import,     ///< A GOT slot for the symbol Name.
+    Resolved,   ///< A GOT slot that the resolver at Target fills.
   };
 
   Kind Type;
@@ -83,9 +86,13 @@ struct ElfTables;
 class ElfFile {
 public:
   /// Opens an executable or a shared library.
-  static Expected<std::unique_ptr<ElfFile>> open(StringRef Path);
+  static Expected<std::unique_ptr<ElfFile>> open(StringRef Path) {
+    return openPath(Path, /*IsVolatile=*/false);
+  }
   /// The same, but reads it into memory, where no later change can reach it.
-  static Expected<std::unique_ptr<ElfFile>> load(StringRef Path);
+  static Expected<std::unique_ptr<ElfFile>> load(StringRef Path) {
+    return openPath(Path, /*IsVolatile=*/true);
+  }
   /// The same for a file in memory, which must outlive the result.
   static Expected<std::unique_ptr<ElfFile>> open(llvm::MemoryBufferRef Image);
   ~ElfFile();

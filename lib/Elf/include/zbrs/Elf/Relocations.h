@@ -9,10 +9,10 @@ namespace zbrs {
 
 struct Relocation {
   enum class Kind : uint8_t {
-    Address,  ///< The place holds the target, or its low bits.
-    GotLoad,  ///< The instruction loads the symbol's address from the GOT.
-    Distance, ///< The place holds its own distance to the target.
-    FromGot,  ///< The place holds the distance from the GOT to the target.
+    Absolute,    ///< The place holds the target, or its low bits.
+    GotLoad,     ///< The instruction loads the symbol's address from the GOT.
+    PCRelative,  ///< The place holds the target's offset from the place.
+    GotRelative, ///< The place holds the target's offset from the GOT.
     Other,
   };
   enum class Table : uint8_t {
@@ -30,7 +30,7 @@ struct Relocation {
   int64_t Addend;
   StringRef SymbolName; ///< Empty for a section's symbol.
 
-  uint8_t Size; ///< Of an address or a distance in data.
+  uint8_t Size; ///< Of the field, if that lies in data.
 
   LinkAddress target() const { return SymbolAddress + Addend; }
 };
@@ -43,6 +43,9 @@ Error forEachRelocation(const ElfFile &File,
 /// loaded. Their places are then offsets.
 Error forEachRelocationOf(const ElfFile &File, const Section &Home,
                           llvm::function_ref<void(const Relocation &)> Visit);
+
+/// Returns the relocations for the loader, packed or not, in file order.
+Expected<std::vector<Relocation>> readDynamicRelocations(const ElfFile &File);
 
 /// Returns the address of 4 or 8 bytes that \p File has at \p Place, or zero.
 LinkAddress readPointer(const ElfFile &File, LinkAddress Place,

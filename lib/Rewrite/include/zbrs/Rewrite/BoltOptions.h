@@ -6,8 +6,6 @@
 #include "zbrs/Formats/Bolt/BoltArguments.h"
 
 #include <functional>
-#include <optional>
-#include <vector>
 
 namespace zbrs {
 

@@ -12,6 +12,8 @@
 #include "zbrs/Binary/Binary.h"
 #include "zbrs/Elf/Relocations.h"
 
+#include "llvm/ADT/BitVector.h"
+
 namespace zbrs {
 
 /// An address of code that a function makes, other than by branching to it.
@@ -42,7 +44,7 @@ struct FunctionTraits {
   /// It reads what follows a call to it, or returns past that.
   bool SkipsAfterCall = false;
   /// It finds the GOT from its own address, as in the large code model.
-  bool MeasuresToGot = false;
+  bool UsesLargeCodeModel = false;
   bool IsRelocatedByLoader = false;
   /// It has several FDEs, or landing pads that count from another place.
   bool HasSplitUnwinding = false;
@@ -70,7 +72,7 @@ struct CodeReferences {
   std::vector<std::pair<LinkAddress, FunctionId>> TableUses;
   std::vector<JumpTable> JumpTables; ///< Sorted.
   /// Symbols to which a relocation adds a constant, each with the sum.
-  std::vector<std::pair<LinkAddress, LinkAddress>> Sums;
+  std::vector<std::pair<LinkAddress, LinkAddress>> SymbolsWithAddend;
   /// What the loader may call or hand out.
   std::vector<LinkAddress> Exports;
   /// What a section refers to whose format is unknown.
@@ -78,7 +80,7 @@ struct CodeReferences {
   /// The routines that an unwind table names by their address.
   std::vector<LinkAddress> Personalities;
   /// The branches through a register that have the notrack prefix.
-  std::vector<LinkAddress> UntrackedBranches;
+  std::vector<LinkAddress> NoTrackBranches;
 
   std::span<const Relocation> relocationsIn(LinkAddress Start,
                                             uint64_t Size) const {
@@ -100,6 +102,15 @@ inline bool namesHotBound(const Relocation &Entry) {
 /// Decodes all of \p Program. It starts no threads, which would take the
 /// signals of a recording that follows.
 Expected<CodeReferences> findCodeReferences(const Binary &Program);
+
+/// Returns, by FunctionId, whether the program can get a pointer into each
+/// function.
+llvm::BitVector findAddressTaken(const Binary &Program,
+                                 const CodeReferences &References);
+
+/// Returns, by FunctionId, whether any code or data refers to each function.
+llvm::BitVector findReferenced(const Binary &Program,
+                               const CodeReferences &References);
 
 } // namespace zbrs
 

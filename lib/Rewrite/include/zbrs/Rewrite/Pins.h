@@ -15,8 +15,6 @@
 
 #include "zbrs/Rewrite/CodeReferences.h"
 
-#include "llvm/ADT/BitVector.h"
-
 #include <map>
 
 namespace zbrs {
@@ -46,6 +44,10 @@ StringRef describe(PinReason Reason);
 /// A function is pinned together with its fragments.
 using Pins = std::map<FunctionId, PinReason>;
 
+/// llvm-bolt gives all moved functions one alignment. A larger one would pad
+/// the hot code too much, so a function that may need more is pinned.
+constexpr uint64_t MaxMovedAlignment = 64;
+
 /// Returns the alignment that the source may have asked for. No file records
 /// it, but both the function's address and its section have at least as much.
 uint64_t findAlignment(const Binary &Program, FunctionId Id);
@@ -55,10 +57,6 @@ uint64_t findAlignment(const Binary &Program, FunctionId Id);
 uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned);
 
-/// Returns, by FunctionId, whether any code or data refers to each function.
-llvm::BitVector findReferenced(const Binary &Program,
-                               const CodeReferences &References);
-
 struct PinOptions {
   /// Whether llvm-bolt takes a label's address in a dynamic relocation. Before
   /// version 21 it fails, and names only one function in each run.
@@ -66,8 +64,8 @@ struct PinOptions {
   std::vector<FunctionId> Executed; ///< Those that are known to run.
 };
 
-Expected<Pins> findPins(const Binary &Program, const CodeReferences &References,
-                        const PinOptions &Options);
+Pins findPins(const Binary &Program, const CodeReferences &References,
+              const PinOptions &Options);
 
 } // namespace zbrs
 
