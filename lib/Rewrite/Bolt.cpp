@@ -25,7 +25,8 @@ static std::vector<std::string> chooseLayout(const BoltRequest &Request) {
   return Flags;
 }
 
-/// The user's other flags are about the layout, and some exclude counters.
+/// Whether the user's flag \p Word applies to an instrumenting run. Layout
+/// flags do not, and some of them conflict with --instrument.
 static bool concernsInstrumenting(StringRef Word) {
   return Word.contains("instrument") || Word.contains("skip-funcs") ||
          Word.contains("lse-atomics") || Word.contains("runtime-lib");
@@ -41,7 +42,7 @@ static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
         formatv("--instrumentation-sleep-time={0}", StaticSleepTime));
   else
     Flags.emplace_back("--instrumentation-file-append-pid");
-  // By default a function is aligned only where that takes little padding.
+  // By default llvm-bolt aligns a function only if that takes little padding.
   Flags.insert(
       Flags.end(),
       {"--use-compact-aligner=0",
@@ -55,7 +56,7 @@ static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
     Flags.emplace_back(KeepAddressSizeFlag);
   if (Request.RewritesAll)
     Flags.emplace_back("--lite=0");
-  for (const std::string &Word : Arguments.Words) // The last value holds.
+  for (const std::string &Word : Arguments.Words) // A flag's last value wins.
     if (!Request.instruments() || concernsInstrumenting(Word))
       Flags.push_back(Word);
   return Flags;
@@ -70,13 +71,15 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
               BoltLog &Log) {
   const BoltProgram &Bolt = Options.Program;
   std::vector<std::string> Command = chooseFlags(Options.Arguments, Request);
-  // Only masked DWARF comes out right, whatever the user asks for.
+  // llvm-bolt damages DWARF that DebugInfoMask has not prepared, so override
+  // the user's --update-debug-sections.
   if (Request.UpdatesDebugInfo ||
       Options.Arguments.find("update-debug-sections"))
     Command.emplace_back(Request.UpdatesDebugInfo
                              ? "--update-debug-sections"
                              : "--update-debug-sections=0");
-  // Version 19 looks for its runtime beside the link by which it was started.
+  // llvm-bolt 19 looks for its runtime library relative to argv[0], without
+  // resolving symbolic links.
   llvm::SmallString<128> Program;
   auto Found = llvm::sys::findProgramByName(Bolt.Path);
   if (!Request.instruments() || !Found ||
@@ -85,16 +88,17 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
   Command.emplace(Command.begin(), Program);
   Options.OnStep("running " +
                  llvm::join(llvm::map_range(Command, shellQuote), " "));
-  // Only with -v=1 does it name the functions whose blocks it cannot move.
+  // llvm-bolt names the functions whose blocks it cannot reorder only at -v=1.
   if (!Options.Arguments.find("v") && !Request.instruments())
     Command.emplace_back("-v=1");
-  // It refuses to skip functions if it is given a list of those to take.
+  // llvm-bolt rejects --skip-funcs together with --funcs or --funcs-file.
   if (llvm::none_of(Options.Arguments.Words, [](StringRef Word) {
         return Word.ltrim('-').starts_with("funcs");
       }))
     Command.push_back(formatv("--skip-funcs={0}.*", SkipMarkPrefix));
-  // The runtime reads tables from the binary as it writes a profile. By then
-  // the process may be a user who cannot open the file that it runs.
+  // The instrumentation runtime reads tables from the binary when it writes a
+  // profile. By then the process may have changed to a user who cannot open its
+  // own executable, so name a readable copy.
   if (Request.instruments())
     Command.push_back("--instrumentation-binpath=" + Request.ProfilePrefix);
   Command.insert(Command.end(),
@@ -104,12 +108,13 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
                       : "--data=" + Request.Profile,
                   "-o=" + Request.Output});
 
-  // It takes about 0.2 s for each megabyte, and prints most names once.
+  // llvm-bolt takes about 0.2 s per megabyte of input, and prints most symbol
+  // names once. The limits are far above that, and only stop a runaway.
   uint64_t Size = sizeOf(Request.Input);
   uint64_t MaxLogSize = (8 << 20) + Size;
   double MaxSeconds = 600 + double(Size) * 20e-6;
   std::string LogPath = Options.Scratch + "/bolt.log";
-  ::unlink(Request.Output.c_str()); // That of an earlier run.
+  ::unlink(Request.Output.c_str()); // Remove an earlier run's output.
   Expected<ProcessEnd> End =
       runProcess({.Command = Command,
                   .Stdout = LogPath,

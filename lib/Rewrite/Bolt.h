@@ -13,7 +13,7 @@ struct BoltRequest {
   std::string Output;
   /// Empty to instrument the input, rather than optimise it.
   std::string Profile;
-  /// What the names of the instrumented output's profiles begin with.
+  /// The path prefix of the profiles that the instrumented output writes.
   std::string ProfilePrefix;
   bool IsStatic = false;
   bool LaysOutBlocks = false;
@@ -28,7 +28,7 @@ struct BoltRequest {
   bool instruments() const { return Profile.empty(); }
 };
 
-/// Sets \p Log whether it succeeds or not.
+/// Runs llvm-bolt once, and sets \p Log even if the run fails.
 Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
               BoltLog &Log);
 

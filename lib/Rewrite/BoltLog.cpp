@@ -14,7 +14,7 @@ BoltLog::BoltLog(StringRef Path) {
   auto File = llvm::MemoryBuffer::getFile(Path);
   if (!File)
     return;
-  // With -v=1 there is such a line for each function that has no profile.
+  // At -v=1, llvm-bolt prints this line for every function without a profile.
   for (StringRef Line : llvm::split((*File)->getBuffer(), '\n'))
     if (!Line.starts_with("BOLT-INFO: skipping processing "))
       Text.append(Line).push_back('\n');

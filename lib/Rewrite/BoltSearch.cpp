@@ -13,7 +13,7 @@
 
 namespace zbrs {
 
-/// Older ones lack cdsort, and write a BAT note that zbrs cannot read.
+/// Older versions lack cdsort, and write a BAT note that zbrs cannot read.
 constexpr unsigned OldestBolt = 19;
 
 static Expected<BoltProgram> tryBolt(const std::string &Path,
@@ -32,7 +32,7 @@ static Expected<BoltProgram> tryBolt(const std::string &Path,
                       Setting::Bolt));
 }
 
-/// The one that the shell would run comes first, and then the newest.
+/// Lists the llvm-bolt on PATH, and then the versioned ones, newest first.
 static std::vector<std::string> listBolts() {
   std::multimap<unsigned, std::string, std::greater<>> Versioned;
   auto Scan = [&](StringRef Directory, StringRef Prefix, StringRef Suffix) {

@@ -23,10 +23,10 @@
 namespace zbrs {
 namespace {
 
-/// What llvm-bolt is to go by.
+/// The profile that llvm-bolt is given.
 struct RewriteProfile {
-  std::string Path; ///< Of the fdata.
-  /// How much ran in each function that it names, but for PLT slots.
+  std::string Path; ///< The fdata file; empty when instrumenting.
+  /// The execution weight of each function in the profile, except PLT slots.
   std::map<FunctionId, uint64_t> Weights;
   bool LaysOutBlocks = true;
 };
@@ -36,7 +36,7 @@ struct Attempt {
   ElfImage Output;
   MovedFunctions Moved;
   BoltLog Log;
-  std::optional<Proof> Proven; ///< Not of an instrumented output.
+  std::optional<Proof> Proven; ///< Empty for an instrumented output.
 };
 
 class Rewriter {
@@ -70,7 +70,7 @@ private:
   BoltRequest Request;
   std::optional<DebugInfoMask> Mask;
   std::optional<Diagnostic> DebugInfoLoss;
-  /// The input as the loader sees the instrumented output, if that differs.
+  /// The input without its BTI property, used when instrumenting for AArch64.
   std::optional<ElfImage> WithoutBti;
 };
 
@@ -93,7 +93,7 @@ Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
              .LaysOutBlocks = Profile.LaysOutBlocks,
              .AlignsForHugePages = canUseHugePages(),
              .FunctionAlignment = chooseAlignment(Program, References, Pinned),
-             // The program writes over these nops as it runs.
+             // A tracer overwrites the nops that these sections list.
              .KeepsNops = Input.findSection("__patchable_function_entries") ||
                           Input.findSection("__mcount_loc"),
              .MasksNoTrack =
@@ -105,7 +105,7 @@ void Rewriter::dropDebugInfo(Error Cause) {
   Mask.reset();
 }
 
-/// Returns nothing if there is no debug information to keep.
+/// Returns the input with its DWARF masked, or nothing if no DWARF is kept.
 std::optional<ElfImage> Rewriter::maskDebugInfo() {
   std::optional<ElfImage> Masked;
   auto Has = [&](StringRef Name) { return Input.findSection(Name); };
@@ -121,8 +121,8 @@ std::optional<ElfImage> Rewriter::maskDebugInfo() {
   return Masked;
 }
 
-/// The kernel maps a huge page only where the code fills one. A program can
-/// also copy its hot code to one, which needs the same alignment.
+/// Whether aligning the new code to a huge page can pay off: the hot code fills
+/// a huge page, or the program remaps its hot code to one at start-up.
 bool Rewriter::canUseHugePages() const {
   uint64_t HotSize = 0;
   for (auto [Id, Count] : Profile.Weights)
@@ -151,7 +151,7 @@ Error Rewriter::writeInput() {
     return Err;
   if (Error Err = writeAtomically(Request.Input, Copy->contents()))
     return Err;
-  // llvm-bolt takes only a file that can be executed.
+  // llvm-bolt rejects an input file without execute permission.
   namespace fs = llvm::sys::fs;
   if (std::error_code Code = fs::setPermissions(Request.Input, fs::owner_all))
     return failErrno(Code.value(), "cannot write '" + Request.Input + "'");
@@ -181,7 +181,8 @@ Expected<Attempt> Rewriter::runAndRepair(BoltLog &Log) {
   return Attempt{std::move(*Output), std::move(*Moved), std::move(Log)};
 }
 
-/// Returns whether an error in \p Log names a function that is not yet skipped.
+/// Skips the functions that the errors in \p Log name. Returns whether any of
+/// them was not skipped before.
 bool Rewriter::skipFailedFunctions(const BoltLog &Log) {
   llvm::StringMap<StringRef> Errors = Log.indexComplaints(/*ErrorsOnly=*/true);
   size_t Before = Skipped.size();
@@ -206,7 +207,8 @@ Error Rewriter::checkPins(const Attempt &Tried) const {
   return Error::success();
 }
 
-/// Returns false if functions have had to be added to those that are skipped.
+/// Verifies \p Tried. Returns false if functions that differ were added to
+/// Skipped, so that llvm-bolt must run again.
 Expected<bool> Rewriter::check(Attempt &Tried) {
   const ElfFile &Output = Tried.Output.file();
   if (Error Err = checkPins(Tried))
@@ -238,7 +240,8 @@ Expected<bool> Rewriter::check(Attempt &Tried) {
   }
   if (Added > MaxNamed)
     Options.OnStep(formatv("will leave {0:N} more in place", Added - MaxNamed));
-  // A difference that is no function's can follow from one that is.
+  // Retry first: a difference outside all functions may be caused by a function
+  // that is now skipped.
   if (Added)
     return false;
   if (auto Rest = Tried.Proven->Found.find(NoFunction);
@@ -248,8 +251,8 @@ Expected<bool> Rewriter::check(Attempt &Tried) {
 }
 
 Expected<Attempt> Rewriter::attempt() {
-  // Code that stays in place can keep llvm-bolt from moving what it refers to,
-  // so one round of pins can bring on another.
+  // Skipping a function can keep llvm-bolt from moving the functions that it
+  // refers to, so several runs may be needed.
   constexpr unsigned MaxRuns = 10;
   std::optional<Diagnostic> WithDebugInfo;
   for (unsigned Run = 1;; ++Run) {
@@ -261,7 +264,7 @@ Expected<Attempt> Rewriter::attempt() {
       if (MayRetry && skipFailedFunctions(Log))
         continue;
       if (!MayRetry || !Mask) {
-        // If it fails without debug information too, that was not the cause.
+        // If dropping debug information did not help, report the first error.
         Cause = WithDebugInfo.value_or(Cause);
         return fail(Cause.Message, Cause.Note);
       }
@@ -320,7 +323,8 @@ Rewritten Rewriter::summarize(Attempt Tried) const {
     }
     if (auto Skip = Skipped.find(Id); Skip != Skipped.end())
       Entry.Reason = Skip->second;
-    // Blocks that keep their order may have been in the best one already.
+    // A function whose blocks were not reordered counts as laid out unless a
+    // reason is known, as its order may already have been the best.
     bool IsLaidOut =
         IsReordered[Id] || (Profile.LaysOutBlocks && Entry.Reason.empty());
     Entry.Fate = !Map.find(Id) ? Outcome::Kind::Retained
@@ -346,8 +350,9 @@ Expected<Rewritten> Rewriter::optimize() {
     return Each.Fate == Outcome::Kind::Retained;
   };
 
-  // A function that moves needs a jump at each old entry, for the code that is
-  // not rewritten. The labels of an interpreter can lie too close for that.
+  // In lite mode, a moved function needs a jump at each old entry, for callers
+  // that are not rewritten. An interpreter's labels can lie too close for that,
+  // so retry with --lite=0 if over 1% of the profile is affected.
   double Unpatched = Weigh(Result, [&](const Outcome &Each) {
     return IsRetained(Each) &&
            StringRef(Each.Reason).contains("failed to patch");
@@ -377,7 +382,7 @@ Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
   return std::move(Tried->Output).takeContents();
 }
 
-/// mold gives its slots symbols, which makes them look like functions.
+/// mold gives PLT slots symbols, so Function::isPlt() alone misses them.
 static bool isInPlt(const Binary &Program, FunctionId Id) {
   const Function &Each = Program.function(Id);
   return Each.isPlt() ||
@@ -390,7 +395,7 @@ Expected<Rewritten> rewrite(const InspectedBinary &Input,
   std::optional<FlowProfile> Completed =
       LaysOutBlocks ? completePaths(Measured) : std::nullopt;
   const FlowProfile &Flow = Completed ? *Completed : Measured;
-  // YAML fits only one version of llvm-bolt, so that is always given fdata.
+  // Always pass fdata, as YAML's hashes fit only one version of llvm-bolt.
   RewriteProfile Profile{Options.Scratch +
                              (Completed ? "/completed" : "/profile"),
                          {},
@@ -409,9 +414,9 @@ Expected<Rewritten> rewrite(const InspectedBinary &Input,
       .optimize();
 }
 
-/// With no profile to say what runs though nothing refers to it, that is
-/// presumed of local functions with no unwind entry, as they are written in
-/// assembly.
+/// Returns the local functions without an FDE, which are likely assembly. When
+/// there is no profile, these are presumed to run even if nothing refers to
+/// them.
 static std::vector<FunctionId> listLocalAssembly(const Binary &Program) {
   FrameTable Frames = FrameTable::readEhFrame(Program.file());
   std::vector<FunctionId> Ids;

@@ -14,7 +14,8 @@ constexpr StringRef Tag = "[zbrs:blocks]";
 
 FdataProfile toFdataWithHashes(const FlowProfile &Flow) {
   constexpr size_t BlocksInLine = 1000;
-  // readBlockHashes() has no use for a block that is only returned to.
+  // Leave out returns from other files: readBlockHashes() needs no hash for a
+  // block that only such a return reaches.
   FlowProfile Entered{Flow.Graphs, Flow.Branches, Flow.FallThroughs};
   std::erase_if(Entered.Branches, std::mem_fn(&EdgeCount::isReturnFromOutside));
   FdataProfile Plain = toFdata(Flow);
@@ -52,7 +53,7 @@ static bool addHashes(const BarePlace &Place,
     return false;
   size_t Owner = Found - Names.begin();
   YamlFunction &Counts = Result.Functions[Owner];
-  // Of profiles of several builds that were added up, one must do.
+  // A merge of several builds' profiles has several hashes; keep the first.
   if (Counts.Hash && Counts.Hash != Place.Address)
     return false;
   Counts.Hash = Place.Address;

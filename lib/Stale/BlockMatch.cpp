@@ -13,12 +13,13 @@ namespace zbrs {
 
 namespace {
 
-// The parts of BOLT's hash. The strict one covers the addresses of data, so it
-// changes in many a block whose source has not.
+// The fields of BOLT's blended block hash: opcodes, whole instructions,
+// predecessors and successors. Strict covers addresses of data, so it changes
+// in many blocks whose source has not changed.
 constexpr uint64_t Loose = 0xffffULL << 16, Strict = 0xffffULL << 32,
                    Before = 0xffULL << 48, After = 0xffULL << 56;
 
-/// Which traits must agree.
+/// The traits in which two blocks must agree to be matched.
 struct MatchRule {
   uint64_t HashMask;
   bool UsesCallees;
@@ -31,7 +32,7 @@ struct MatchRule {
   }
 };
 
-/// These are enough to tell a block from all others of its function.
+/// The rules that may match blocks anywhere in a function, strongest first.
 constexpr std::array<MatchRule, 6> GlobalRules{
     {{Loose | Strict | Before | After, false},
      {Loose | Strict, true},
@@ -39,7 +40,7 @@ constexpr std::array<MatchRule, 6> GlobalRules{
      {Loose | Strict, false},
      {0, true},
      {Loose | Before | After, false}}};
-/// These tell it from the other neighbours of a block.
+/// The rules for choosing among the neighbours of two matched blocks.
 constexpr std::array<MatchRule, 6> NeighbourRules{
     {{Loose | Strict | After, false},
      {Loose | Strict, false},
@@ -97,8 +98,8 @@ private:
 
   Side Old, New;
   std::vector<BlockMatch> Matches;
-  std::vector<uint32_t> Order; ///< The old blocks, as they were matched.
-  size_t Propagated = 0;       ///< How many of those have been followed.
+  std::vector<uint32_t> Order; ///< The old blocks, in the order of matching.
+  size_t Propagated = 0;       ///< How much of Order propagate() has handled.
 };
 
 } // namespace
@@ -145,7 +146,8 @@ void BlockMatcher::matchNearest(MatchRule Rule) {
   uint32_t Last = 0;
   for (auto [From, Block] : llvm::enumerate(Old.Blocks)) {
     if (!Old.IsMatched[From] && Rule.appliesTo(Block)) {
-      // The code after a match tends to stay after it.
+      // Block order tends to survive edits, so take the first candidate after
+      // the previous block's match.
       BlockList &Alike = Candidates[Rule.keyOf(Block)];
       auto *Next =
           std::find_if(llvm::upper_bound(Alike, Last), Alike.end(),

@@ -1,9 +1,9 @@
 //===- BlockMatch.h - Finds a profile's blocks in changed code ------------===//
 //
-// Blocks whose traits are unique on both sides are matched first, by the
-// strongest traits first. Each match then narrows the choice for its
-// neighbours. What stays in doubt goes to the nearest block that looks the
-// same.
+// Blocks whose traits are unique in both versions are matched first, starting
+// with the strongest traits. Each match then narrows the choice for its
+// neighbours. A block that is still ambiguous is matched to the nearest one
+// with equal traits.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,20 +20,21 @@ namespace zbrs {
 
 constexpr uint32_t NoBlock = UINT32_MAX;
 
-/// What a block can be recognised by.
+/// The features by which blocks of two builds are matched.
 struct BlockTraits {
-  uint64_t Hash;        ///< BOLT's.
-  uint64_t Callees = 0; ///< A hash of their names; zero if it calls none.
+  uint64_t Hash;        ///< BOLT's blended block hash.
+  uint64_t Callees = 0; ///< A hash of the callees' names; zero if none.
   llvm::SmallVector<uint32_t, 2> Successors{};
 };
 
 struct BlockMatch {
   uint32_t Block = NoBlock;
-  bool IsAlike = false; ///< Or else only its place in the graph speaks for it.
+  /// False if the block was matched only by its position in the CFG.
+  bool IsAlike = false;
 };
 
-/// Returns the match in \p New of each of \p Old, which has only the blocks and
-/// edges that ran. Both are in address order, from the entry on.
+/// Returns the match in \p New for each block of \p Old. \p Old has only the
+/// blocks and edges that ran. Both are in address order, with the entry first.
 std::vector<BlockMatch> matchBlocks(std::span<const BlockTraits> Old,
                                     std::span<const BlockTraits> New);
 

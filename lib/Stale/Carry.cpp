@@ -16,7 +16,7 @@ namespace {
 
 using FunctionsById = std::map<uint32_t, FunctionId>;
 
-/// Carries the counts of one function.
+/// Transfers one function's counts from the old profile to the new CFG.
 class FunctionCarrier {
 public:
   FunctionCarrier(const YamlFunction &Old, const FunctionMatch &Match,
@@ -50,7 +50,8 @@ private:
 
 } // namespace
 
-/// One edit can change every block of a small function.
+/// Whether enough blocks match to use the old counts: a quarter of them. Small
+/// functions always pass, as one edit can change all their blocks.
 bool FunctionCarrier::isRecognised() const {
   constexpr size_t MostInSmall = 4;
   return !Graph.empty() && !Match.Blocks.empty() &&
@@ -102,12 +103,12 @@ GraphCounts FunctionCarrier::placeEdges() {
       if (From.IsAlike && To.IsAlike)
         Result.Match.Exact += double(Edge.Count);
     }
-    // Its other edges were there before, and never ran.
+    // The block is unchanged, so its edges without a count never ran.
     if (AreAllFound && !Block.Successors.empty())
       for (uint32_t To : Successors)
         Known.Edges.try_emplace({From.Block, To}, 0);
   }
-  // Even if none of its blocks was found, the function is still hot.
+  // If no block was matched, keep the function hot through its entry block.
   if (Known.Blocks.empty())
     Known.Blocks[0] = *llvm::max_element(Counts);
   return Known;
@@ -121,7 +122,8 @@ const Transfer *FunctionCarrier::findSite(const YamlCall &Call, uint32_t Block,
   };
   const Transfer *Nearest = nullptr;
   for (const Transfer &Site : Graph.transfersOf(Block)) {
-    // In the same code, the callee may be another instance of the same name.
+    // In unchanged code, accept a call at the same offset whatever its target:
+    // the callee may have been matched to another function of the same name.
     bool Fits = isDirect(Site.Kind)
                     ? Program.functionAt(Site.Target) == Callee ||
                           (Match.IsSameCode && !Distance(&Site) &&
@@ -131,7 +133,8 @@ const Transfer *FunctionCarrier::findSite(const YamlCall &Call, uint32_t Block,
     if (Fits && (!Nearest || Distance(&Site) < Distance(Nearest)))
       Nearest = &Site;
   }
-  // A callee that is now inlined must not pass for the target of a pointer.
+  // Accept an indirect call only near the old offset, lest it get the count of
+  // a direct call that has since been inlined.
   if (Nearest && !isDirect(Nearest->Kind) &&
       Distance(Nearest) > (Match.IsSameCode ? 16 : 8))
     return nullptr;
@@ -170,8 +173,8 @@ void FunctionCarrier::inferCalls(const GraphCounts &Flow) {
       addCall(Site, NoFunction, Block->second);
 }
 
-/// To take new code for cold costs more than to take it for warm. So an edge
-/// of which nothing is known gets a little of its block's count.
+/// Gives each edge that has no known or inferred count a fraction of its source
+/// block's count. Treating hot new code as cold costs more than the reverse.
 void FunctionCarrier::addUnknownEdges(const GraphCounts &Known,
                                       GraphCounts &Flow) const {
   constexpr uint64_t Fraction = 16;
@@ -232,7 +235,8 @@ static std::vector<uint64_t> countCalls(const Binary &Program,
   return Called;
 }
 
-/// Finds the functions that are still in the file, but that nothing calls now.
+/// Drops the counts of functions that are still in the binary but have lost
+/// their callers, as when every call has been inlined.
 static void dropDeadFunctions(const YamlProfile &Old, const Binary &Program,
                               const llvm::BitVector &IsReferenced,
                               std::span<FunctionMatch> Matches,
@@ -273,8 +277,8 @@ bool isUnchanged(const YamlProfile &Profile, GraphSet &Graphs) {
   for (const YamlFunction &Each : Hashed)
     if (Ids.emplace_back(Program.findFunction(Each.Name)) == NoFunction)
       return false;
-  // A build id covers the code, but with GNU ld not the names. The hashes would
-  // differ even so if the profile were from another version of LLVM.
+  // Equal build ids prove equal code, even if another LLVM version hashed the
+  // profile differently. Names were checked above, as GNU ld's id omits them.
   if (!Profile.BuildId.empty() &&
       Profile.BuildId == Program.file().buildId().toHex())
     return true;
@@ -319,7 +323,8 @@ CarriedProfile carryProfile(const YamlProfile &Old, GraphSet &Graphs,
     Whole.Match.Exact += Part.Match.Exact;
     Whole.Match.Inferred += Part.Match.Inferred;
     Whole.Match.Lost += Part.Match.Lost;
-    // The calls from other files, and from callers that are lost.
+    // Credit the remaining executions to an unknown caller: they came from
+    // other files, or from callers that were not matched.
     if (!Old.HasIpSamples && Match.Id != NoFunction &&
         Counts.Executions > Called[Match.Id])
       Whole.Flow.Branches.push_back(

@@ -41,9 +41,9 @@ namespace {
 
 using NameRule = std::string (*)(StringRef);
 
-/// Functions of both builds that may be each other, as they share a name.
+/// The functions of the old and the new build that share a name or a hash.
 struct Candidates {
-  std::vector<size_t> Old; ///< The hottest comes first.
+  std::vector<size_t> Old; ///< Profile indices, hottest first.
   std::vector<FunctionId> New;
 };
 
@@ -140,7 +140,7 @@ void FunctionMatcher::takeSameCode(size_t Index, FunctionId Id) {
 
 void FunctionMatcher::matchSameCode(Candidates &Group) {
   std::set<FunctionId> Taken;
-  // Among instances with the same code, the full name decides if it can.
+  // Among functions with the same code, first pair those with equal full names.
   for (bool NeedsName : {true, false}) {
     auto KeyOf = [&](const YamlFunction &Each) {
       return std::pair(Each.Hash, NeedsName ? StringRef(Each.Name) : "");
@@ -163,8 +163,9 @@ void FunctionMatcher::matchSameCode(Candidates &Group) {
   }
 }
 
-/// Compares each old function with the few new ones that are likeliest: those
-/// of its full name, and then those nearest to it in their number of blocks.
+/// Matches each old function to the new one with the most similar blocks. Only
+/// a few are tried: the one with the same full name, and then those nearest in
+/// block count.
 void FunctionMatcher::matchMostAlike(const Candidates &Group) {
   constexpr size_t MaxTried = 16;
   std::set<std::pair<uint32_t, FunctionId>> BySize;
@@ -240,10 +241,10 @@ void FunctionMatcher::matchGroups(std::vector<Candidates> Groups) {
   removeMatched();
 }
 
-/// Takes a function of any name that has the same code, if there is only one.
+/// Matches the remaining functions by hash alone, where the hash is unique.
 void FunctionMatcher::matchRenamed() {
-  // To hash every function would be slow, so this first looks for the same
-  // number of blocks, with the last one that ran at the same offset.
+  // Hashing every function would be slow, so first select those with the same
+  // block count, and with the last profiled block at the same offset.
   std::map<uint32_t, std::set<std::pair<uint32_t, uint16_t>>> Shapes;
   for (size_t Index : Unmatched)
     if (const YamlFunction &Was = Old.Functions[Index];
@@ -304,7 +305,9 @@ void FunctionMatcher::matchBy(NameRule Rule) {
   matchGroups(std::move(Groups));
 }
 
-/// Which of its symbols names a function depends on their order in the file.
+/// Matches by any of a function's symbols. Which alias becomes the function's
+/// name depends on the order of the symbol table, which can change between
+/// builds.
 void FunctionMatcher::matchAliases() {
   std::vector<Candidates> Groups;
   for (size_t Index : Unmatched)

@@ -12,13 +12,13 @@ namespace zbrs {
 
 struct FunctionMatch {
   FunctionId Id = NoFunction;
-  bool IsSameCode = false; ///< It has the same opcodes and blocks.
-  /// One for each block that the profile lists.
+  bool IsSameCode = false; ///< The opcodes and blocks are unchanged.
+  /// The match of each block that the old profile lists.
   std::vector<BlockMatch> Blocks;
 };
 
-/// Returns the match of each function of \p Old, and builds its graph. No two
-/// have the same.
+/// Returns the match of each function of \p Old, and builds the CFGs of the
+/// matched functions. No new function is matched twice.
 std::vector<FunctionMatch> matchFunctions(const YamlProfile &Old,
                                           GraphSet &Graphs);
 
@@ -29,7 +29,7 @@ bool isSameCode(const YamlFunction &Was, const YamlFunction &Is);
 /// or NoBlock.
 uint32_t findListed(const YamlFunction &Owner, uint32_t Index);
 
-/// The sum of its edges, calls and samples.
+/// Returns the sum of a function's entry, edge, call and sample counts.
 uint64_t weightOf(const YamlFunction &Counts);
 
 } // namespace zbrs

@@ -15,8 +15,8 @@ llvm::SmallVector<uint32_t, 2> listSuccessors(const Cfg &Graph,
   return Successors;
 }
 
-/// Returns the fewest of \p Candidates, in their order, that it takes besides
-/// \p Roots to reach all blocks along \p Edges; and the roots.
+/// Returns \p Roots, extended so that every block is reachable along \p Edges.
+/// Each of \p Candidates is added in turn if it is still unreachable.
 static std::vector<uint32_t>
 completeRoots(const std::vector<llvm::SmallVector<uint32_t, 2>> &Edges,
               std::vector<uint32_t> Roots, auto &&Candidates) {
@@ -37,8 +37,9 @@ completeRoots(const std::vector<llvm::SmallVector<uint32_t, 2>> &Edges,
   return Roots;
 }
 
-/// Block k of \p Graph is block k + 1 here. The solver wants one entry, from
-/// which each block can be reached, and a way out of each.
+/// Builds the input of LLVM's flow solver, which needs every block on a path
+/// from a single entry to an exit. So block 0 is an added source, the last
+/// block an added sink, and block k of \p Graph becomes block k + 1.
 static llvm::FlowFunction makeNetwork(const Cfg &Graph,
                                       const GraphCounts &Known) {
   auto Size = uint32_t(Graph.Blocks.size());
@@ -66,7 +67,8 @@ static llvm::FlowFunction makeNetwork(const Cfg &Graph,
                      std::mem_fn(&Transfer::IsTailCall)))
       Exits.push_back(From);
   }
-  // Padding and landing pads are entered from nowhere, and must stay cold.
+  // Padding and landing pads have no predecessor. Connect them to the source by
+  // unlikely edges, so that they stay cold.
   for (uint32_t To : completeRoots(Forward, Entries, llvm::seq(Size)))
     Network.Jumps.push_back({.Source = 0,
                              .Target = To + 1,
@@ -82,7 +84,7 @@ static llvm::FlowFunction makeNetwork(const Cfg &Graph,
 }
 
 GraphCounts inferFlow(const Cfg &Graph, GraphCounts Known) {
-  // The solver's time is about quadratic, and it has 64 bits for its costs.
+  // The solver takes about quadratic time, and its 64-bit costs can overflow.
   constexpr size_t MaxBlocks = 10'000;
   constexpr uint64_t MaxCount = uint64_t(1) << 40;
   if (Graph.Blocks.size() > MaxBlocks || Known.Blocks.empty() ||
@@ -90,7 +92,8 @@ GraphCounts inferFlow(const Cfg &Graph, GraphCounts Known) {
     return Known;
 
   llvm::FlowFunction Network = makeNetwork(Graph, Known);
-  // An edge between two matches is better evidence than either match.
+  // Changing a known edge count costs more than changing a block count, as an
+  // edge between two matched blocks is better evidence than either match.
   llvm::applyFlowInference({.EvenFlowDistribution = true,
                             .RebalanceUnknown = true,
                             .JoinIslands = true,

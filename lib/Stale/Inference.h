@@ -9,17 +9,17 @@
 
 namespace zbrs {
 
-/// Counts on one graph, by the indices of its blocks.
+/// The block and edge counts of one CFG, by block index.
 struct GraphCounts {
   std::map<uint32_t, uint64_t> Blocks;
   std::map<std::pair<uint32_t, uint32_t>, uint64_t> Edges;
 };
 
-/// Returns those of Cfg::successorsOf(), sorted and each once.
+/// Returns Cfg::successorsOf(), sorted and without duplicates.
 llvm::SmallVector<uint32_t, 2> listSuccessors(const Cfg &Graph, uint32_t Block);
 
-/// Returns a flow through \p Graph that differs as little as it can from
-/// \p Known. What that lacks is unknown, rather than zero.
+/// Returns a consistent flow through \p Graph that is as close as possible to
+/// \p Known. Blocks and edges missing from \p Known are unknown, not zero.
 GraphCounts inferFlow(const Cfg &Graph, GraphCounts Known);
 
 } // namespace zbrs

@@ -26,8 +26,8 @@ static bool dropRustHash(StringRef &Name) {
   return true;
 }
 
-/// Takes the suffixes off \p Name, and returns those that mean other code, such
-/// as ".cold" and ".part".
+/// Removes the suffixes from \p Name. Returns those that denote distinct code,
+/// such as ".cold" and ".part", without the hashes and numbers.
 static std::string takeSuffixes(StringRef &Name) {
   Name = withoutAliasCount(Name).split('/').first;
   // Rust writes "::" as ".." within a legacy name.
@@ -47,7 +47,7 @@ static std::string takeSuffixes(StringRef &Name) {
 
 std::string stableName(StringRef Name) {
   std::string Suffixes = takeSuffixes(Name);
-  // Rust's v0 mangling has a hash for each crate, which is not printed.
+  // Rust's v0 mangling has a hash for each crate, which demangling omits.
   if (std::string Path = takeText(llvm::rustDemangle(Name)); !Path.empty())
     return Path + Suffixes;
   dropRustHash(Name);

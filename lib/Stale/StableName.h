@@ -9,10 +9,11 @@
 
 namespace zbrs {
 
-/// Leaves out the hashes and numbers that compilers and BOLT add to \p Name.
+/// Returns \p Name without the hashes and numbers that compilers and BOLT add.
 std::string stableName(StringRef Name);
 
-/// Also leaves out the parameters and template arguments of a C++ function.
+/// Returns stableName() without a C++ function's parameters and template
+/// arguments.
 std::string looseName(StringRef Name);
 
 } // namespace zbrs

@@ -30,7 +30,7 @@ struct Word {
     return LinkAddress((raw(Place) & PageMask) + (Pages << 12));
   }
 
-  /// Returns it without its distance, if it is PC-relative.
+  /// Returns a PC-relative instruction with its offset field cleared.
   uint32_t withoutOffset() const {
     if (isAdr() || isAdrp())
       return Bits & 0x9f00001f;
@@ -69,7 +69,8 @@ readPageAndOffset(Word Page, Word Add, LinkAddress Place, unsigned Register) {
 }
 
 Step AArch64InstructionSet::read(Bytes Code, LinkAddress Address) {
-  // The calling convention lets any branch to a function overwrite x16.
+  // Read a veneer (adrp, add, br x16) as one direct jump. The calling
+  // convention lets any branch to a function overwrite x16.
   constexpr uint32_t BranchToX16 = 0xd61f0200;
   if (Code.size() >= 12 && Word(Code.subspan(8)).Bits == BranchToX16)
     if (auto Target =
@@ -82,7 +83,7 @@ Step AArch64InstructionSet::read(Bytes Code, LinkAddress Address) {
           Word(Code).isNop()};
 }
 
-/// Compares instructions that hold a whole address as a distance.
+/// Compares instructions whose PC-relative operand gives a whole address.
 static bool matchRelative(const Step &Old, const Step &New, Bytes AfterNew,
                           Match &Result) {
   Word Was(Old.Code), Is(New.Code);
@@ -98,20 +99,22 @@ static bool matchRelative(const Step &Old, const Step &New, Bytes AfterNew,
   if (!isDirect(Old.Kind))
     Result.Addresses.push_back({Old.Operand, New.Operand});
   uint32_t Changed = Was.withoutOffset() ^ Is.withoutOffset();
-  // The last two conditions both mean "always".
+  // Bit 24 inverts cbz and tbz, and bit 0 inverts b.cond, except for the
+  // conditions 14 and 15, which both mean "always".
   uint32_t Inverter = !Was.isBranchOnFlags() ? 1 << 24 : (Was.Bits & 14) != 14;
   Result.IsInverted =
       Old.Kind == TransferKind::Conditional && Changed && Changed == Inverter;
   return !Changed || Result.IsInverted;
 }
 
-/// Compares the others, which hold at most a part of an address.
+/// Compares instructions that hold no address, or only its page or low 12 bits.
 static bool matchParts(const Step &Old, const Step &New,
                        std::span<const Relocation> Applied, Match &Result) {
   using namespace llvm::ELF;
   Word Was(Old.Code), Is(New.Code);
-  // A relocation for the GOT names the symbol, which the instruction makes only
-  // if the linker has relaxed it.
+  // A GOT relocation names the symbol, but the instruction holds the symbol's
+  // address only if the linker has relaxed the load. So the code below tests
+  // the instruction's operand against Target.
   const Relocation *Entry = Applied.empty() ? nullptr : &Applied.front();
   LinkAddress Target = Entry ? Entry->target() : LinkAddress();
   if (Was.isAdrp()) {
@@ -139,7 +142,7 @@ AArch64InstructionSet::match(const Step &Old, const Step &New,
                              std::span<const Relocation> Applied,
                              Bytes AfterNew) {
   Match Result{.NewSize = New.Code.size()};
-  // lld leaves the relocation of an adrp on the nop that it has put there.
+  // When lld relaxes an adrp to a nop, it leaves the relocation on the nop.
   if (Old.Kind != New.Kind || New.Code.empty() ||
       !(raw(Old.Operand)
             ? matchRelative(Old, New, AfterNew, Result)

@@ -21,7 +21,8 @@ void CodeWalker::expectTable(LinkAddress Source, const JumpTable &Table,
   }
 }
 
-/// Returns false unless the old address lies in data amid AArch64 code.
+/// If the old address lies in a constant island, checks that the new address
+/// has the same data. Returns false if the old address lies in no island.
 bool CodeWalker::expectIsland(FunctionId Id, const AddressPair &Pair) {
   auto Islands = Program.islandsIn(Program.function(Id));
   auto Island =
@@ -29,7 +30,8 @@ bool CodeWalker::expectIsland(FunctionId Id, const AddressPair &Pair) {
   if (Island == Islands.end() || Island->Start > Pair.Old)
     return false;
   uint64_t Size = Island->End - Pair.Old;
-  // The copy has no relocations to tell a pointer by, and loads may be aligned.
+  // The copied island has no relocations, so a pointer in it cannot be checked.
+  // The copy must also keep its alignment, on which loads may rely.
   constexpr uint64_t WidestLoad = 16;
   if (Pair.Mask != UINT64_MAX ||
       !References.relocationsIn(Pair.Old, Size).empty() ||
@@ -41,8 +43,8 @@ bool CodeWalker::expectIsland(FunctionId Id, const AddressPair &Pair) {
   return true;
 }
 
-/// An AArch64 switch adds a distance, which has no relocation, to a label. Any
-/// instruction may be its target, so each must keep its offset.
+/// An AArch64 switch adds an offset, which has no relocation, to a label. Any
+/// instruction may be the target, so each must keep its offset in the function.
 void CodeWalker::expectSameOffsets(FunctionId Id) {
   if (!HaveFixedOffsets.insert(Id).second)
     return;
@@ -81,8 +83,8 @@ void CodeWalker::expectAddress(LinkAddress Source, const AddressPair &Pair) {
       expectSameOffsets(Id);
     return;
   }
-  // Pointers to a function are compared, so each must be the new entry itself,
-  // and not a jump to it.
+  // Programs compare function pointers, so a pointer must hold the new entry
+  // itself, and not the address of a jump to the entry.
   LinkAddress Entry = Map.find(Id)->Entry;
   if (Old != Target.Address || !Is(Entry))
     noteDifference(Is(Old) ? Difference::Kind::OldCode

@@ -1,7 +1,7 @@
 //===- Checks.h - The parts of the proof ----------------------------------===//
 //
-// Each notes the differences that a pin can avoid in the walker, and returns
-// the others as an error.
+// Each check notes in the CodeWalker the differences that pinning a function
+// can avoid, and returns any other difference as an error.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,20 +12,21 @@
 
 namespace zbrs {
 
-/// Compares the code that has not moved, in place. With \p OnlyForEntries, it
-/// skips the functions that can lead only to the start of another.
+/// Compares the code that has not moved. With \p OnlyForEntries, skips the
+/// functions that cannot refer to the middle of another function.
 void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries);
 
-/// Makes a claim for each pointer to code: in data, in the loader's tables, and
-/// in the ELF header. With \p MayChangeStartUp, the program may start
-/// elsewhere.
+/// Checks each pointer to code: in data, in the loader's tables, and in the ELF
+/// header. \p Dynamic holds the output's dynamic relocations. With
+/// \p MayChangeStartUp, the entry point, DT_INIT and DT_FINI may differ.
 Error checkPointers(CodeWalker &Walker, std::span<const Relocation> Dynamic,
                     bool MayChangeStartUp);
 
-/// Compares the rest of the data, byte by byte.
+/// Compares the data byte by byte, except for pointers and jump tables.
 Error checkData(CodeWalker &Walker, std::span<const Relocation> Dynamic);
 
-/// Compares the exception tables and the unwind rules, along the finished map.
+/// Compares the exception tables and the unwind rules of old and new code.
+/// CodeWalker::finish() must have been called.
 Error checkUnwinding(CodeWalker &Walker);
 
 } // namespace zbrs

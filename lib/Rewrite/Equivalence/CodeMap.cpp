@@ -66,8 +66,8 @@ void CodeMap::sortRanges() {
   std::ranges::sort(Ranges, {}, [](const CodeRange &Range) {
     return std::pair(Range.Start, Range.Old);
   });
-  // Several paths can lead through one jump. Keeping the lowest origin makes
-  // the choice independent of the order of the walk.
+  // Several old addresses can map to one inserted jump. Keep the lowest, so
+  // that the result does not depend on the order of the walk.
   auto IsRepeat = [](const CodeRange &First, const CodeRange &Second) {
     return First.Start == Second.Start &&
            Second.Origin == CodeRange::Kind::Filler;

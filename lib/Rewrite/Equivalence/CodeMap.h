@@ -11,28 +11,28 @@
 
 namespace zbrs {
 
-/// New code, and the old code that it stands for.
+/// A range of code in the output, and the input code that it corresponds to.
 struct CodeRange {
   enum class Kind : uint8_t {
     Copy,      ///< Instructions that have kept their lengths.
-    Reencoded, ///< One instruction that has not.
-    Filler,    ///< A nop or a jump, at which the state is as it was at Old.
+    Reencoded, ///< One instruction whose length has changed.
+    Filler,    ///< A nop or a jump, with the machine state of Old.
   };
 
   LinkAddress Start;
   LinkAddress Old;
   uint32_t Size;
-  FunctionId Function; ///< The one that holds Old.
+  FunctionId Function; ///< The function that contains Old.
   Kind Origin;
 };
 
 struct MappedFunction {
   LinkAddress Entry;
-  /// By offset in the old function, the place at which the new code is in the
-  /// same state: its distance from Entry, or Unmapped.
+  /// For each offset in the old function, the offset from Entry of the
+  /// corresponding new code, or Unmapped.
   std::vector<int32_t> Distances;
-  size_t Instructions = 0; ///< Those that were compared.
-  /// The walk has met a difference, so the map of this function is not whole.
+  size_t Instructions = 0; ///< How many instructions were compared.
+  /// The old and the new code differ, so only part of the function is mapped.
   bool IsIncomplete = false;
 
   static constexpr int32_t Unmapped = INT32_MIN;
@@ -50,27 +50,27 @@ public:
   MappedFunction *find(FunctionId Id) {
     return Id == NoFunction ? nullptr : Functions[Id].get();
   }
-  /// Returns the function that has moved away from \p Old, or NoFunction.
+  /// Returns the moved function whose old code contains \p Old, or NoFunction.
   FunctionId findMovedFrom(LinkAddress Old) const;
 
-  /// Returns \p Old itself if it has not moved, and nothing if no walk has
-  /// reached it.
+  /// Returns the output's address for the input address \p Old: \p Old itself
+  /// if its function has not moved, and nothing if \p Old is unmapped.
   std::optional<LinkAddress> translate(LinkAddress Old) const;
 
   /// Sorted by their new address, once sortRanges() has been called.
   std::span<const CodeRange> ranges() const { return Ranges; }
 
-  /// Returns, by FunctionId, whether its instructions have another order now,
-  /// or lie in several parts.
+  /// Returns, by FunctionId, whether a function's instructions were reordered
+  /// or split into several parts.
   llvm::BitVector findReordered() const;
 
   void addFunction(FunctionId Id, LinkAddress Entry);
-  /// Keeps the first place that each old one is given.
+  /// Maps \p Old to \p New, unless \p Old is already mapped.
   void addPlace(CodeLocation Old, LinkAddress New);
   void addRange(const CodeRange &Range);
   void sortRanges();
 
-  /// The old places in moved functions to which the output still branches.
+  /// The old addresses in moved functions to which the output still branches.
   std::set<LinkAddress> StaleEntries;
 
 private:

@@ -86,8 +86,8 @@ CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
   }
 }
 
-/// Adds the nops and jumps in the new code of \p Home to the map, as standing
-/// for \p Origin.
+/// Follows the nops and direct jumps from \p New in the output. Maps those that
+/// lie in the new code of \p Home to the input address \p Origin.
 CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
                                             LinkAddress Origin) {
   Destination Result;
@@ -109,7 +109,8 @@ CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
   return Result;
 }
 
-/// Returns false if the pair has been visited before.
+/// Records that \p Old corresponds to \p New. Returns false if that pair was
+/// recorded before.
 bool CodeWalker::markVisited(const Destination &Old, LinkAddress New) {
   const MappedFunction &Mapped = *Map.find(Old.Function);
   uint32_t Offset = Old.First.Address - Program.function(Old.Function).Address;
@@ -122,7 +123,9 @@ bool CodeWalker::markVisited(const Destination &Old, LinkAddress New) {
          Visited.insert({raw(Old.First.Address), raw(New)}).second;
 }
 
-/// Returns the claim that follows if the branch \p Old can be left out.
+/// llvm-bolt drops a conditional branch whose two successors are the same, or
+/// of which one is unreachable. If \p Old is such a branch, returns the claim
+/// that its remaining successor corresponds to \p New.
 std::optional<CodeWalker::Claim>
 CodeWalker::skipRedundantBranch(const Step &Old, LinkAddress New) {
   if (Old.Kind != TransferKind::Conditional || !Set->isPure(Old))
@@ -154,7 +157,8 @@ std::optional<Match> CodeWalker::expectStep(const Step &Old, const Step &New) {
   return Result;
 }
 
-/// Returns the claim about the next instruction, if there is one.
+/// Compares one old instruction with one new one. Returns the claim about their
+/// fall-through successors, if they have any.
 std::optional<CodeWalker::Claim> CodeWalker::compare(const Destination &Old,
                                                      const Step &New) {
   const Step &Was = Old.First;
@@ -170,15 +174,15 @@ std::optional<CodeWalker::Claim> CodeWalker::compare(const Destination &Old,
   Map.addRange({New.Address, Was.Address, uint32_t(Same->NewSize), Old.Function,
                 Same->NewSize == Was.Code.size() ? CodeRange::Kind::Copy
                                                  : CodeRange::Kind::Reencoded});
-  // llvm-bolt keeps the landing pads of calls only. The check of the exception
-  // tables makes the claims about the others.
+  // llvm-bolt keeps only the landing pads of calls. checkCallSites() checks the
+  // landing pads of other instructions.
   if (isCall(Was.Kind) && raw(Program.function(Old.Function).Lsda))
     if (LinkAddress Pad = OldSites.find(Was.Address).landingPad(); raw(Pad))
       if (LinkAddress NewPad = NewSites.find(New.Address).landingPad();
           raw(NewPad))
         push({Was.Address, Pad, NewPad, /*KeepsFrame=*/true});
-  // A function that runs on into the next one is pinned, so the end of any
-  // other is never reached.
+  // A function that falls through into the next function is pinned, so the end
+  // of a moved function is unreachable.
   if (!continues(Was.Kind) ||
       !Program.function(Old.Function).contains(Was.end()))
     return std::nullopt;
@@ -187,7 +191,8 @@ std::optional<CodeWalker::Claim> CodeWalker::compare(const Destination &Old,
                /*KeepsFrame=*/true};
 }
 
-/// Checks \p Open as far as its first instruction, and returns the next claim.
+/// Skips nops and jumps on both sides of \p Open, and compares the instructions
+/// reached. Returns the claim to check next, if any.
 std::optional<CodeWalker::Claim> CodeWalker::advance(const Claim &Open,
                                                      bool MayDefer) {
   FunctionId Source = functionAt(Open.Source);
@@ -241,7 +246,8 @@ void CodeWalker::drain(bool MayDefer) {
 }
 
 void CodeWalker::push(const Claim &Open) {
-  // Most claims are about the start of a function, and need no decoding.
+  // Most claims are about a function's entry or about unmoved code, and hold
+  // trivially. Queue only the claims that need decoding.
   CodeLocation Place = Program.place(Open.Old);
   const MappedFunction *Mapped = Map.find(Place.Function);
   if (Mapped ? Place.Offset || Open.New != Mapped->Entry : Open.New != Open.Old)

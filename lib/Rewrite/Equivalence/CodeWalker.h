@@ -1,21 +1,19 @@
 //===- CodeWalker.h - Walks the old and the new code in step --------------===//
 //
 // A claim says that the output, run from one address, does what the input did
-// from another. It holds if the first instructions are the same, and the claims
-// about all that they lead to hold too: their successors, landing pads, and the
-// entries of their jump tables. A claim that is being checked may be assumed,
-// so each pair of places is visited once. Code that has not moved ends a walk;
-// it is compared in place.
+// from another. A claim holds if the first instructions are the same, and so do
+// the claims about their successors, landing pads and jump table entries. A
+// claim that is being checked may be assumed, so each pair of addresses is
+// visited once. A walk ends at code that has not moved, which
+// checkRetainedCode() compares in place.
 //
-// Beside those of InstructionSet.h, these rewrites are allowed:
+// Besides the rewrites in InstructionSet.h, these are allowed:
 //
-// - Nops and direct jumps come and go. With inverted conditions, that covers
-// any
-//   order of blocks, and conditional tail calls.
-// - A conditional branch is dropped if both ways lead to the same instruction,
-// or
-//   if one leads past the end of the function, as for __builtin_unreachable().
-// - A jump table, or data amid AArch64 code, is copied.
+// - Nops and direct jumps are added or removed. With inverted conditions, that
+//   covers any order of blocks, and conditional tail calls.
+// - A conditional branch is dropped if both successors are the same, or if one
+//   lies past the end of the function, as for __builtin_unreachable().
+// - A jump table or a constant island is copied.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,7 +31,7 @@
 
 namespace zbrs {
 
-/// Reads steps by address, from one file.
+/// Decodes the instructions of one file by address.
 class CodeReader {
 public:
   CodeReader(const ElfFile &File, InstructionSet &Set) : File(File), Set(Set) {}
@@ -56,24 +54,24 @@ public:
   CodeWalker(const Binary &Program, const CodeReferences &References,
              const ElfFile &Output, const MovedFunctions &Moved);
 
-  // Each of these makes a claim on behalf of the instruction or the data at
-  // Source, and notes a difference if that does not hold.
+  // The expect methods check a claim for the instruction or data at Source, and
+  // note a difference if the claim does not hold.
 
-  /// Running from \p New does what running from \p Old did.
+  /// Claims that running from \p New does what running from \p Old did.
   void expectEntry(LinkAddress Source, LinkAddress Old, LinkAddress New) {
     push({Source, Old, New, /*KeepsFrame=*/false});
   }
-  /// The two addresses are of the same object, table or function.
+  /// Claims that both addresses refer to the same object, table or function.
   void expectAddress(LinkAddress Source, const AddressPair &Pair);
-  /// The instruction \p Old does what \p New does, and leads to the same. This
-  /// makes no claim about the next one.
+  /// Claims that \p New does what \p Old did, with equivalent operands and
+  /// branch targets. The fall-through successors are not checked.
   std::optional<Match> expectStep(const Step &Old, const Step &New);
 
-  /// Checks the claims that are still open, and sorts the map.
+  /// Runs the pending and deferred comparisons, and sorts Map.
   void finish();
 
-  /// Blames the function that holds \p Source, or else the one that has moved
-  /// from \p Target.
+  /// Records a difference against the moved function that contains \p Source,
+  /// or else against the function that contains \p Target.
   void noteDifference(Difference::Kind What, LinkAddress Source,
                       LinkAddress Target = {});
 
@@ -98,10 +96,10 @@ private:
   struct Destination {
     Step First;
     FunctionId Function = NoFunction;
-    /// The last place on the way that lies in the function where it began.
+    /// The last address passed that lies in the function where skipping began.
     LinkAddress LastInside{};
-    bool IsUnreachable = false; ///< The way ends past the end of a function.
-    bool IsEndless = false;     ///< The jumps go round in a circle.
+    bool IsUnreachable = false; ///< Skipping ran past a function's end.
+    bool IsEndless = false;     ///< The jumps form an infinite loop.
   };
 
   FunctionId functionAt(LinkAddress Old);
@@ -118,17 +116,19 @@ private:
   void expectSameOffsets(FunctionId Id);
 
   std::vector<Claim> Pending;
-  /// Claims about other functions wait until all entries have been walked, so
-  /// that a wrong one is blamed on its source.
+  /// Claims that cross into another function wait until all entries have been
+  /// walked, so that a wrong reference is blamed on the function that makes it.
   std::vector<Claim> Deferred;
   llvm::DenseSet<uint64_t> NewEntries;
-  /// For each new entry that a pointer leads to, the first function there.
+  /// For each new entry that a pointer refers to, the first function found
+  /// there. A second function at the same entry has been folded.
   llvm::DenseMap<uint64_t, FunctionId> PointedTo;
-  /// Pairs of places that are not the first of their old one.
+  /// The visited pairs of old and new address that Map cannot hold, as Map
+  /// keeps only one new address for each old one.
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> Visited;
   llvm::DenseSet<std::pair<uint64_t, uint64_t>> VisitedTables;
   llvm::DenseSet<FunctionId> HaveFixedOffsets;
-  FunctionId Current = 0; ///< Speeds up functionAt().
+  FunctionId Current = 0; ///< Caches the last result of functionAt().
 };
 
 } // namespace zbrs

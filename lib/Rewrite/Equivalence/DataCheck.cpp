@@ -18,8 +18,8 @@ static size_t countNopBytes(CodeReader &Code, LinkAddress Start) {
   return At - Start;
 }
 
-/// A tracer writes over what lies at a site, so no nop may be lost there, and
-/// no jump come first. It needs only the first nop of a probe.
+/// A tracer overwrites the code at a patch site, so the site must keep its nops
+/// and must not start with a new jump. A SystemTap probe needs only one nop.
 static void checkSite(CodeWalker &Walker, LinkAddress Old, LinkAddress New,
                       bool IsProbe) {
   if (Walker.Map.findMovedFrom(Old) == NoFunction)
@@ -73,7 +73,8 @@ static Error checkProbes(CodeWalker &Walker) {
   });
 }
 
-/// These have no place in the input, so each is its own source.
+/// Checks the dynamic symbols, the entry point, DT_INIT and DT_FINI. No code or
+/// data refers to them, so each address is passed as its own source.
 static Error checkExports(CodeWalker &Walker, bool MayChangeStartUp) {
   const ElfTables &Old = Walker.Program.file().tables(),
                   &New = Walker.Output.tables();
@@ -110,8 +111,9 @@ Error checkPointers(CodeWalker &Walker, std::span<const Relocation> Dynamic,
   return checkExports(Walker, MayChangeStartUp);
 }
 
-/// Returns the fields that may differ, by their end: a claim covers their
-/// value, or the loader writes over it.
+/// Returns the data fields that may differ, as a map from end to start: code
+/// pointers and jump tables, which CodeWalker checks, and the fields that the
+/// loader overwrites.
 static std::map<LinkAddress, LinkAddress>
 findExemptFields(const CodeWalker &Walker,
                  std::span<const Relocation> Dynamic) {
@@ -119,7 +121,7 @@ findExemptFields(const CodeWalker &Walker,
   for (const JumpTable &Table : Walker.References.JumpTables)
     Fields[Table.Start + Table.Size] = Table.Start;
   auto Add = [&](const Relocation &Entry) {
-    // A lazy PLT slot is the one word that is read before the loader writes it.
+    // A lazy PLT slot is read before the loader writes it, so must not change.
     if (Entry.Form == Relocation::Kind::Absolute &&
         Entry.Type != R_X86_64_JUMP_SLOT && Entry.Type != R_AARCH64_JUMP_SLOT &&
         !Walker.References.findTableAround(Entry.Place))

@@ -12,11 +12,11 @@ namespace zbrs {
 
 struct Difference {
   enum class Kind : uint8_t {
-    Instruction, ///< Or the flow of control.
+    Instruction, ///< An instruction or the control flow differs.
     Operand,
     Folded, ///< Pointers to two functions have become equal.
     Alignment,
-    OldCode,    ///< Something still leads to the old copy.
+    OldCode,    ///< A reference still leads to the old copy.
     UnwindRule, ///< In .eh_frame, .debug_frame or .sframe.
     CallSite,
     LandingPadBase,
@@ -24,20 +24,21 @@ struct Difference {
   };
 
   Kind What;
-  LinkAddress Place; ///< In the input.
+  LinkAddress Place; ///< An address in the input.
 
-  /// Whether a flag that has llvm-bolt change code can be the cause.
+  /// Whether a code-changing llvm-bolt flag can explain the difference.
   bool isInCode() const { return What <= Kind::Alignment; }
 };
 
 /// Returns a clause, such as "an operand at 0x1234 leads elsewhere".
 std::string describe(const Difference &Found);
 
-/// The first difference of each function. Under NoFunction is one that no pin
-/// can avoid.
+/// The first difference found in each function. The key NoFunction holds a
+/// difference that no pin can avoid.
 class Differences : public std::map<FunctionId, Difference> {
 public:
-  /// One that is not in code comes first, since the user cannot accept it.
+  /// A difference outside the code replaces one in code, since no flag of the
+  /// user's can excuse the former.
   void note(FunctionId Id, Difference Found) {
     if (auto [Known, IsNew] = try_emplace(Id, Found);
         Known->second.isInCode() && !Found.isInCode())

@@ -21,7 +21,7 @@
 
 namespace zbrs {
 
-/// An instruction, or a few that stand for one.
+/// One instruction, or a sequence that acts as one, such as a veneer.
 struct Step {
   LinkAddress Address;
   LinkAddress Operand; ///< As Instruction::Operand.
@@ -32,7 +32,7 @@ struct Step {
   LinkAddress end() const { return Address + Code.size(); }
 };
 
-/// An address that the input makes, and the one that the output makes instead.
+/// An address that the input computes, and its counterpart in the output.
 struct AddressPair {
   LinkAddress Old;
   LinkAddress New;
@@ -40,13 +40,15 @@ struct AddressPair {
   uint64_t Mask = UINT64_MAX;
 };
 
-/// Under which conditions two instructions do the same.
+/// The conditions under which two instructions are equivalent.
 struct Match {
   /// The operands that must lead to the same object. The targets of direct
   /// branches are not listed.
   llvm::SmallVector<AddressPair, 2> Addresses;
   bool IsInverted = false; ///< The new branch is taken when the old one is not.
-  size_t NewSize = 0;      ///< More than that of the step, for a sequence.
+  /// The bytes of new code matched, which may be a sequence such as adrp and
+  /// add.
+  size_t NewSize = 0;
 };
 
 class InstructionSet {
@@ -54,17 +56,18 @@ public:
   static std::unique_ptr<InstructionSet> create(Architecture Arch);
   virtual ~InstructionSet() = default;
 
-  /// Returns the step with which \p Code begins.
+  /// Decodes the start of \p Code, which lies at \p Address.
   virtual Step read(Bytes Code, LinkAddress Address) = 0;
 
-  /// Returns nothing unless the two differ only by a rewrite in the table.
-  /// \p Applied has those relocations of \p Old that CodeReferences::InCode
-  /// lists, and \p AfterNew is the code that follows \p New.
+  /// Returns nothing unless \p Old and \p New differ only by a rewrite listed
+  /// at the top of this file. \p Applied has the entries of
+  /// CodeReferences::InCode for \p Old, and \p AfterNew is the code that
+  /// follows \p New.
   virtual std::optional<Match> match(const Step &Old, const Step &New,
                                      std::span<const Relocation> Applied,
                                      Bytes AfterNew) = 0;
 
-  /// Whether the conditional \p Branch does nothing but branch.
+  /// Whether the conditional \p Branch has no side effect, unlike x86's loop.
   virtual bool isPure(const Step &Branch) const = 0;
 };
 

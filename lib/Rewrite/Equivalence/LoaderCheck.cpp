@@ -59,8 +59,9 @@ static const Elf64::Phdr *findLoad(const ElfFile &File, const Section &Each) {
                                                 File.tables().Elf.base()));
 }
 
-/// Kernels before 5.18 tell the program that its headers lie at their offset
-/// from the first segment, whatever PT_PHDR says.
+/// Checks that the segments can be loaded, and that the first one maps the
+/// program headers. Kernels before 5.18 compute AT_PHDR as the first segment's
+/// address plus e_phoff, whatever PT_PHDR says.
 static Error checkHeadersAreLoaded(const ElfFile &Output) {
   const ElfTables &Tables = Output.tables();
   const Elf64::Phdr *First = Tables.findSegment(PT_LOAD),
@@ -101,7 +102,7 @@ static Error checkSectionsAreLoaded(const ElfFile &Input,
       continue;
     const Section *New = findCounterpart(Old, Output);
     const Elf64::Phdr *After = New ? findLoad(Output, *New) : nullptr;
-    // Only the loader reads the tables that make room for the headers.
+    // Tables that only the loader reads may move aside for the program headers.
     bool MayMove =
         Old.Name == ".interp" || !(Old.IsWritable || Old.Type == SHT_PROGBITS);
     if (!After ||
@@ -160,7 +161,8 @@ static size_t countWritableCode(const ElfFile &File) {
   });
 }
 
-/// Where an address of code may lead is for CodeWalker to tell.
+/// Whether an address is unchanged or points to code. Addresses of code may
+/// change, and CodeWalker checks them.
 static bool isSameOrCode(const ElfFile &Input, uint64_t Old, uint64_t New) {
   if (Old == New)
     return true;
@@ -212,7 +214,8 @@ static Error checkDynamicSymbols(const ElfFile &Input, const ElfFile &Output) {
   return Error::success();
 }
 
-/// The order counts, as a lazy PLT slot finds its relocation by index.
+/// The relocations must keep their order, as a lazy PLT slot finds its
+/// relocation by index.
 static Error checkRelocations(const ElfFile &Input, const ElfFile &Output) {
   std::vector<Relocation> Before, After;
   if (Error Err = readDynamicRelocations(Input).moveInto(Before))

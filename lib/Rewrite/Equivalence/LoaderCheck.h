@@ -7,11 +7,11 @@
 
 namespace zbrs {
 
-/// llvm-bolt puts this before the name of a section that it has replaced.
+/// llvm-bolt adds this prefix to the name of a section that it has replaced.
 constexpr StringRef OldSectionPrefix = ".bolt.org";
 
 struct LoaderAllowances {
-  /// Version 19 puts the counters of an instrumented output beside its code.
+  /// llvm-bolt 19 puts instrumentation counters in the same segment as code.
   bool MayWriteCode = false;
   bool MayBindNow = false;
 };
@@ -24,8 +24,9 @@ Error checkLoaderTables(const ElfFile &Input, const ElfFile &Output,
 /// Returns the section of \p Output that holds what \p Old did, or null.
 const Section *findCounterpart(const Section &Old, const ElfFile &Output);
 
-/// patchelf moves the GNU properties and leaves their header behind, which the
-/// loader then ignores. This returns null for such a header too.
+/// Returns the first segment of \p Type, or null. Also returns null for a stale
+/// PT_GNU_PROPERTY, which patchelf leaves when it moves the note and which the
+/// loader ignores.
 const Elf64::Phdr *findWorkingSegment(const ElfFile &File, uint32_t Type);
 
 std::span<const Elf64::Dyn> dynamicEntriesOf(const ElfFile &File);

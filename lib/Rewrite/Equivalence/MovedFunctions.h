@@ -10,17 +10,18 @@
 namespace zbrs {
 
 struct MovedFunction {
-  LinkAddress Address; ///< In the output, as is the size.
+  LinkAddress Address; ///< Address and Size are those in the output.
   uint64_t Size;
   uint64_t OldSize;
-  bool IsFolded; ///< It shares its new code with another function.
+  bool IsFolded; ///< The new code is shared with another function.
 };
 
-/// By address in the input. A secondary entry is listed too, with no size.
+/// Keyed by address in the input. Secondary entries are listed with size zero.
 using MovedFunctions = std::map<LinkAddress, MovedFunction>;
 
-/// Goes by the symbols, whose order llvm-bolt keeps, and which adjustInput()
-/// has given to the functions that had none.
+/// Pairs the code symbols of input and output by name and order, which
+/// llvm-bolt keeps. adjustInput() has added symbols for the functions that had
+/// none.
 Expected<MovedFunctions> findMovedFunctions(const Binary &Program,
                                             const ElfFile &Output);
 

@@ -52,7 +52,8 @@ Expected<CodeMap> mapCode(const Binary &Program,
 Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                       const ElfFile &Output, const MovedFunctions &Moved,
                       bool MayChangeStartUp) {
-  // The other checks read sections, which this ties to what is loaded.
+  // The later checks read sections, so first verify that the segments load
+  // those sections.
   if (Error Err = checkLoaderTables(Program.file(), Output,
                                     {.MayBindNow = MayChangeStartUp}))
     return Err;

@@ -1,13 +1,13 @@
 //===- Proof.h - Shows that an output behaves like its input --------------===//
 //
-// The proof reads the bytes of the two files. The output's symbols say where to
-// start, but each reference is checked against them, so a wrong symbol can only
-// make the proof fail. Nothing that llvm-bolt or a repair has noted is
-// believed.
+// The proof reads only the bytes of the two files, and trusts nothing that
+// llvm-bolt or a repair has recorded. The output's symbols say where to start,
+// but each reference is checked against them, so a wrong symbol can only make
+// the proof fail.
 //
-// It assumes that the program uses an address of code only to call it, jump to
-// it or test it for equality. Pins.h keeps in place the functions of which that
-// is not so.
+// The proof assumes that the program only calls a code address, jumps to it or
+// tests it for equality. Pins.h keeps in place the functions whose addresses
+// are used in other ways.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,18 +24,19 @@ namespace zbrs {
 
 struct Proof {
   CodeMap Map;
-  /// If there are none, the output is proven.
+  /// The output is proven if no difference was found.
   Differences Found;
 };
 
-/// Walks \p Output as llvm-bolt wrote it, for the repairs to go by.
+/// Maps the input's code to llvm-bolt's unrepaired \p Output, for the repairs.
 Expected<CodeMap> mapCode(const Binary &Program,
                           const CodeReferences &References,
                           const ElfFile &Output, const MovedFunctions &Moved);
 
-/// Fails on a difference outside the code that no pin would avoid. With
-/// \p MayChangeStartUp, the output may bind its imports at once, and run code
-/// of llvm-bolt's own first, as for --plt and --hugify.
+/// Compares \p Output with \p Program. Returns an error for a difference
+/// outside the code that no pin would avoid. With \p MayChangeStartUp, the
+/// output may bind its imports eagerly and run llvm-bolt's runtime first, as
+/// with --plt and --hugify.
 Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                       const ElfFile &Output, const MovedFunctions &Moved,
                       bool MayChangeStartUp = false);

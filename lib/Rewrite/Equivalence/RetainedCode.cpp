@@ -1,7 +1,8 @@
 //===- RetainedCode.cpp - Compares the code that has not moved ------------===//
 //
-// llvm-bolt patches the operands in it that name a moved function. Each of
-// them, patched or not, makes a claim, and every other byte must be as it was.
+// In code that stays in place, llvm-bolt patches the operands that refer to a
+// moved function. Each address operand is checked, whether patched or not, and
+// every other byte must be unchanged.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,7 @@ static void checkBytes(CodeWalker &Walker, LinkAddress Start, LinkAddress End) {
                           Start + (At - Was.begin()));
 }
 
-/// Only the relocations tell what data, or an unknown instruction, refers to.
+/// Checks data or undecodable code, whose references only relocations reveal.
 static void checkUndecoded(CodeWalker &Walker, LinkAddress Start,
                            LinkAddress End) {
   if (Start >= End)
@@ -36,7 +37,7 @@ static void checkUndecoded(CodeWalker &Walker, LinkAddress Start,
                             readPointer(Walker.Output, Entry.Place)});
       continue;
     }
-    // An x86-64 distance counts from the end of its field.
+    // On x86-64 a PC-relative value counts from the end of its field.
     bool IsSkewed = Entry.Form == Relocation::Kind::PCRelative &&
                     Walker.Output.architecture() == Architecture::X86;
     LinkAddress Target = Entry.target() + (IsSkewed ? Entry.Size : 0);
@@ -45,7 +46,7 @@ static void checkUndecoded(CodeWalker &Walker, LinkAddress Start,
   checkBytes(Walker, Start, End);
 }
 
-/// Returns where the instructions end.
+/// Checks the instructions from \p Start, and returns where decoding stopped.
 static LinkAddress checkInstructions(CodeWalker &Walker, LinkAddress Start,
                                      LinkAddress End) {
   LinkAddress At = Start;
@@ -65,7 +66,7 @@ static LinkAddress checkInstructions(CodeWalker &Walker, LinkAddress Start,
       continue;
     }
     Step New = IsUnchanged ? Old : Walker.NewCode.read(At);
-    // A nop before an adr makes room for the adrp that reaches further.
+    // llvm-bolt may relax a nop and an adr to an adrp and an add.
     if (Old.IsNop && !IsUnchanged)
       Old = Walker.OldCode.read(Old.end());
     std::optional<Match> Same =
@@ -91,7 +92,7 @@ static void checkFunction(CodeWalker &Walker, const Function &Owner) {
 
 static void checkSection(CodeWalker &Walker, const Section &Home,
                          bool OnlyForEntries) {
-  // That of the jump which llvm-bolt may write over an old entry.
+  // The size of the jump that llvm-bolt may write over an old entry.
   uint32_t PatchSize =
       Walker.Output.architecture() == Architecture::X86 ? 5 : 12;
   std::span<const Function> All = Walker.Program.functions();
@@ -103,7 +104,7 @@ static void checkSection(CodeWalker &Walker, const Section &Home,
     const Function &Owner = All[Id];
     checkUndecoded(Walker, At, Owner.Address);
     At = Owner.Address + Owner.Size;
-    // Nothing leads to the old copy of a moved function, as CodeWalker sees to.
+    // Skip a moved function's old copy: CodeWalker shows it to be unreachable.
     if (Walker.Map.find(Id))
       At = Owner.Address + std::min(Owner.PaddedSize, Owner.Size + PatchSize);
     else if (!OnlyForEntries ||

@@ -10,10 +10,11 @@ using namespace llvm::dwarf;
 
 namespace zbrs {
 
-/// Whether what the CIEs say beside their rules is the same.
+/// Whether the CIEs have the same personality, return column and augmentation.
 static bool haveSameKind(const Fde &Old, const Fde &New) {
   auto Describe = [](const Cie &Common) {
-    // The other letters mark signal frames, or choose a key or memory tagging.
+    // z, P, L and R only announce fields. Other letters change the unwinding:
+    // they mark signal frames, or choose a signing key or memory tagging.
     std::string Letters = Common.Augmentation.str();
     std::erase_if(Letters,
                   [](char Each) { return StringRef("zPLR").contains(Each); });
@@ -68,7 +69,8 @@ static Error checkRules(CodeWalker &Walker, std::span<const Entry> Before,
   return Error::success();
 }
 
-/// The unwinder finds an FDE through this table, and never reads on.
+/// Checks that .eh_frame_hdr lists every FDE, as the unwinder does not search
+/// .eh_frame for an FDE that the index lacks.
 static Error checkIndex(const ElfFile &Output, const FrameTable &Frames) {
   const Elf64::Phdr *Segment =
       Output.tables().findSegment(llvm::ELF::PT_GNU_EH_FRAME);
@@ -88,9 +90,9 @@ static Error checkIndex(const ElfFile &Output, const FrameTable &Frames) {
                  : fail("its .eh_frame_hdr does not index its .eh_frame");
 }
 
-/// Returns the personality routines, and the slots that point to them, that are
-/// known to read a PC-relative LPStart. Compilers write one only for C++ with
-/// basic block sections, so others ignore it or get it wrong.
+/// Returns the personality routines that are known to read a PC-relative
+/// LPStart, and the slots that point to them. Compilers emit an LPStart only
+/// for C++ with basic block sections, so other routines ignore or misread it.
 static std::set<LinkAddress> findLPStartReaders(const Binary &Program) {
   std::set<LinkAddress> Readers;
   auto Add = [&](StringRef Name, LinkAddress Address) {
@@ -105,8 +107,8 @@ static std::set<LinkAddress> findLPStartReaders(const Binary &Program) {
   return Readers;
 }
 
-/// A table is read only as far as its call sites lead, so the new one may be
-/// shorter.
+/// ExceptionTable holds only the actions and types that its call sites use, so
+/// \p New may have a prefix of those of \p Old.
 static bool hasSameActions(const ExceptionTable &Old,
                            const ExceptionTable &New) {
   return Old.TypeEncoding == New.TypeEncoding &&
@@ -116,8 +118,8 @@ static bool hasSameActions(const ExceptionTable &Old,
          std::ranges::mismatch(Old.Types, New.Types).in2 == New.Types.end();
 }
 
-/// Which instructions can throw does not show: with -fnon-call-exceptions, any
-/// load can. So all are held to this but for nops and jumps.
+/// Checks that each instruction keeps its landing pad and action. With
+/// -fnon-call-exceptions any load can throw, so only nops and jumps are exempt.
 static void checkCallSites(CodeWalker &Walker) {
   std::set<LinkAddress> LPStartReaders = findLPStartReaders(Walker.Program);
   using Lookup = CallSiteLookup::Result;
@@ -154,8 +156,8 @@ static void checkCallSites(CodeWalker &Walker) {
         });
       });
 
-  // The walk has followed the landing pads of calls. A pad that it has not
-  // reached would add code to the map that has not been checked here.
+  // CodeWalker has followed only the landing pads of calls. Following the other
+  // pads may add code to the map, and then that code must be checked too.
   size_t Before = Walker.Map.ranges().size();
   for (auto [Old, New, Id] : Pads)
     if (LinkAddress Source = Walker.Program.function(Id).Address;

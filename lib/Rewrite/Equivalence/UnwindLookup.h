@@ -1,8 +1,8 @@
 //===- UnwindLookup.h - What the unwinder finds at an address -------------===//
 //
-// Rules and call sites change only here and there, so each look-up also says
-// how far its result holds. Repair copies these pieces from the input along the
-// map, and the proof compares them.
+// Unwind rules and call sites are constant over ranges of addresses, so each
+// look-up also returns the end of its range. Repair/ copies these ranges from
+// the input to the new code, and the proof compares them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,8 +19,8 @@
 
 namespace zbrs {
 
-/// Returns the one of \p Sorted that covers \p Address, or null. Lowers \p End
-/// to the next address at which the answer may be another.
+/// Returns the entry of \p Sorted that covers \p Address, or null. Lowers
+/// \p End to the next address at which the result may change.
 template <typename Range>
 auto findUpTo(const Range &Sorted, LinkAddress Address, LinkAddress &End) {
   auto *Found = findCovering(Sorted, Address);
@@ -41,8 +41,8 @@ public:
 
   struct Result {
     const Entry *Frame;
-    /// Null if there is no frame, or its rows cannot be read. It lasts until
-    /// the next look-up.
+    /// Null if there is no frame or its rows cannot be read. The pointer is
+    /// valid until the next look-up.
     const Rules *Row;
   };
 
@@ -76,8 +76,8 @@ private:
 class CallSiteLookup {
 public:
   struct Result {
-    const Fde *Frame;            ///< Null unless it has an LSDA.
-    const ExceptionTable *Table; ///< Null also if that cannot be read.
+    const Fde *Frame;            ///< Null unless the FDE has an LSDA.
+    const ExceptionTable *Table; ///< Also null if the LSDA is unreadable.
     const CallSite *Site;
 
     LinkAddress landingPad() const {
@@ -125,8 +125,9 @@ void forEachPiece(LinkAddress Start, LinkAddress End, auto &Lookup,
   }
 }
 
-/// Does the same for the new addresses of \p Range, with what \p InInput gives
-/// for the old ones.
+/// Cuts \p Range wherever \p InInput gives another result for its old
+/// addresses, and calls \p Visit with the new bounds and the result of each
+/// piece.
 void forEachPiece(const CodeRange &Range, auto &InInput, auto Visit) {
   bool IsCopy = Range.Origin == CodeRange::Kind::Copy;
   forEachPiece(Range.Old, Range.Old + (IsCopy ? Range.Size : 1), InInput,

@@ -19,7 +19,7 @@ public:
 
 private:
   struct Decoded {
-    std::string Prefixes; ///< Those that LLVM takes for instructions.
+    std::string Prefixes; ///< Prefixes that LLVM decodes on their own.
     Instruction Inst;
     llvm::MCInst Full;
   };
@@ -44,18 +44,18 @@ static bool isLonePrefix(Bytes Code, const Instruction &Inst) {
   return Inst.Length == 1 && LegacyPrefixes.contains(Code[0]);
 }
 
-/// Drops the hints and the padding that a direct branch or a return ignores.
-/// The last two pad a call to __tls_get_addr.
+/// Returns a direct branch or a return without the prefixes that have no effect
+/// on it. The sequence 66 66 48 pads a call to __tls_get_addr.
 static StringRef withoutIgnoredPrefixes(const Step &Branch) {
   StringRef Code = asText(Branch.Code);
   if (Code.starts_with("\x66\x66\x48\xe8"))
     return Code.drop_front(3);
   StringRef Rest = Code.ltrim("\x2e\x3e\x67\xf2\xf3");
-  // The address size tells which register loop and jrcxz count with.
+  // loop and jrcxz keep their prefixes, as the address size selects ecx or rcx.
   return (Rest.front() & 0xfc) == 0xe0 ? Code : Rest;
 }
 
-/// Returns the condition of a jcc, whose lowest bit inverts it.
+/// Returns the condition code of a jcc. Inverse conditions differ in bit 0.
 static std::optional<unsigned> conditionOf(StringRef Code) {
   if (Code.size() == 2 && (Code[0] & 0xf0) == 0x70)
     return Code[0] & 15;
@@ -70,7 +70,8 @@ bool X86InstructionSet::isPure(const Step &Branch) const {
 
 Step X86InstructionSet::read(Bytes Code, LinkAddress Address) {
   constexpr size_t MaxLength = 15;
-  // A prefix belongs to what follows it, so no jump may come between them.
+  // Join a prefix that LLVM decodes on its own to the instruction after it, so
+  // that a jump inserted between them counts as a difference.
   for (size_t At = 0; At < std::min(Code.size(), MaxLength); ++At) {
     Found.clear();
     if (!Decode.decodeRun(Code.subspan(At), raw(Address) + At, 1, Found,
@@ -91,8 +92,8 @@ Step X86InstructionSet::read(Bytes Code, LinkAddress Address) {
   return {Address};
 }
 
-/// Whether the two differ only in their RIP-relative displacement, which an
-/// immediate may follow.
+/// Whether \p Old and \p New differ only in their RIP-relative displacement. An
+/// immediate of 1, 2 or 4 bytes may follow the displacement.
 static bool differInDisplacement(const Step &Old, const Step &New) {
   size_t Size = Old.Code.size();
   if (Size != New.Code.size())
@@ -132,7 +133,7 @@ X86InstructionSet::decodeInFull(const Step &Whole) const {
 
 std::string X86InstructionSet::printAssembly(const Decoded &Form) const {
   std::string Text = Decode.print(Form.Full, Form.Inst);
-  // These only name an encoding.
+  // movabs, %riz and %eiz select an encoding, and do not change the meaning.
   for (StringRef Word : {"abs", ",%riz", ",%eiz"})
     if (size_t At = Text.find(Word);
         At != std::string::npos &&
@@ -153,13 +154,15 @@ static std::set<char> findSignificantPrefixes(const Step &Whole) {
   return Found;
 }
 
-/// Adds the absolute addresses among the operands to \p Result.
+/// Whether \p Old and \p New print alike, apart from their addresses. Adds the
+/// pairs of absolute addresses to \p Result, for the caller to check.
 bool X86InstructionSet::haveSameAssembly(const Step &Old, const Step &New,
                                          std::span<const Relocation> Applied,
                                          Match &Result) const {
   Decoded Was = decodeInFull(Old), Is = decodeInFull(New);
   for (const Relocation &Entry : Applied)
-    // A shorter encoding may name its register among the first operands.
+    // Pair the operands from the end, as a short encoding may leave its
+    // register operand implicit.
     for (auto [Before, After] :
          llvm::zip(llvm::reverse(Was.Full), llvm::reverse(Is.Full)))
       if (Before.isImm() && After.isImm() &&
@@ -180,7 +183,8 @@ static bool matchBranches(StringRef Old, StringRef New, Match &Result) {
     Result.IsInverted = *Was != *Is;
     return *Was / 2 == *Is / 2;
   }
-  // A call, a jump that stays in place, xbegin, loop or jrcxz.
+  // Any other branch, such as call, xbegin, loop or jrcxz, may differ only in
+  // its displacement.
   size_t Distance = Old.size() >= 5 ? 4 : 1;
   return Old.size() == New.size() &&
          Old.drop_back(Distance) == New.drop_back(Distance);

@@ -7,11 +7,13 @@ namespace zbrs {
 using Operation = DataFlow::Operation;
 
 constexpr unsigned MaxCallDepth = 3;
-/// Keeps the time linear in the number of addresses. Facts are taken breadth
-/// first, so those that are cut off lie far from where the address was made.
+/// Bounds the work for each traced address. The search is breadth first, so the
+/// facts that are cut off lie far from the instruction that took the address.
 constexpr size_t MaxFacts = 2000;
 
-/// The C library's code is in another file, or behind an ifunc.
+/// Whether the libc function \p Name reads the memory that its first arguments
+/// point to. Its code cannot be traced, being in another file or behind an
+/// ifunc.
 static bool readsItsArguments(StringRef Name) {
   if (Name.consume_front("__"))
     Name.consume_back("_chk");
@@ -23,7 +25,7 @@ static bool readsItsArguments(StringRef Name) {
 
 /// Whether \p Effect combines \p Holder with something that is not constant.
 static bool hasOtherVariable(const DataFlow &Effect, Storage Holder) {
-  // One memory operand is listed twice: as loaded, and as a variable.
+  // Effect.Inputs lists a memory operand twice: as Loaded, and as a variable.
   bool IsInMemory = Holder >= Storage::Loaded;
   return llvm::any_of(Effect.Inputs, [&](Storage Input) {
     return Input != Holder && (Input < Storage::Immediate ||
@@ -75,7 +77,7 @@ void AddressTracer::followCall(const Fact &Known, LinkAddress Callee) {
         {Callee, Known.Holder, uint8_t(Known.CallDepth + 1), Known.HasOffset});
 }
 
-/// Carries \p Known, which holds after \p Inst, to what runs next.
+/// Propagates \p Known, which holds after \p Inst, to its successors.
 void AddressTracer::advance(Fact Known, const Instruction &Inst) {
   auto Target = LinkAddress(Inst.Operand);
   if (isDirect(Inst.Kind)) {
@@ -89,17 +91,17 @@ void AddressTracer::advance(Fact Known, const Instruction &Inst) {
       (isCall(Inst.Kind) &&
        Decode.callRoleOf(Known.Holder) != CallRole::Preserved))
     return;
-  // After a call that never returns, the next function may follow.
+  // Do not run on into the next function after a noreturn call.
   LinkAddress Next = Known.Place + Inst.Length;
   if (Program.functionAt(Next) == Program.functionAt(Known.Place))
     Pending.emplace_back(Known).Place = Next;
 }
 
-/// The instruction has the address as an input.
+/// Classifies the instruction \p At, which has the traced address as an input.
 void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
   const auto &All = At.Code->Instructions;
   const Instruction &Inst = All[At.Index];
-  // A test against a constant looks for null or the like, not for a range.
+  // A comparison with a constant tests for null or a sentinel, not for a range.
   bool MeetsConstant = Known.Holder != Storage::Immediate &&
                        llvm::is_contained(Effect.Inputs, Storage::Immediate);
   if (!MeetsConstant &&
@@ -114,7 +116,8 @@ void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
                    (IsReturnAddress && Effect.Kind == Operation::Other &&
                     At.Index + 1 < All.size() &&
                     All[At.Index + 1].Kind == TransferKind::Return);
-  // A callee that only computes with a pointer is most likely hashing it.
+  // A callee that adds to the address but does not branch there is most likely
+  // hashing a pointer, which is harmless.
   if (Known.HasOffset && (GoesThere || !(Known.CallDepth || IsReturnAddress)))
     Found.insert(AddressUse::Kind::Base);
   if (Effect.Kind == Operation::Copy || Effect.Kind == Operation::Add) {
@@ -123,8 +126,9 @@ void AddressTracer::noteUse(Fact Known, Position At, const DataFlow &Effect) {
   }
 }
 
-/// Returns false if the address turns out to be a pointer to a member function.
-/// Code that calls one reads through it only on the path for virtual ones.
+/// Applies one instruction to \p Known. Returns false if the address has its
+/// low bit tested, as a pointer to a member function does: the loads through
+/// such a pointer run only for virtual functions, and so read no code.
 bool AddressTracer::step(const Fact &Known, Position At) {
   DataFlow Effect = dataFlowAt(*At.Code, At.Index);
   if (llvm::is_contained(Effect.Address, Known.Holder))

@@ -1,8 +1,8 @@
 //===- AddressTracer.h - Follows an address of code to its uses -----------===//
 //
 // A function pointer is copied, stored, tested for equality and called, and
-// none of that depends on where the function lies. The tracer looks for
-// anything else. It follows one address through registers and variables, along
+// none of that depends on where the function lies. The tracer looks for any
+// other use. It follows one address through registers and variables, along
 // direct branches and a few calls deep.
 //
 //===----------------------------------------------------------------------===//
@@ -25,21 +25,23 @@ public:
   AddressTracer(const Binary &Program, const Decoder &Decode)
       : Program(Program), Decode(Decode) {}
 
-  /// The instruction at \p Start has the address in \p Operand. For
-  /// Storage::Immediate, the displacement is tried too, if it equals \p Value.
+  /// Returns the uses of the address \p Value, which the instruction at
+  /// \p Start has in \p Operand. Storage::Immediate stands for any absolute
+  /// operand, including a displacement.
   Kinds trace(LinkAddress Start, Storage Operand, LinkAddress Value);
 
-  /// The instruction at \p Load puts a return address in a register. Returns
-  /// whether the code there is read, or is gone back to at an offset.
+  /// Follows the return address that the instruction at \p Load puts in a
+  /// register. Returns whether the function reads the bytes at that address, or
+  /// returns to an offset from it.
   bool skipsAfterCall(LinkAddress Load);
 
 private:
-  /// Says that Holder has the address as the instruction at Place begins.
+  /// Holder contains the traced address before the instruction at Place.
   struct Fact {
     LinkAddress Place;
     Storage Holder;
     uint8_t CallDepth = 0;
-    bool HasOffset = false; ///< A variable has been added.
+    bool HasOffset = false; ///< An offset has been added to the address.
 
     friend auto operator<=>(const Fact &, const Fact &) = default;
   };

@@ -74,7 +74,7 @@ Scanner::Scanner(const Binary &Program) : Program(Program) {
   Result.Traits.resize(Program.functions().size());
 }
 
-/// \p Entry leads to code, and lies in the data of \p Home.
+/// Records \p Entry, a reference to code from the data section \p Home.
 void Scanner::noteRelocation(const Relocation &Entry, const Section &Home) {
   auto [Known, IsNew] = Roles.try_emplace(&Home);
   if (IsNew)
@@ -86,8 +86,9 @@ void Scanner::noteRelocation(const Relocation &Entry, const Section &Home) {
     Result.Pointers.push_back(Entry);
 }
 
-/// A relocation names an ifunc's resolver where the linker has written its PLT
-/// slot. What counts is what was written.
+/// Makes \p Pointer target the value that the linker wrote. For an ifunc the
+/// two differ: the relocation names the resolver, and the data holds the PLT
+/// slot.
 void Scanner::takeLinkedValue(Relocation &Pointer) const {
   if (Pointer.Form != Form::Absolute ||
       Pointer.Source != Relocation::Table::Static)
@@ -103,7 +104,7 @@ Error Scanner::readRelocations() {
   const Section *Home = nullptr;
   Error Err = forEachRelocation(File, [&](Relocation Entry) {
     if (Entry.Form == Form::GotLoad)
-      Entry.Addend = 0; // It is that of the slot.
+      Entry.Addend = 0; // The addend applies to the slot, not the symbol.
     LinkAddress Anchor =
         Entry.HasDefinedSymbol ? Entry.SymbolAddress : Entry.target();
     bool IsImport = !Entry.HasDefinedSymbol && !Entry.SymbolName.empty();
@@ -131,7 +132,7 @@ Error Scanner::readRelocations() {
     }
   });
   readGot();
-  // A pointer may have a relocation for the loader too, which is what counts.
+  // Of a static and a dynamic relocation at one place, keep the dynamic.
   auto &Pointers = Result.Pointers;
   std::ranges::stable_sort(Pointers, {}, [](const Relocation &Entry) {
     return std::pair(Entry.Place, Entry.Source == Relocation::Table::Static);
@@ -144,7 +145,7 @@ Error Scanner::readRelocations() {
   return Err;
 }
 
-/// In a file with a fixed address, the linker fills slots with no relocation.
+/// Finds the function pointers in a non-PIE's GOT, which have no relocations.
 void Scanner::readGot() {
   const Section *Got = File.findSection(".got");
   if (!Got || !File.hasFixedAddress())
@@ -220,7 +221,8 @@ void Scanner::readUnwindTables() {
   sortDistinct(Result.Personalities);
 }
 
-/// Returns the address of code that \p Inst makes, and the operand that has it.
+/// If \p Inst takes or loads a code address, returns the operand that holds the
+/// address, and the address. Also records possible jump tables in TableUses.
 std::optional<std::pair<Storage, LinkAddress>>
 Scanner::findAddress(FunctionId Id, const Instruction &Inst,
                      std::span<const Relocation> Applied) {
@@ -232,7 +234,7 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
       continue;
     if (Entry.Form == Form::Absolute || Entry.Form == Form::GotRelative)
       return {{Storage::Immediate, Entry.target()}};
-    // The linker may have turned the load into a constant.
+    // The linker may have relaxed the GOT load to an immediate.
     if (Entry.Form == Form::GotLoad)
       return {{Inst.Operand || File.architecture() != Architecture::X86
                    ? Storage::Loaded
@@ -250,7 +252,7 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   return std::nullopt;
 }
 
-/// Returns the last instruction that is no padding, or null.
+/// Returns the last instruction that is not padding, or null.
 const Instruction *Scanner::findLast(const Listing &Code) const {
   for (const Instruction &Inst : llvm::reverse(Code.Instructions))
     if (!isPadding(Code.Code.subspan(Inst.Address - raw(Code.Owner.Address),
@@ -262,7 +264,7 @@ const Instruction *Scanner::findLast(const Listing &Code) const {
 
 void Scanner::scanUndecodable(FunctionId Id) {
   const Function &Owner = Program.function(Id);
-  // An x86-64 distance counts from the end of its field.
+  // On x86-64 a PC-relative value counts from the end of its field.
   uint64_t Skew = File.architecture() == Architecture::X86 ? 4 : 0;
   for (const Relocation &Entry : placedIn(InCode, Owner.Address, Owner.Size))
     setTrait(Entry.target() + (Entry.Form == Form::PCRelative ? Skew : 0),
@@ -280,7 +282,8 @@ void Scanner::scan(FunctionId Id) {
     Traits.MayEnterMidFunction |=
         !Code.Owner.contains(Target) && Program.place(Target).Offset;
   };
-  // A compiler may leave out what cannot be reached from a fragment's end.
+  // Split functions are exempt: a fragment may seem to fall through only
+  // because the compiler has dropped unreachable code at its end.
   if (const Instruction *Last = findLast(Code);
       Last && Code.Owner.NextFragment == Id) {
     Traits.FallsOffEnd = continues(Last->Kind) && !isCall(Last->Kind);
@@ -323,7 +326,7 @@ void Scanner::scan(FunctionId Id) {
       if (Entry.Form == Form::PCRelative && HasAddend &&
           !Entry.SymbolName.empty())
         Result.SymbolsWithAddend.emplace_back(Entry.SymbolAddress, Operand);
-      // llvm-bolt leaves a distance from the GOT as it is.
+      // llvm-bolt does not update GOT-relative offsets, so pin the target.
       if (Entry.Form == Form::GotRelative)
         Result.Uses.push_back({Id, Entry.target(), AddressUse::Kind::Base});
     }

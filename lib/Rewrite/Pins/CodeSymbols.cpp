@@ -10,14 +10,14 @@ CodeSymbols::CodeSymbols(const Binary &Program) : File(Program.file()) {
   llvm::cantFail(File.forEachSymbol([&](const Symbol &Sym) {
     if (Sym.Home && !Sym.Home->IsCode && Sym.Address == Sym.Home->end())
       DataEnds.push_back(Sym.Address);
-    // AArch64's $x and $d only tell code from data.
+    // AArch64's mapping symbols, $x and $d, only tell code from data.
     if (!Sym.Home || !Sym.Home->IsCode || Sym.Name.starts_with("$"))
       return;
     if (Sym.Type != Symbol::Kind::Function && Sym.Type != Symbol::Kind::Ifunc)
       Markers.insert(Sym.Address);
     else if (Sym.Size)
       FunctionStarts.push_back(Sym.Address);
-    // GNU ld lists the globals that it has hidden under a file with no name.
+    // GNU ld lists hidden globals as locals of a file with an empty name.
     if (Sym.IsLocal && !UnitNames[Sym.Unit].empty())
       Locals.emplace_back(Sym.Address, Sym.Unit);
   }));
@@ -30,7 +30,8 @@ CodeSymbols::objectAround(LinkAddress Address) const {
   const Section *Home = File.sectionAt(Address);
   if (!Home)
     return {Address, Address};
-  // The nearest local on either side may be of the same file as the address.
+  // The nearest local symbol on either side may be from the same object file as
+  // Address, so the bounds are the first symbols of the files beyond.
   auto Next = std::ranges::lower_bound(Locals, std::pair(Address, 0U));
   auto SkipUnit = [](const auto &From, const auto &To) {
     return std::find_if(From, To, [&](const auto &Local) {

@@ -13,18 +13,19 @@ class CodeSymbols {
 public:
   explicit CodeSymbols(const Binary &Program);
 
-  /// Whether a symbol that names no function lies at \p Address.
+  /// Whether a non-function symbol in code, such as etext, lies at \p Address.
   bool isMarker(LinkAddress Address) const { return Markers.contains(Address); }
-  /// Whether a function's symbol gives code of some size at \p Address.
+  /// Whether a function symbol of non-zero size starts at \p Address.
   bool startsFunction(LinkAddress Address) const {
     return std::ranges::binary_search(FunctionStarts, Address);
   }
-  /// The symbols that mark the end of a section of data, where code may start.
+  /// The symbols at the end of a data section, where code may start.
   const std::vector<LinkAddress> &dataEnds() const { return DataEnds; }
 
-  /// Returns bounds within which all code lies that was assembled together with
-  /// \p Address. Only an assembler can measure a distance in code and leave no
-  /// relocation, so none that starts there reaches further.
+  /// Returns bounds that enclose all code of the object file that holds
+  /// \p Address. Only the assembler can compute an offset between code labels
+  /// without leaving a relocation, so no such offset reaches beyond these
+  /// bounds.
   std::pair<LinkAddress, LinkAddress> objectAround(LinkAddress Address) const;
 
 private:
@@ -32,7 +33,8 @@ private:
   std::set<LinkAddress> Markers;
   std::vector<LinkAddress> FunctionStarts;
   std::vector<LinkAddress> DataEnds;
-  /// The local symbols, which alone tell their source file, by address.
+  /// The address and source file of each local symbol, sorted. ELF does not
+  /// record the source file of a global.
   std::vector<std::pair<LinkAddress, uint32_t>> Locals;
 };
 

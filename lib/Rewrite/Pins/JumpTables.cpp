@@ -14,7 +14,7 @@ bool isInSameFunction(const Binary &Program, FunctionId Member,
   });
 }
 
-/// Takes entries from the front of \p Entries while they lead into \p User.
+/// Builds a table from the leading \p Entries that point into \p User.
 static JumpTable readTable(const Binary &Program, FunctionId User,
                            std::span<const Relocation> Entries) {
   const Relocation &First = Entries.front();
@@ -35,7 +35,7 @@ static JumpTable readTable(const Binary &Program, FunctionId User,
     Table.Targets.push_back(IsInside ? Target : LinkAddress());
     Table.Size += EntrySize;
   }
-  // Without a label, these are pointers to the function or to the next one.
+  // Absolute entries that point to no inner label are function pointers.
   if (!HasLabel && !Table.IsRelative)
     Table.Size = 0;
   return Table;
@@ -48,7 +48,7 @@ std::vector<JumpTable> findJumpTables(const Binary &Program,
   for (auto [Start, User] : Uses) {
     if (!Tables.empty() && Tables.back().Start == Start)
       continue;
-    // Nothing marks the end of a table but the start of the next.
+    // A table's size is not recorded, so read at most up to the next table.
     auto Next = std::ranges::upper_bound(Uses, std::pair(Start, NoFunction));
     JumpTable Table = readTable(
         Program, User,

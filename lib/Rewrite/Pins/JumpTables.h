@@ -1,8 +1,7 @@
 //===- JumpTables.h - Finds jump tables by their relocations --------------===//
 //
-// The graphs of lib/Binary have the tables that BOLT recognises by the code
-// that jumps through them. The proof needs all tables, whatever that code looks
-// like.
+// The CFGs of lib/Binary have only the tables whose indirect jump BOLT
+// recognises. The proof needs all tables, whatever code uses them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,12 +12,12 @@
 
 namespace zbrs {
 
-/// Whether \p Address lies in a fragment of the function \p Member. A case that
-/// cannot happen may point just past one.
+/// Whether \p Address lies in \p Member or one of its fragments. The end of a
+/// fragment counts, as the table entry of an unreachable case may point there.
 bool isInSameFunction(const Binary &Program, FunctionId Member,
                       LinkAddress Address);
 
-/// Goes by the Pointers and TableUses of \p References.
+/// Finds the tables from the Pointers and TableUses of \p References.
 std::vector<JumpTable> findJumpTables(const Binary &Program,
                                       const CodeReferences &References);
 

@@ -25,7 +25,7 @@ public:
   Pins run(const PinOptions &Options);
 
 private:
-  /// Returns the functions that overlap the addresses up to, not at, \p End.
+  /// Returns the functions that overlap the range [Start, End).
   auto functionsIn(LinkAddress Start, LinkAddress End) const {
     auto Past = [&](LinkAddress Address) -> FunctionId {
       return std::ranges::lower_bound(All, Address, {}, &Function::Address) -
@@ -58,9 +58,9 @@ private:
   const CodeSymbols Symbols{Program};
   std::span<const Function> All = Program.functions();
   Decoder Decode{Program.file().architecture()};
-  /// The addresses of code that an instruction makes, or that data holds.
+  /// The code addresses that an instruction takes or that data holds.
   std::set<LinkAddress> Taken;
-  /// Those in the tables of switches and computed gotos.
+  /// The code addresses in the tables of switches and computed gotos.
   std::set<LinkAddress> JumpTargets;
   llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
   llvm::BitVector IsReferenced = findReferenced(Program, References);
@@ -117,7 +117,7 @@ StringRef describe(PinReason Reason) {
   llvm_unreachable("every reason has a text");
 }
 
-/// Returns the function of which \p Address is neither the start nor padding.
+/// Returns the function that contains \p Address after its first byte, if any.
 std::optional<FunctionId> PinFinder::functionAround(LinkAddress Address) const {
   std::optional<FunctionId> Id = Program.functionAt(Address);
   bool IsInner =
@@ -131,13 +131,13 @@ bool PinFinder::isPatchSite(const Relocation &Pointer) const {
   });
 }
 
-/// Whether it is a jump that is padded as in the tables of -fsanitize=cfi.
+/// Whether the function is a lone jump, as in a -fsanitize=cfi jump table.
 bool PinFinder::isJumpStub(FunctionId Id) const {
   constexpr size_t MaxSize = 16;
   Listing Code(Program, Id, Decode);
   auto Jump = std::ranges::find(Code.Instructions, TransferKind::Jump,
                                 &Instruction::Kind);
-  // The instruction before it can be a landing pad for indirect calls.
+  // An endbr64 or a bti may precede the jump.
   return Code.Owner.Size <= MaxSize && Jump != Code.Instructions.end() &&
          Jump - Code.Instructions.begin() <= 1;
 }
@@ -153,7 +153,8 @@ void PinFinder::pinAt(LinkAddress Address, PinReason Reason) {
     pin(*Id, Reason);
 }
 
-/// Also pins what starts at \p End, or llvm-bolt would move that bound with it.
+/// Pins the functions in [Start, End) and freezes their bytes. Also pins the
+/// function at \p End, as llvm-bolt would move the range's bound along with it.
 void PinFinder::pinRange(LinkAddress Start, LinkAddress End, PinReason Reason) {
   for (FunctionId Id : functionsIn(Start, End)) {
     pin(Id, Reason);
@@ -162,8 +163,9 @@ void PinFinder::pinRange(LinkAddress Start, LinkAddress End, PinReason Reason) {
   pinAt(End, Reason);
 }
 
-/// The offsets are unknown, but a function that nothing else refers to may be
-/// reached by one. One that moves all the same leaves its old code behind.
+/// Pins the functions that an unknown offset from \p Base may reach: all up to
+/// the last unreferenced function of the same object file. If a function beyond
+/// that is reached too, its old copy is still there to run.
 void PinFinder::pinReachableFrom(LinkAddress Base) {
   LinkAddress End = Base + 1;
   for (FunctionId Id : functionsIn(Base, Symbols.objectAround(Base).second))
@@ -183,7 +185,8 @@ void PinFinder::pinJumpStubsAround(LinkAddress Address) {
     pin(Id, PinReason::InRange);
 }
 
-/// A distance in data counts from the start of its table, or else from itself.
+/// Pins the targets of PC-relative data outside jump tables. An entry may be
+/// relative to itself or to the start of its table, so both targets are pinned.
 void PinFinder::applyRelativePointers() {
   auto Use = References.TableUses.begin();
   LinkAddress Start{}, NextEntry{};
@@ -207,9 +210,10 @@ void PinFinder::applyRelativePointers() {
   }
 }
 
-/// A pointer to a label can be updated, but a table of the runtime's has
-/// offsets beside it, as for a restartable sequence. A jump table has only
-/// other such pointers.
+/// Pins the functions that data points into, except from a jump table or a list
+/// of patch sites. Other tables, such as those of restartable sequences, may
+/// hold offsets beside the pointer, which cannot be updated. A pointer counts
+/// as a jump table entry if an adjacent one points into the same function.
 void PinFinder::applyInnerPointers(bool UpdatesDynamicLabels) {
   std::span<const Relocation> Pointers = References.Pointers;
   for (auto [Index, Entry] : llvm::enumerate(Pointers)) {
@@ -236,7 +240,7 @@ void PinFinder::applyInnerPointers(bool UpdatesDynamicLabels) {
 }
 
 void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
-  // The last address that was more than taken, and so may start a range.
+  // The last address that was read or computed with, which may start a range.
   std::optional<LinkAddress> Start;
   for (auto [User, Address, Kind] : OfOneFunction) {
     std::optional<FunctionId> Around = functionAround(Address);
@@ -244,8 +248,8 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
       pinAt(Address, PinReason::LargeCodeModel);
       continue;
     }
-    // AArch64 compilers make every switch so, and llvm-bolt keeps their
-    // distances.
+    // AArch64 compilers lower a switch to a label plus an offset, and llvm-bolt
+    // keeps the offsets within such a function.
     if (Program.file().architecture() == Architecture::AArch64 && Around &&
         isInSameFunction(Program, User, Address))
       continue;
@@ -275,13 +279,14 @@ void PinFinder::applyUses(std::span<const AddressUse> OfOneFunction) {
   }
 }
 
-/// Whatever takes a marker's address can pass it on further than it is traced.
+/// Pins the code around each non-function symbol whose address is taken. Such a
+/// marker may bound a range in code that AddressTracer does not reach.
 void PinFinder::applyMarkers() {
   std::optional<LinkAddress> Previous;
   for (LinkAddress Address : Taken) {
     if (!Symbols.isMarker(Address) || JumpTargets.contains(Address))
       continue;
-    // A marker at the end of code lies in the next function, or in none.
+    // A marker that ends a range lies just past the range's last function.
     auto Last = LinkAddress(raw(Address) - 1);
     const Section *Home = Program.file().sectionAt(Last);
     bool EndsSection = Home && Home->IsCode && Home->end() == Address;
@@ -303,9 +308,9 @@ void PinFinder::applyMarkers() {
   }
 }
 
-/// A call at the end of a function is normally one that does not return. But
-/// where the function has no other way out and the callee may return, it runs
-/// on into what follows: in assembly, or after Clang has deleted an endless
+/// A call at the end of a function is normally noreturn. But if the function
+/// has no other exit and the callee may return, control falls through into the
+/// next function. That happens in assembly, and after Clang deletes an endless
 /// loop.
 bool PinFinder::mayReturnPastEnd(FunctionId Id) const {
   const FunctionTraits &Traits = References.Traits[Id];
@@ -332,14 +337,16 @@ void PinFinder::applyNeighbours() {
       pin(Id, PinReason::FallThrough);
       pin(Id + 1, PinReason::FallThrough);
     }
-    // As the type that -fsanitize=function reads through any function pointer.
+    // Data before a function's entry can be read through a pointer to the
+    // function, as -fsanitize=function reads its type hash.
     Bytes Gap = Program.file().bytesFrom(Current.Address);
     if (IsAddressTaken[Id + 1] && Gap.size() >= Current.PaddedSize &&
         !isPadding(Gap.first(Current.PaddedSize).subspan(Current.Size),
                    Program.file().architecture()))
       pin(Id + 1, PinReason::PrefixData);
   }
-  // As from -fpatchable-function-entry=N,M, whose nops stay behind.
+  // -fpatchable-function-entry=N,M puts nops before the entry, and llvm-bolt
+  // would not move the nops with the function.
   for (const Relocation &Entry : References.Pointers) {
     if (Entry.Form != Form::Absolute || !isPatchSite(Entry))
       continue;
@@ -353,8 +360,9 @@ void PinFinder::applyNeighbours() {
   }
 }
 
-/// What runs though nothing refers to it was reached by an offset, from an
-/// address that was lost track of.
+/// A function that ran though nothing refers to it was reached by an offset
+/// from some other address. Pins the function, and every taken address in its
+/// object file that could be the base.
 void PinFinder::applyUnreferenced(std::span<const FunctionId> Executed) {
   for (FunctionId Id : Executed) {
     if (IsReferenced[Id] || Result.contains(Id))
@@ -375,7 +383,9 @@ void PinFinder::applyReturnAddresses() {
   if (llvm::none_of(References.Traits,
                     std::mem_fn(&FunctionTraits::SkipsAfterCall)))
     return;
-  // A function that jumps to such a one hands it its own return address.
+  // A function that tail-calls a SkipsAfterCall function passes on its own
+  // return address. The first pass finds these forwarders, and the second pins
+  // callers.
   std::set<LinkAddress> Forwarders;
   for (bool IsCall : {false, true})
     for (FunctionId Id = 0; Id < All.size(); ++Id)
@@ -430,7 +440,8 @@ Pins PinFinder::run(const PinOptions &Options) {
   applyNeighbours();
   applyUnreferenced(Options.Executed);
 
-  // llvm-bolt patches a function that stays wherever it names one that moves.
+  // llvm-bolt patches a pinned function's references to moved functions. So to
+  // keep a function's bytes unchanged, pin all that the function refers to.
   for (FunctionId Id : IsFrozen.set_bits())
     for (Listing Code(Program, Id, Decode);
          const Instruction &Inst : Code.Instructions)

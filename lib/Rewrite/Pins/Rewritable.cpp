@@ -8,7 +8,7 @@
 
 namespace zbrs {
 
-/// Go's table has offsets from the start of its code, and no relocations.
+/// Rejects Go code. Its pclntab holds code offsets that have no relocations.
 static Error checkRuntime(const ElfFile &File) {
   bool IsGo = llvm::any_of(File.sections(), [](const Section &Each) {
     return Each.Name.ends_with(".gopclntab");

@@ -1,8 +1,8 @@
 //===- SectionRoles.h - What a section does with addresses of code --------===//
 //
-// A table can hold an offset into a function beside its address, as stack maps
-// and exception fix-ups do, and no relocation shows that. So an address of code
-// may change only in a section whose format is known.
+// A table can hold an offset into a function beside the function's address, as
+// stack maps and exception fix-ups do, and no relocation shows that. So a code
+// address may change only in a section whose format is known.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,16 +14,16 @@
 namespace zbrs {
 
 enum class SectionRole : uint8_t {
-  Unknown,    ///< It pins what it refers to.
+  Unknown,    ///< The functions that it refers to are pinned.
   Pointers,   ///< Ordinary data, with function pointers and jump tables.
   PatchSites, ///< Addresses at which a tracer writes over the code.
-  Unwinding,  ///< Written anew from the map.
-  /// Only tools read it. Either it is kept right, or a stale entry describes
-  /// the old code, which is still there.
+  Unwinding,  ///< Unwind tables, which Repair/ regenerates.
+  /// Metadata that only tools read. Its entries are either updated, or still
+  /// describe the old copy of the code, which stays in the file.
   Description,
 };
 
-/// SystemTap's probes: not loaded, but patch sites all the same.
+/// Lists SystemTap's probes, which are patch sites. The note is not loaded.
 constexpr StringRef ProbeSectionName = ".note.stapsdt";
 
 SectionRole roleOf(const ElfFile &File, const Section &Home);

@@ -21,18 +21,19 @@ static SymbolTable symbolsOf(const ElfFile &File, uint32_t Type) {
 /// (RewriteInstance::handleRelocation).
 static bool isMisresolved(const ElfFile &File, const SymbolTable &Table,
                           const Elf64::Sym &Sym) {
-  // It takes the resolver for the ifunc, and moves _end past its new code.
+  // llvm-bolt confuses an ifunc with its resolver, and moves _end.
   if (Sym.getType() == STT_GNU_IFUNC || Table.nameOf(Sym) == "_end")
     return true;
-  // It takes an address just past the last function for that function's start.
+  // llvm-bolt resolves the end of a code section to its last function's start.
   if (Sym.getType() != STT_NOTYPE || Sym.st_shndx >= File.sections().size())
     return false;
   const Section &Home = File.sections()[Sym.st_shndx];
   return Home.IsCode && Sym.st_value == raw(Home.end());
 }
 
-/// The linker has resolved these to a PLT slot or to the end of a section.
-/// Neither moves, so x86-64 code is right without its relocation.
+/// Drops the relocations that llvm-bolt would misresolve. Their targets are PLT
+/// slots or ends of sections, which do not move, so the linked x86-64 code
+/// stays right without them.
 static void dropMisresolvedRelocations(ElfImage &Copy) {
   const ElfFile &File = Copy.file();
   if (File.architecture() != Architecture::X86)
@@ -52,8 +53,9 @@ static void dropMisresolvedRelocations(ElfImage &Copy) {
 }
 
 /// llvm-bolt puts all relocations of one type in one table, which overflows if
-/// the linker has used two (patchELFAllocatableRelaSections). It does not need
-/// these rows, and repairLoaderTables() brings them back.
+/// the linker has used two (patchELFAllocatableRelaSections). So hide the rows
+/// of .rela.dyn whose type another table has; repairLoaderTables() restores
+/// them.
 static void hideMisfiledRelocations(ElfImage &Copy) {
   const ElfFile &File = Copy.file();
   const Section *General = File.findSection(".rela.dyn"),
@@ -71,9 +73,10 @@ static void hideMisfiledRelocations(ElfImage &Copy) {
       Copy.edit(&Row)->r_info = 0;
 }
 
-/// llvm-bolt names a PLT slot after the first alias of its symbol, and so takes
-/// the slots of two aliases for one (RewriteInstance::createPLTBinaryFunction).
-/// A slot without a relocation it knows by its address.
+/// llvm-bolt names a PLT slot after the first alias of its symbol, and so
+/// confuses the slots of two aliases
+/// (RewriteInstance::createPLTBinaryFunction). With their relocations hidden,
+/// it identifies the slots by address instead.
 static void hideAliasSlots(ElfImage &Copy) {
   SymbolTable Table = symbolsOf(Copy.file(), SHT_DYNSYM);
   std::map<uint64_t, llvm::SmallVector<const Elf64::Rela *, 1>> SlotsByAddress;
@@ -93,8 +96,8 @@ static void hideAliasSlots(ElfImage &Copy) {
         Copy.edit(Row)->r_info = 0;
 }
 
-/// lld and mold give all versions of a symbol one name in .symtab, and
-/// llvm-bolt refuses that of globals (RewriteInstance::discoverFileObjects).
+/// lld and mold give all versions of a symbol the same name in .symtab, and
+/// llvm-bolt rejects duplicate globals (RewriteInstance::discoverFileObjects).
 static void localiseDuplicateGlobals(ElfImage &Copy) {
   SymbolTable Table = symbolsOf(Copy.file(), SHT_SYMTAB);
   llvm::DenseMap<StringRef, const Elf64::Sym *> Globals;
@@ -106,8 +109,8 @@ static void localiseDuplicateGlobals(ElfImage &Copy) {
           Copy.edit(Each)->setBinding(STB_LOCAL);
 }
 
-/// Gives each of \p Functions a symbol. They are global and come last, so no
-/// index changes.
+/// Adds a symbol for each of \p Functions. The symbols are global and are
+/// appended, so no existing symbol's index changes.
 static Error addSymbols(const Binary &Program,
                         std::span<const FunctionId> Functions, ElfImage &Copy,
                         llvm::function_ref<std::string(FunctionId)> NameOf) {
@@ -138,8 +141,9 @@ Error adjustInput(const Binary &Program, ElfImage &Copy) {
   hideMisfiledRelocations(Copy);
   hideAliasSlots(Copy);
   localiseDuplicateGlobals(Copy);
-  // Only a symbol tells where a function has gone. These get the name that
-  // llvm-bolt would make up for them, which is the one in the profile.
+  // findMovedFunctions() needs a symbol for every function. Those known only
+  // from an FDE get the name that llvm-bolt would make up, which the profile
+  // uses too.
   std::vector<FunctionId> Nameless;
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
     if (Each.Source == Function::Origin::Frame &&

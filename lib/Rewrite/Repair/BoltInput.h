@@ -9,20 +9,20 @@
 
 namespace zbrs {
 
-/// Starts the name of each symbol that marks a function as one to skip.
-/// llvm-bolt tries every pattern of --skip-funcs on every function, so it is
-/// given just one, which matches these.
+/// The prefix of the symbols that mark functions for llvm-bolt to skip.
+/// llvm-bolt tries every pattern of --skip-funcs on every function, so one
+/// pattern for this prefix is much faster than a list of names.
 constexpr StringRef SkipMarkPrefix = "__zbrs_skip_";
 
-/// Changes, in a copy of \p Program's file, what llvm-bolt would trip on.
+/// Hides or changes, in a \p Copy of the input, what llvm-bolt would mishandle.
 Error adjustInput(const Binary &Program, ElfImage &Copy);
 
-/// Adds a mark to each of \p Skipped.
+/// Adds a symbol that starts with SkipMarkPrefix to each of \p Skipped.
 Error markSkipped(const Binary &Program, std::span<const FunctionId> Skipped,
                   ElfImage &Copy);
 
-/// llvm-bolt refuses to instrument a file that has AArch64's BTI property, as
-/// its counters lack the landing instructions. Without it, none is demanded.
+/// llvm-bolt refuses to instrument a file with AArch64's BTI property, as its
+/// added code has no bti instructions. Without the property, none are needed.
 void clearBtiProperty(ElfImage &Copy);
 
 } // namespace zbrs

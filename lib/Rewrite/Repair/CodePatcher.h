@@ -18,7 +18,8 @@ public:
   }
   void jump(LinkAddress Target) { branch(Target, 0xe9, 0x14000000); }
 
-  /// Calls \p Finish, and ends the process with the status that _exit() got.
+  /// Writes a replacement for _exit(), which calls \p Finish and then exits
+  /// with the status in its first argument.
   void exitAfter(LinkAddress Finish) {
     if (isX86())
       put("\x57"); // push %rdi

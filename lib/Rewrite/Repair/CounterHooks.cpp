@@ -26,16 +26,17 @@ bool isStaticProgram(const ElfFile &File) {
                    });
 }
 
-/// Turns off the polling, and has each process add its id to the profile's
-/// name. The order of the settings is
-/// InstrumentationRuntimeLibrary::emitBinary's.
+/// Patches the runtime's settings to turn off periodic dumps, and to append the
+/// process id to the profile's name. The settings are laid out as in
+/// InstrumentationRuntimeLibrary::emitBinary.
 static bool changeSettings(ElfImage &Image, StringRef Prefix) {
   const Section *Counters = Image.file().findSection(".bolt.instr.counters");
   StringRef Text = Counters ? asText(Counters->Contents) : "";
   size_t Name = Text.rfind(Prefix);
   size_t SleepTime = Text.take_front(Name).rfind(
       {reinterpret_cast<const char *>(&StaticSleepTime), sizeof(uint32_t)});
-  // The binary's path follows the profile's name, and is the same text.
+  // Prefix is stored twice, as the profile's name and then as the binary's
+  // path. The use-pid flag follows the second.
   size_t UsesPid = Name + Prefix.size() + 1;
   if (Name == StringRef::npos || SleepTime == StringRef::npos ||
       Text.slice(UsesPid - 1, UsesPid + 1) != StringRef("\0\0", 2))
@@ -45,7 +46,7 @@ static bool changeSettings(ElfImage &Image, StringRef Prefix) {
   return true;
 }
 
-/// Puts \p New in the place of the constructor \p Old of a PIE.
+/// Replaces \p Old by \p New in .init_array and in its dynamic relocations.
 static bool replaceConstructor(ElfImage &Image, LinkAddress Old,
                                LinkAddress New) {
   const Section *Slots = Image.file().findSection(".init_array");
@@ -68,8 +69,8 @@ static bool replaceConstructor(ElfImage &Image, LinkAddress Old,
 
 using AddressesByName = llvm::StringMap<LinkAddress>;
 
-/// Sends \p Exits to code that writes the profile. That takes the place of
-/// three functions in a row which llvm-bolt adds for Mach-O's sake.
+/// Redirects \p Exits to a hook that writes the profile. The hook overwrites
+/// three adjacent functions that llvm-bolt emits but only Mach-O uses.
 static bool hookExits(ElfImage &Image, const AddressesByName &Symbols,
                       std::span<const LinkAddress> Exits) {
   constexpr uint64_t HookSize = 20, ArmReach = 128 << 20;
@@ -94,7 +95,8 @@ static bool hookStart(ElfImage &Image, const AddressesByName &Symbols) {
   const Elf64::Ehdr &Header = Image.file().tables().Elf.getHeader();
   if (Image.file().hasFixedAddress())
     Image.edit(&Header)->e_entry = raw(Start);
-  // That constructor is the C runtime's, and does nothing in a PIE.
+  // frame_dummy, a constructor of the C runtime, does nothing in a PIE, so its
+  // slot can start the instrumentation.
   return raw(Start) &&
          (Header.e_entry == raw(Start) ||
           replaceConstructor(Image, Symbols.lookup("frame_dummy"), Start));
@@ -129,12 +131,12 @@ Error hookCounters(const Binary &Input, ElfImage &Instrumented,
   if (!isStaticProgram(Input.file())) {
     std::vector<LinkAddress> Slots;
     for (const Function &Each : Input.functions())
-      // mold gives its slots symbols.
+      // mold gives PLT slots symbols, of the form name$plt.
       if (StringRef Name = Each.Stem;
           (Name.consume_back("$plt") || Each.isPlt()) &&
           (Name == "_exit" || Name == "_Exit"))
         Slots.push_back(Each.Address);
-    // Without the hook, the processes that call exit() still count.
+    // A failure is tolerable: processes that call exit() still write a profile.
     hookExits(Instrumented, Symbols, Slots);
     return hookSignals(Instrumented, Symbols);
   }

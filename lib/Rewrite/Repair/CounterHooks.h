@@ -1,12 +1,14 @@
 //===- CounterHooks.h - Makes a copy with counters write them -------------===//
 //
-// llvm-bolt leaves it to the loader to start and end its instrumentation, so a
-// process that calls _exit(), as a forked worker should, writes nothing. For a
-// static program it offers only a second process that polls, which a wait() for
-// all children never sees end; and version 22 does not start even that.
+// llvm-bolt relies on the loader to start and finish its instrumentation, so a
+// process that calls _exit(), as a forked worker should, writes no profile. For
+// a static program llvm-bolt offers only a child process that dumps the counts
+// periodically. That child hangs a wait() for all children, and version 22 does
+// not even start it.
 //
-// So _exit() is made to write the profile too. A static program is instrumented
-// for polling, and then changed to write in _exit() alone, which exit() calls.
+// So _exit() is patched to write the profile too. A static program is
+// instrumented for periodic dumps, and then patched to write only in _exit(),
+// which exit() calls.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,12 +20,14 @@
 
 namespace zbrs {
 
-/// The sleep time to ask llvm-bolt for, by which its settings are found.
+/// A magic value for --instrumentation-sleep-time, by which hookCounters()
+/// finds the runtime's settings in the output.
 constexpr uint32_t StaticSleepTime = 0x7a627273;
 
 bool isStaticProgram(const ElfFile &File);
 
-/// \p Prefix is the name of the profile that llvm-bolt was given.
+/// Makes \p Instrumented write its profile in _exit() and on SIGINT and
+/// SIGTERM. \p Prefix is the name of the profile that llvm-bolt was given.
 Error hookCounters(const Binary &Input, ElfImage &Instrumented,
                    StringRef Prefix);
 

@@ -41,7 +41,7 @@ static Error checkUnits(Dwarf &Info) {
   for (const auto &Unit : Info.context().normal_units()) {
     if (Unit->getFormat() == DWARF64)
       return fail("it is 64-bit DWARF", "build with -gdwarf32");
-    // llvm-bolt would write over the files that its last output refers to.
+    // llvm-bolt would overwrite the .dwo files of an earlier output.
     if (Unit->getUnitDIE().find({DW_AT_dwo_name, DW_AT_GNU_dwo_name}))
       return fail("it is split DWARF, in .dwo files",
                   "build with -gno-split-dwarf, and split the output with "
@@ -93,7 +93,8 @@ Error DebugInfoMask::remove(ElfImage &Output, SectionContents &Replaced) const {
   if (Error Err =
           unmaskLineTables(Info, Before).moveInto(Replaced[".debug_line"]))
     return Err;
-  // The original headers and llvm-bolt's DIEs both use the original offsets.
+  // The restored line table headers and llvm-bolt's DIEs both hold offsets into
+  // the input's .debug_line_str.
   Replaced[".debug_line_str"] = asText(Before.section(".debug_line_str"));
   Info.applyPatches(Output);
   return Info.takeProblem();
@@ -122,7 +123,7 @@ static std::set<std::string> listLines(const Dwarf &Info, LinkAddress Start,
   std::vector<uint32_t> Rows;
   if (!Table || !Table->lookupAddressRange({raw(Start)}, Size, Rows))
     return Lines;
-  // LLVM starts at the last of the rows that share the first address.
+  // lookupAddressRange() returns only the last of the rows at Start.
   for (uint32_t Row = Rows.front();
        Row && Table->Rows[Row - 1].Address.Address == raw(Start); --Row)
     Rows.push_back(Row - 1);

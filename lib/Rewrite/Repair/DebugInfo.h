@@ -10,8 +10,8 @@
 // - It does not update the offsets of DIEs in expressions.
 // - It cannot read compressed sections.
 //
-// So it is given a masked copy, in which those things stand in a form that it
-// handles, and the mask is removed from its output.
+// So llvm-bolt is given a masked copy, which encodes those things in forms that
+// it preserves, and the mask is removed from its output.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,18 +23,21 @@
 
 namespace zbrs {
 
-/// These lead to, or hold, a description of the input, which llvm-bolt copies.
+/// Sections that link to, or embed, separate debug information. llvm-bolt
+/// copies them unchanged, though they describe only the input.
 constexpr StringRef SeparateDebugSections[] = {".gnu_debuglink",
                                                ".gnu_debugdata"};
 
 class DebugInfoMask {
 public:
-  /// Fails, with the flags that would help, if the DWARF of \p Input cannot be
-  /// kept. \p Masked is for llvm-bolt.
+  /// Sets \p Masked to the copy of \p Input that llvm-bolt is to read. If the
+  /// DWARF cannot be kept, fails with a note on the compiler flags that would
+  /// help.
   static Expected<DebugInfoMask> apply(const ElfFile &Input,
                                        std::optional<ElfImage> &Masked);
 
-  /// Changes llvm-bolt's \p Output in place where it can, else in \p Replaced.
+  /// Unmasks the DWARF of llvm-bolt's \p Output. Sections that change size are
+  /// returned in \p Replaced, and the others are edited in place.
   Error remove(ElfImage &Output, SectionContents &Replaced) const;
 
   /// Fails unless the functions that moved have the names, files and lines
@@ -50,7 +53,7 @@ private:
   const ElfFile *Input = nullptr;
   std::optional<ElfImage> Plain; ///< The input, if it had to be decompressed.
   llvm::DebugCompressionType Compression = llvm::DebugCompressionType::None;
-  /// The attribute and value that each stand-in attribute means.
+  /// The attribute and constant that each placeholder attribute encodes.
   std::vector<std::pair<uint64_t, int64_t>> Constants;
 };
 

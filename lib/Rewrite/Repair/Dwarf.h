@@ -18,17 +18,18 @@ public:
 
   llvm::DWARFContext &context() const { return *Context; }
   Bytes section(StringRef Name) const;
-  /// Returns the first complaint that LLVM has had, if any.
+  /// Returns the first error that LLVM's DWARF parser has reported, if any.
   Error takeProblem();
 
-  /// These note a change, since LLVM reads the sections lazily.
+  /// Queues a change for applyPatches(). LLVM parses the sections lazily, so
+  /// they must not change while they are being read.
   void patch(const void *Place, StringRef Contents) {
     Patches.emplace_back(static_cast<const char *>(Place), Contents);
   }
   void patchOffset(const void *Place, uint32_t Value) {
     patch(Place, {reinterpret_cast<char *>(&Value), sizeof(Value)});
   }
-  /// \p Image must hold the file that was given.
+  /// \p Image must own the file that was passed to the constructor.
   void applyPatches(ElfImage &Image) const;
 
 private:
@@ -46,17 +47,17 @@ inline const char *placeIn(const llvm::DWARFUnit &Unit, uint64_t Offset) {
 
 using ImplicitConstants = std::vector<std::pair<uint64_t, int64_t>>;
 
-/// Each returns the new .debug_abbrev.
+/// Both functions return the new .debug_abbrev.
 Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
                                        ImplicitConstants &Constants);
 Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
                                          const ImplicitConstants &Constants);
 
-/// Each returns the new .debug_line. \p Original has the tables before masking.
+/// Both functions return the new .debug_line. \p Original is the input's DWARF.
 Expected<ByteBuffer> maskLineTables(Dwarf &Info);
 Expected<ByteBuffer> unmaskLineTables(Dwarf &Info, Dwarf &Original);
 
-/// Makes each expression that refers to a DIE say that the value is unknown.
+/// Replaces each expression that refers to a DIE with an "optimised out" one.
 void voidReferringExpressions(Dwarf &Info);
 
 } // namespace zbrs

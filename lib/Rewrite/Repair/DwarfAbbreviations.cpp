@@ -1,12 +1,13 @@
 //===- DwarfAbbreviations.cpp - Masks implicit constants ------------------===//
 //
 // llvm-bolt keeps the form DW_FORM_implicit_const but not its value, and then
-// merges the abbreviations that have become equal (DIEBuilder::
-// assignAbbrev). So each pair of attribute and value becomes an attribute of
-// its own. With DW_FORM_flag_present it takes no room in a DIE either.
+// merges the abbreviations that have become equal (DIEBuilder::assignAbbrev).
+// So each pair of attribute and value is masked as a placeholder attribute of
+// form DW_FORM_flag_present, which likewise takes no room in a DIE.
 //
-// It also gives the empty range 0..0 to a scope that has no addresses, and a
-// debugger then passes over all that is in it. Such a scope gets another tag.
+// llvm-bolt also gives the empty range 0..0 to a scope that has no addresses,
+// and a debugger then skips the scope's contents. Such a scope is masked with a
+// vendor tag.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,17 +29,17 @@ struct AttributeSpec {
 struct Abbreviation {
   uint64_t Tag;
   uint64_t HasChildren;
-  /// With the empty one that ends them.
+  /// Includes the terminating null entry.
   llvm::SmallVector<AttributeSpec, 16> Specs;
 };
 
 } // namespace
 
-/// DWARF's attributes end just below, and LLVM keeps 16 bits of one.
+/// Placeholders lie above DWARF's attribute codes, within LLVM's 16 bits.
 constexpr uint64_t FirstPlaceholder = DW_AT_hi_user + 1,
                    LastPlaceholder = UINT16_MAX;
 
-/// Added to a tag, it gives one in the range that is left to vendors.
+/// Adding this offset moves a tag into the vendor range.
 constexpr uint64_t MaskedTags = 0xf000;
 
 static Abbreviation readAbbreviation(ByteCursor &In) {
@@ -86,8 +87,8 @@ rewriteAbbreviations(Dwarf &Info,
     auto Moved = NewOffsets.find(Unit->getAbbreviationsOffset());
     if (In.failed() || Moved == NewOffsets.end())
       return fail(".debug_abbrev is malformed");
-    // The field follows the length and the version, and since DWARF 5 the
-    // unit's type and the size of an address.
+    // debug_abbrev_offset follows the unit's length and version, and since
+    // DWARF 5 also its type and address size.
     Info.patchOffset(
         placeIn(*Unit, Unit->getOffset() + (Unit->getVersion() < 5 ? 6 : 8)),
         Moved->second);
@@ -99,7 +100,8 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
                                        ImplicitConstants &Constants) {
   std::map<ImplicitConstants::value_type, uint64_t> Placeholders;
   auto MaskSpec = [&](AttributeSpec &Spec) {
-    // llvm-bolt leaves these stale. Debuggers pass over what they do not know.
+    // llvm-bolt does not update these attributes, so change them to one that
+    // debuggers do not know and therefore skip.
     if (Spec.Attribute == DW_AT_GNU_locviews ||
         Spec.Attribute == DW_AT_entry_pc)
       Spec.Attribute = DW_AT_hi_user;

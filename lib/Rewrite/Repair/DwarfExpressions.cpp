@@ -20,7 +20,8 @@ using namespace llvm::dwarf;
 
 namespace zbrs {
 
-/// LLVM does not know most of GCC's operations, and nearly all of those refer.
+/// An expression that LLVM cannot parse counts too: LLVM lacks most of GCC's
+/// operations, and nearly all of those refer to a DIE.
 static bool mayReferToDie(StringRef Expression) {
   using Operation = llvm::DWARFExpression::Operation;
   llvm::DWARFExpression Parsed({Expression, /*IsLittleEndian=*/true, 8}, 8,
@@ -37,8 +38,9 @@ static bool mayReferToDie(StringRef Expression) {
   });
 }
 
-/// The size cannot change. No caller ever notes a value for this register, so a
-/// debugger says that the variable is optimised out.
+/// Overwrites an expression that may refer to a DIE with one of the same size:
+/// the entry value of register 31. No call site describes that value, so a
+/// debugger reports the variable as optimised out.
 static void voidIfReferring(Dwarf &Info, StringRef Expression) {
   std::string Unknown{char(DW_OP_entry_value), 1, char(DW_OP_reg31)};
   if (Expression.size() < Unknown.size() || !mayReferToDie(Expression))
@@ -52,7 +54,8 @@ static void visitLocationList(Dwarf &Info, llvm::DWARFUnit &Unit,
   const llvm::DWARFLocationTable &Table = Unit.getLocationTable();
   StringRef Section = asText(
       Info.section(Unit.getVersion() < 5 ? ".debug_loc" : ".debug_loclists"));
-  // One entry at a time, as only the offset after it tells where it lies.
+  // Visit one entry per call, as LLVM gives only the offset at which it
+  // stopped, and the entry's expression ends there.
   for (bool IsLast = false; !IsLast;) {
     size_t Size = 0;
     auto Visit = [&](const llvm::DWARFLocationEntry &Entry) {

@@ -1,11 +1,11 @@
 //===- DwarfLines.cpp - Masks line tables ---------------------------------===//
 //
-// llvm-bolt gives each instruction the last row at or before its address
-// (BinaryEmitter::emitLineInfo). In the masked table, the "line" of a row
-// numbers an address of the original table: 2N+1 for the instruction at the
-// Nth, and 2N+2 for those after it. The output then tells exactly where each
-// address has gone, and gets all its rows back, under the original's list of
-// files.
+// llvm-bolt gives each instruction only the last row at or before its address
+// (BinaryEmitter::emitLineInfo). So the masked table uses line numbers to
+// identify the addresses of the original table: 2N+1 for the instruction at the
+// Nth address, and 2N+2 for the instructions up to the next. The output's table
+// then shows where each address has gone, and unmasking restores all the
+// original rows there, with the original list of files.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,7 +29,7 @@ struct RowGroup {
   std::span<const LineRow> Rows;
 };
 
-/// Writes a table that stands for \p Table, which lay at \p Offset.
+/// Appends to \p Section a replacement for \p Table, which lay at \p Offset.
 using TableWriter = llvm::function_ref<Error(
     ByteBuffer &Section, uint64_t Offset, const LineTable &Table)>;
 
@@ -51,12 +51,13 @@ static std::map<uint64_t, const LineTable *> readTables(Dwarf &Info) {
   return Tables;
 }
 
-/// Calls \p Visit on each group of \p Table. An end of a sequence is one too.
+/// Calls \p Visit on each group of rows that share an address. The row that
+/// ends a sequence forms a group of its own.
 static void
 forEachGroup(const LineTable &Table,
              llvm::function_ref<void(std::span<const LineRow>)> Visit) {
   for (const llvm::DWARFDebugLine::Sequence &Run : Table.Sequences) {
-    // Linkers leave the code that they discard at one end of the addresses.
+    // Linkers give discarded code a tombstone address of zero or near -1.
     if (!Run.LowPC || int64_t(Run.LowPC) < 0)
       continue;
     std::span Rest(&Table.Rows[Run.FirstRowIndex],
@@ -107,7 +108,9 @@ static Expected<ByteBuffer> rewriteTables(Dwarf &Info, TableWriter Write) {
   return Section;
 }
 
-/// Returns a header of DWARF 4 with one file, whose name is \p Offset.
+/// Returns a DWARF 4 line table header, and describes it in \p Encoding. Its
+/// only file is named after \p Offset, so that unmasking can find the original
+/// table.
 static std::string makeMaskHeader(uint64_t Offset,
                                   llvm::DWARFDebugLine::Prologue &Encoding) {
   Encoding.MinInstLength = Encoding.DefaultIsStmt = 1;
@@ -136,7 +139,7 @@ Expected<ByteBuffer> maskLineTables(Dwarf &Info) {
           Row.EndSequence = Group.front().EndSequence;
           if (!Rows.empty() && !Rows.back().EndSequence &&
               Rows.back().Address.Address == Row.Address.Address)
-            Rows.pop_back(); // The last group had a single byte.
+            Rows.pop_back(); // The previous group covers only one byte.
           Row.Line = ++Number;
           Rows.push_back(Row);
           ++Row.Address.Address;
@@ -165,7 +168,7 @@ static std::vector<LineRow> expandRows(const LineTable &Masked,
     uint32_t Index = (Mask.Line - 1) / 2;
     const RowGroup *Group = Index < Groups.size() ? &Groups[Index] : nullptr;
     if (Mask.EndSequence || !Group || Group->TableOffset != TableOffset) {
-      // Code that was inlined from another unit has no file in this one.
+      // Code inlined from another unit has no file in this table.
       LineRow NoLine;
       NoLine.Line = 0;
       Add(NoLine);
@@ -173,7 +176,7 @@ static std::vector<LineRow> expandRows(const LineTable &Masked,
     } else if (Mask.Line % 2) {
       std::ranges::for_each(Group->Rows, Add);
     } else if (Group != Last) {
-      // The rest of a statement, which is no place for a breakpoint.
+      // An even line marks the middle of a statement, which gets no breakpoint.
       LineRow Rest = Group->Rows.back();
       Rest.IsStmt = Rest.PrologueEnd = Rest.EpilogueBegin = false;
       Add(Rest);

@@ -25,8 +25,9 @@ Expected<ElfImage> ElfImage::read(StringRef Path) {
   return File ? copy(**File) : File.takeError();
 }
 
-/// LLVM's --update-section leaves the symbols and relocations of a section
-/// dangling. Here the old contents stay, unused, until the file is copied.
+/// Appends the new contents and repoints the section headers, as llvm-objcopy's
+/// --update-section leaves a section's symbols and relocations dangling. The
+/// old contents stay, unused, until copyElf() drops them.
 Error ElfImage::replaceSections(const SectionContents &Replaced) {
   ByteBuffer Tail;
   for (auto [Each, Header] :

@@ -17,7 +17,7 @@ using SectionContents = std::map<StringRef, ByteBuffer>;
 
 class ElfImage {
 public:
-  /// \p Name is for messages.
+  /// Parses \p Contents. \p Name is used in error messages.
   static Expected<ElfImage> adopt(ByteBuffer Contents, StringRef Name);
   static Expected<ElfImage> read(StringRef Path);
   static Expected<ElfImage> copy(const ElfFile &File) {
@@ -28,18 +28,18 @@ public:
   StringRef contents() const { return Contents; }
   ByteBuffer takeContents() && { return std::move(Contents); }
 
-  /// Makes writable something that file() has handed out.
+  /// Returns a writable pointer to \p Part, which must point into file().
   template <typename T> T *edit(const T *Part) { return const_cast<T *>(Part); }
 
-  /// Writes the low \p Size bytes of \p Value, if a section has them at \p
-  /// Place.
+  /// Writes the low \p Size bytes of \p Value at \p Place, if they fit there.
   void write(LinkAddress Place, uint64_t Value, size_t Size) {
     if (Bytes Field = File->bytesFrom(Place); Field.size() >= Size)
       std::memcpy(edit(Field.data()), &Value, Size);
   }
 
-  /// Gives new contents to those of the sections that the file has, which must
-  /// not be loaded ones. What file() has handed out becomes invalid.
+  /// Replaces the contents of the named sections, which must not be loaded
+  /// ones. Names that the file lacks are ignored. Invalidates all pointers into
+  /// file().
   Error replaceSections(const SectionContents &Replaced);
 
 private:
@@ -54,7 +54,7 @@ struct CopyOptions {
   llvm::DebugCompressionType Compression = llvm::DebugCompressionType::None;
 };
 
-/// Does what llvm-objcopy would.
+/// Copies \p File as llvm-objcopy would with \p Options.
 Expected<ElfImage> copyElf(const ElfFile &File, const CopyOptions &Options);
 
 } // namespace zbrs

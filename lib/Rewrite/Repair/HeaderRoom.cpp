@@ -12,8 +12,8 @@ using namespace llvm::ELF;
 
 namespace zbrs {
 
-/// Returns the addresses of the notes, or the like, that the program refers to
-/// or that hold a reference.
+/// Returns the addresses of the notes and .interp that cannot move, because a
+/// relocation refers to them or applies to them.
 static Expected<std::set<LinkAddress>>
 findImmovableSections(const ElfFile &Input) {
   llvm::SmallVector<const Section *> Candidates;
@@ -80,10 +80,10 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
       Room.Evicted.push_back(Index);
   }
 
-  // Linux maps nothing below this, by default.
+  // The default of Linux's vm.mmap_min_addr.
   constexpr uint64_t LowestAddress = 0x10000;
   constexpr uint64_t PageSize = 0x1000;
-  // The segment must still start at the start of the file, and be aligned.
+  // To keep offset zero, the first segment grows by a whole alignment unit.
   uint64_t Growth = std::max<uint64_t>(First->p_align, PageSize);
   if (!File.hasFixedAddress() || First->p_vaddr < Growth + LowestAddress)
     return fail(formatv("'{0}' has no room for more program headers: the "

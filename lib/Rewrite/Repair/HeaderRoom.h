@@ -1,12 +1,13 @@
 //===- HeaderRoom.h - Room for more program headers -----------------------===//
 //
-// GNU strip and eu-strip keep the program headers only directly after the ELF
-// header, where sections follow them with no gap. Most of those are found
-// through a program header or .dynamic, and so can move. Notes only move up,
-// since a core dump has the build id only if that lies in the first page.
+// GNU strip and eu-strip keep the program headers only if they directly follow
+// the ELF header, where the next sections leave no room for more. Most of those
+// sections are found through a program header or .dynamic, and so can move.
+// Notes only shift up, since a core dump has the build id only if that lies in
+// the first page.
 //
-// A static program has too few such sections, but a fixed address. Its first
-// segment can therefore start a page earlier.
+// A static program has too few movable sections. But its address is fixed, so
+// its first segment can start a page earlier instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,12 +27,11 @@ struct HeaderRoom {
   std::map<size_t, uint64_t> Notes;
   /// The sections that go to the end of the last segment.
   std::vector<size_t> Evicted;
-  /// The address at which the headers and those notes end.
+  /// The address at which the program headers and the moved notes end.
   uint64_t End = 0;
 };
 
-/// Plans for \p Count headers in \p File, which is \p Input or llvm-bolt's
-/// copy.
+/// Plans room for \p Count headers in \p File: \p Input, or llvm-bolt's output.
 Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
                                     size_t Count);
 

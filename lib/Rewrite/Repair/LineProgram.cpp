@@ -1,6 +1,7 @@
 //===- LineProgram.cpp - Encodes a DWARF line table -----------------------===//
 //
-// See section 6.2 of the DWARF 5 standard. LLVM's encoder needs an assembler.
+// See section 6.2 of the DWARF 5 standard. LLVM's own encoder cannot be used
+// without an MC assembler.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +21,7 @@ static void writeSetting(raw_ostream &OS, uint8_t Opcode, uint64_t Value) {
   llvm::encodeULEB128(Value, OS << char(Opcode));
 }
 
-/// Sets all but the address and the line.
+/// Emits the opcodes that set the registers of \p Row, except address and line.
 static void writeState(raw_ostream &OS, const LineRow &Last,
                        const LineRow &Row) {
   if (Row.File != Last.File)

@@ -11,8 +11,8 @@ namespace zbrs {
 
 using LineRow = llvm::DWARFDebugLine::Row;
 
-/// Appends a table to \p Section. \p Header is all that lies between the length
-/// and the program, and \p Encoding says what it holds.
+/// Appends a line table to \p Section. \p Header holds the bytes between the
+/// unit length and the line program, and \p Encoding is their parsed form.
 void appendLineTable(ByteBuffer &Section, StringRef Header,
                      const llvm::DWARFDebugLine::Prologue &Encoding,
                      std::span<const LineRow> Rows);

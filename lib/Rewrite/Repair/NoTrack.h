@@ -1,10 +1,10 @@
 //===- NoTrack.h - Gets the notrack prefix through llvm-bolt --------------===//
 //
-// With -fcf-protection, a switch jumps through a register with this prefix, so
-// that its cases need no endbr64. LLVM's disassembler drops it, and a processor
-// that tracks indirect branches would then stop the program. An address-size
-// prefix has the same length, means nothing there, and is kept. So that stands
-// in for it while llvm-bolt runs.
+// With -fcf-protection, a switch's indirect jump has the notrack prefix, so
+// that the cases need no endbr64. LLVM's disassembler drops the prefix, and a
+// processor that enforces IBT would then stop the program. While llvm-bolt
+// runs, notrack is therefore replaced by an address-size prefix, which has the
+// same length, has no effect on such a jump, and is kept.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +17,7 @@
 
 namespace zbrs {
 
-/// llvm-bolt needs this flag to keep the mask.
+/// Without this flag, llvm-bolt strips the address-size prefix too.
 constexpr StringRef KeepAddressSizeFlag =
     "--x86-strip-redundant-address-size=0";
 

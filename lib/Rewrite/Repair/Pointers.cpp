@@ -12,11 +12,11 @@ using namespace llvm::ELF;
 
 namespace zbrs {
 
-/// llvm-bolt sorts each table by place, and names a symbol by any of its
-/// aliases (patchELFAllocatableRelaSections). But a lazy PLT slot finds its
-/// relocation by index, an ifunc's resolver needs those before it to have been
-/// applied, and another file may define just one of the names. So only the
-/// addresses are taken from its tables.
+/// Restores the input's dynamic relocations, with only the addends taken from
+/// llvm-bolt. llvm-bolt sorts each table by offset, and names a symbol by any
+/// of its aliases (patchELFAllocatableRelaSections). But a lazy PLT slot finds
+/// its relocation by index, an ifunc's resolver needs the earlier relocations
+/// applied, and another file may define just one of the aliases.
 static Error restoreRelocations(const ElfFile &Input, ElfImage &Image) {
   llvm::DenseMap<uint64_t, int64_t> Addresses;
   if (Error Err = forEachRelocation(Image.file(), [&](const Relocation &Entry) {
@@ -43,9 +43,9 @@ static Error restoreRelocations(const ElfFile &Input, ElfImage &Image) {
   return Error::success();
 }
 
-/// llvm-bolt takes the address of a packed pointer for its offset in the file
-/// (patchELFAllocatableRelrSection). The pointer stays stale, and other data is
-/// overwritten.
+/// llvm-bolt uses the address of a RELR relocation as a file offset
+/// (patchELFAllocatableRelrSection), so the pointer stays stale and other data
+/// is overwritten. Restores that data, and updates the pointer.
 static Error repairPackedPointers(const ElfFile &Input,
                                   const MovedFunctions &Moved,
                                   ElfImage &Image) {
@@ -71,7 +71,7 @@ static Error repairPackedPointers(const ElfFile &Input,
   return Err;
 }
 
-/// llvm-bolt moves _end past its new code, though it marks the end of the data
+/// _end marks the end of the data, but llvm-bolt moves it past the new code
 /// (RewriteInstance::updateELFSymbolTable).
 static Error restoreEndSymbol(const ElfFile &Input, ElfImage &Image,
                               uint32_t Type) {
@@ -137,7 +137,8 @@ void forwardStaleEntries(const Binary &Program, const CodeMap &Map,
   size_t Size = CodePatcher::sizeOfJump(Program.file().architecture());
   for (LinkAddress Old : Map.StaleEntries) {
     CodeLocation Place = Program.place(Old);
-    // Where a jump does not fit, or covers the next, the proof will say so.
+    // Write no jump that would run into the next function. The proof then finds
+    // the stale reference, and has the function pinned.
     if (std::optional<LinkAddress> New = Map.translate(Old);
         New && *New != Old &&
         Place.Offset + Size <= Program.function(Place.Function).PaddedSize)

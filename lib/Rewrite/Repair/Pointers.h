@@ -12,12 +12,12 @@
 
 namespace zbrs {
 
-/// Undoes what llvm-bolt gets wrong in the loader's tables. This needs no map,
-/// and comes before one is made.
+/// Undoes what llvm-bolt gets wrong in the loader's tables. Must run before
+/// mapCode(), which reads those tables.
 Error repairLoaderTables(const ElfFile &Input, const MovedFunctions &Moved,
                          ElfImage &Image);
 
-/// Makes each pointer to code lead to where \p Map has its target.
+/// Sets each code pointer in data to the new address that \p Map gives.
 void repairPointers(const Binary &Program, const CodeReferences &References,
                     const CodeMap &Map, ElfImage &Image);
 

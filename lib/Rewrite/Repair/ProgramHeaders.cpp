@@ -13,15 +13,16 @@ using namespace llvm::ELF;
 namespace zbrs {
 namespace {
 
-/// llvm-bolt puts its segment after the first run of loaded ones, and patchelf
-/// leaves other headers between them. The loader needs them by address.
+/// Returns the program headers, with the PT_LOADs sorted by address as the
+/// loader requires. llvm-bolt inserts its own after the first run of PT_LOADs,
+/// which is out of order if patchelf has put other headers between them.
 std::vector<Elf64::Phdr> readSegments(const ElfFile &File) {
   std::vector<Elf64::Phdr> Sorted;
   for (const Elf64::Phdr &Each : File.tables().Segments)
     if (findWorkingSegment(File, Each.p_type))
       Sorted.push_back(Each);
   std::ranges::stable_sort(Sorted, {}, [](const Elf64::Phdr &Each) {
-    // The first two must come before all that is loaded.
+    // PT_PHDR and PT_INTERP must precede every PT_LOAD.
     int Rank = Each.p_type == PT_PHDR     ? 0
                : Each.p_type == PT_INTERP ? 1
                : Each.p_type == PT_LOAD   ? 2
@@ -31,7 +32,8 @@ std::vector<Elf64::Phdr> readSegments(const ElfFile &File) {
   return Sorted;
 }
 
-/// Changes addresses first, and then writes a file whose offsets follow them.
+/// Assigns new addresses to sections and segments, and then writes a file whose
+/// offsets follow from those addresses.
 class LayoutWriter {
 public:
   LayoutWriter(const ElfFile &Input, const ElfFile &Output,
@@ -73,8 +75,9 @@ private:
   const std::vector<Elf64::Phdr> OldSegments = readSegments(Output);
   std::vector<Elf64::Phdr> Segments = OldSegments;
   std::vector<Elf64::Shdr> Sections;
-  std::vector<size_t> Moved;             ///< Indices of sections.
-  std::vector<const Section *> Replaced; ///< llvm-bolt's own tables.
+  std::vector<size_t> Moved; ///< The indices of the sections that were moved.
+  /// llvm-bolt's unwind sections, which Tables supersede.
+  std::vector<const Section *> Replaced;
   std::string AddedNames;
   ByteBuffer Result;
 };
@@ -105,7 +108,7 @@ void LayoutWriter::addMissingSegments() {
     Added.p_align = 4;
     setExtent(Added, raw(Index->Address), raw(Index->end()));
   }
-  // --use-gnu-stack takes this one.
+  // llvm-bolt's --use-gnu-stack reuses PT_GNU_STACK for the new segment.
   if (const Elf64::Phdr *Stack = Input.tables().findSegment(PT_GNU_STACK);
       Stack && !Old.findSegment(PT_GNU_STACK))
     Segments.push_back(*Stack);
@@ -130,7 +133,7 @@ void LayoutWriter::placeTable(const PlacedSection &Table) {
         Segment.p_vaddr == raw(Before->Address) &&
         Segment.p_filesz <= Before->Size)
       setExtent(Segment, Start, End);
-  // The code that stays may still need a table of the input.
+  // Keep the input's section under another name, as unmoved code may use it.
   if (IsOfInput) {
     Sections.push_back(Sections[Index]);
     Sections[Index].sh_name = addName(OldSectionPrefix + Table.Name);
@@ -146,7 +149,8 @@ void LayoutWriter::placeTable(const PlacedSection &Table) {
   }
 }
 
-/// It starts with llvm-bolt's table, and then padding of up to a huge page.
+/// Drops the start of llvm-bolt's new segment, which holds only its program
+/// header table and up to a huge page of padding.
 void LayoutWriter::trimNewSegment() {
   for (Elf64::Phdr &Load : loads()) {
     if (!Load.p_offset || Load.p_offset != Old.Elf.getHeader().e_phoff)
@@ -192,7 +196,7 @@ void LayoutWriter::makeRoom(const HeaderRoom &Room) {
   if (!Room.Growth)
     return;
 
-  // strip keeps only the bytes that a section holds.
+  // strip keeps only bytes in sections, so add a section for the old header.
   uint64_t End = endInFile(First);
   for (const Elf64::Shdr &Each : Sections)
     if ((Each.sh_flags & SHF_ALLOC) && Each.sh_addr >= OldStart)
@@ -265,7 +269,7 @@ void LayoutWriter::writeRest(const HeaderRoom &Room) {
       Sections[Index].sh_size += AddedNames.size();
     }
   }
-  // In a static program llvm-bolt leaves this with the old index of .symtab.
+  // In a static program, llvm-bolt leaves a stale index of .symtab in sh_link.
   if (!Old.findSection(SHT_DYNSYM))
     for (Elf64::Shdr &Each : Sections)
       if (Each.sh_type == SHT_RELA && (Each.sh_flags & SHF_ALLOC))
@@ -275,7 +279,8 @@ void LayoutWriter::writeRest(const HeaderRoom &Room) {
   Header.e_phoff = sizeof(Header);
   Header.e_phnum = Segments.size();
   put(0, bytesOf<Elf64::Ehdr>({&Header, 1}));
-  // __ehdr_start still names the old header, which must lead to the new table.
+  // __ehdr_start still points to the old ELF header, so its e_phoff must also
+  // lead to the new program headers.
   Header.e_phoff = sizeof(Header) - Room.Growth;
   put(Room.Growth, bytesOf<Elf64::Ehdr>({&Header, 1}));
   put(sizeof(Header), bytesOf<Elf64::Phdr>(Segments));

@@ -1,7 +1,7 @@
 //===- ProgramHeaders.h - Puts the program headers back in front ----------===//
 //
-// llvm-bolt writes them in its new segment. GNU strip, objcopy and eu-strip
-// then make a file that crashes, and report success.
+// llvm-bolt writes the program headers in its new segment. From such a file,
+// GNU strip, objcopy and eu-strip make one that crashes, and report success.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,21 +12,21 @@
 
 namespace zbrs {
 
-/// Holds the old ELF header if the new one lies below it, as code may still
-/// read it through __ehdr_start.
+/// The section that keeps the old ELF header when the new header lies below it,
+/// as code may still read the old one through __ehdr_start.
 constexpr StringRef OldHeadersSectionName = ".zbrs.org.headers";
 
-/// Contents for a loaded section, at an address that TableRoom has given.
+/// The new contents of a loaded section, and the address allocated for them.
 struct PlacedSection {
   StringRef Name;
   LinkAddress Address;
   ByteBuffer Contents;
 };
 
-/// Also adds the headers that \p Output lacks: that of its .eh_frame_hdr,
-/// without which nothing can unwind through moved code, and that of the stack.
-/// The result has no padding that the loader does not need. \p Tables take the
-/// place of the sections of their names.
+/// Returns \p Output with its program headers directly after the ELF header,
+/// and without needless padding. Adds PT_GNU_EH_FRAME, which unwinding through
+/// moved code needs, and PT_GNU_STACK if they are missing. \p Tables replace
+/// the sections of the same names.
 Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
                                          const ElfFile &Output,
                                          std::span<const PlacedSection> Tables);

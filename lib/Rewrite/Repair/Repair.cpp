@@ -20,7 +20,7 @@ using namespace llvm::ELF;
 namespace zbrs {
 
 Error checkRepairable(const ElfFile &Input) {
-  // One for the new code, and perhaps one for .eh_frame_hdr.
+  // The output gains a PT_LOAD, and a PT_GNU_EH_FRAME if the input has none.
   const ElfTables &Tables = Input.tables();
   size_t Added = Tables.findSegment(PT_GNU_EH_FRAME) ? 1 : 2;
   return planHeaderRoom(Input, Input, Tables.Segments.size() + Added)
@@ -40,8 +40,9 @@ static ByteBuffer withoutDirectory(Bytes Note, StringRef Directory) {
   return Result;
 }
 
-/// llvm-bolt only flips the last bit, so all outputs of one input would share
-/// an id. That end is kept, by which an output is known for its input's.
+/// Derives the build id from the contents. llvm-bolt only flips the last bit,
+/// so all outputs of one input would share an id. The tail of the id is kept,
+/// so that an output can still be matched to its input.
 static void renewBuildId(ElfImage &Image) {
   const ElfFile &File = Image.file();
   std::string Id(asText(File.buildId().bytes()));

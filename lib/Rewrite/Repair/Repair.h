@@ -9,22 +9,22 @@
 
 namespace zbrs {
 
-/// Fails if repairOutput() would, whatever llvm-bolt makes of \p Input.
+/// Fails if repairOutput() would fail on every output made from \p Input.
 Error checkRepairable(const ElfFile &Input);
 
 struct RepairOptions {
   /// Null if llvm-bolt was to drop the debug information.
   const DebugInfoMask *Mask = nullptr;
-  /// Taken out of the command line that llvm-bolt notes in the file, so that
-  /// equal inputs give equal bytes.
+  /// This path is removed from the command line that llvm-bolt records in
+  /// .note.bolt_info, so that equal inputs give equal bytes.
   StringRef TemporaryDirectory;
-  /// Instrumented code cannot be mapped, so nothing is written from a map.
+  /// Instrumented code cannot be mapped to the input, so keeps llvm-bolt's
+  /// unwind tables and pointers.
   bool HasCounters = false;
 };
 
-/// Returns \p Output, which llvm-bolt made of \p Program, with all that the map
-/// allows put right, in a form that can be stripped, and with a build id of its
-/// own.
+/// Repairs the pointers, unwind tables and DWARF of \p Output, which llvm-bolt
+/// made from \p Program. The result can be stripped, and has its own build id.
 Expected<ElfImage> repairOutput(const Binary &Program,
                                 const CodeReferences &References,
                                 ElfImage Output, const MovedFunctions &Moved,

@@ -4,9 +4,10 @@
 
 #include "zbrs/Elf/ElfTables.h"
 
-// The hook is copied as data, and finds all that it needs relative to itself.
-// It begins with a HookHeader. Actions are the kernel's struct sigaction: the
-// handler, flags, restorer and mask. The earlier ones are indexed by signal.
+// The hook is position-independent code that is copied into the output, and
+// begins with a HookHeader. .Laction is a kernel struct sigaction (handler,
+// flags, restorer, mask), and .Learlier holds the previous action of each
+// signal.
 asm(R"(
     .pushsection .rodata; .balign 16
   ZbrsHookBegin:
@@ -70,7 +71,7 @@ using namespace llvm::ELF;
 namespace zbrs {
 
 namespace {
-/// Distances from the header itself.
+/// The addresses that the hook calls, as offsets from the header itself.
 struct HookHeader {
   uint64_t Start;
   uint64_t Finish;
@@ -100,7 +101,7 @@ addSignalHook(ElfImage &Image, LinkAddress Start, LinkAddress Finish) {
   HookHeader Header{raw(Start) - Address, raw(Finish) - Address};
   std::memcpy(Hook.data(), &Header, sizeof(Header));
 
-  // Loaders want the segments in order of address.
+  // Reuse the PT_NOTE header, and move it last to keep the PT_LOADs sorted.
   Elf64::Phdr *Last = Image.edit(&Headers.back());
   std::rotate(Image.edit(Note), Image.edit(Note) + 1, Last + 1);
   Last->p_type = PT_LOAD;

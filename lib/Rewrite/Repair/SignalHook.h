@@ -1,9 +1,9 @@
 //===- SignalHook.h - Writes the counters when a signal kills -------------===//
 //
-// A server that has no handler dies of SIGTERM, as most programs do of Ctrl-C,
-// and its counts would be lost. The handler here writes them, puts the earlier
-// action back, and raises the signal again. So each binary of a process gets
-// its turn.
+// A program without a handler dies of SIGTERM or SIGINT, and its counts would
+// be lost. The handler added here writes the counts, restores the previous
+// action, and raises the signal again. So the handlers of all instrumented
+// binaries in a process run in turn.
 //
 //===----------------------------------------------------------------------===//
 

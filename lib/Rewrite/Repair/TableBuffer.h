@@ -1,8 +1,8 @@
 //===- TableBuffer.h - An unwind table whose address is not yet known -----===//
 //
-// Its pointers have a fixed size, so the table can be measured, given a place,
-// and only then finished. A value that does not fit is cut, and left to the
-// proof.
+// Pointers in the table have a fixed size, so the table can be built and
+// measured first, and its pointers resolved once it has an address. A value
+// that does not fit is truncated, which the proof then reports.
 //
 //===----------------------------------------------------------------------===//
 
@@ -50,7 +50,7 @@ public:
     setPointer(size(), Target, Encoding);
     addInteger(0, sizeOfEncoding(Encoding));
   }
-  /// Makes a pointer of the field that lies at \p Offset.
+  /// Has resolve() write \p Target into the existing field at \p Offset.
   void setPointer(size_t Offset, LinkAddress Target, uint8_t Encoding) {
     Pointers.push_back({Offset, Encoding, Target});
   }

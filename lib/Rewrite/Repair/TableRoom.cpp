@@ -22,7 +22,7 @@ TableRoom::TableRoom(const ElfFile &Input, const ElfFile &Output) {
   Ranges.emplace_back(End, UINT64_MAX);
   std::ranges::sort(Ranges);
   for (auto Range : Ranges)
-    // Only padding lies between two tables that are this close.
+    // Merge adjacent tables, ignoring a few bytes of alignment padding.
     if (!Holes.empty() && Range.first - Holes.back().second < sizeof(uint32_t))
       Holes.back().second = Range.second;
     else

@@ -7,8 +7,8 @@
 
 namespace zbrs {
 
-/// Hands out the room that llvm-bolt's own tables take, and then addresses past
-/// the end of its last segment.
+/// Allocates addresses: first from the space of llvm-bolt's own unwind tables,
+/// which are discarded, and then past the end of the last segment.
 class TableRoom {
 public:
   TableRoom(const ElfFile &Input, const ElfFile &Output);
@@ -16,7 +16,7 @@ public:
   LinkAddress allocate(uint64_t Size);
 
 private:
-  /// The start and the end of each, in order. The last has no end.
+  /// The free ranges, sorted. The last range is unbounded.
   std::vector<std::pair<uint64_t, uint64_t>> Holes;
 };
 

@@ -21,7 +21,8 @@ struct Fragment {
   /// Empty unless the map of the function is complete.
   std::vector<CodeRange> Ranges;
 
-  /// An old address of the same function. A jump may stand for another's.
+  /// Returns an input address in the fragment's function. Fillers are avoided,
+  /// as a jump may be mapped to an address in another function.
   LinkAddress origin() const {
     auto Found = std::ranges::find_if(Ranges, [](const CodeRange &Range) {
       return Range.Origin != CodeRange::Kind::Filler;
@@ -70,14 +71,14 @@ Error UnwindTableWriter::findFragments() {
   std::ranges::sort(Fragments, {}, [](const Fragment &Part) {
     return std::pair(Part.Start, ~Part.Size);
   });
-  // The others are aliases, or secondary entries.
+  // Drop the symbols inside another symbol: aliases and secondary entries.
   auto IsInside = [](const Fragment &Outer, const Fragment &Inner) {
     return Inner.Start - Outer.Start < Outer.Size;
   };
   Fragments.erase(std::unique(Fragments.begin(), Fragments.end(), IsInside),
                   Fragments.end());
   for (CodeRange Range : Map.ranges())
-    // A copy runs on from one fragment into the next if no padding parts them.
+    // One range spans several fragments if no padding separates them.
     while (Fragment *Part = findCovering(std::span(Fragments), Range.Start)) {
       uint32_t Rest = Range.Size;
       Range.Size =
@@ -96,7 +97,8 @@ Error UnwindTableWriter::findFragments() {
   return Err;
 }
 
-/// Returns the rows of \p Part, the first of them from its start.
+/// Returns the input's unwind rows at the new addresses of \p Part. The first
+/// row is extended back to the start of \p Part.
 template <typename Entry>
 static auto moveRows(const Fragment &Part, RowLookup<Entry> &InInput) {
   typename RowLookup<Entry>::Rows Rows;
@@ -111,7 +113,7 @@ static auto moveRows(const Fragment &Part, RowLookup<Entry> &InInput) {
   return Rows;
 }
 
-/// Returns nothing if \p Table has no entry for the old code.
+/// Returns an FDE for \p Part, unless \p Table has none for its old code.
 std::optional<Fde> UnwindTableWriter::moveFrame(const Fragment &Part,
                                                 const FrameTable &Table,
                                                 RowLookup<Fde> &Lookup) {
@@ -143,7 +145,7 @@ UnwindTableWriter::moveExceptionTable(const Fragment &Part) {
       Last.Size = std::max(Last.Size, End - Last.Start);
       return;
     }
-    // Where llvm-bolt has dropped the landing pad, the proof will say so.
+    // If llvm-bolt has dropped the landing pad, the proof reports the loss.
     LinkAddress Pad = Map.translate(Found.landingPad()).value_or(LinkAddress());
     New.Sites.push_back({Start, End - Start, Pad, Found.Site->Action});
   };
@@ -161,12 +163,12 @@ LinkAddress UnwindTableWriter::place(StringRef Name, TableBuffer Table) {
   return Address;
 }
 
-/// Returns the FDEs of the new code, which lead to those tables.
+/// Writes .gcc_except_table, and returns the FDEs of the new code.
 std::vector<Fde> UnwindTableWriter::writeExceptionTables() {
   RowLookup<Fde> Lookup(OldSites.frames().entries());
   TableBuffer Section;
   std::vector<Fde> Frames;
-  std::vector<std::pair<size_t, size_t>> Offsets; // By index in Frames.
+  std::vector<std::pair<size_t, size_t>> Offsets; // FDE index, LSDA offset.
   auto Add = [&](Fde Frame, const ExceptionTable *Table) {
     Frame.Lsda = {};
     if (Table) {
@@ -191,7 +193,8 @@ std::vector<Fde> UnwindTableWriter::writeExceptionTables() {
   return Frames;
 }
 
-/// The old entries are written too, as debuggers read only one such section.
+/// Writes the input's FDEs as well as \p Frames, as debuggers read only one
+/// .eh_frame.
 void UnwindTableWriter::writeEhFrame(std::span<const Fde> Frames) {
   TableBuffer Section;
   llvm::DenseMap<const Cie *, size_t> CieOffsets;
@@ -208,7 +211,7 @@ void UnwindTableWriter::writeEhFrame(std::span<const Fde> Frames) {
       Index.emplace_back(Frame.Start, Section.size());
       writeFde(Section, Frame, Known->second, /*IsDebugFrame=*/false);
     }
-  Section.addInteger(0, 4); // The end.
+  Section.addInteger(0, 4); // The terminator.
   LinkAddress Address = place(".eh_frame", std::move(Section));
 
   std::ranges::sort(Index);

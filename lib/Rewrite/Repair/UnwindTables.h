@@ -2,9 +2,9 @@
 //
 // llvm-bolt drops an exception table that lists no call, covers only calls,
 // writes an LPStart that several personality routines misread, can lose the
-// state of return-address signing, and leaves .debug_frame and .sframe as they
-// were. So its tables are not used. Each new instruction gets the rules, the
-// landing pad and the action of the old one that it stands for.
+// state of return-address signing, and does not update .debug_frame or .sframe.
+// So its tables are not used. Each new instruction gets the unwind rules, the
+// landing pad and the action of the corresponding old instruction.
 //
 // Only a function whose map is incomplete keeps llvm-bolt's entries.
 //
@@ -22,10 +22,10 @@ namespace zbrs {
 struct UnwindTables {
   /// .gcc_except_table, .eh_frame, .eh_frame_hdr and .sframe, as far as needed.
   std::vector<PlacedSection> Loaded;
-  ByteBuffer DebugFrame; ///< Empty if the output has none.
+  ByteBuffer DebugFrame; ///< Empty if the output has no .debug_frame.
 };
 
-/// \p Output is as llvm-bolt wrote it.
+/// Builds the tables for the moved code in llvm-bolt's unrepaired \p Output.
 Expected<UnwindTables> writeUnwindTables(const ElfFile &Input,
                                          const ElfFile &Output,
                                          const CodeMap &Map);

@@ -8,7 +8,7 @@ using namespace llvm::dwarf;
 
 namespace zbrs {
 
-/// Three instructions have room for an operand below this in their opcode.
+/// DW_CFA_advance_loc, offset and restore hold a 6-bit operand in their opcode.
 constexpr uint64_t InlineOperandLimit = 0x40;
 
 static void writeAdvance(TableBuffer &Code, uint64_t Steps) {
@@ -133,7 +133,7 @@ void writeFde(TableBuffer &Section, const Fde &Frame, size_t CieOffset,
 
 void writeExceptionTable(TableBuffer &Section, const ExceptionTable &Table,
                          LinkAddress Start) {
-  // An offset of zero would mean that there is no landing pad.
+  // Keep the base below every landing pad, as an offset of zero means "no pad".
   LinkAddress Base = Start;
   for (const CallSite &Site : Table.Sites)
     if (raw(Site.LandingPad))

@@ -9,20 +9,20 @@
 
 namespace zbrs {
 
-/// Returns the instructions of an FDE of \p Common that give \p Rows, the first
-/// of which lies at its start.
+/// Encodes \p Rows as the CFI instructions of an FDE whose CIE is \p Common.
+/// The first row must lie at the FDE's start.
 ByteBuffer encodeRows(const Cie &Common, std::span<const FrameRow> Rows);
 
 /// Adds \p Frame to a section in which its CIE lies at \p CieOffset.
 void writeFde(TableBuffer &Section, const Fde &Frame, size_t CieOffset,
               bool IsDebugFrame);
 
-/// Adds \p Table as that of the code from \p Start. It has an LPStart only if a
-/// landing pad cannot be given as an offset from there.
+/// Adds \p Table as the LSDA of the code at \p Start. An LPStart is written
+/// only if some landing pad lies at or before \p Start.
 void writeExceptionTable(TableBuffer &Section, const ExceptionTable &Table,
                          LinkAddress Start);
 
-/// Returns the section as it is at \p Address, which does not affect its size.
+/// Encodes \p Table as a section at \p Address, which does not affect the size.
 ByteBuffer writeSFrame(const SFrameTable &Table, LinkAddress Address);
 
 } // namespace zbrs

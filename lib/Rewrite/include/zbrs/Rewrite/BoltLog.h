@@ -20,12 +20,12 @@ public:
   StringRef text() const { return Text; }
   /// Returns the number that the group in \p Pattern matches, or 0.
   double findFigure(StringRef Pattern) const;
-  /// Returns, for each word of a warning or an error, the first such line that
-  /// has it. The names of functions are among those words.
+  /// Maps each word of llvm-bolt's warnings and errors to the first line that
+  /// has the word, so that messages can be looked up by function name.
   llvm::StringMap<StringRef> indexComplaints(bool ErrorsOnly) const;
-  /// Returns text in which stand the names of the functions whose indirect
-  /// jumps it cannot follow. Its threads print these through each other, so a
-  /// name may be part of a longer word, or have a line of its own.
+  /// Returns text that contains the names of the functions whose indirect jumps
+  /// llvm-bolt cannot analyse. Its threads interleave these messages, so search
+  /// for a name as a substring.
   std::string findJumpComplaints() const;
 
 private:

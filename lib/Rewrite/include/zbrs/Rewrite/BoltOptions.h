@@ -14,17 +14,17 @@ struct BoltProgram {
   unsigned Version;
 };
 
-/// Checks \p Named or, if that is empty, searches for one that is new enough.
-/// \p Scratch is a private directory.
+/// Checks the llvm-bolt at \p Named or, if that is empty, searches for one that
+/// is new enough. \p Scratch is a private temporary directory.
 Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch);
 
 struct BoltOptions {
   BoltProgram Program;
-  BoltArguments Arguments; ///< Those that the user adds to the flags of zbrs.
+  BoltArguments Arguments; ///< The flags that the user adds.
   bool ShowsLog = false;
-  /// A private directory.
+  /// A private temporary directory.
   std::string Scratch;
-  /// Is told each command and, if it is shown, each line of the log.
+  /// Called with each command and, with ShowsLog, each line of llvm-bolt's log.
   std::function<void(const Twine &)> OnStep;
 };
 

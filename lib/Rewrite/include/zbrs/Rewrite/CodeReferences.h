@@ -1,7 +1,7 @@
 //===- CodeReferences.h - Who refers to which code ------------------------===//
 //
-// The facts from which Pins.h decides what must not move, and the proof knows
-// what to follow. They come from every relocation and every instruction, since
+// Pins.h decides from these references what must not move, and the proof checks
+// each of them. They come from every relocation and every instruction, since
 // code that never ran in training can run in production.
 //
 //===----------------------------------------------------------------------===//
@@ -16,13 +16,13 @@
 
 namespace zbrs {
 
-/// An address of code that a function makes, other than by branching to it.
+/// A code address that a function uses other than as a direct branch target.
 struct AddressUse {
   enum class Kind : uint8_t {
-    Taken, ///< Every use is listed as this, and perhaps as one of the others.
-    Read,  ///< Code is loaded from it, as if it were data.
-    Base,  ///< A variable is added to it.
-    Bound, ///< It is subtracted, or compared as less or greater.
+    Taken, ///< Listed for every use, in addition to any kind below.
+    Read,  ///< Memory at the address is read as data.
+    Base,  ///< A variable is added to the address.
+    Bound, ///< The address is subtracted, or compared for order.
   };
 
   FunctionId User;
@@ -33,20 +33,20 @@ struct AddressUse {
 };
 
 struct FunctionTraits {
-  bool IsBranchTarget = false; ///< Of another function's code.
+  bool IsBranchTarget = false; ///< Another function branches into this one.
   bool HasIndirectJump = false;
-  /// It may lead to a place past the start of another function.
+  /// The function may refer to the middle of another function.
   bool MayEnterMidFunction = false;
-  bool FallsOffEnd = false; ///< Its last instruction goes on to the next.
-  bool HasExit = false;     ///< It returns, or jumps to another function.
-  /// What its last instruction calls, if that is a direct call.
+  bool FallsOffEnd = false; ///< The last instruction falls through.
+  bool HasExit = false;     ///< The function returns or makes a tail call.
+  /// The target of the last instruction, if that is a direct call.
   LinkAddress LastCallee{};
-  /// It reads what follows a call to it, or returns past that.
+  /// The function reads the bytes at its return address, or returns past them.
   bool SkipsAfterCall = false;
-  /// It finds the GOT from its own address, as in the large code model.
+  /// The function computes the GOT's address with R_X86_64_GOTPC64.
   bool UsesLargeCodeModel = false;
   bool IsRelocatedByLoader = false;
-  /// It has several FDEs, or landing pads that count from another place.
+  /// The function has several FDEs, or an LSDA with an explicit LPStart.
   bool HasSplitUnwinding = false;
 };
 
@@ -55,29 +55,32 @@ struct FunctionTraits {
 struct JumpTable {
   LinkAddress Start;
   uint64_t Size;
-  /// The entries are 32-bit distances from Start, and not pointers.
+  /// The entries are 32-bit offsets from Start, rather than absolute addresses.
   bool IsRelative;
-  /// Zero for a case that cannot happen, which points just past the function.
+  /// Zero for an unreachable case, whose entry points just past the function.
   std::vector<LinkAddress> Targets;
 };
 
 struct CodeReferences {
   std::vector<FunctionTraits> Traits; ///< By FunctionId.
   std::vector<AddressUse> Uses;       ///< Sorted.
-  /// The relocations in data that lead to code, sorted by place.
+  /// The relocations in data that refer to code, sorted by place.
   std::vector<Relocation> Pointers;
-  /// Those in code that lead to code or to a jump table, likewise.
+  /// The relocations in code that refer to code or jump tables, sorted by
+  /// place.
   std::vector<Relocation> InCode;
-  /// Data that starts with a reference to code, and who takes its address.
+  /// Possible jump tables: data that starts with a reference to code, paired
+  /// with each function that takes the data's address.
   std::vector<std::pair<LinkAddress, FunctionId>> TableUses;
   std::vector<JumpTable> JumpTables; ///< Sorted.
-  /// Symbols to which a relocation adds a constant, each with the sum.
+  /// For each relocation with an addend to a named code symbol, the symbol's
+  /// address and the resulting target.
   std::vector<std::pair<LinkAddress, LinkAddress>> SymbolsWithAddend;
-  /// What the loader may call or hand out.
+  /// The entry point, .init, .fini and the values of the dynamic symbols.
   std::vector<LinkAddress> Exports;
-  /// What a section refers to whose format is unknown.
+  /// The code addresses that sections of unknown format refer to.
   std::vector<LinkAddress> InUnknownSections;
-  /// The routines that an unwind table names by their address.
+  /// The personality routines that a CIE refers to directly.
   std::vector<LinkAddress> Personalities;
   /// The branches through a register that have the notrack prefix.
   std::vector<LinkAddress> NoTrackBranches;
@@ -86,7 +89,7 @@ struct CodeReferences {
                                             uint64_t Size) const {
     return placedIn(InCode, Start, Size);
   }
-  /// These return null if no table starts at, or holds, \p Place.
+  /// Return the table that starts at, or contains, \p Place; null if none does.
   const JumpTable *findTable(LinkAddress Place) const;
   const JumpTable *findTableAround(LinkAddress Place) const;
   /// Whether \p Pointer serves a jump table, and cannot be a function pointer.
@@ -99,12 +102,11 @@ inline bool namesHotBound(const Relocation &Entry) {
   return isHotBound(Entry.SymbolName);
 }
 
-/// Decodes all of \p Program. It starts no threads, which would take the
-/// signals of a recording that follows.
+/// Decodes all of \p Program, on the calling thread only: worker threads would
+/// outlive the call, and receive the signals meant for a later recording.
 Expected<CodeReferences> findCodeReferences(const Binary &Program);
 
-/// Returns, by FunctionId, whether the program can get a pointer into each
-/// function.
+/// Returns, by FunctionId, whether any address in each function is taken.
 llvm::BitVector findAddressTaken(const Binary &Program,
                                  const CodeReferences &References);
 

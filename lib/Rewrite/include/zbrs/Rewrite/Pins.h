@@ -1,12 +1,12 @@
 //===- Pins.h - The functions that must not move --------------------------===//
 //
 // The proof compares an output with its input, and cannot see what a program
-// does with the address or the bytes of its code. These rules look for that in
-// the input alone. A pinned function is one that llvm-bolt is told to leave.
+// does with the address or the bytes of its code. The rules here look for such
+// uses in the input. A pinned function is one that llvm-bolt is told to skip.
 //
-// A pin too many costs a little speed, and one too few a broken program. So
-// where the extent of a reference is unknown, the rules take all that it might
-// reach.
+// A needless pin costs a little speed, but a missing pin breaks the program. So
+// where the extent of a reference is unknown, the rules pin all that the
+// reference might reach.
 //
 //===----------------------------------------------------------------------===//
 
@@ -48,20 +48,22 @@ using Pins = std::map<FunctionId, PinReason>;
 /// the hot code too much, so a function that may need more is pinned.
 constexpr uint64_t MaxMovedAlignment = 64;
 
-/// Returns the alignment that the source may have asked for. No file records
-/// it, but both the function's address and its section have at least as much.
+/// Returns the largest alignment that the source may have requested for the
+/// function. ELF does not record it, but both the function's address and its
+/// section are at least that aligned.
 uint64_t findAlignment(const Binary &Program, FunctionId Id);
 
-/// Returns the one alignment that llvm-bolt is to give all moved functions. A
-/// program can rely on it only through a pointer, and more spreads the code.
+/// Returns the alignment that llvm-bolt is to give all moved functions. Only
+/// address-taken functions count, as a program sees alignment only in pointers.
 uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned);
 
 struct PinOptions {
-  /// Whether llvm-bolt takes a label's address in a dynamic relocation. Before
-  /// version 21 it fails, and names only one function in each run.
+  /// Whether llvm-bolt can update a dynamic relocation to a label inside a
+  /// function. Before version 21 it fails, naming only one such function per
+  /// run.
   bool UpdatesDynamicLabels = true;
-  std::vector<FunctionId> Executed; ///< Those that are known to run.
+  std::vector<FunctionId> Executed; ///< The functions that are known to run.
 };
 
 Pins findPins(const Binary &Program, const CodeReferences &References,

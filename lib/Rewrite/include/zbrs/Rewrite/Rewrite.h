@@ -1,6 +1,6 @@
 //===- Rewrite.h - From a binary and a profile to a proven output ---------===//
 //
-// What is not shown to be equal does not move. The steps are:
+// A function moves only if its new code is proven equivalent. The steps are:
 //
 // 1. Pins/ finds the functions whose address or bytes the program depends on.
 // 2. llvm-bolt moves the others that have a profile.
@@ -9,9 +9,9 @@
 // 4. Equivalence/ proves the result. The functions in which it finds a
 //    difference are pinned too, all at once, and llvm-bolt runs again.
 //
-// llvm-bolt also runs again without a function that it fails on, without debug
-// information that it cannot keep, or on all functions, if only so it can move
-// a hot one.
+// llvm-bolt is also run again to skip a function that it fails on, to drop
+// debug information that it cannot keep, or with --lite=0 if a hot function
+// cannot move otherwise.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,39 +37,41 @@ struct InspectedBinary {
   const Binary &program() const { return Loaded.program(); }
 };
 
-/// Loads \p Input. Fails if no profile could give a safe output of it.
+/// Loads and scans \p Input. Fails if no profile could give a safe output.
 Error inspectBinary(InspectedBinary &Input);
 
-/// What has become of a function.
+/// What llvm-bolt has done with one function.
 struct Outcome {
   enum class Kind : uint8_t { Retained, OnlyMoved, LaidOut };
 
   Kind Fate;
-  double Share = 0;   ///< Of the profile.
-  std::string Reason; ///< A clause on why no more was done, if that is known.
+  double Share = 0;   ///< The function's fraction of the profile.
+  std::string Reason; ///< Why the function was not fully optimised, if known.
 };
 
 struct Rewritten {
   llvm::SmallString<0> Contents;
-  /// For each function that the profile names.
+  /// The outcome of each function in the profile.
   std::map<FunctionId, Outcome> Outcomes;
   size_t ProvenFunctions = 0;
   size_t ProvenInstructions = 0;
-  /// Those that have moved and differ, which only a flag of the user's allows.
+  /// The moved functions whose code differs, which only a code-changing
+  /// llvm-bolt flag from the user allows.
   std::vector<FunctionId> Unproven;
   std::optional<Diagnostic> DebugInfoLoss;
   /// The share of the profile that llvm-bolt has discarded as not fitting.
   double StaleShare = 0;
 };
 
-/// Unless \p LaysOutBlocks, only whole functions are reordered.
+/// Optimises \p Input with llvm-bolt, and repairs and proves the output.
+/// Without \p LaysOutBlocks, only whole functions are reordered.
 Expected<Rewritten> rewrite(const InspectedBinary &Input,
                             const FlowProfile &Measured, bool LaysOutBlocks,
                             const BoltOptions &Options);
 
-/// Returns a copy whose processes each write a profile, to a file whose name
-/// begins with \p Prefix. It is only for training, and is not proven. Its
-/// processes must be able to read a copy of it at \p Prefix itself.
+/// Returns an instrumented copy of \p Input, for training only, as it is not
+/// proven. Each process writes a profile whose path begins with \p Prefix, and
+/// must be able to read the instrumented binary at the path \p Prefix.
 Expected<llvm::SmallString<0>> instrument(const InspectedBinary &Input,
                                           const std::string &Prefix,
                                           const BoltOptions &Options);

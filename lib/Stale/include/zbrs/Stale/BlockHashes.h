@@ -1,9 +1,9 @@
 //===- BlockHashes.h - What lets fdata outlive its build ------------------===//
 //
-// fdata names offsets, which the least edit moves. So it gets BOLT's hashes of
-// its functions and blocks, as the names of places in no symbol. llvm-bolt
-// passes over those records, and they survive a merge. docs/formats.md has the
-// syntax.
+// fdata identifies code by offset, which any edit shifts. So BOLT's function
+// and block hashes are added to it, encoded as the names of non-symbol
+// locations. llvm-bolt ignores those records, and they survive a merge.
+// docs/formats.md has the syntax.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,9 +1,8 @@
 //===- Carry.h - Moves a profile to another build -------------------------===//
 //
-// Functions are found by name, or else by hash, and blocks by hash. In a
-// function that has changed, the counts of the blocks and edges that were found
-// again are completed to a consistent flow, and its direct calls follow from
-// that.
+// Functions are matched by name, or else by hash, and blocks by hash. In a
+// changed function, the counts of the matched blocks and edges are completed to
+// a consistent flow, from which the counts of direct calls are derived.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,16 +19,18 @@ struct CarriedProfile {
   SourceBuild Match{.IsCarried = true};
 };
 
-/// Whether \p Profile has BOLT's xxh3 hashes of its blocks, as the following
-/// need.
+/// Whether \p Profile has BOLT's xxh3 block hashes, which isUnchanged() and
+/// carryProfile() require.
 bool hasBlockHashes(const YamlProfile &Profile);
 
 /// Whether each function of \p Profile is in the binary of \p Graphs, with the
 /// same name and code. The profile then needs no carrying over.
 bool isUnchanged(const YamlProfile &Profile, GraphSet &Graphs);
 
-/// \p IsReferenced, by FunctionId, may be empty if that is not known. A
-/// function that nothing refers to gets counts only if pointers led to it.
+/// Transfers the profile \p Old to the binary of \p Graphs. \p IsReferenced
+/// tells, by FunctionId, which functions code or data refers to, and is empty
+/// if unknown. An unreferenced function whose direct callers are gone loses its
+/// counts.
 CarriedProfile carryProfile(const YamlProfile &Old, GraphSet &Graphs,
                             const llvm::BitVector &IsReferenced);
 
