@@ -12,8 +12,9 @@
 
 namespace zbrs {
 
-/// Compares the code that has not moved. With \p OnlyForEntries, skips the
-/// functions that cannot refer to the middle of another function.
+/// Compares the code that has not moved. With \p OnlyForEntries, checks only
+/// the functions that may refer to the middle of another, or jump to its old
+/// entry.
 void checkRetainedCode(CodeWalker &Walker, bool OnlyForEntries);
 
 /// Checks each pointer to code: in data, in the loader's tables, and in the ELF

@@ -109,6 +109,7 @@ static void checkSection(CodeWalker &Walker, const Section &Home,
       At = Owner.Address + std::min(Owner.PaddedSize, Owner.Size + PatchSize);
     else if (!OnlyForEntries ||
              Walker.References.Traits[Id].MayEnterMidFunction ||
+             Walker.References.Traits[Id].HasShortJumpOut ||
              !Walker.Program.islandsIn(Owner).empty())
       checkFunction(Walker, Owner);
   }

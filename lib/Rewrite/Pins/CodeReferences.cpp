@@ -331,8 +331,11 @@ void Scanner::scan(FunctionId Id) {
         Result.Uses.push_back({Id, Entry.target(), AddressUse::Kind::Base});
     }
     if (isDirect(Inst.Kind)) {
-      if (!Code.Owner.contains(Operand))
+      if (!Code.Owner.contains(Operand)) {
         setTrait(Operand, &FunctionTraits::IsBranchTarget);
+        // A jump of under 5 bytes has no room for a 32-bit offset.
+        Traits.HasShortJumpOut |= !isCall(Inst.Kind) && Inst.Length < 5;
+      }
       NoteTarget(Operand);
     } else if (auto Made = findAddress(Id, Inst, Applied)) {
       auto [Holder, Address] = *Made;

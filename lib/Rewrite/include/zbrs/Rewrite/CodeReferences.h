@@ -37,6 +37,8 @@ struct FunctionTraits {
   bool HasIndirectJump = false;
   /// The function may refer to the middle of another function.
   bool MayEnterMidFunction = false;
+  /// A jump to another function may be too short for llvm-bolt to redirect.
+  bool HasShortJumpOut = false;
   bool FallsOffEnd = false; ///< The last instruction falls through.
   bool HasExit = false;     ///< The function returns or makes a tail call.
   /// The target of the last instruction, if that is a direct call.
