@@ -31,7 +31,6 @@ struct RewriteProfile {
   bool LaysOutBlocks = true;
 };
 
-/// An output that has been repaired.
 struct Attempt {
   ElfImage Output;
   MovedFunctions Moved;

@@ -38,7 +38,6 @@ FdataProfile toFdataWithHashes(const FlowProfile &Flow) {
   return FdataProfile(std::move(Parts));
 }
 
-/// The blocks of each function of an fdata profile, by offset.
 using BlocksByOffset = std::vector<std::map<uint32_t, YamlBlock>>;
 
 /// Returns false unless \p Place holds usable hashes for one of \p Names.

@@ -31,7 +31,6 @@
 
 namespace zbrs {
 
-/// Decodes the instructions of one file by address.
 class CodeReader {
 public:
   CodeReader(const ElfFile &File, InstructionSet &Set) : File(File), Set(Set) {}

@@ -56,7 +56,6 @@ public:
   static std::unique_ptr<InstructionSet> create(Architecture Arch);
   virtual ~InstructionSet() = default;
 
-  /// Decodes the start of \p Code, which lies at \p Address.
   virtual Step read(Bytes Code, LinkAddress Address) = 0;
 
   /// Returns nothing unless \p Old and \p New differ only by a rewrite listed

@@ -72,7 +72,6 @@ private:
   std::unordered_map<const Entry *, Rows> Cache;
 };
 
-/// Finds the call site at an address.
 class CallSiteLookup {
 public:
   struct Result {

@@ -252,7 +252,6 @@ Scanner::findAddress(FunctionId Id, const Instruction &Inst,
   return std::nullopt;
 }
 
-/// Returns the last instruction that is not padding, or null.
 const Instruction *Scanner::findLast(const Listing &Code) const {
   for (const Instruction &Inst : llvm::reverse(Code.Instructions))
     if (!isPadding(Code.Code.subspan(Inst.Address - raw(Code.Owner.Address),

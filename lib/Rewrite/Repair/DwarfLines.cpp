@@ -23,7 +23,6 @@ namespace {
 
 using LineTable = llvm::DWARFDebugLine::LineTable;
 
-/// The rows that share an address.
 struct RowGroup {
   uint64_t TableOffset;
   std::span<const LineRow> Rows;

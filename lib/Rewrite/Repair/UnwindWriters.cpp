@@ -21,7 +21,6 @@ static void writeAdvance(TableBuffer &Code, uint64_t Steps) {
   }
 }
 
-/// Writes an opcode and its unsigned operands.
 static void writeOp(TableBuffer &Code, uint8_t Opcode,
                     std::initializer_list<uint64_t> Operands) {
   Code.addByte(Opcode);

@@ -51,7 +51,6 @@ struct Outcome {
 
 struct Rewritten {
   llvm::SmallString<0> Contents;
-  /// The outcome of each function in the profile.
   std::map<FunctionId, Outcome> Outcomes;
   size_t ProvenFunctions = 0;
   size_t ProvenInstructions = 0;
