@@ -48,6 +48,9 @@ public:
   /// Returns at most \p Limit of the processes that have not ended.
   std::vector<pid_t> listAlive(size_t Limit);
 
+  /// Brings cpuTime() up to date. draw() does so too.
+  void pollProcesses();
+
   /// What the processes have been seen to use since they were found.
   Time cpuTime() const { return CpuTime; }
 
@@ -79,7 +82,6 @@ private:
   static bool update(pid_t Tid, Thread &Each, Process &Owner);
   void sweep(pid_t Pid, Process &Owner);
   ProcessMap::iterator remove(ProcessMap::iterator Ended);
-  void pollProcesses();
   RunningThread take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
                      Thread &Each) const;
   bool visit(pid_t Pid, pid_t Tid, std::vector<RunningThread> &Found);

@@ -31,6 +31,16 @@ static uint64_t messageFlags(const Registers &Call) {
              : Call.r10;
 }
 
+/// Whether the call's result counts messages, and not bytes.
+static bool countsMessages(const Registers &Call) {
+  return Call.orig_rax == SYS_sendmmsg || Call.orig_rax == SYS_recvmmsg;
+}
+
+/// Returns the address of the last mmsghdr that such a call has done.
+static uint64_t lastMessage(const Registers &Call) {
+  return Call.rsi + (Call.rax - 1) * sizeof(mmsghdr);
+}
+
 /// Whether the call, left alone, goes on until all its buffers are done.
 static bool transfersAll(pid_t Tid, const Registers &Call) {
   std::string Path = proc::path(Tid, "fd/" + Twine(int(Call.rdi)));
@@ -49,7 +59,10 @@ static bool transfersAll(pid_t Tid, const Registers &Call) {
     return StatFile() && !S_ISFIFO(File.st_mode);
   case SYS_sendto:
   case SYS_sendmsg:
+  case SYS_sendmmsg:
     return !(messageFlags(Call) & MSG_DONTWAIT);
+  case SYS_recvmmsg: // With a time limit, in r8, it may end early by right.
+    return !(messageFlags(Call) & (MSG_DONTWAIT | MSG_WAITFORONE)) && !Call.r8;
   case SYS_recvfrom:
   case SYS_recvmsg:
     return (messageFlags(Call) & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT)) ==
@@ -75,8 +88,9 @@ readIovecs(const ProcessMemory &Memory, uint64_t Address, uint64_t Count) {
 
 static std::vector<ShortTransfer::Piece> readPieces(const ProcessMemory &Memory,
                                                     const Registers &Call) {
+  uint64_t Message = countsMessages(Call) ? lastMessage(Call) : Call.rsi;
   auto Field = [&](size_t Offset) {
-    return Memory.readWord(Call.rsi + Offset).value_or(0);
+    return Memory.readWord(Message + Offset).value_or(0);
   };
   switch (Call.orig_rax) {
   case SYS_getrandom:
@@ -86,11 +100,14 @@ static std::vector<ShortTransfer::Piece> readPieces(const ProcessMemory &Memory,
   case SYS_readv:
   case SYS_writev:
     return readIovecs(Memory, Call.rsi, Call.rdx);
+  case SYS_recvmmsg:
+    return {};
   case SYS_recvmsg:
     if (Field(offsetof(msghdr, msg_controllen)))
       return {}; // Ancillary data ends a message by right.
     [[fallthrough]];
   case SYS_sendmsg:
+  case SYS_sendmmsg:
     return readIovecs(Memory, Field(offsetof(msghdr, msg_iov)),
                       Field(offsetof(msghdr, msg_iovlen)));
   default:
@@ -98,11 +115,16 @@ static std::vector<ShortTransfer::Piece> readPieces(const ProcessMemory &Memory,
   }
 }
 
-/// Makes \p Call transfer only \p Rest, with no change to the thread's memory.
-static Registers callFor(Registers Call, ShortTransfer::Piece Rest) {
+/// Returns the registers with which the thread makes \p Call once more.
+static Registers rewind(Registers Call) {
   constexpr unsigned SystemCallLength = 2;
   Call.rip -= SystemCallLength;
   Call.rax = Call.orig_rax;
+  return Call;
+}
+
+/// Makes \p Call transfer only \p Rest, with no change to the thread's memory.
+static Registers callFor(Registers Call, ShortTransfer::Piece Rest) {
   switch (Call.orig_rax) {
   case SYS_getrandom:
     Call.rdi = Rest.Address;
@@ -118,6 +140,7 @@ static Registers callFor(Registers Call, ShortTransfer::Piece Rest) {
     Call.rax = SYS_write;
     break;
   case SYS_sendto:
+  case SYS_sendmmsg:
   case SYS_sendmsg: // A send that has made progress raises no SIGPIPE.
     Call.rax = SYS_sendto;
     Call.r10 = (messageFlags(Call) & ~MSG_FASTOPEN) | MSG_NOSIGNAL;
@@ -137,17 +160,30 @@ static Registers callFor(Registers Call, ShortTransfer::Piece Rest) {
   return Call;
 }
 
+uint64_t ShortTransfer::messagesLeft() const {
+  return countsMessages(Original)
+             ? std::min<unsigned>(Original.rdx, UIO_MAXIOV) - Original.rax
+             : 0;
+}
+
 bool ShortTransfer::startNextPiece() {
-  uint64_t Done = Original.rax;
+  uint64_t Skipped = BytesDone;
   for (Piece Each : Pieces) {
-    if (Done < Each.Size) {
-      Asked = Each.Size - Done;
-      Thread.setRegisters(callFor(Original, {Each.Address + Done, Asked}));
+    if (Skipped < Each.Size) {
+      Asked = Each.Size - Skipped;
+      Thread.setRegisters(
+          callFor(rewind(Original), {Each.Address + Skipped, Asked}));
       return true;
     }
-    Done -= Each.Size;
+    Skipped -= Each.Size;
   }
-  return false;
+  Pieces.clear();
+  Registers Call = rewind(Original);
+  Call.rsi = lastMessage(Original) + sizeof(mmsghdr);
+  Call.rdx = Asked = messagesLeft();
+  if (Asked)
+    Thread.setRegisters(Call);
+  return Asked;
 }
 
 std::optional<ShortTransfer> ShortTransfer::find(Tracee Thread,
@@ -163,9 +199,14 @@ std::optional<ShortTransfer> ShortTransfer::find(Tracee Thread,
   uint64_t Total = 0;
   for (Piece Each : Pieces)
     Total = llvm::SaturatingAdd(Total, Each.Size);
-  if (Regs->rax >= Total)
+  ShortTransfer Transfer(Thread, *Regs, std::move(Pieces));
+  if (countsMessages(*Regs))
+    Transfer.BytesDone = uint32_t(
+        Memory.readWord(lastMessage(*Regs) + offsetof(mmsghdr, msg_len))
+            .value_or(0));
+  if (Transfer.BytesDone >= Total && !Transfer.messagesLeft())
     return std::nullopt;
-  return ShortTransfer(Thread, *Regs, std::move(Pieces));
+  return Transfer;
 }
 
 bool ShortTransfer::onSystemCallStop() {
@@ -174,12 +215,22 @@ bool ShortTransfer::onSystemCallStop() {
     return false;
   std::optional<Registers> Regs = Thread.registers();
   uint64_t Count = Regs ? std::max<int64_t>(int64_t(Regs->rax), 0) : 0;
-  Original.rax += Count;
-  if (Count == Asked && startNextPiece())
+  bool WereMessagesAsked = Pieces.empty();
+  BytesDone += Count;
+  if (WereMessagesAsked || !countsMessages(Original)) {
+    Original.rax += Count;
+  } else {
+    ProcessMemory Memory(Thread.tid());
+    for (unsigned I = 0; I < sizeof(mmsghdr::msg_len); ++I)
+      Memory.writeByte(lastMessage(Original) + offsetof(mmsghdr, msg_len) + I,
+                       uint8_t(BytesDone >> (8 * I)));
+  }
+  if (!WereMessagesAsked && Count == Asked && startNextPiece())
     return false;
+  // Even if all messages are counted, the last may have been sent only in part.
   WasCutShort =
-      Regs && Count < Asked &&
-      (Count || isRestartingCall(*Regs) || int64_t(Regs->rax) == -EINTR);
+      Regs && (Count ? Count < Asked || WereMessagesAsked
+                     : isRestartingCall(*Regs) || int64_t(Regs->rax) == -EINTR);
   Thread.setRegisters(Original);
   return true;
 }

@@ -31,7 +31,7 @@ public:
   void begin() { startNextPiece(); }
   /// Returns true once the call is over and the registers are the thread's own.
   bool onSystemCallStop();
-  /// Whether a signal has ended the call once more.
+  /// Whether a signal may have ended the call once more.
   bool wasCutShort() const { return WasCutShort; }
   /// Gives up at any other stop, which leaves the partial count.
   void cancel() const { Thread.setRegisters(Original); }
@@ -39,14 +39,18 @@ public:
 private:
   ShortTransfer(Tracee Thread, const Registers &Original,
                 std::vector<Piece> Pieces)
-      : Thread(Thread), Original(Original), Pieces(std::move(Pieces)) {}
+      : Thread(Thread), Original(Original), Pieces(std::move(Pieces)),
+        BytesDone(Original.rax) {}
 
+  uint64_t messagesLeft() const;
   bool startNextPiece();
 
   Tracee Thread;
   /// As the thread is to see them, with the count so far.
   Registers Original;
+  /// The call's buffers; for sendmmsg, those of the last message that it began.
   std::vector<Piece> Pieces;
+  uint64_t BytesDone;
   uint64_t Asked = 0;
   bool IsInCall = false;
   bool WasCutShort = false;

@@ -321,6 +321,7 @@ bool SoftSession::hasProcesses() {
 SoftResult SoftSession::summarize(bool RecordsProgram, bool HasEnded) {
   constexpr Time ShortestMeasured = 100ms;
   LookaheadSummary Summary = Tally.summarize();
+  Threads.pollProcesses();
   // Only the kernel's sum has the processes that came and went unseen.
   Time Reaped = RecordsProgram ? readReapedTime() - EarlierReapedTime : 0ns;
   Time Own = std::max(Threads.cpuTime(), Reaped) - ImposedCosts;

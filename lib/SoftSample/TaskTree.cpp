@@ -23,7 +23,8 @@ bool TaskTree::examine(pid_t Tid, Visitor Visit) {
   return true;
 }
 
-void TaskTree::findAll(Visitor Visit) {
+/// Lists the tree, and visits its threads whose ids are at least \p First.
+void TaskTree::findAll(pid_t First, Visitor Visit) {
   std::vector<pid_t> Roots(Members.begin(), Members.end());
   if (TakesOrphans)
     Roots.push_back(::getpid());
@@ -32,11 +33,12 @@ void TaskTree::findAll(Visitor Visit) {
       Members.insert(Pid);
   LastSize = 0;
   for (pid_t Pid : Members)
-    for (pid_t Tid : proc::listThreads(Pid))
-      if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid) {
-        ++LastSize;
-        Visit(Tid, Status);
-      }
+    for (pid_t Tid : proc::listThreads(Pid)) {
+      ++LastSize;
+      if (Tid >= First)
+        if (proc::TaskStatus Status = proc::readStatus(Tid); Status.Pid)
+          Visit(Tid, Status);
+    }
 }
 
 void TaskTree::findNew(Visitor Visit) {
@@ -45,10 +47,12 @@ void TaskTree::findNew(Visitor Visit) {
   pid_t MaxGap = 8 * (LastSize + 4);
   pid_t First = LastId + 1;
   LastId = proc::readLastTaskId();
-  if (First == 1 || LastId < First - 1 || LastId - First > MaxGap)
-    return findAll(Visit);
+  if (First == 1 || LastId < First - 1)
+    return findAll(0, Visit);
   for (pid_t Tid : std::exchange(Unborn, {}))
     examine(Tid, Visit);
+  if (LastId - First > MaxGap)
+    return findAll(First, Visit);
   for (pid_t Tid = First; Tid <= LastId; ++Tid)
     if (!examine(Tid, Visit) && LastId - Tid < MaxUnborn)
       Unborn.push_back(Tid);

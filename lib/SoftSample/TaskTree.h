@@ -35,7 +35,7 @@ public:
 
 private:
   bool examine(pid_t Tid, Visitor Visit);
-  void findAll(Visitor Visit);
+  void findAll(pid_t First, Visitor Visit);
 
   std::set<pid_t> Members;
   bool TakesOrphans;

@@ -67,21 +67,20 @@ TEST_CASE("what the BRS driver rejects is refused first") {
 }
 
 TEST_CASE("training samples faster, and no default nears the kernel's limit") {
-  auto RateOf = [](bool HasBrs, bool IsTraining, uint64_t Limit) {
+  auto PeriodOf = [](bool HasBrs, bool IsTraining, uint64_t Limit) {
     Machine Host = makeAmd(HasBrs);
     Host.Rights.MaxFrequency = Limit;
     perf_event_attr Attr =
         require(planRecording({.IsTraining = IsTraining}, Host))
             .Events.front()
             .Attr;
-    CHECK(bool(Attr.freq) == !HasBrs);
+    // The kernel's frequency mode favours the start of each task.
+    CHECK_FALSE(bool(Attr.freq));
     return uint64_t(Attr.sample_period);
   };
-  CHECK(RateOf(true, false, 100'000) == 50'021);
-  CHECK(RateOf(true, true, 100'000) == 10'007);
-  CHECK(RateOf(true, true, 25'000) == 40'009);
-  CHECK(RateOf(true, false, 1000) == 1'000'003);
-  CHECK(RateOf(false, false, 100'000) == 4000);
-  CHECK(RateOf(false, true, 100'000) == 40'000);
-  CHECK(RateOf(false, true, 25'000) == 12'500);
+  bool HasBrs = GENERATE(true, false);
+  CHECK(PeriodOf(HasBrs, false, 100'000) == 50'021);
+  CHECK(PeriodOf(HasBrs, true, 100'000) == 10'007);
+  CHECK(PeriodOf(HasBrs, true, 25'000) == 40'009);
+  CHECK(PeriodOf(HasBrs, false, 1000) == 1'000'003);
 }
