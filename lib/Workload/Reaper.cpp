@@ -83,7 +83,7 @@ bool Reaper::awaitRequest() {
   return false;
 }
 
-static bool isKeeper(pid_t Pid) {
+static bool isReaper(pid_t Pid) {
   std::array<char, 32> Path, Name{};
   std::snprintf(Path.data(), Path.size(), "/proc/%d/comm", Pid);
   FileDescriptor File(::open(Path.data(), O_RDONLY));
@@ -98,8 +98,8 @@ void Reaper::signalChildren(int Signal) {
   // A number that is cut short would be another process's.
   StringRef Rest(Text.data(), std::max<ssize_t>(Size, 0));
   for (pid_t Pid; !Rest.consumeInteger(10, Pid) && Rest.consume_front(" ");) {
-    // That of a server gives it its full time, and then ends by itself.
-    if (Kind == ReapedChild::Job && isKeeper(Pid))
+    // A server's reaper gives the server its full time, and then ends itself.
+    if (Kind == ReapedChild::Job && isReaper(Pid))
       continue;
     if (Signal == SIGKILL) {
       ::kill(Pid, Signal);
@@ -125,9 +125,12 @@ void Reaper::stopAll(std::chrono::milliseconds Grace) {
 
 ReaperReport Reaper::run() {
   Report.EndedEarly = !awaitRequest();
-  if (Kind == ReapedChild::Job && !Report.EndedEarly) {
+  bool WasKilled = !Report.EndedEarly || (WIFSIGNALED(Report.Status) &&
+                                          WTERMSIG(Report.Status) == SIGKILL);
+  if (Kind == ReapedChild::Job && WasKilled) {
     // Whoever has killed the job does not wait for its processes to tidy up.
-    ::kill(Child, SIGKILL);
+    if (Child)
+      ::kill(Child, SIGKILL);
     stopAll(std::chrono::milliseconds(200));
   } else if (Kind == ReapedChild::Server || HasForwardedTerm ||
              WIFSIGNALED(Report.Status)) {
