@@ -101,14 +101,18 @@ static void addRecords(const FdataProfile &Source, PlacedProfile &Result) {
       Flow.Loads.push_back({At, Source.names()[Data.Name], Data.Offset, Count});
 }
 
-using OffsetLookup = llvm::function_ref<uint32_t(uint32_t, uint32_t)>;
+namespace {
+/// What of a function in a YAML profile a number stands for.
+enum class Numbered : uint8_t { BlockStart, BlockEnd, SecondaryEntry };
+} // namespace
 
 /// Returns the records of \p Source. A location has the index of its function
-/// in \p Source, and what \p OffsetOf makes of that and a block's index, or
-/// \p EntryOf of that and the number of a secondary entry.
-static FdataRecords listRecords(const YamlProfile &Source,
-                                OffsetLookup OffsetOf, OffsetLookup EntryOf,
-                                bool KeepsCallOffsets) {
+/// in \p Source, and the offset that \p OffsetOf gives for a number in it.
+static FdataRecords
+listRecords(const YamlProfile &Source,
+            llvm::function_ref<uint32_t(uint32_t, Numbered, uint32_t)> OffsetOf,
+            bool KeepsCallOffsets) {
+  using enum Numbered;
   FdataRecords Parts{.Events = Source.Events};
   std::map<uint32_t, uint32_t> IndexOfId;
   for (auto [Index, Counts] : llvm::enumerate(Source.Functions)) {
@@ -118,22 +122,25 @@ static FdataRecords listRecords(const YamlProfile &Source,
   std::vector<uint64_t> Called(Source.Functions.size());
   for (uint32_t Index = 0; Index < Source.Functions.size(); ++Index)
     for (const YamlBlock &Counts : Source.Functions[Index].Blocks) {
-      FdataLocation Start{Index, OffsetOf(Index, Counts.Index)};
+      FdataLocation Start{Index, OffsetOf(Index, BlockStart, Counts.Index)};
       if (Source.HasIpSamples) {
         Parts.Samples.push_back({Start, Counts.Samples});
         continue;
       }
       for (const YamlSuccessor &Edge : Counts.Successors)
         if (Edge.Count)
-          Parts.Branches.push_back({Start,
-                                    {Index, OffsetOf(Index, Edge.Index)},
-                                    Edge.Count,
-                                    Edge.Mispredicted});
+          Parts.Branches.push_back(
+              {{Index, OffsetOf(Index, BlockEnd, Counts.Index)},
+               {Index, OffsetOf(Index, BlockStart, Edge.Index)},
+               Edge.Count,
+               Edge.Mispredicted});
       for (const YamlCall &Call : Counts.Calls) {
         FdataLocation Callee;
         if (auto Found = IndexOfId.find(Call.Callee); Found != IndexOfId.end())
           Callee = {Found->second,
-                    Call.Entry ? EntryOf(Found->second, Call.Entry) : 0};
+                    Call.Entry
+                        ? OffsetOf(Found->second, SecondaryEntry, Call.Entry)
+                        : 0};
         if (Callee.isKnown() && !Callee.Offset)
           Called[Callee.Name] += Call.Count;
         Parts.Branches.push_back(
@@ -152,9 +159,8 @@ static FdataRecords listRecords(const YamlProfile &Source,
 }
 
 FdataProfile flattenByIndex(const YamlProfile &Source) {
-  auto Index = [](uint32_t, uint32_t Number) { return Number; };
-  return FdataProfile(
-      listRecords(Source, Index, Index, /*KeepsCallOffsets=*/false));
+  auto Index = [](uint32_t, Numbered, uint32_t Number) { return Number; };
+  return FdataProfile(listRecords(Source, Index, /*KeepsCallOffsets=*/false));
 }
 
 static void addRecords(const YamlProfile &Source, PlacedProfile &Placed) {
@@ -163,25 +169,23 @@ static void addRecords(const YamlProfile &Source, PlacedProfile &Placed) {
   std::vector<FunctionId> Ids = findFunctions(
       llvm::map_range(Source.Functions, std::mem_fn(&YamlFunction::Name)),
       *Placed.Flow.Graphs);
-  auto OffsetOf = [&](uint32_t Index, uint32_t Block) {
+  auto OffsetOf = [&](uint32_t Index, Numbered What, uint32_t Number) {
     if (Ids[Index] == NoFunction)
       return Nowhere;
     const Cfg &Graph = Placed.Flow.graphOf(Ids[Index]);
-    if (Graph.empty())
-      return 0U;
-    return Graph.Blocks.size() == Source.Functions[Index].BlockCount &&
-                   Block < Graph.Blocks.size()
-               ? Graph.Blocks[Block].Offset
-               : Nowhere;
-  };
-  auto EntryOf = [&](uint32_t Index, uint32_t Entry) {
-    if (Ids[Index] != NoFunction)
-      for (const BasicBlock &Block : Placed.Flow.graphOf(Ids[Index]).Blocks)
-        if (Block.IsEntry && !Entry--)
+    if (What == Numbered::SecondaryEntry)
+      for (const BasicBlock &Block : Graph.Blocks)
+        if (Block.IsEntry && !Number--)
           return Block.Offset;
-    return 0U;
+    if (What == Numbered::SecondaryEntry || Graph.empty())
+      return 0U;
+    if (Graph.Blocks.size() != Source.Functions[Index].BlockCount ||
+        Number >= Graph.Blocks.size())
+      return Nowhere;
+    const BasicBlock &Block = Graph.Blocks[Number];
+    return What == Numbered::BlockEnd ? Block.LastInstruction : Block.Offset;
   };
-  addRecords(FdataProfile(listRecords(Source, OffsetOf, EntryOf,
+  addRecords(FdataProfile(listRecords(Source, OffsetOf,
                                       /*KeepsCallOffsets=*/true)),
              Placed);
 }
