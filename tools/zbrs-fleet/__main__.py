@@ -49,6 +49,20 @@ class Parser(argparse.ArgumentParser):
         sys.exit(2)
 
 
+class StoreOnce(argparse.Action):
+    """Stores a flag's value, and refuses a second one that differs."""
+
+    is_given = False
+
+    def __call__(self, parser: argparse.ArgumentParser,
+                 options: argparse.Namespace, value: object,
+                 flag: str | None = None) -> None:
+        if flag and self.is_given and getattr(options, self.dest) != value:
+            parser.error(f"{flag} is given twice\nkeep one of them")
+        self.is_given = True
+        setattr(options, self.dest, value)
+
+
 def number(text: str) -> int:
     if not re.fullmatch("[0-9]{1,6}", text):
         raise ValueError(text)
@@ -59,6 +73,7 @@ def make_parser() -> Parser:
     parser = Parser(usage=argparse.SUPPRESS, description=USAGE, add_help=False,
                     formatter_class=argparse.RawDescriptionHelpFormatter,
                     allow_abbrev=False)
+    parser.register("action", None, StoreOnce)
     parser.add_argument("recordings", nargs="*", help=argparse.SUPPRESS)
     flag = parser.add_argument_group("Input").add_argument
     flag("-f", "--input-files", metavar="FILE", action="append", default=[],

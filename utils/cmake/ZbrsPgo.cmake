@@ -246,7 +246,7 @@ endfunction()
 function(_zbrs_add_pgo_steps variable)
   # The other trees read the arguments themselves, and must see each change.
   _zbrs_spell_command(keywords "${arg_VERIFY}${arg_BOLT_ARGS}${arg_VERIFY_FILES}"
-                      ${flags})
+                      ${path_lists} ${flags})
   file(GENERATE OUTPUT "${stem}.keywords" CONTENT "${keywords}")
   list(APPEND inputs "${stem}.keywords")
 
