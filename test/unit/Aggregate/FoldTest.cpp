@@ -199,6 +199,7 @@ TEST_CASE("the fold equals the oracle for any threads, batches and rounds") {
 
   FoldOptions Tiny{.Read = {.BatchSize = 3000, .ChunkSize = 500},
                    .BacklogBudget = 10'000};
+  Counts First;
   for (int Threads : {1, 2, 7})
     for (const FoldOptions &Options : {FoldOptions(), Tiny}) {
       FoldedRecording Folded = foldWith(Threads, Path, Options);
@@ -208,6 +209,13 @@ TEST_CASE("the fold equals the oracle for any threads, batches and rounds") {
         for (const auto &[Key, Count] : Object.Traces)
           Actual[Object.Path][Key] = Count;
       }
+      // The oracle deals no halves, but every fold must deal the same ones.
+      if (First.empty())
+        First = Actual;
+      CHECK((Actual == First));
+      for (auto &Traces : llvm::make_second_range(Actual))
+        for (auto &Count : llvm::make_second_range(Traces))
+          Count.InHalf = 0;
       CHECK((Actual == Source.Truth.Expected));
       CHECK(Folded.Info.Warnings.empty());
 

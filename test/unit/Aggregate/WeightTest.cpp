@@ -6,12 +6,14 @@
 
 #include "zbrs/PerfData/Writer.h"
 
+#include <numeric>
 #include <sys/mman.h>
 #include <unistd.h>
 
 using namespace zbrs;
 
-TEST_CASE("a sample counts as often as its weight says, in one half") {
+/// Folds one sample of the same branch for each of \p Weights.
+static FoldedRecording foldWeights(std::span<const uint64_t> Weights) {
   FileDescriptor File;
   REQUIRE_FALSE(openUnlinked(File));
   perf_event_attr Attr{.type = PERF_TYPE_SOFTWARE};
@@ -23,11 +25,16 @@ TEST_CASE("a sample counts as often as its weight says, in one half") {
       {.Start = RuntimeAddress(0x1000), .Size = 0x1000, .File = {"/app"}},
       PROT_EXEC, MAP_PRIVATE);
   perf::BranchEntry Entry{RuntimeAddress(0x1010), RuntimeAddress(0x1020)};
-  for (uint64_t Weight = 1; Weight <= 100; ++Weight)
-    Out.addSample({{1, 1}, Weight << 22}, Entry.To, {&Entry, 1}, Weight);
+  for (auto [Index, Weight] : llvm::enumerate(Weights))
+    Out.addSample({{1, 1}, (Index + 1) << 22}, Entry.To, {&Entry, 1}, Weight);
   require(Out.finish());
+  return require(foldRecording(File.path(), {}));
+}
 
-  FoldedRecording Folded = require(foldRecording(File.path(), {}));
+TEST_CASE("a sample counts as often as its weight says, in one half") {
+  std::vector<uint64_t> Weights(100);
+  std::iota(Weights.begin(), Weights.end(), 1);
+  FoldedRecording Folded = foldWeights(Weights);
   CHECK(Folded.Totals.Samples == 100);
   CHECK(Folded.Totals.Entries == 5050);
   CHECK(Folded.Totals.Counted == 5050);
@@ -36,4 +43,13 @@ TEST_CASE("a sample counts as often as its weight says, in one half") {
   // Dealt at random, a half has a standard deviation of 291.
   CHECK(Folded.Objects.at(0).Traces.at(0).Count.InHalf ==
         Approx(2525).margin(3 * 291));
+}
+
+TEST_CASE("counts past 32 bits keep their sum and their halves") {
+  std::vector<uint64_t> Weights(140'000, UINT16_MAX);
+  uint64_t Total = Weights.size() * UINT16_MAX;
+  FoldedRecording Folded = foldWeights(Weights);
+  CHECK(Folded.Objects.at(0).arrivals() == Total);
+  CHECK(Folded.Objects.at(0).Traces.at(0).Count.InHalf ==
+        Approx(Total / 2).epsilon(0.02));
 }
