@@ -1,11 +1,13 @@
 """lit's configuration. The build's test/lit.site.cfg.py loads it."""
 
+import ctypes
+import importlib
 import os
+import struct
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
-
-import lit.formats
 
 # lit defines both before it runs this file.
 config: Any = globals()["config"]
@@ -14,8 +16,13 @@ lit_config: Any = globals()["lit_config"]
 source = Path(config.zbrs_source_dir)
 build = Path(config.zbrs_binary_dir)
 
+sys.dont_write_bytecode = True
+sys.path.append(str(source / "utils" / "lit"))
+
 config.name = "zbrs"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = importlib.import_module("zbrs_format").ZbrsTest(
+    execute_external=True
+)
 config.suffixes = [".test"]
 config.excludes = ["Inputs", "unit"]
 config.test_source_root = str(source / "test")
@@ -35,6 +42,7 @@ config.environment["PATH"] = os.pathsep.join(
         str(build / "test" / "interpret"),
         str(build / "test" / "kernel-double"),
         str(build / "test" / "proof"),
+        str(build / "test" / "unit"),
         config.llvm_tools_dir,
         # Debian's Python packages are not visible to any other Python.
         "/usr/bin",
@@ -64,10 +72,33 @@ if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
 if os.geteuid() == 0:
     config.available_features.add("root")
 
+
+def may_open_event(pid: int, read_format: int = 0) -> bool:
+    """Whether the kernel lets this process count user time on one CPU."""
+    perf_event_open, software, size, exclude_kernel = 298, 1, 64, 1 << 5
+    attr = struct.pack(
+        "II24xQQ16x", software, size, read_format, exclude_kernel
+    )
+    rest = map(ctypes.c_long, (pid, min(os.sched_getaffinity(0)), -1, 0))
+    event: int = ctypes.CDLL(None).syscall(perf_event_open, attr, *rest)
+    if event >= 0:
+        os.close(event)
+    return event >= 0
+
+
+if may_open_event(0):
+    config.available_features.add("perf-events")
+if may_open_event(-1):
+    config.available_features.add("system-wide-events")
+if may_open_event(0, read_format=1 << 4):
+    config.available_features.add("lost-counts")
+if " avx512bw " in Path("/proc/cpuinfo").read_text():
+    config.available_features.add("avx512")
+
 if config.zbrs_sanitizers:
     config.available_features.add("sanitizers")
 
-# These step through a million branches. LIT_OPTS=-Dquick leaves them out.
+# LIT_OPTS=-Dquick leaves out the tests that take longest.
 if "quick" not in lit_config.params:
     config.available_features.add("slow-tests")
 
@@ -88,9 +119,6 @@ if (pmus / "ibs_op" / "caps" / "ldlat").exists():
     config.available_features.add("ibs-latency-filter")
 
 # Recordings from real machines belong to their authors and are not kept here.
-recordings = Path(
-    os.environ.get("ZBRS_RECORDINGS", source.parent / "shared" / "recordings")
-)
-if (recordings / "index.tsv").exists():
+if recordings := os.environ.get("ZBRS_RECORDINGS"):
     config.available_features.add("recordings")
-    config.substitutions.append(("%{recordings}", str(recordings)))
+    config.substitutions.append(("%{recordings}", recordings))

@@ -9,5 +9,5 @@ utils/install-packages.sh sanitize
 ZBRS_BUILD_DIR=build/sanitize LIT_OPTS="-Dquick ${LIT_OPTS:-}" utils/test.sh \
   -DCMAKE_C_COMPILER=/usr/bin/clang-22 \
   -DCMAKE_CXX_COMPILER=/usr/bin/clang++-22 \
-  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-gline-tables-only \
+  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -gline-tables-only' \
   -DZBRS_SANITIZE=address,undefined "$@"

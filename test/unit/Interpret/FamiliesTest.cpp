@@ -104,9 +104,9 @@ TEST_CASE("vector moves agree with the processor") {
   CHECK(checkRules(vectorMoveRules()) == "");
 }
 
-TEST_CASE("AVX-512 agrees with a processor that has it") {
-  if (!Sandbox::hasAvx512())
-    return;
+// Catch2 cannot skip a test, so test/interpret/avx512.test runs this one.
+TEST_CASE("AVX-512 agrees with the processor", "[.avx512]") {
+  REQUIRE(Sandbox::hasAvx512());
   CHECK(checkRules(evexRules(), noGaps, /*IsEvex=*/true) == "");
   CHECK(checkRules(maskRules()) == "");
 }
