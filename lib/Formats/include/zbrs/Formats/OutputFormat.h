@@ -27,9 +27,8 @@ struct OutputFormat {
               std::span<const std::string> DebugDirectories) const;
 
   /// Returns the number of functions written. Only a compiler's format takes
-  /// the
-  /// \p Profiles of several binaries. LLVM's writer has global state, so only
-  /// one thread may call this at a time.
+  /// the \p Profiles of several binaries. LLVM's writer has global state, so
+  /// only one thread may call this at a time.
   Expected<size_t> write(llvm::ArrayRef<const FlowProfile *> Profiles,
                          std::span<const std::string> DebugDirectories,
                          raw_ostream &OS,
