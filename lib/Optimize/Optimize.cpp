@@ -23,16 +23,15 @@ namespace fs = llvm::sys::fs;
 
 namespace {
 
-/// One of the binaries to optimise.
 struct Target {
   const BinaryPaths &Paths;
-  /// Where there are several binaries, these name this one.
+  /// With several binaries, these prefix each message with the input path.
   JobHooks Hooks;
   InspectedBinary Input;
-  fs::file_status Status{}; ///< As it was opened.
-  /// Where the output is until it has passed every check.
+  fs::file_status Status{}; ///< The input's status when it was opened.
+  /// The temporary path that holds the output until every check has passed.
   std::string Unfinished{};
-  /// Nothing if the workload never ran the binary.
+  /// Unset if the workload never ran the binary.
   std::optional<FlowProfile> Profile{};
 
   const ElfFile &file() const { return Input.Loaded.file(); }
@@ -87,7 +86,7 @@ static Error failToWrite(std::error_code Code, const std::string &Path) {
 }
 
 Error Optimizer::addTarget(const BinaryPaths &Paths) {
-  // The workload or a build may overwrite the file while the job runs.
+  // Read a private copy: the workload or a build may overwrite the file.
   Expected<std::unique_ptr<ElfFile>> File = ElfFile::load(Paths.Input);
   if (!File)
     return File.takeError();
@@ -117,7 +116,7 @@ Error Optimizer::prepareForBolt() {
     if (Error Err =
             Options.Rewrites ? Error::success() : inspectBinary(Each.Input))
       return Err;
-    // The file is beside the output, so that a rename can put it in place.
+    // Create the temporary file beside the output, so a rename can install it.
     Each.Unfinished = makeTemporaryName(Each.Paths.Output);
     if (!FileDescriptor(::open(Each.Unfinished.c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
@@ -155,7 +154,7 @@ Error Optimizer::setUp() {
       return Err;
     Sides.Old.push_back({Each.Paths.Input, Each.Paths.Input});
   }
-  // This trial of the workload serves only to spare a useless training.
+  // With profiles given there is no training to waste, so skip the trial runs.
   return Options.Profiles.empty()
              ? checkVerifiable(Runs, Sides, *Options.Verify)
              : Error::success();
@@ -166,7 +165,7 @@ BoltOptions Optimizer::boltOptionsOf(const Target &Each) const {
           Each.Hooks.OnStep};
 }
 
-/// Has the binaries that have a profile by now.
+/// Describes what to verify: the binaries that have a profile so far.
 VerifiedSides Optimizer::describeSides() const {
   VerifiedSides Sides{.Sysroot = Options.Train.Sysroot,
                       .TrainingSeconds = Trained.CpuSeconds,
@@ -195,11 +194,11 @@ Error Optimizer::checkInputsUnchanged() const {
   return Error::success();
 }
 
-/// It is no error if the inputs have nothing on some of the binaries.
+/// Loads each target's profile. Some may lack samples, but not all.
 Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
   using enum LoadOptions::OtherBuilds;
   LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories}};
-  // A command that is trained on must run the very binary.
+  // A workload that zbrs starts must run this build; ignore other builds.
   if (Options.Profiles.empty() && Options.Train.Pids.empty())
     Loading.Others = Ignored;
   else if (Inputs.FileCount > 1)
@@ -312,8 +311,8 @@ Error Optimizer::train() {
   return Err;
 }
 
-/// Adds the profiles that the user has asked for to \p Outputs, and commits
-/// all.
+/// Adds the requested profile files to \p Outputs, then commits all of its
+/// files.
 Error Optimizer::saveProfiles(StagedFiles Outputs) const {
   std::map<std::string, std::vector<const FlowProfile *>> ByPath;
   for (const Target &Each : Targets)
@@ -348,7 +347,8 @@ Error Optimizer::saveProfiles(StagedFiles Outputs) const {
   return Error::success();
 }
 
-/// A hot function whose counts are stale would not be optimised at all.
+/// Warns of a stale profile, or fails if it is too stale, since llvm-bolt does
+/// not optimise a function whose counts do not match its code.
 Error Optimizer::checkFit(const Target &Each, double StaleShare) const {
   if (StaleShare == 0)
     return Error::success();
@@ -367,9 +367,9 @@ Error Optimizer::checkFit(const Target &Each, double StaleShare) const {
   return Error::success();
 }
 
-/// From IP samples llvm-bolt guesses the edges, and blocks that are laid out by
-/// those guesses can be slower than the compiler's. So can those that are laid
-/// out by a few branches, which make hot code look cold.
+/// Returns a warning if basic blocks should not be reordered. With IP samples
+/// llvm-bolt must guess edge counts, and with too few branches hot code looks
+/// cold. Either can give a slower layout than the compiler's.
 static std::optional<Diagnostic>
 findReasonToKeepBlocks(const FlowProfile &Profile,
                        const TrainingOptions &Train) {
@@ -391,8 +391,8 @@ findReasonToKeepBlocks(const FlowProfile &Profile,
           "=--split-functions"};
 }
 
-/// Writes the unfinished file, and adds its layout and its report to the
-/// result.
+/// Writes the optimised binary to its temporary path, and appends its coverage
+/// and report to Result.
 Error Optimizer::writeOutput(const Target &Each) {
   std::optional<Coverage> &Moves = Result.Layouts.emplace_back();
   std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
@@ -436,7 +436,7 @@ Error Optimizer::writeOutput(const Target &Each) {
 
 Expected<StagedFiles> Optimizer::stageOutputs(PageRenderer RenderPage) {
   StagedFiles Outputs;
-  // The links come first, so that an output of the same name replaces one.
+  // Stage soname links first, so that an output of the same name wins.
   for (auto [Each, Report] : llvm::zip(Targets, Result.Reports)) {
     if (Options.HasOutputDirectory)
       if (Error Err = linkSoname(Each.file(), Each.Paths.Output, Outputs))
@@ -458,7 +458,7 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   if (Error Err = setUp())
     return Err;
   Error NoProfile = Options.Profiles.empty() ? train() : readProfiles();
-  // A changed input is also the cause of any failure to train.
+  // If an input changed, report that instead of the training error it caused.
   if (Error Err = checkInputsUnchanged()) {
     llvm::consumeError(std::move(NoProfile));
     return Err;
@@ -466,7 +466,7 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   if (NoProfile)
     return NoProfile;
 
-  // A training that is hard to repeat must survive a later failure.
+  // If training is hard to repeat, save the profile before a later step fails.
   bool SavesFirst =
       Trained.WasCutShort || !Options.Train.Pids.empty() || !Options.Rewrites;
   if (Error Err = SavesFirst ? saveProfiles() : Error::success())
@@ -478,7 +478,7 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
     if (Error Err = writeOutput(Each))
       return Targets.size() > 1 ? locate(Each.Paths.Input, std::move(Err))
                                 : std::move(Err);
-    // The owner may differ, so set-id bits would grant other rights.
+    // Drop set-id bits: the output may have a different owner than the input.
     if (std::error_code Code = fs::setPermissions(
             Each.Unfinished, Each.Status.permissions() & fs::all_all))
       return failToWrite(Code, Each.Paths.Output);

@@ -1,4 +1,4 @@
-//===- Paths.cpp - Sees that the outputs can be written -------------------===//
+//===- Paths.cpp - Checks that the outputs can be written -----------------===//
 
 #include "Paths.h"
 
@@ -13,7 +13,7 @@ namespace zbrs {
 
 namespace fs = llvm::sys::fs;
 
-/// Adds \p Path to \p Taken.
+/// Checks that \p Path is writable and not in \p Taken, then adds it there.
 static Error claim(Setting Flag, const std::string &Path,
                    std::vector<std::string> &Taken, bool MakesDirectory) {
   if (Path.empty())

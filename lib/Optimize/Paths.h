@@ -1,4 +1,4 @@
-//===- Paths.h - Sees that the outputs can be written ---------------------===//
+//===- Paths.h - Checks that the outputs can be written -------------------===//
 
 #ifndef ZBRS_LIB_OPTIMIZE_PATHS_H
 #define ZBRS_LIB_OPTIMIZE_PATHS_H
@@ -13,8 +13,8 @@ namespace zbrs {
 Error preparePaths(const OptimizeOptions &Options,
                    std::vector<std::string> Inputs);
 
-/// Lets the loader find \p Output, a copy of \p Library, by the name that
-/// programs ask for. The link is added to \p Outputs.
+/// Adds to \p Outputs a symlink from the soname of \p Library to \p Output, its
+/// optimised copy, so that the dynamic loader finds the copy.
 Error linkSoname(const ElfFile &Library, const std::string &Output,
                  StagedFiles &Outputs);
 

@@ -12,16 +12,16 @@ Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
                          const Rewritten &Result,
                          const BoltArguments &Arguments);
 
-/// Compares the binary of \p Profile with \p Output. Timings are left to the
-/// caller.
+/// Builds a report that compares the profiled binary with its rewritten
+/// \p Output. The caller adds the timings.
 Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
                                      LoadedBinary &Output,
                                      const Coverage &Moves,
                                      const OptimizeOptions &Options,
                                      const JobHooks &Hooks);
 
-/// Returns the sampled files that are worth optimising, and are none of \p
-/// Known.
+/// Returns the rewritable files outside \p Known that hold a large share of the
+/// samples.
 std::vector<BusyFile> listBusyFiles(const CountSet &Sampled,
                                     std::span<const NamedBuild> Known);
 

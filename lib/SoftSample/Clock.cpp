@@ -1,4 +1,4 @@
-//===- Clock.cpp - Clocks, and waits that time ends -----------------------===//
+//===- Clock.cpp - Clocks, and timeouts for blocking calls ----------------===//
 
 #include "Clock.h"
 

@@ -1,4 +1,4 @@
-//===- Clock.h - Clocks, and waits that time ends -------------------------===//
+//===- Clock.h - Clocks, and timeouts for blocking calls ------------------===//
 
 #ifndef ZBRS_LIB_SOFTSAMPLE_CLOCK_H
 #define ZBRS_LIB_SOFTSAMPLE_CLOCK_H
@@ -24,15 +24,15 @@ inline Time readClock(clockid_t Clock = CLOCK_MONOTONIC) {
   return tryClock(Clock).value_or(Time());
 }
 
-/// Makes the blocking calls of the thread that creates it fail with EINTR, by
-/// SIGALRM. It repeats, since an alarm just before a call does not end it.
+/// Interrupts the creating thread's blocking calls with SIGALRM, so they fail
+/// with EINTR. It repeats, since a signal just before a call would be missed.
 class Alarm {
 public:
   Alarm();
   Alarm(const Alarm &) = delete;
   ~Alarm();
 
-  /// Zero turns it off.
+  /// Fires every \p Interval from now on. Zero turns the alarm off.
   void repeat(Time Interval) const;
 
 private:

@@ -1,6 +1,6 @@
 //===- HostThread.h - The registers of a thread on this host --------------===//
 //
-// Another architecture needs its own of this, of Tracee and of the interpreter.
+// A port to another architecture must replace this, Tracee and the interpreter.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,17 +17,17 @@ namespace host = x86;
 
 enum class ThreadPlace {
   UserCode,
-  /// It is to go on elsewhere, or a stack from here would get the kernel's
-  /// weight.
+  /// Not to be sampled: the thread is in a restartable sequence, or is leaving
+  /// the kernel, whose time would be charged to the code that follows.
   Unsuitable,
-  ForeignCode, ///< Such as that of a 32-bit program.
+  ForeignCode, ///< Not 64-bit code, so it cannot be interpreted.
 };
 
 /// Fills in \p Cpu if the stopped thread is in UserCode.
 ThreadPlace readThread(Tracee Thread, const ProcessMemory &Memory,
                        host::CpuState &Cpu);
 
-/// Completes the registers \p R of a stopped thread.
+/// Returns a stopped thread's CPU state: \p R plus its vector registers.
 host::CpuState readCpu(Tracee Thread, const Registers &R);
 
 } // namespace zbrs

@@ -12,7 +12,7 @@ namespace zbrs {
 struct SteppedInstruction {
   enum class Transfer : uint8_t {
     Plain,
-    PushFlags, ///< Plain, but it would store the trap flag of a step.
+    PushFlags, ///< pushf, which exposes the trap flag when single-stepped.
     Direct,    ///< A jump or call to Target.
     Conditional,
     Return,
@@ -30,13 +30,13 @@ struct SteppedInstruction {
 
   uint64_t next() const { return Address + Length; }
   bool isPlain() const { return Kind <= Transfer::PushFlags; }
-  /// Whether this is a branch and is taken when run on \p Regs. The address
-  /// reached cannot tell, since a branch may lead to the next instruction.
+  /// Whether this is a branch that is taken when run with \p Regs. The next PC
+  /// cannot show that, since a branch may target the following instruction.
   bool isTaken(const Registers &Regs) const;
 };
 
-/// Decodes from a small window on a process's memory. Code can change, so keep
-/// one no longer than the thread's stop.
+/// Decodes instructions from a cached window of a process's memory. Code can
+/// change, so discard the reader when the thread resumes.
 class CodeReader {
 public:
   explicit CodeReader(const ProcessMemory &Memory) : Memory(Memory) {}

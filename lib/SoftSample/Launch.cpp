@@ -1,4 +1,4 @@
-//===- Launch.cpp - Sees that the target can be traced --------------------===//
+//===- Launch.cpp - Checks that the target can be traced ------------------===//
 
 #include "Launch.h"
 
@@ -33,7 +33,8 @@ static Error cannotTrace(const Twine &Name, pid_t Tid, int Code, bool IsChild) {
                      "sudo sysctl kernel.yama.ptrace_scope=0"));
 }
 
-/// Returns the errno. Only the end of the tracer lets go without a stop.
+/// Tries PTRACE_SEIZE and returns its errno, or 0. A temporary thread makes the
+/// call, since only a tracer's exit detaches without stopping the tracee.
 static int trySeize(pid_t Tid) {
   int Code = 0;
   std::thread([&] {
@@ -43,7 +44,7 @@ static int trySeize(pid_t Tid) {
 }
 
 static Expected<pid_t> checkProcess(pid_t Given) {
-  constexpr int Attempts = 20; // Another recorder may be taking a stack.
+  constexpr int Attempts = 20; // Another recorder may be attached briefly.
   pid_t Pid = proc::readStatus(Given).Pid;
   for (pid_t Tid : proc::listThreads(Pid)) {
     int Code = trySeize(Tid);
@@ -73,7 +74,7 @@ static bool canReadMemory() {
   return ::process_vm_readv(::getpid(), &Probe, 1, &Probe, 1, 0) == 1;
 }
 
-/// Returns the errno of tracing a child, which ends when its parent does.
+/// Forks a child and tries to trace it. Returns the errno, or 0 on success.
 static int traceOwnChild() {
   std::array<int, 2> Ends{};
   if (::pipe(Ends.data()) != 0)

@@ -1,4 +1,4 @@
-//===- Launch.h - Sees that the target can be traced ----------------------===//
+//===- Launch.h - Checks that the target can be traced --------------------===//
 
 #ifndef ZBRS_LIB_SOFTSAMPLE_LAUNCH_H
 #define ZBRS_LIB_SOFTSAMPLE_LAUNCH_H
@@ -9,11 +9,11 @@ namespace zbrs {
 
 Error checkSchedStat();
 
-/// Returns the ids of the processes to record, which stay untraced.
+/// Checks that ptrace works on \p Targets, and returns their pids, untraced.
 Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets);
 
-/// Makes the calling thread the tracer of \p Program and all that it starts,
-/// and leaves it stopped before the first instruction of its command.
+/// Starts \p Program with the calling thread as tracer of all its processes.
+/// Returns with the program stopped before its first instruction.
 Error launchTraced(Workload &Program);
 
 } // namespace zbrs

@@ -10,15 +10,15 @@ namespace zbrs {
 
 using lookahead::EndCause;
 
-/// The mean is \p Number.
+/// Rounds \p Number up or down at random, so that the result is unbiased.
 uint64_t LookaheadSampler::roundAtRandom(double Number) {
   return uint64_t(Number + std::uniform_real_distribution()(Rounding));
 }
 
-/// Returns how many times the run fits in the window.
+/// Returns how many copies of \p Ahead would fill the look-ahead window.
 double LookaheadSampler::countWindows(const lookahead::Run &Ahead) const {
   constexpr double MaxCopies = 1000;
-  // What follows these two depends on other threads, and may be unlike the run.
+  // After Spinning or Changed, other threads decide what runs next.
   if (Ahead.Cause == EndCause::Spinning || Ahead.Cause == EndCause::Changed ||
       Ahead.Time >= Options.Window || Ahead.Branches.empty())
     return 1;

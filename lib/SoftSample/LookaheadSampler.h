@@ -1,9 +1,9 @@
 //===- LookaheadSampler.h - Takes stacks by interpreting ahead ------------===//
 //
-// Ticks fall by time, so they land in slow code more often than it runs. Each
-// look-ahead therefore covers a constant window of modelled time, in which slow
-// code takes fewer branches, and is cut into as many stacks as that makes. One
-// that ends early stands for the same time, and is repeated to fill its window.
+// A tick stops one thread to sample it. Ticks are timed, so they over-represent
+// slow code. To cancel that, each look-ahead covers a fixed window of modelled
+// time, in which slow code takes fewer branches, and is then cut into stacks. A
+// look-ahead that ends early is repeated to fill its window.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +19,7 @@
 namespace zbrs {
 
 struct TickResult {
-  std::optional<Time> Pause; ///< Nothing if the thread did not stop.
+  std::optional<Time> Pause; ///< How long the thread was stopped, if at all.
   std::optional<lookahead::EndCause> End;
   StringRef Culprit;
   uint64_t Stacks = 0;
@@ -27,14 +27,14 @@ struct TickResult {
   Novelty::Finding Found{};
 };
 
-/// Each tracer thread needs its own.
+/// Samples threads by look-ahead. Each tracer thread needs its own instance.
 class LookaheadSampler {
 public:
   LookaheadSampler(const SoftOptions &Options, StackWriter &Out)
       : Options(Options), Out(Out) {}
 
-  /// Foresees the branches of \p Thread, and changes nothing in it. The tick
-  /// stands for \p Spacing of the thread's CPU time.
+  /// Stops \p Thread and records the branches it is about to take, without
+  /// changing its state. The sample represents \p Spacing of its CPU time.
   TickResult tick(const RunningThread &Thread, Time Spacing,
                   ProcessImage &Image, ThreadStopper &Stopper);
 
@@ -45,7 +45,7 @@ private:
   const SoftOptions &Options;
   StackWriter &Out;
   host::Interpreter Engine;
-  /// Those of the last tick.
+  /// The mappings and memory of the process that was sampled last.
   std::shared_ptr<const ProcessImage::Snapshot> Mapped;
   ProcessMemory Memory;
   std::minstd_rand Rounding{std::random_device()()};

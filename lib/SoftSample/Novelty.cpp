@@ -1,4 +1,4 @@
-//===- Novelty.cpp - What sampling is still learning of a file ------------===//
+//===- Novelty.cpp - Measures how much new code sampling finds ------------===//
 
 #include "zbrs/SoftSample/Novelty.h"
 
@@ -22,7 +22,7 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
   for (const MapEvent &Map : Code) {
     uint64_t Base = raw(Map.Offset) + (uint64_t(indexOf(Map.File)) << 32);
     for (const perf::BranchEntry &Branch : Branches) {
-      // Other files lie at other distances in each process.
+      // Skip branches that leave the mapping: their distance varies with ASLR.
       uint64_t From = raw(Branch.From) - raw(Map.Start),
                To = raw(Branch.To) - raw(Map.Start);
       if (From >= Map.Size || To >= Map.Size)
@@ -34,7 +34,7 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
         New.push_back(Hash);
     }
   }
-  // Only now, so that a new loop is new in all its rounds.
+  // Mark the branches only now, so every iteration of a new loop counts as new.
   for (uint64_t Hash : New)
     Seen[Hash / 64].fetch_or(uint64_t(1) << Hash % 64,
                              std::memory_order_relaxed);
@@ -43,8 +43,8 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
 }
 
 void Novelty::add(Finding Found, std::chrono::nanoseconds Spacing) {
-  // Ticks elsewhere count for little, but do end the wait for a file that has
-  // stopped running.
+  // Samples outside the files get a small weight, so that the rate still decays
+  // once the files' code has stopped running.
   constexpr double WeightElsewhere = 1.0 / 16;
   ++Ticks;
   Covered += Spacing;
@@ -54,10 +54,10 @@ void Novelty::add(Finding Found, std::chrono::nanoseconds Spacing) {
 }
 
 double Novelty::budget() const {
-  // The least must notice a new phase, and weigh the old one.
+  // Even with nothing new, sample enough to notice and weigh program phases.
   constexpr double LeastBudget = 0.02, FullBudget = 4;
-  // The share that is worth the full budget rises with what has been spent, or
-  // a large program's rare branches would keep a long job slow to its end.
+  // The share of new branches that earns the full budget rises with the sample
+  // count, or a large program's rare branches would keep a long job slow.
   constexpr double FirstFullShare = 0.004, TicksToDouble = 6000, MaxRise = 8;
   double Rise = 1 + std::pow(double(Ticks) / TicksToDouble, 4);
   double Ratio = std::max(Means[0].Share, Means[1].Share) / FirstFullShare /

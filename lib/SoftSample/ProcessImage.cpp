@@ -14,7 +14,7 @@ ProcessImage::~ProcessImage() {
                 {uint32_t(Stat.ParentPid), uint32_t(Stat.ParentPid)});
 }
 
-/// To read the registers of a device can change them.
+/// Device mappings must not be read, since reading a register can change it.
 static bool mayBeDevice(StringRef Name) {
   if (Name.consume_front("/dev/"))
     return !Name.starts_with("zero") && !Name.starts_with("shm/") &&
@@ -32,8 +32,8 @@ lookahead::Region ProcessImage::describe(const proc::Area &Each) const {
   if (!Each.Inode)
     return Result;
   Result.IsStable = !Result.IsWritable && !Each.IsShared;
-  // Only code is alike in all processes, as the loader relocates data. And only
-  // a build id tells a file from a later one with its inode.
+  // Share the interpreter's cache between processes only for code (data is
+  // relocated), and only with a build id (an inode number can be reused).
   llvm::hash_code Contents = llvm::hash_combine(Serial, Each.Start, Each.Name);
   if (auto Id = IdByInode.find(Each.Inode);
       Result.IsExecutable && Id != IdByInode.end() && !Id->second.empty())
@@ -43,7 +43,7 @@ lookahead::Region ProcessImage::describe(const proc::Area &Each) const {
   return Result;
 }
 
-/// Returns the starts of the mappings that show some page of another too.
+/// Returns the start addresses of mappings that share a file page with another.
 static std::set<uint64_t> findAliases(std::span<const proc::Area> Areas) {
   std::vector<const proc::Area *> OfFiles;
   for (const proc::Area &Each : Areas)

@@ -1,9 +1,9 @@
 //===- ProcessImage.h - What a sampled process has mapped -----------------===//
 //
-// Nothing reports an exec or a new mapping, so they are looked for before each
-// tick, while the thread still runs. A list of mappings is read again soon if
-// there is a sign of change, and rarely otherwise. Either way a long list is
-// read less often, so that it costs no more than a short one.
+// No event reports an exec or a new mapping, so both are polled for before each
+// sample, while the thread still runs. The mappings are reread soon after a
+// sign of change, and rarely otherwise. Both intervals scale with the cost of
+// the last read, so a process with many mappings has no higher overhead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,21 +25,20 @@ public:
   struct Snapshot {
     std::string Program;
     std::vector<lookahead::Region> Regions;
-    /// The code of the file that is being trained.
+    /// The executable mappings of the binaries that are being trained.
     std::vector<MapEvent> Trained;
   };
 
-  /// \p Training may be null.
   ProcessImage(pid_t Pid, StackWriter &Out, const Novelty *Training)
       : Pid(Pid), Out(Out), Training(Training) {}
   ProcessImage(const ProcessImage &) = delete;
   ~ProcessImage();
 
-  /// Writes the records that a stack of \p Thread needs before it. Any thread
-  /// may call this.
+  /// Returns the mappings, after writing any COMM and MMAP records that must
+  /// precede a sample of \p Thread. Thread-safe.
   std::shared_ptr<const Snapshot> prepare(const RunningThread &Thread);
 
-  /// A look-ahead has met what the last snapshot does not explain.
+  /// Requests an early reread, after a look-ahead found the snapshot outdated.
   void doubt() { IsDoubted = true; }
 
 private:
@@ -53,13 +52,13 @@ private:
 
   std::mutex Lock; ///< Guards what follows.
   std::shared_ptr<const Snapshot> Current;
-  proc::TaskStat Stat; ///< As of Current.
+  proc::TaskStat Stat; ///< The thread's stat when Current was last checked.
   Time ReadAt{};
   Time ReadCost{};
   proc::MemoryMap Map;
   KnownMappings Written;
   std::map<uint64_t, BuildId> IdByInode;
-  /// Differs for every exec of every process.
+  /// A number that is unique to this process and its current exec.
   uint64_t Serial = 0;
   std::set<pid_t> NamedThreads;
 };

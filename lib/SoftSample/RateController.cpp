@@ -9,13 +9,13 @@ namespace zbrs {
 
 using namespace std::chrono_literals;
 
-/// The expected cost weighs as much as this many ticks.
+/// The weight of the initial cost estimate in the mean, as a number of samples.
 constexpr double PriorTicks = 4;
 constexpr double RememberedTicks = 4000;
 constexpr uint64_t EarlyTicks = 12;
-/// The debt that is let be, as the CPU time whose budget it equals.
+/// Overspending is tolerated up to the budget for this much CPU time.
 constexpr double Leeway = Time(500ms).count();
-/// More debt than this is forgiven.
+/// The cap on recorded overspending, in multiples of Leeway.
 constexpr double MaxLeeways = 4;
 
 RateController::RateController(double Budget, Time ExpectedCost)
@@ -31,7 +31,7 @@ void RateController::add(unsigned Ticks, Time Cost, Time ProgramTime) {
 }
 
 void RateController::addIdle(Time Cost) {
-  // Past twice the leeway, a long sleep would starve the work after it.
+  // Cap idle debt, or a long sleep would suppress sampling after it.
   borrow(
       std::clamp(2 * Budget * Leeway - Overspent, 0.0, double(Cost.count())));
 }

@@ -1,19 +1,19 @@
 //===- RateController.h - Keeps sampling within a budget ------------------===//
 //
-// The period is the CPU time of a thread between two of its ticks:
+// The period is a thread's CPU time between two ticks (stops to sample it):
 //
 //   period = (c + clamp(4 * (C - budget * T) / n, -c / 2, c)) / budget
 //
-// c is the mean cost of the last n ticks, C is all the cost so far, and T is
+// c is the mean cost of the last n ticks, C is the total cost so far, and T is
 // the program's CPU time. n grows to several thousand, since a rate that
-// followed the cost closely would take too few stacks of code that is dear to
-// interpret. The second term makes up for what has been spent too much or too
-// little, by at most halving or doubling the rate. The first few ticks come
-// early, for a short program's sake.
+// tracked the cost closely would undersample code that is slow to interpret.
+// The second term corrects past over- or underspending, by at most halving or
+// doubling the rate. The first few ticks come early, so that a short program is
+// sampled too.
 //
-// That is too slow to keep the budget when the cost changes much. So once the
-// debt C - budget * T exceeds the budget of half a CPU second, the period grows
-// exponentially with it. Credit is kept for no more than that, either.
+// This correction is too slow when the cost changes sharply. So when the
+// overspending exceeds the budget for half a CPU second, the period grows
+// exponentially with the excess. Unspent budget is capped at the same amount.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,18 +28,18 @@ class RateController {
 public:
   static constexpr Time MinPeriod = std::chrono::microseconds(200);
 
-  /// \p Budget is a share of the program's CPU time.
+  /// \p Budget is the allowed sampling cost, as a share of program CPU time.
   RateController(double Budget, Time ExpectedCost);
 
-  /// Adds what has happened since the last call.
+  /// Accounts for the samples, their cost and the CPU time since the last call.
   void add(unsigned Ticks, Time Cost, Time ProgramTime);
-  /// Adds a cost that buys no ticks, such as that of watching a sleep.
+  /// Adds a cost that yielded no samples, such as polling a sleeping program.
   void addIdle(Time Cost);
 
   Time period() const;
-  /// The longest that a sleeping program is left unwatched.
+  /// The longest interval between polls of a sleeping program.
   Time idlePeriod() const;
-  /// No less than period(), and enough to cost at most \p Share from now on.
+  /// The period at which sampling costs \p Share, but at least period().
   Time periodWithin(double Share) const;
 
 private:
@@ -48,7 +48,7 @@ private:
   double Budget;
   uint64_t AllTicks = 0;
   double RecentTicks;
-  // In nanoseconds.
+  // Both in nanoseconds.
   double RecentCost;
   double Overspent = 0;
 };

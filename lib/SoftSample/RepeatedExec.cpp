@@ -21,7 +21,7 @@ static bool grantsPrivilege(const std::string &Path) {
           ::getxattr(Path.c_str(), "security.capability", nullptr, 0) > 0);
 }
 
-/// The vDSO has one for the clocks that it cannot read by itself.
+/// Finds a syscall instruction in the vDSO, whose clock fallback contains one.
 static std::optional<uint64_t>
 findSyscallInstruction(pid_t Tid, const ProcessMemory &Memory) {
   std::array<uint8_t, 8192> Buffer;
@@ -44,8 +44,8 @@ std::optional<Registers> planRepeatedExec(Tracee Thread) {
   if (!Name || !Count || !Instruction)
     return std::nullopt;
 
-  // A call that failed would have nowhere to return to. The name is of another
-  // file for a script, and of none after fexecve().
+  // A failed second exec would have nowhere to return to, so AT_EXECFN must
+  // name the running binary. It does not for a script, or after fexecve().
   std::array<uint8_t, PATH_MAX> Buffer;
   StringRef Path = asText(Memory.read(*Name, Buffer)).split('\0').first;
   if (!llvm::sys::fs::equivalent(

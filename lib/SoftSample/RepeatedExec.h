@@ -1,9 +1,9 @@
 //===- RepeatedExec.h - Gives a set-user-ID program its privilege ---------===//
 //
-// The kernel grants no privilege at an exec that an ordinary user traces, and a
-// thread can enter exec just as a tick begins. None of the new program has run
-// at the stop that follows, and its arguments lie ready on its stack. So it can
-// call exec once more, after the tracer has let go.
+// The kernel ignores set-id bits and file capabilities in an exec that an
+// ordinary user traces, and a thread can enter exec just as the sampler
+// attaches. At the exec stop the new program has not yet run, and its arguments
+// are on its stack, so it can repeat the exec once the tracer has detached.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,8 +14,8 @@
 
 namespace zbrs {
 
-/// \p Thread is stopped at the end of an exec. If being traced has cost it a
-/// privilege, returns registers with which it makes the same call again.
+/// \p Thread must be stopped at the end of an exec. If tracing may have cost it
+/// a privilege, returns registers that make it repeat the execve call.
 std::optional<Registers> planRepeatedExec(Tracee Thread);
 
 } // namespace zbrs

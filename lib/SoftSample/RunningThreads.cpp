@@ -8,7 +8,7 @@ namespace zbrs {
 
 using namespace std::chrono_literals;
 
-// These bound the work of one draw.
+// Limits on the processes and threads read at a time, to bound draw()'s cost.
 constexpr size_t MaxPolled = 16, MaxSwept = 32, MaxVisited = 256;
 
 void RunningThreads::watch(pid_t Pid, pid_t Tid, Thread &Each) {
@@ -17,7 +17,7 @@ void RunningThreads::watch(pid_t Pid, pid_t Tid, Thread &Each) {
     Watched.emplace_back(Pid, Tid);
 }
 
-/// Returns whether the task is new.
+/// Starts to track thread \p Tid. Returns whether it was unknown until now.
 bool RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
   auto [Entry, IsNew] = Processes.try_emplace(Status.Pid);
   Process &Owner = Entry->second;
@@ -37,7 +37,7 @@ bool RunningThreads::add(pid_t Tid, const proc::TaskStatus &Status) {
   return IsNewThread;
 }
 
-/// Returns whether the thread has run since it was last read.
+/// Rereads the thread's schedstat. Returns whether it ran since the last read.
 bool RunningThreads::update(pid_t Tid, Thread &Each, Process &Owner) {
   constexpr double Memory = 100e6;
   proc::SchedStat Stat = proc::readSchedStat(Tid).value_or(Each.Last);
@@ -75,7 +75,7 @@ auto RunningThreads::remove(ProcessMap::iterator Ended)
 }
 
 void RunningThreads::pollProcesses() {
-  // A sweep is to cost a fiftieth of the time that sets it off.
+  // Scan idle threads once unexplained CPU time is 50 times the scan's cost.
   constexpr Time TimePerSwept = 200us, LongestUnexplained = 500ms;
   auto Next = Processes.upper_bound(PollAt);
   for (size_t Left = std::min(MaxPolled, Processes.size()); Left; --Left) {
@@ -103,16 +103,16 @@ void RunningThreads::pollProcesses() {
 RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
                                    Thread &Each) const {
   constexpr unsigned LongLivedDraws = 16;
-  // A scheduler lets a thread keep its CPU for about this long at most.
+  // About the longest time slice; no more unsampled time than this is made up.
   constexpr Time LongestDelay = 10ms;
-  // Draws come at random, so to be a period behind is only chance.
+  // Polls are random, so a deficit of one period is noise and is not made up.
   constexpr double Slack = 1;
-  // One look-ahead must not outweigh many others, so a debt is paid in parts.
+  // Cap the extra periods per sample, so that no look-ahead outweighs many.
   constexpr double MostLate = 3;
   Time Ran = std::max(
       Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran), 0ns);
-  // What a thread runs after its last draw is never seen. On average, that is
-  // as much as it ran before its first.
+  // A thread's CPU time after its last sample is never seen. On average it
+  // equals the time before its first sample, so count that time twice.
   Time Missed = Each.Draws ? Ran : 2 * Ran;
   double Most = 1.0 * LongestDelay / Period;
   Each.Owed = std::clamp(Each.Owed + 1.0 * Missed / Period - 1, -Most, Most);
@@ -123,7 +123,7 @@ RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
           1 + Late};
 }
 
-/// Returns whether to go on watching the thread.
+/// Adds the thread to \p Found if it runs. Returns whether to keep polling it.
 bool RunningThreads::visit(pid_t Pid, pid_t Tid,
                            std::vector<RunningThread> &Found) {
   auto Owner = Processes.find(Pid);
@@ -146,7 +146,7 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
       Found.push_back(take(Pid, Tid, std::move(Stat), Each));
     return true;
   }
-  // A few cost little to watch, and may work in bursts that a sweep would miss.
+  // A few idle threads are cheap to poll, so keep them longer to catch bursts.
   constexpr size_t Few = 4;
   if (Now - Each.LastActive < (Watched.size() > Few ? 30ms : 2s))
     return true;
@@ -154,7 +154,7 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
   return Each.IsWatched = update(Tid, Each, Owner->second);
 }
 
-/// Returns how many tasks were new.
+/// Starts to track newly created threads, and returns how many there were.
 unsigned RunningThreads::addNew() {
   unsigned Count = 0;
   Tree.findNew([&](pid_t Tid, const proc::TaskStatus &Status) {

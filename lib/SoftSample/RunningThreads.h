@@ -1,11 +1,11 @@
 //===- RunningThreads.h - Finds the threads that are on a CPU -------------===//
 //
-// Looking at random moments for the threads that run finds each in proportion
-// to its CPU time, however briefly it lives. /proc shows only that a thread is
-// runnable, so it is taken with the share of such time that it has had a CPU.
+// A draw polls for running threads. Draws at random times find each thread in
+// proportion to its CPU time, however briefly it lives. /proc shows only that a
+// thread is runnable, so it is picked with probability ran / (ran + waited).
 //
-// Only the threads that have run lately are looked at each time. The others are
-// swept when their process has used CPU time that those do not explain.
+// Each draw polls only recently active (watched) threads. The others are
+// scanned (swept) when the watched ones do not explain a process's CPU time.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,11 +23,11 @@ struct RunningThread {
   pid_t Pid;
   pid_t Tid;
   proc::TaskStat Stat;
-  /// Its CPU time since it was last drawn, unless it may be too short-lived for
-  /// that to stand for the threads that were never drawn.
+  /// The thread's CPU time since it was last picked. Unset for its first picks:
+  /// a short-lived thread must also represent those that were never picked.
   std::optional<Time> Ran;
-  /// How many periods this draw stands for. It is more than 1 if the thread has
-  /// run while the recorder was kept waiting for a CPU.
+  /// How many sampling periods this sample represents. It exceeds 1 if the
+  /// thread kept running while the recorder waited for a CPU.
   double Periods = 1;
 };
 
@@ -38,11 +38,11 @@ public:
 
   struct Draw {
     std::vector<RunningThread> Threads;
-    /// Less than 1 if there were too many to look at them all.
+    /// The share of active threads polled; below 1 if there were too many.
     double Coverage = 1;
     unsigned NewTasks = 0;
   };
-  /// \p Period is the mean time between draws.
+  /// Picks the threads to sample now. \p Period is the mean time between calls.
   Draw draw(Time Now, Time Period);
 
   /// Returns at most \p Limit of the processes that have not ended.
@@ -51,18 +51,18 @@ public:
   /// Brings cpuTime() up to date. draw() does so too.
   void pollProcesses();
 
-  /// What the processes have been seen to use since they were found.
+  /// The CPU time that the processes have used since they were found.
   Time cpuTime() const { return CpuTime; }
 
 private:
   struct Thread {
     proc::SchedStat Last;
-    /// Recent sums of time on a CPU, and of waiting for one.
+    /// Decaying sums of the nanoseconds spent on a CPU and in the run queue.
     double Ran = 0, Waited = 0;
     Time LastActive{};
     Time RanAtLastDraw{};
     unsigned Draws = 0;
-    /// The periods that it has run for, less those that it has been drawn for.
+    /// Sampling periods the thread has run for that no sample represents yet.
     double Owed = 0;
     bool IsWatched = false;
   };
@@ -71,7 +71,7 @@ private:
     Time Used{};
     Time Unexplained{};
     std::map<pid_t, Thread> Threads;
-    /// The thread that a sweep has got to, or 0.
+    /// The thread at which an unfinished sweep() resumes, or 0.
     pid_t SweepAt = 0;
   };
   using ProcessMap = std::map<pid_t, Process>;
@@ -90,7 +90,7 @@ private:
   std::function<void(pid_t)> OnExit;
   ProcessMap Processes;
   pid_t PollAt = 0;
-  /// Process and thread.
+  /// The (pid, tid) of each recently active thread, which every draw polls.
   std::vector<std::pair<pid_t, pid_t>> Watched;
   Time Now{};
   Time Period{};

@@ -4,7 +4,7 @@
 
 namespace zbrs {
 
-// Between pins the scheduler is free to move the tracer to an idler core.
+// The tracer's own affinity is restored when its last ScopedCpuPin ends.
 static thread_local unsigned OpenPins;
 static thread_local cpu_set_t TracerCores;
 
@@ -30,7 +30,7 @@ ScopedCpuPin::ScopedCpuPin(pid_t Tid) : Tid(Tid) {
 ScopedCpuPin::~ScopedCpuPin() {
   if (!IsPinned)
     return;
-  // If another thread has chosen this one's cores meanwhile, that stands.
+  // Restore the affinity only if the program has not changed it meanwhile.
   cpu_set_t Current;
   if (getCores(Tid, Current) && CPU_EQUAL(&Current, &Pinned))
     setCores(Tid, Own);

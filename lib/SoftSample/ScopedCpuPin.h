@@ -1,7 +1,7 @@
 //===- ScopedCpuPin.h - Keeps a stepped thread on the core of its tracer --===//
 //
-// Tracer and thread take turns, and a turn is several times cheaper when it
-// need not wake another core.
+// The tracer and the stepped thread run in turn, and switching between them is
+// several times cheaper when it need not wake another core.
 //
 //===----------------------------------------------------------------------===//
 

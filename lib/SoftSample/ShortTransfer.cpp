@@ -36,12 +36,12 @@ static bool countsMessages(const Registers &Call) {
   return Call.orig_rax == SYS_sendmmsg || Call.orig_rax == SYS_recvmmsg;
 }
 
-/// Returns the address of the last mmsghdr that such a call has done.
+/// Returns the address of the last mmsghdr that sendmmsg or recvmmsg processed.
 static uint64_t lastMessage(const Registers &Call) {
   return Call.rsi + (Call.rax - 1) * sizeof(mmsghdr);
 }
 
-/// Whether the call, left alone, goes on until all its buffers are done.
+/// Whether the system call, if uninterrupted, transfers its buffers in full.
 static bool transfersAll(pid_t Tid, const Registers &Call) {
   std::string Path = proc::path(Tid, "fd/" + Twine(int(Call.rdi)));
   struct stat File;
@@ -61,7 +61,7 @@ static bool transfersAll(pid_t Tid, const Registers &Call) {
   case SYS_sendmsg:
   case SYS_sendmmsg:
     return !(messageFlags(Call) & MSG_DONTWAIT);
-  case SYS_recvmmsg: // With a time limit, in r8, it may end early by right.
+  case SYS_recvmmsg: // With a timeout (r8), an early return is legitimate.
     return !(messageFlags(Call) & (MSG_DONTWAIT | MSG_WAITFORONE)) && !Call.r8;
   case SYS_recvfrom:
   case SYS_recvmsg:
@@ -104,7 +104,7 @@ static std::vector<ShortTransfer::Piece> readPieces(const ProcessMemory &Memory,
     return {};
   case SYS_recvmsg:
     if (Field(offsetof(msghdr, msg_controllen)))
-      return {}; // Ancillary data ends a message by right.
+      return {}; // Ancillary data legitimately ends a read early.
     [[fallthrough]];
   case SYS_sendmsg:
   case SYS_sendmmsg:
@@ -123,7 +123,8 @@ static Registers rewind(Registers Call) {
   return Call;
 }
 
-/// Makes \p Call transfer only \p Rest, with no change to the thread's memory.
+/// Rewrites the registers of \p Call to transfer only \p Rest. Vectored calls
+/// become plain ones, so that no iovec in the thread's memory need change.
 static Registers callFor(Registers Call, ShortTransfer::Piece Rest) {
   switch (Call.orig_rax) {
   case SYS_getrandom:
@@ -188,7 +189,7 @@ bool ShortTransfer::startNextPiece() {
 
 std::optional<ShortTransfer> ShortTransfer::find(Tracee Thread,
                                                  const ProcessMemory &Memory) {
-  // No call transfers more (the kernel's MAX_RW_COUNT).
+  // The kernel's MAX_RW_COUNT, at which it truncates any transfer by itself.
   constexpr int64_t MaxCount = 0x7ffff000;
   std::optional<Registers> Regs = Thread.registers();
   if (!Regs || int64_t(Regs->orig_rax) < 0 || !runs64BitCode(*Regs) ||
@@ -227,7 +228,7 @@ bool ShortTransfer::onSystemCallStop() {
   }
   if (!WereMessagesAsked && Count == Asked && startNextPiece())
     return false;
-  // Even if all messages are counted, the last may have been sent only in part.
+  // Even if sendmmsg counted every message, it may have sent the last in part.
   WasCutShort =
       Regs && (Count ? Count < Asked || WereMessagesAsked
                      : isRestartingCall(*Regs) || int64_t(Regs->rax) == -EINTR);

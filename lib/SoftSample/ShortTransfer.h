@@ -1,9 +1,9 @@
 //===- ShortTransfer.h - Finishes a transfer that a stop cut short --------===//
 //
-// A blocking write to a pipe returns early, with a partial count, when a ptrace
-// stop comes. Untraced, only a signal handler does that, so many programs never
-// check. The thread is made to repeat the call for the rest of its buffers, and
-// then sees one call that returned the sum.
+// A ptrace stop makes a blocking write to a pipe return a partial count.
+// Without ptrace only a signal handler does that, so many programs never check.
+// The thread is made to repeat the call for the rest of its buffers, and then
+// sees a single call that returned the total.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,18 +22,18 @@ public:
     uint64_t Address, Size;
   };
 
-  /// Returns nothing unless \p Thread is leaving such a call.
+  /// Returns nullopt unless \p Thread is leaving a call that was cut short.
   static std::optional<ShortTransfer> find(Tracee Thread,
                                            const ProcessMemory &Memory);
 
-  /// Sets the thread up to transfer the rest. Resume it to its system call
-  /// stops from then on.
+  /// Sets the thread's registers to transfer the rest. From then on, resume it
+  /// with PTRACE_SYSCALL.
   void begin() { startNextPiece(); }
-  /// Returns true once the call is over and the registers are the thread's own.
+  /// Returns true once the transfer is over and the registers are restored.
   bool onSystemCallStop();
-  /// Whether a signal may have ended the call once more.
+  /// Whether a signal may have cut the repeated call short too.
   bool wasCutShort() const { return WasCutShort; }
-  /// Gives up at any other stop, which leaves the partial count.
+  /// Abandons the transfer, so that the program sees the partial count.
   void cancel() const { Thread.setRegisters(Original); }
 
 private:
@@ -46,9 +46,9 @@ private:
   bool startNextPiece();
 
   Tracee Thread;
-  /// As the thread is to see them, with the count so far.
+  /// The registers to restore at the end, with the count so far in rax.
   Registers Original;
-  /// The call's buffers; for sendmmsg, those of the last message that it began.
+  /// The call's buffers; for sendmmsg, those of the last message it started.
   std::vector<Piece> Pieces;
   uint64_t BytesDone;
   uint64_t Asked = 0;

@@ -1,8 +1,7 @@
 //===- SoftSample.cpp - Branch stacks without a PMU -----------------------===//
 
 #include "Launch.h"
-#include "SoftSession.h"
-#include "StepTracer.h"
+#include "Sources.h"
 
 #include <csignal>
 #include <sys/prctl.h>
@@ -33,10 +32,10 @@ Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
                                    llvm::function_ref<void()> OnStart) {
   if (Error Err = checkSchedStat())
     return Err;
-  struct sigaction Earlier = {}; // An Alarm installs its own.
+  struct sigaction Earlier = {}; // Alarm replaces the SIGALRM handler.
   ::sigaction(SIGALRM, nullptr, &Earlier);
-  // A daemon then stays a descendant, which can be found and which Yama lets us
-  // trace.
+  // As a subreaper, this process remains an ancestor of any daemon, so it can
+  // still find the daemon and Yama still lets it attach.
   ::prctl(PR_SET_CHILD_SUBREAPER, Options.Interprets && Targets.Pids.empty());
   Expected<SoftResult> Result =
       Options.Interprets

@@ -1,16 +1,15 @@
 //===- SoftSession.cpp - The soft source ----------------------------------===//
 //
-// Tracer threads take turns at drawing the threads that run, and then stop and
-// sample one each. Another is added when they fall behind. The calling thread
-// writes the output and reaps, so a slow reader holds up no tracer.
+// Tracer threads take turns at polling for running threads (a draw), then each
+// stops and samples one (a tick). A tracer is added when they fall behind. The
+// calling thread writes the output and reaps, so slow output blocks no tracer.
 //
 //===----------------------------------------------------------------------===//
-
-#include "SoftSession.h"
 
 #include "Launch.h"
 #include "LookaheadSampler.h"
 #include "RateController.h"
+#include "Sources.h"
 
 #include "zbrs/Support/SignalRelay.h"
 
@@ -25,32 +24,32 @@ namespace zbrs {
 
 using namespace std::chrono_literals;
 
-/// A tick is first taken to cost this, and this for each unit of its window.
+/// The initial estimate of a sample's cost: fixed, and per unit of the window.
 constexpr Time PriorCost = 100us, PriorUnitCost = 10ns;
-/// The least that a branch is charged. At 24 bytes a branch, this makes 1 MB a
-/// CPU second for each percent of the budget.
+/// The minimum cost charged for a recorded branch. At 24 bytes a branch, this
+/// limits the output to 1 MB per CPU second for each percent of overhead.
 constexpr Time BranchPrice = 250ns;
-/// A program that has not been found running for so long is asleep.
+/// A program with no running thread for this long is considered asleep.
 constexpr Time SleepTime = 100ms;
-/// A draw is this late only if the recorder has been kept from running.
+/// A poll that is later than this means the recorder itself was descheduled.
 constexpr Time LongestDelay = 10ms;
-/// A timer is this late even when a CPU is free.
+/// The usual latency of a timed wait, even when a CPU is free.
 constexpr Time UsualDelay = 100us;
 
-/// What a stop costs the thread itself: interrupts, two switches, and caches
-/// that grow colder with the pause. This cannot be told apart from its own work
-/// as it runs, so the figures come from utils/bench/overhead.py.
+/// Estimates the CPU time that a stop costs the sampled thread: interrupts, two
+/// context switches, and caches that cool during the pause. It cannot be
+/// measured at run time, so the constants come from utils/bench/overhead.py.
 static Time estimateStopCost(Time Pause) {
   return 40us + std::min<Time>(Pause, 1ms) / 4;
 }
 
-/// What it costs a new task to be looked up in /proc: it contends with the
-/// recorder for its own locks, and must remove those entries when it exits.
+/// The CPU time that a new task loses when the recorder reads it in /proc: it
+/// contends for its own locks, and must remove the /proc entries at exit.
 constexpr Time LookupCost = 35us;
 
-/// A thread that is let go tends to take the CPU of its tracer, which then
-/// waits for a whole time slice. From Linux 6.12, a shorter slice puts the
-/// tracer first.
+/// Requests a short scheduler time slice for the calling tracer. A detached
+/// thread tends to preempt its tracer, which then waits for a whole slice. From
+/// Linux 6.12, the task with the shorter slice runs first.
 static void askForShortSlices() {
   struct {
     uint32_t Size, Policy;
@@ -77,7 +76,7 @@ public:
         Rate(Options.Overhead / 100.0,
              PriorCost + int64_t(Options.Window) * PriorUnitCost) {}
 
-  /// Begins to count the program's time and the recorder's.
+  /// Takes the baseline CPU times from which overhead is measured.
   void begin();
   Expected<SoftResult> run(bool RecordsProgram);
 
@@ -110,7 +109,7 @@ private:
   std::vector<std::thread> Tracers;
   unsigned LateChecks = 0;
   Time EarlierReapedTime{};
-  /// What came before a recording, such as reading the binary, is no overhead.
+  /// The recorder's CPU time before recording, which is not overhead.
   Time EarlierOwnTime = readClock(CLOCK_PROCESS_CPUTIME_ID);
 
   std::mutex Lock; ///< Guards what follows.
@@ -125,14 +124,14 @@ private:
   bool IsDrawAwaited = false;
   bool IsSuspended = false;
   Time NextDraw{};
-  Time Interval{};     ///< From the last draw to the next, less the pauses.
-  Time MeanInterval{}; ///< What Interval was drawn about.
-  Time Spacing{};      ///< What each of the ticks that are due stands for.
-  Time LastPeriod{};   ///< The MeanInterval that led to those ticks.
+  Time Interval{};     ///< Time between thread polls, less sampling pauses.
+  Time MeanInterval{}; ///< The mean of the randomised Interval.
+  Time Spacing{};      ///< The CPU time that each thread in Due represents.
+  Time LastPeriod{};   ///< The sampling period at the poll that filled Due.
   Time LastFound = readClock();
-  Time ImposedCosts{}; ///< What the program itself has spent on being sampled.
+  Time ImposedCosts{}; ///< CPU time that sampling has cost the program itself.
   Time SettledCost{};
-  Time OutputPrice{}; ///< Since the last draw.
+  Time OutputPrice{}; ///< Cost charged for output since the last thread poll.
   std::minstd_rand Jitter{std::random_device()()};
 };
 
@@ -159,8 +158,8 @@ void SoftSession::draw(Time Now) {
   ImposedCosts += NewTasks * LookupCost;
   if (!Found.empty())
     LastFound = Now;
-  // A draw that fell due while the recorder and the program both stood still,
-  // as under a cgroup's quota, would have found nothing.
+  // Drop the threads found if both program and recorder were suspended, as by a
+  // cgroup quota: a poll made on time would have found none running.
   bool WasSuspended = Delay > LongestDelay &&
                       Threads.cpuTime() - Earlier < Interval + Delay / 2;
   if (WasSuspended)
@@ -184,7 +183,7 @@ void SoftSession::draw(Time Now) {
   LastPeriod = std::exchange(MeanInterval, Period);
   Interval = Time(std::uniform_int_distribution<int64_t>(
       Period.count() / 2, Period.count() * 3 / 2)(Jitter));
-  // The program goes on at a random point between two draws.
+  // After a suspension, resume as if halfway between two polls.
   NextDraw = readClock() + Interval - (WasSuspended ? Period / 2 : 0ns);
   LastDrawSize = Found.size();
   if (!Out.isBehind())
@@ -232,7 +231,7 @@ void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
   Tally.add(Result);
   if (Result.Pause)
     ImposedCosts += estimateStopCost(*Result.Pause);
-  // A thread uses no CPU time while it stands still.
+  // The period is in CPU time, so postpone the next poll by the thread's pause.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
   if (Options.Training)
     Options.Training->add(Result.Found, Done.Spacing);
@@ -242,10 +241,7 @@ void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
 }
 
 void SoftSession::addTracer() {
-  sigset_t All, Own;
-  sigfillset(&All);
-  ::pthread_sigmask(SIG_SETMASK, &All, &Own);
-  Tracers.emplace_back([this] {
+  auto Trace = [this] {
     if (Options.Training)
       askForShortSlices();
     LookaheadSampler Sampler(Options, Out);
@@ -261,8 +257,8 @@ void SoftSession::addTracer() {
                                          *Next->Image, Stopper));
         }
       }).join();
-  });
-  ::pthread_sigmask(SIG_SETMASK, &Own, nullptr);
+  };
+  Tracers.push_back(withSignalsBlocked([&] { return std::thread(Trace); }));
 }
 
 void SoftSession::addTracerIfLate() {
@@ -278,14 +274,15 @@ void SoftSession::addTracerIfLate() {
   }
 }
 
-/// Merely to wake up costs about as much as a draw, so it must be as rare.
+/// How long the main loop sleeps. Waking costs as much CPU time as polling for
+/// running threads, so it must not happen more often.
 Time SoftSession::chooseUpkeepInterval() {
   std::lock_guard Guard(Lock);
   return std::clamp<Time>(2 * MeanInterval, 20ms, 1s);
 }
 
-/// Returns whether the program has ended. The stops of a tick show here too,
-/// and must be left alone.
+/// Reaps exited children, and returns whether the program has ended. waitid()
+/// also reports the tracer threads' ptrace stops, which must not be consumed.
 bool SoftSession::reap() {
   while (true) {
     siginfo_t Info{};
@@ -299,7 +296,8 @@ bool SoftSession::reap() {
   }
 }
 
-/// To stop in the middle of a tick would stop the sampled thread too.
+/// Obeys a pending job-control stop, but only between samples: suspending the
+/// recorder during a sample would leave the sampled thread stopped too.
 void SoftSession::obeyJobControl() {
   if (!SignalRelay::isStopPending())
     return;
@@ -307,7 +305,7 @@ void SoftSession::obeyJobControl() {
   IsSuspended = true;
   while (BusyTracers)
     Wake.wait_for(Guard, 1ms);
-  Wake.wait_for(Guard, 1ms); // For a tracer that lets go by its exit.
+  Wake.wait_for(Guard, 1ms); // Let an exiting tracer detach its tracee.
   SignalRelay::followStop();
   IsSuspended = false;
   Wake.notify_all();
@@ -322,7 +320,7 @@ SoftResult SoftSession::summarize(bool RecordsProgram, bool HasEnded) {
   constexpr Time ShortestMeasured = 100ms;
   LookaheadSummary Summary = Tally.summarize();
   Threads.pollProcesses();
-  // Only the kernel's sum has the processes that came and went unseen.
+  // Only the kernel's total for reaped children includes those polling missed.
   Time Reaped = RecordsProgram ? readReapedTime() - EarlierReapedTime : 0ns;
   Time Own = std::max(Threads.cpuTime(), Reaped) - ImposedCosts;
   if (Own >= ShortestMeasured)
@@ -345,7 +343,7 @@ void SoftSession::begin() {
 }
 
 Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
-  // Where the kernel has no pidfd, the end is noticed at the next upkeep.
+  // Without pidfd support, the loop notices the exit at its next timeout.
   FileDescriptor End(Program ? int(::syscall(SYS_pidfd_open, Program->pid(), 0))
                              : -1);
   if (!RecordsProgram)

@@ -1,7 +1,7 @@
 //===- StackWriter.h - The records of a software source -------------------===//
 //
-// Writes the records that the kernel would have sent, with times that strictly
-// increase. Any thread may add some, and none then waits for the output.
+// Writes the perf records that the kernel would have sent, with increasing
+// timestamps. Any thread may add records, and adding never blocks on output.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,8 +27,8 @@ public:
   void addMappings(perf::TaskId Task, std::span<const proc::Mapping> Added);
 
   /// Cuts the branches into stacks of \p Depth, and writes them \p Copies
-  /// times. They share one time, which keeps them together where a recording is
-  /// split. \p Weight is ignored unless the event has weights.
+  /// times. All get one timestamp, so that splitting a recording by time keeps
+  /// them together. \p Weight is ignored unless the event has weights.
   void addStacks(perf::TaskId Task, const std::string &Program,
                  std::span<const perf::BranchEntry> OldestFirst, size_t Depth,
                  uint64_t Copies = 1, uint64_t Weight = 1);
@@ -38,8 +38,8 @@ public:
   /// Whether the output has fallen so far behind that nothing should be added.
   bool isBehind();
 
-  // Only one thread may call these.
-  /// Writes out the round if it has grown long or old.
+  // Only one thread may call the three functions below.
+  /// Flushes the buffered records as one perf round, if they are many or old.
   Error checkpoint();
   bool mayGoOn(Monitor &Watch);
   SoftResult takeResult();

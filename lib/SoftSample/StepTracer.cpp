@@ -1,14 +1,13 @@
 //===- StepTracer.cpp - The step source -----------------------------------===//
 //
-// It stays attached to every thread. One loop waits for all and never for a
-// particular one, so that no thread can hold up another.
+// The tracer stays attached to every thread. One loop waits for any thread and
+// never for a particular one, so that no thread can block another.
 //
 //===----------------------------------------------------------------------===//
 
-#include "StepTracer.h"
-
 #include "Launch.h"
 #include "ShortTransfer.h"
+#include "Sources.h"
 #include "Stepper.h"
 #include "TraceWriter.h"
 
@@ -29,17 +28,17 @@ namespace {
 struct SteppedThread {
   explicit SteppedThread(pid_t Tid) : Handle(Tid) {}
   pid_t tid() const { return Handle.tid(); }
-  /// Whether something of ours is under way that must not be left in it.
+  /// Whether an interrupt, a transfer or stepping must end before detaching.
   bool isBusy() const { return IsDue || Transfer || Steps; }
 
   Tracee Handle;
-  /// It has been interrupted, and a stack is to begin where it stops.
+  /// The thread has been interrupted, and a stack is to begin at its next stop.
   bool IsDue = false;
   std::optional<Stepper> Steps;
   std::optional<ShortTransfer> Transfer;
-  /// Its first stack is to begin only there.
+  /// With SkipLoader, the address at which the thread's first stack begins.
   std::optional<uint64_t> EntryPoint;
-  /// Its CPU time when its last stack ended.
+  /// The thread's CPU time when its last stack ended.
   Time LastStack{};
 };
 
@@ -50,7 +49,7 @@ public:
       : Program(Program), Options(Options), Watch(Watch), Out(Out),
         Log(this->Out) {}
 
-  /// The program has just been launched.
+  /// Call with the program stopped at its first exec.
   Expected<SoftResult> run();
 
 private:
@@ -82,9 +81,9 @@ private:
   TraceWriter Log;
   std::map<pid_t, Thread> Threads;
   Time NextTick{};
-  /// Set when the ticks end: how long a transfer may still take to finish.
+  /// Set when sampling ends: the deadline for resumed transfers to finish.
   std::optional<Time> GraceEnd;
-  /// The recording is over, and each thread is let go at its next stop.
+  /// The recording is over, and each thread is detached at its next stop.
   bool IsLeaving = false;
 };
 
@@ -124,20 +123,20 @@ void StepTracer::note(Thread &T, const Progress &Move) {
     endStack(T);
 }
 
-/// When every branch is wanted, stops the thread before it runs any code.
+/// With EveryBranch, interrupts the thread so that no code runs unrecorded.
 void StepTracer::stopAgainSoon(Thread &T) {
   T.IsDue = Options.EveryBranch && !IsLeaving;
   if (T.IsDue)
     T.Handle.interrupt();
 }
 
-/// Hides from the program that a stop, for \p Signal or for none, disturbed its
-/// system call. Even an ignored signal wakes a thread that is traced.
+/// Restarts or resumes a system call that was cut short by a stop for \p Signal
+/// (0 for none). Under ptrace, even an ignored signal interrupts a call.
 void StepTracer::repairCall(Thread &T, int Signal) {
   if (T.Transfer)
     std::exchange(T.Transfer, std::nullopt)->cancel();
   T.Handle.undoInterruption();
-  // A handler would have ended the call in a program that is not traced, too.
+  // A signal with a handler would cut the call short without tracing, too.
   if (!IsLeaving && !(Signal && proc::readStatus(T.tid()).catches(Signal)))
     T.Transfer = ShortTransfer::find(T.Handle, Log.memory(T.tid()));
   if (T.Transfer)
@@ -174,10 +173,10 @@ void StepTracer::handleSignal(Thread &T, int Signal) {
   resume(T, Signal);
 }
 
-/// Our own interrupt, a new task's first stop, or job control.
+/// Handles PTRACE_EVENT_STOP: our interrupt, a new task, or job control.
 void StepTracer::handleInterrupt(Thread &T, int Signal) {
   if (Signal != SIGTRAP && !IsLeaving) {
-    T.IsDue &= Options.EveryBranch; // A stack would not begin at its tick.
+    T.IsDue &= Options.EveryBranch; // Drop a sample that job control delays.
     T.Handle.listen();
     if (T.tid() == Program.pid())
       SignalRelay::followStop();
@@ -193,7 +192,7 @@ void StepTracer::handleInterrupt(Thread &T, int Signal) {
 void StepTracer::handleSystemCall(Thread &T) {
   if (T.Steps) {
     Progress Move = T.Steps->onSystemCallStop();
-    // While it slept, threads that run freely may have mapped code too.
+    // Threads that are not being stepped may have mapped code during this call.
     Move.MayHaveMapped |= !Options.EveryBranch;
     note(T, Move);
   } else if (T.Transfer && T.Transfer->onSystemCallStop()) {
@@ -203,13 +202,13 @@ void StepTracer::handleSystemCall(Thread &T) {
   }
 }
 
-/// A new task's first stop and its parent's event come in either order.
+/// Registers a new task once: its first stop and the fork event can race.
 void StepTracer::adopt(pid_t Tid, std::optional<pid_t> Parent) {
   if (Threads.contains(Tid))
     return;
   proc::TaskStatus Status = proc::readStatus(Tid);
   if (Status.TracerPid != ::gettid())
-    return; // It has come and gone already.
+    return; // The task has already exited or been detached.
   Log.fork(Tid, Status.Pid,
            Parent.value_or(Status.Pid == Tid ? Status.ParentPid : Status.Pid));
   Threads.try_emplace(Tid, Tid).first->second.IsDue = Options.EveryBranch;
@@ -256,7 +255,7 @@ void StepTracer::handle(pid_t Tid, int Status) {
     return handleInterrupt(T, Signal);
   if (Event) {
     adopt(T.Handle.eventTid(), Tid);
-    T.IsDue = false; // Any stop uses up a pending interrupt.
+    T.IsDue = false; // Any ptrace stop consumes a pending interrupt.
   } else if (Signal == Tracee::SystemCallStop) {
     handleSystemCall(T);
   } else {
@@ -267,7 +266,7 @@ void StepTracer::handle(pid_t Tid, int Status) {
 
 void StepTracer::handleStops() {
   // waitpid() favours some threads, so gather all stops before resuming any.
-  // Otherwise one that spins could starve the one that it waits for.
+  // Otherwise a spinning thread could starve the thread that it waits for.
   llvm::SmallVector<std::pair<pid_t, int>> Stops;
   do {
     int Status;
@@ -282,8 +281,8 @@ void StepTracer::handleStops() {
     handle(Tid, Status);
 }
 
-/// Interrupts the running threads that have had a period since their last
-/// stack.
+/// Interrupts each running thread that has used a sampling period of CPU time
+/// since its last stack.
 void StepTracer::tick() {
   Time Now = readClock(), Period(Options.periodInNanoseconds());
   if (Options.EveryBranch || Now < NextTick)
@@ -299,8 +298,8 @@ void StepTracer::tick() {
     }
 }
 
-/// Leaves once no transfer would be cut short by that, or one has taken long.
-/// The kernel lets the other threads go when ours exits, without waking them.
+/// Starts detaching once no transfer would be cut short, or after a grace time.
+/// Only busy threads need a stop; the tracer's exit detaches the others.
 void StepTracer::windDown() {
   if (!GraceEnd)
     GraceEnd = readClock() + 2s;
@@ -347,7 +346,8 @@ Expected<SoftResult> StepTracer::run() {
 Expected<SoftResult> traceSteps(Workload &Program, const SoftOptions &Options,
                                 perf::Writer &Out, Monitor &Watch,
                                 llvm::function_ref<void()> OnStart) {
-  // The tracer is a thread of its own, which takes the signals of this one.
+  // Trace from a new thread, whose exit detaches all tracees. It handles
+  // signals in place of this thread.
   std::optional<Expected<SoftResult>> Result;
   sigset_t All, Own;
   sigfillset(&All);

@@ -15,12 +15,12 @@ constexpr uint64_t EnableFirstBreakpoint = 1;
 constexpr uint64_t TrapBit = 1 << (SIGTRAP - 1);
 
 void Stepper::borrowThread() {
-  // After EINTR the call's temporary mask may be in force, and setting a mask
-  // would lose it. A signal comes first then, before any trap.
+  // After EINTR, a temporary signal mask (as of ppoll) may be in force, and
+  // setting the mask would lose it. A signal comes before any trap then.
   if (Core || (int64_t(Regs->orig_rax) >= 0 && int64_t(Regs->rax) == -EINTR))
     return;
   Core.emplace(Thread.tid());
-  // A trap that finds SIGTRAP blocked unblocks it and drops its handler.
+  // Unblock SIGTRAP, or the kernel would reset its handler at the first trap.
   if (uint64_t Mask = Thread.signalMask(); Mask & TrapBit) {
     OwnSignalMask = Mask;
     Thread.setSignalMask(Mask & ~TrapBit);
@@ -67,7 +67,7 @@ bool Stepper::planRun(CodeReader &Code) {
   SteppedInstruction End = Code.decode(*Successor);
   while (End.isPlain())
     End = Code.decode(End.next());
-  // A run that came back to its start could not be told from one yet to begin.
+  // A loop is single-stepped, as a return to its start looks like no progress.
   bool IsLoop = *Successor <= First.Address && First.Address <= End.Address;
   return !IsLoop && setBreakpoint(End.Address);
 }
@@ -76,7 +76,7 @@ Stepper::MoveKind Stepper::plan() {
   if (!Regs)
     Regs = Thread.registers();
   if (!Regs)
-    return EnterCall; // It was killed, and any request will do.
+    return EnterCall; // The thread was killed, so any request will do.
   CodeReader Code(Memory);
   First = Code.decode(Regs->rip);
   if (isRestartingCall(*Regs)) {
@@ -107,7 +107,7 @@ void Stepper::skipTo(uint64_t Address) {
 }
 
 bool Stepper::isOurTrap(uint64_t Pc) const {
-  // A step that got somewhere has trapped, so there is no need to ask.
+  // A single step that moved the PC has trapped, so skip PTRACE_GETSIGINFO.
   if (Move == Step && Pc != First.Address && First.Kind != Transfer::Opaque)
     return true;
   int Code = Thread.signalCode();
@@ -118,7 +118,7 @@ Progress Stepper::settle(uint64_t Pc) const {
   bool IsExpected = Move == Run ? *Successor <= Pc && Pc <= *Breakpoint
                     : Successor ? Pc == *Successor
                                 : First.Kind == Transfer::Indirect;
-  // A rep prefix, or a breakpoint left by an earlier move, stops in place.
+  // The PC stays put for a rep prefix or a leftover breakpoint: no branch ran.
   if (Pc == First.Address &&
       (First.isPlain() || Move == Run || Thread.signalCode() != TRAP_TRACE))
     return {};
@@ -131,7 +131,7 @@ Progress Stepper::settle(uint64_t Pc) const {
 }
 
 void Stepper::hideTrapFlag() const {
-  // The flag is bit 8 of the word that was pushed.
+  // Clear the trap flag, bit 8, in the flags that a stepped pushf has stored.
   uint8_t Byte;
   if (!Memory.read(Regs->rsp + 1, {&Byte, 1}).empty())
     Memory.writeByte(Regs->rsp + 1, Byte & ~1);
@@ -159,7 +159,7 @@ static bool mayMap(uint64_t Call) {
 
 Progress Stepper::onSystemCallStop() {
   if (Move != LeaveCall) {
-    // The kernel can divert a run, as when it aborts a restartable sequence.
+    // An unplanned system call means the kernel moved the PC, e.g. for rseq.
     bool WasDiverted = Move != EnterCall;
     returnThread();
     Move = LeaveCall;
@@ -167,7 +167,7 @@ Progress Stepper::onSystemCallStop() {
   }
   Move = None;
   Regs = Thread.registers();
-  // Only sigreturn comes back with no call number.
+  // A negative orig_rax means sigreturn, which moves the PC without a branch.
   return {.IsGap =
               !Regs || Regs->rip != Successor || int64_t(Regs->orig_rax) < 0,
           .MayHaveMapped = Regs && mayMap(Regs->orig_rax)};

@@ -1,12 +1,12 @@
 //===- Stepper.h - Follows a thread from branch to branch -----------------===//
 //
-// The thread advances in moves, each of which holds at most one branch, at its
-// start. Where the registers show that branch's outcome, the move runs on to a
-// hardware breakpoint at the next branch. Otherwise, or with no breakpoint to
-// be had, it is one instruction under the trap flag. Either way a branch counts
-// only after the processor has been seen to go there.
+// The thread advances in moves. A move holds at most one branch, at its start.
+// If the branch's target is known beforehand, the move runs on to a hardware
+// breakpoint at the next branch. Otherwise, or if no breakpoint is available,
+// it single-steps one instruction. Either way a branch is recorded only after
+// the thread has been seen to take it.
 //
-// A system call is a move of its own, made with nothing of ours in place: the
+// A system call is a move of its own, and must not observe the tracer: the
 // thread has its own affinity and signal mask, and no trap flag.
 //
 //===----------------------------------------------------------------------===//
@@ -21,13 +21,13 @@
 
 namespace zbrs {
 
-/// What a thread did in one move.
+/// What a thread did between two of the Stepper's stops.
 struct Progress {
   std::optional<perf::BranchEntry> Branch;
-  /// Control then went where no branch took it, so no stack may go on.
+  /// Control moved without a branch, so the current branch stack must end.
   bool IsGap = false;
   bool MayHaveMapped = false;
-  /// The stop is a signal for the program, and not the end of the move.
+  /// The stop is for the program's own signal, not for a stepping trap.
   bool IsSignal = false;
 };
 
@@ -36,20 +36,20 @@ public:
   Stepper(Tracee Thread, const ProcessMemory &Memory)
       : Thread(Thread), Memory(Memory) {}
   Stepper(const Stepper &) = delete;
-  /// Takes everything of ours off the thread, which must be stopped or dead.
+  /// Restores the stopped thread's debug registers, affinity and signal mask.
   ~Stepper() { returnThread(); }
 
-  /// Resumes the thread: starts a move, or goes on with the present one.
+  /// Resumes the thread until its next trap or system call stop.
   void advance();
-  /// Makes the first move a free and unrecorded run to \p Address, if it can.
+  /// Lets the thread run unrecorded to \p Address, if a breakpoint can be set.
   void skipTo(uint64_t Address);
   Progress onSignal(int Signal);
   Progress onSystemCallStop();
 
-  /// Call if the thread is dead and another has its id, as after an exec.
+  /// Call if an exec has reused the thread's id, so that no mask is restored.
   void forgetSignalMask() { OwnSignalMask.reset(); }
 
-  /// Whether a trap of ours is on its way, or may already be pending.
+  /// Whether a breakpoint or single-step SIGTRAP is expected or pending.
   bool awaitsTrap() const {
     return Move == Skip || Move == Step || Move == Run;
   }
@@ -69,7 +69,7 @@ private:
 
   Tracee Thread;
   const ProcessMemory &Memory;
-  /// As of the last stop, if they were read then.
+  /// The registers at the last stop, if they have been read.
   std::optional<Registers> Regs;
 
   MoveKind Move = None;

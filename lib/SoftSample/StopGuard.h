@@ -1,14 +1,14 @@
 //===- StopGuard.h - Continues a thread if the recorder dies --------------===//
 //
-// A recorder that is killed while its timer's SIGSTOP is under way would leave
-// the program stopped. No process of ours can be counted on to outlive it, so
-// the kernel sends the SIGCONT: when one end of a pipe closes, the owner of the
-// other end gets a signal of our choice.
+// A recorder that is killed while its timer's SIGSTOP is pending would leave
+// the program stopped. No helper process is sure to outlive the recorder, so
+// the kernel sends the SIGCONT: when one end of an O_ASYNC pipe closes, the
+// owner of the other end gets the signal chosen with F_SETSIG.
 //
-// That must come after the timer's last SIGSTOP. A dying process releases its
-// files in no fixed order, but those in a socket's queue only after the socket,
-// and Linux defers them until it is through with all the others (fput,
-// task_work_run).
+// The SIGCONT must follow the timer's last SIGSTOP, so the pipe must close
+// after the timer. A dying process releases its files in no fixed order, but
+// Linux defers files in a socket's queue until all the others are released (see
+// fput and task_work_run). So the pipe is kept in such a queue.
 //
 //===----------------------------------------------------------------------===//
 

@@ -6,7 +6,7 @@
 
 namespace zbrs {
 
-/// Returns false if there is no such task.
+/// Visits task \p Tid if it is in the tree. Returns false if it does not exist.
 bool TaskTree::examine(pid_t Tid, Visitor Visit) {
   proc::TaskStatus Status = proc::readStatus(Tid);
   if (!Status.Pid)
@@ -16,7 +16,7 @@ bool TaskTree::examine(pid_t Tid, Visitor Visit) {
         (TakesOrphans && Status.ParentPid == ::getpid()))
       Members.insert(Tid);
     else
-      Members.erase(Tid); // Its id has been used again.
+      Members.erase(Tid); // An unrelated process may have reused the pid.
   }
   if (Members.contains(Status.Pid))
     Visit(Tid, Status);
@@ -43,7 +43,7 @@ void TaskTree::findAll(pid_t First, Visitor Visit) {
 
 void TaskTree::findNew(Visitor Visit) {
   constexpr pid_t MaxUnborn = 2;
-  // To look for an id that has gone costs an eighth of listing a task.
+  // Probing an unused id costs an eighth as much as listing a task.
   pid_t MaxGap = 8 * (LastSize + 4);
   pid_t First = LastId + 1;
   LastId = proc::readLastTaskId();

@@ -1,8 +1,8 @@
 //===- TaskTree.h - Finds descendants without tracing them ----------------===//
 //
-// The kernel hands out task ids in order and shows the last one. So only the
-// ids since the last look need be read, however many tasks there are. If
-// those ids are far more than the tasks, the tree is listed instead.
+// The kernel allocates task ids in order and publishes the last one. So only
+// the ids allocated since the last poll need be read, however many tasks exist.
+// If those ids far outnumber the tree's tasks, the tree is listed instead.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,16 +19,15 @@ namespace zbrs {
 
 class TaskTree {
 public:
-  /// Takes a thread's id and status.
   using Visitor = llvm::function_ref<void(pid_t, const proc::TaskStatus &)>;
 
-  /// With \p TakesOrphans, so are the later children of this process, which a
-  /// subreaper gets when their parents end.
+  /// Tracks \p Roots and their descendants. \p TakesOrphans adds later children
+  /// of this process, which as a subreaper inherits orphans.
   TaskTree(std::span<const pid_t> Roots, bool TakesOrphans)
       : Members(Roots.begin(), Roots.end()), TakesOrphans(TakesOrphans) {}
 
-  /// Visits the threads that have begun since the last call. The first call
-  /// visits all, and so may any other.
+  /// Visits the threads created since the last call. The first call visits all
+  /// threads, and a later call may also revisit known ones.
   void findNew(Visitor Visit);
 
   void forget(pid_t Pid) { Members.erase(Pid); }
@@ -40,7 +39,7 @@ private:
   std::set<pid_t> Members;
   bool TakesOrphans;
   pid_t LastId = 0;
-  /// The threads that findAll() last found.
+  /// The number of threads that findAll() last found.
   pid_t LastSize = 0;
   /// Ids that were handed out, but whose tasks were not yet in /proc.
   std::vector<pid_t> Unborn;

@@ -14,13 +14,13 @@ namespace zbrs {
 
 using namespace std::chrono_literals;
 
-/// How soon a thread that has gone to sleep is let go.
+/// The first interval at which to check that an awaited thread can still stop.
 constexpr Time CheckInterval = 250us;
-/// How long a thread may wait for a CPU, or work in the kernel.
+/// How long to await a thread that is waiting for a CPU or is in the kernel.
 constexpr Time LongestWait = 20ms;
 
-/// Leaves the thread's status for a later wait to find. Returns false if this
-/// wait was interrupted.
+/// Waits for the thread without consuming its status. Returns false if a signal
+/// interrupted the wait.
 static bool peek(pid_t Tid, siginfo_t &Info, int Flags) {
   return ::waitid(P_PID, Tid, &Info,
                   Flags | WSTOPPED | WEXITED | WNOWAIT | __WALL) == 0 ||
@@ -66,9 +66,9 @@ ThreadStopper::stopByInterrupt(Tracee Thread) {
 
 std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   pid_t Tid = Thread.tid();
-  // To let go of a thread in mid-exec can cost it a privilege, unless the
-  // tracer has them all. One that waits for a CPU does not show which call it
-  // is in.
+  // Detaching during an exec can lose set-id privileges unless the tracer is
+  // root. So wait longer, also for a runnable thread, whose current system call
+  // /proc does not show.
   bool MayLosePrivilege = ::geteuid() != 0;
   Time Deadline = readClock() + (MayLosePrivilege ? 1s : LongestWait);
   int Timer = Timers.arm(Tid);
@@ -83,7 +83,7 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
            Thread.signalDescriptor() == Timer;
   };
   auto Claim = [&] {
-    // Once it is reaped, this stop passes nothing on.
+    // Reap the stop, so that its SIGSTOP is not delivered if the recorder dies.
     siginfo_t Info;
     ::waitid(P_PID, Tid, &Info, WSTOPPED | WNOHANG | __WALL);
     Timers.settle();
@@ -91,18 +91,18 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   };
   if (IsOurs())
     return Claim();
-  // Once the timer is closed, the kernel has sent all that it will.
+  // Close the timer, so that no further SIGSTOP can be sent after this point.
   Timers.close(Tid);
 
-  // To let go with the signal pending would stop the program. So that is
-  // assumed if its status cannot be read, as for want of a descriptor.
+  // Detaching with SIGSTOP pending would stop the program. So assume that it is
+  // pending if the status cannot be read, as when descriptors run out.
   auto MayBePending = [&] {
     proc::TaskStatus Status = proc::readStatus(Tid);
     return Status.Pid ? !Status.IsDead && Status.hasPending(SIGSTOP)
                       : proc::exists(Tid);
   };
-  // The timer may have fired just before another stop, or since the wait ended.
-  // Job control discards its signal with the next SIGCONT.
+  // Drain a SIGSTOP that the timer sent just before another stop or after the
+  // wait. In a job-control stop there is no need: the next SIGCONT discards it.
   siginfo_t Info{};
   while (!IsOurs() && !(Last && Last->Cause == Stop::JobControl)) {
     if (MayBePending()) {
@@ -126,10 +126,11 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   return Last;
 }
 
-/// Returns the stop at which the call is over, or nothing if the thread ends.
+/// Resumes a read or write that the stop \p Last cut short. Returns the stop at
+/// which the call is over, or nullopt if the thread ends.
 std::optional<ThreadStopper::Stop>
 ThreadStopper::completeTransfer(Tracee Thread, Stop Last) {
-  // A process that outlives the recording may have no reader left.
+  // Once the recording ends, limit the wait: the pipe's reader may be gone.
   constexpr Time Grace = 2s;
   pid_t Tid = Thread.tid();
   Time Deadline = Time::max();
@@ -140,8 +141,8 @@ ThreadStopper::completeTransfer(Tracee Thread, Stop Last) {
       Thread.interrupt();
     return true;
   };
-  // A handler or job control ends the call in a program that is not traced,
-  // too.
+  // A signal handler or job control would cut the call short without tracing
+  // too, so leave the partial count in those cases.
   while (Last.Cause != Stop::JobControl && readClock() < Deadline &&
          !(Last.ownSignal() && proc::readStatus(Tid).catches(Last.Number))) {
     std::optional<ShortTransfer> Transfer =
@@ -170,7 +171,7 @@ ThreadStopper::restorePrivilege(Tracee Thread, Stop AtExec) {
   std::optional<Registers> Call = planRepeatedExec(Thread);
   if (!Call)
     return AtExec;
-  // The kernel has yet to write the result of the first exec to a register.
+  // The first exec has yet to store its result in rax; stop again after it.
   Thread.interrupt();
   Thread.resume(Tracee::Resume::Freely);
   std::optional<Stop> Last = await(Thread.tid(), [] { return true; });
@@ -179,8 +180,8 @@ ThreadStopper::restorePrivilege(Tracee Thread, Stop AtExec) {
   return Last;
 }
 
-/// A thread that sleeps this often is most likely in a system call, and has no
-/// code ahead of it to interpret.
+/// Whether the thread runs for 50 us without sleeping. One that sleeps so often
+/// is probably in a system call, where an interrupt would yield no sample.
 static bool keepsRunning(pid_t Tid, const proc::TaskStatus &Before) {
   std::this_thread::sleep_for(50us);
   proc::TaskStatus After = proc::readStatus(Tid);
@@ -205,7 +206,7 @@ std::optional<Time> ThreadStopper::stop(pid_t Tid,
     return std::nullopt;
 
   Time Start = readClock();
-  // Even a signal that the program ignores wakes a thread that is traced.
+  // Under ptrace, even a signal that the program ignores interrupts a call.
   bool MayBeInCall =
       Stopped->Cause == Stop::Interrupt || Stopped->Cause == Stop::Signal;
   if (MayBeInCall)

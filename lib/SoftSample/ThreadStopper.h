@@ -1,14 +1,14 @@
-//===- ThreadStopper.h - Stops a thread for one tick ----------------------===//
+//===- ThreadStopper.h - Stops a thread for one sample --------------------===//
 //
-// The thread is traced only from just before its stop, which its timer brings
-// about. One that has no timer is interrupted wherever it is.
+// The tracer attaches just before each stop, which a user-mode timer causes
+// (see UserModeTimers.h). A thread with no timer gets PTRACE_INTERRUPT instead.
 //
-// The recorder may be killed at any moment. So only the timer's stop is reaped;
-// another then still passes on the program's own signal.
+// The recorder may be killed at any moment. So only the timer's stop is reaped:
+// a stop left unreaped still delivers the program's own signal.
 //
 // An interrupt can cut a blocking transfer short. The call is then repeated for
-// the rest of its data, and only the recorder can add up the two results. So a
-// process is tied to the recorder meanwhile, which only its own may be.
+// the remaining data, and only the recorder can add the two results. So it sets
+// PTRACE_O_EXITKILL meanwhile, and does this only to processes that it started.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,34 +22,35 @@
 
 namespace zbrs {
 
-/// What may be done to a thread that has no timer.
+/// Whether a thread with no timer may be stopped by PTRACE_INTERRUPT and, if
+/// so, whether a read or write that this cuts short is then finished.
 enum class InterruptPolicy : uint8_t {
   Never,
   CompleteTransfers,
   LeaveTransfersShort,
 };
 
-/// Belongs to the thread that creates it, which is the tracer.
+/// Use only on the creating thread, since ptrace ties a tracee to one thread.
 class ThreadStopper {
 public:
   ThreadStopper(UserModeTimers &Timers, InterruptPolicy Policy,
                 const std::atomic<bool> &IsOver)
       : Timers(Timers), Policy(Policy), IsOver(IsOver) {}
 
-  /// Calls \p Visit while the thread is stopped by us, if it can be, and
-  /// returns how long it then stood still. Returns nothing if it did not stop.
+  /// Stops the thread, calls \p Visit unless the stop had another cause, and
+  /// detaches. Returns the length of the pause, or nullopt if it did not stop.
   std::optional<Time> stop(pid_t Tid, llvm::function_ref<void()> Visit);
 
-  /// Detaching needs a stop, so a thread that has gone to sleep instead is let
-  /// go only by the end of its tracer. That must then come at once.
+  /// Whether the tracer thread must exit now. PTRACE_DETACH needs a stop, so
+  /// only that exit can detach a tracee that went to sleep instead of stopping.
   bool mustExit() const { return IsAttached; }
 
 private:
   struct Stop {
     enum { Timer, Interrupt, JobControl, Signal, SystemCall, Exec } Cause;
-    int Number; ///< Of the signal.
+    int Number; ///< The signal number.
 
-    /// The one that the thread is to get as it goes on.
+    /// The program's own signal, to deliver when the thread resumes, or 0.
     int ownSignal() const { return Cause == Signal ? Number : 0; }
   };
 

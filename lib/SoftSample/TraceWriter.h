@@ -1,7 +1,7 @@
 //===- TraceWriter.h - The recording of a stepped workload ----------------===//
 //
-// Keeps each thread's open stack, and writes it under the mappings that its
-// branches ran in.
+// Collects each thread's branches into a stack, and writes the stack before any
+// new mapping, so that its addresses resolve to the code that ran.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,19 +23,19 @@ class TraceWriter {
 public:
   explicit TraceWriter(StackWriter &Out) : Out(Out) {}
 
-  /// \p Parent is a known thread, or else the task inherits no mappings.
+  /// Adds a task, which inherits the mappings of \p Parent if that is known.
   void fork(pid_t Tid, pid_t Pid, pid_t Parent);
   void exec(pid_t Pid);
   void exit(pid_t Tid);
   void updateMappings(pid_t Tid);
-  /// Returns the length that the thread's open stack then has.
+  /// Appends \p Branch to the thread's open stack, and returns the new length.
   size_t addBranch(pid_t Tid, perf::BranchEntry Branch);
   /// Writes the thread's open stack, unless it is empty.
   void closeStack(pid_t Tid);
 
   /// Valid until the process execs, or its last thread exits.
   const ProcessMemory &memory(pid_t Tid) const;
-  /// False for a 32-bit program, and for one whose memory is closed to us.
+  /// False for a 32-bit process, and for one whose memory cannot be read.
   bool canFollow(pid_t Tid) const;
 
 private:

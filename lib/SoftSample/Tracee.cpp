@@ -84,7 +84,7 @@ bool Tracee::mayHaveShadowStack() const {
   constexpr long ShadowStackNote = 0x204; // NT_X86_SHSTK, since Linux 6.6.
   uint64_t Pointer;
   iovec Buffer{&Pointer, sizeof(Pointer)};
-  // The thread has none, or the kernel knows of none.
+  // ENODEV: the thread has no shadow stack. EINVAL: the kernel lacks support.
   return ::ptrace(PTRACE_GETREGSET, Tid, ShadowStackNote, &Buffer) == 0 ||
          (errno != ENODEV && errno != EINVAL);
 }
@@ -130,7 +130,7 @@ bool Tracee::setDebugRegister(unsigned Number, uint64_t Value) const {
 }
 
 namespace {
-/// Results that only a tracer sees (the kernel's include/linux/errno.h).
+/// System call results that only a tracer sees; from include/linux/errno.h.
 enum RestartCode : int64_t {
   RestartSys = -512,
   RestartNoIntr = -513,
@@ -152,7 +152,7 @@ bool isRestartingCall(const Registers &Regs) {
 
 void Tracee::undoInterruption() const {
   std::optional<Registers> Regs = registers();
-  // An interrupted close() has closed its descriptor all the same.
+  // Never restart close(): it releases the descriptor even when interrupted.
   if (!Regs || !isInCall(*Regs) || int64_t(Regs->rax) != -EINTR ||
       Regs->orig_rax == SYS_close)
     return;

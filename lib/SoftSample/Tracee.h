@@ -1,8 +1,8 @@
 //===- Tracee.h - One thread under ptrace ---------------------------------===//
 //
-// A stopped thread can be killed at any moment, and then every request fails.
-// Its death is the next thing that the tracer hears of it, so a request whose
-// result is not needed may fail in silence.
+// A stopped thread can be killed at any moment, and then every ptrace request
+// fails. The tracer's next wait reports the death, so requests whose result is
+// not needed ignore errors.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +19,7 @@ namespace zbrs {
 
 using Registers = user_regs_struct;
 
-/// The memory of a process, up to its next exec.
+/// Access to a process's memory, valid until its next exec.
 class ProcessMemory {
 public:
   ProcessMemory() = default;
@@ -55,28 +55,28 @@ public:
   /// Makes the thread stop before it next runs user code.
   void interrupt() const;
   bool detach(int Signal) const;
-  /// Until it is detached, the end of its tracer kills its process.
+  /// Has the kernel kill the process if the tracer exits before detaching.
   void tieToTracer() const;
 
   std::optional<Registers> registers() const;
   void setRegisters(const Registers &Regs) const;
-  /// Reads the start of the XSAVE area, and returns how much of it there was.
+  /// Reads up to \p Size bytes of the XSAVE area, and returns the number read.
   size_t readExtendedState(void *Into, size_t Size) const;
   bool mayHaveShadowStack() const;
   /// The address of the thread's struct rseq, or 0.
   uint64_t rseqArea() const;
   /// The si_code of the signal that stopped the thread.
   int signalCode() const;
-  /// The descriptor whose O_ASYNC sent that signal, or -1.
+  /// The O_ASYNC descriptor that sent the current stop's signal, or -1.
   int signalDescriptor() const;
-  /// The tid that goes with a fork, clone or exec event.
+  /// The new task's id at a fork or clone event; the former id at an exec.
   pid_t eventTid() const;
   uint64_t signalMask() const;
   void setSignalMask(uint64_t Mask) const;
   bool setDebugRegister(unsigned Number, uint64_t Value) const;
 
-  /// Some calls, such as epoll_wait(), fail with EINTR on any ptrace stop. This
-  /// has the kernel restart such a call, unless a signal handler is to run.
+  /// Makes the kernel restart a call that failed with EINTR, unless a handler
+  /// is to run. Some calls, such as epoll_wait(), fail on any ptrace stop.
   void undoInterruption() const;
 
 private:

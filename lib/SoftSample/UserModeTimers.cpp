@@ -21,9 +21,9 @@ UserModeTimers::UserModeTimers(bool MayOpenEvents)
     : Own(MayOpenEvents ? openTimer(::getpid()) : FileDescriptor()) {}
 
 // PERF_EVENT_IOC_REFRESH would make the timer fire once and save a call. But
-// the kernel then stops the event from its own hrtimer's handler, and on Linux
-// 6.16 and 6.17 that waits for itself with interrupts off (from commit
-// 18dbcbfabfff to eb3182ef0405).
+// the kernel then stops the event from its own hrtimer handler, which deadlocks
+// with interrupts off on Linux 6.16 and 6.17 (from kernel commit 18dbcbfabfff
+// to eb3182ef0405).
 int UserModeTimers::arm(pid_t Tid) {
   int Timer = ByThread.at(Tid).get();
   Guard.protect(Tid);
@@ -37,7 +37,7 @@ void UserModeTimers::disarm(pid_t Tid) {
 
 bool UserModeTimers::prepare(pid_t Tid, const proc::TaskStatus &Status) {
   constexpr size_t MaxOpen = 16;
-  // To send SIGSTOP discards a SIGCONT that the program has yet to handle.
+  // Sending SIGSTOP would discard a SIGCONT that the program has yet to handle.
   if (!areAllowed() || Status.mayReceive(SIGCONT))
     return false;
   if (ByThread.contains(Tid))

@@ -1,8 +1,8 @@
 //===- UserModeTimers.h - Timers that stop a thread in user code ----------===//
 //
-// A perf timer that counts only in user mode sends its thread a signal, so no
-// system call is interrupted. The signal is SIGSTOP, which the tracer takes
-// away again. A program could block any other, and find it later.
+// A perf timer that fires only in user mode signals its thread, so no system
+// call is interrupted. The signal is SIGSTOP, which the tracer then suppresses.
+// A program could block any other signal and later find it pending.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,20 +22,20 @@ public:
 
   bool areAllowed() const { return Own && Guard.isReady(); }
 
-  /// Starts the timer of the thread, which must be traced from now until its
-  /// signal has been taken away. Returns the descriptor that the signal will
-  /// name. The timer fires again and again until disarm().
+  /// Starts the thread's timer, which fires repeatedly until disarm(). The
+  /// thread must stay traced until the signal is suppressed. Returns the
+  /// descriptor that the signal's si_fd will hold.
   int arm(pid_t Tid);
   void disarm(pid_t Tid);
-  /// No signal of the timer is pending any more, or can be passed on.
+  /// Call once no SIGSTOP from the timer can reach the program any more.
   void settle() { Guard.release(); }
 
-  /// Returns false if the thread cannot have a timer now.
+  /// Opens the thread's timer if needed. Returns false if it cannot have one.
   bool prepare(pid_t Tid, const proc::TaskStatus &Status);
   void close(pid_t Tid) { ByThread.erase(Tid); }
 
 private:
-  /// The first event on a machine takes milliseconds to open, so one is kept.
+  /// Kept open, since opening a machine's first perf event takes milliseconds.
   FileDescriptor Own;
   StopGuard Guard;
   std::map<pid_t, FileDescriptor> ByThread;

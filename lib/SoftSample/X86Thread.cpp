@@ -7,14 +7,14 @@
 
 namespace zbrs {
 
-/// A tick that fell in the kernel stops the thread where it comes back. A stack
-/// from there would give the code after each call or fault the kernel's weight.
+/// Whether the thread is returning from a system call or fault. Sampling it
+/// there would charge the kernel's time to the user code that follows.
 static bool comesFromKernel(const Registers &Regs) {
-  constexpr uint64_t ResumeFlag = 1 << 16; // The processor sets it at a fault.
+  constexpr uint64_t ResumeFlag = 1 << 16; // EFLAGS.RF, set by a fault.
   return int64_t(Regs.orig_rax) >= 0 || Regs.eflags & ResumeFlag;
 }
 
-/// The kernel sends a thread that was stopped there to its abort handler.
+/// A thread stopped in an rseq critical section resumes at its abort handler.
 static bool isInRestartableSequence(Tracee Thread, const ProcessMemory &Memory,
                                     uint64_t Pc) {
   // Offsets in struct rseq and struct rseq_cs.
@@ -28,7 +28,7 @@ static bool isInRestartableSequence(Tracee Thread, const ProcessMemory &Memory,
 
 namespace {
 
-/// The standard layout of XSAVE, in which the processor places each component.
+/// A thread's XSAVE area, in the standard format whose offsets CPUID reports.
 class ExtendedState {
 public:
   enum Component { YmmHigh = 2, Masks = 5, ZmmHigh = 6, UpperZmms = 7 };
@@ -38,7 +38,7 @@ public:
 
   Bytes legacy() const { return slice(0, sizeof(user_fpregs_struct)); }
 
-  /// Empty if the thread has no such registers.
+  /// Returns a component's bytes; empty if the thread lacks those registers.
   Bytes find(Component Which) const {
     static const auto Places = [] {
       std::array<std::pair<unsigned, unsigned>, UpperZmms + 1> All{};
@@ -56,7 +56,7 @@ private:
                                    : Bytes();
   }
 
-  std::array<uint8_t, 2688> Area; ///< As far as AVX-512 reaches.
+  std::array<uint8_t, 2688> Area; ///< Large enough for the AVX-512 state.
   size_t Size;
 };
 
@@ -64,7 +64,7 @@ private:
 
 static void readVectors(Tracee Thread, x86::CpuState &Cpu) {
   ExtendedState State(Thread);
-  // Copies an equal part of \p From into each of 16 registers.
+  // Splits \p From over 16 registers from \p First, at byte offset \p At.
   auto Spread = [&](Bytes From, unsigned First, unsigned At) {
     for (size_t I = 0, Part = From.size() / 16; Part && I < 16; ++I)
       std::memcpy(&Cpu.Vectors[First + I][At], &From[I * Part], Part);

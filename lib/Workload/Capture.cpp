@@ -21,7 +21,7 @@ Expected<std::unique_ptr<Capture>> Capture::start(Sink Consume) {
   Result->Reader = FileDescriptor(Ends[0]);
   Result->Writer = FileDescriptor(Ends[1]);
   ::fcntl(Ends[0], F_SETFL, O_NONBLOCK);
-  // The process is timed, so it should seldom wait for room in the pipe.
+  // Enlarge the pipe, since blocking on a full one would distort the timings.
   ::fcntl(Ends[0], F_SETPIPE_SZ, 1 << 20);
   Result->Thread = withSignalsBlocked(
       [&] { return std::thread(&Capture::read, Result.get()); });

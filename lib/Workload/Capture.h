@@ -22,7 +22,7 @@ class Capture {
 public:
   using Sink = std::function<void(StringRef)>;
 
-  /// Another thread calls \p Consume, if it is set, until finish() returns.
+  /// A reader thread feeds \p Consume, if set, until finish() returns.
   static Expected<std::unique_ptr<Capture>> start(Sink Consume = nullptr);
   ~Capture();
 
@@ -30,8 +30,8 @@ public:
   std::string path() const { return Writer.path(); }
 
   /// Call once the child has ended. Returns false if a descendant still holds
-  /// the pipe at \p Deadline. What it then writes is discarded while this
-  /// object lives, so that it neither blocks nor gets SIGPIPE.
+  /// the pipe at \p Deadline. Later output is read and discarded while this
+  /// object lives, so that the descendant neither blocks nor gets SIGPIPE.
   bool finish(std::chrono::steady_clock::time_point Deadline);
 
   /// The last bytes that came before finish() returned.
@@ -44,14 +44,14 @@ private:
   Sink Consume;
   FileDescriptor Reader, Writer, Stop;
   std::thread Thread;
-  std::mutex Lock; ///< For Consume, and the members below.
+  std::mutex Lock; ///< Guards Consume and the members below.
   std::condition_variable Changed;
   std::string Tail;
   bool IsAtEnd = false;
   bool IsFinished = false;
 };
 
-/// How long output is awaited from a process that outlives its parent.
+/// When to stop waiting for output from a process that outlives its parent.
 inline std::chrono::steady_clock::time_point deadlineForLateOutput() {
   return std::chrono::steady_clock::now() + std::chrono::seconds(2);
 }

@@ -37,8 +37,8 @@ ProcessCounters::Counts ProcessCounters::read() const {
     } Value{};
     if (::read(File.get(), &Value, sizeof(Value)) <= 0 || !Value.Running)
       continue;
-    // Events that share a counter are scaled up to the whole run. On a hybrid
-    // part, though, an event also rests while the other kind of core works.
+    // Scale multiplexed events up to the whole run. Do not scale on a hybrid
+    // CPU, where an event also pauses while the task is on the other core type.
     double Scale =
         Event->Cpus.empty() ? double(Value.Enabled) / double(Value.Running) : 1;
     Result[Event->Name] = uint64_t(double(Value.Count) * Scale);

@@ -17,11 +17,11 @@ public:
   using Counts =
       llvm::MapVector<std::string, uint64_t, std::map<std::string, unsigned>>;
 
-  /// Counting starts when \p Pid calls exec. Refused events are left out.
+  /// Counting starts when \p Pid execs. Events that fail to open are skipped.
   void attach(std::span<const CounterGroup> Groups, pid_t Pid);
-  /// Leaves out events that never held a counter.
+  /// Omits events that the kernel never scheduled on a hardware counter.
   Counts read() const;
-  /// The errno of the last refusal, or 0.
+  /// The errno of the last event that failed to open, or 0.
   int refusal() const { return Refusal; }
 
 private:

@@ -53,7 +53,7 @@ std::map<std::string, FileOutput::Stamp> FileOutput::listFiles() const {
 
 void FileOutput::beginRun() {
   Earlier = listFiles();
-  // The clock that stamps files advances only with the kernel's tick.
+  // File times advance once a kernel tick; wait so that a write changes ctime.
   std::this_thread::sleep_for(std::chrono::milliseconds(11));
 }
 

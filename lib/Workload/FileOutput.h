@@ -11,8 +11,8 @@
 
 namespace zbrs {
 
-/// A file, or all those below a directory. What a run has not written does not
-/// count for it, or the old binary's file would pass for the new one's.
+/// Tracks an output file or directory across runs. A run is credited only with
+/// files it changed, or the old binary's leftovers would pass as new output.
 class FileOutput {
 public:
   explicit FileOutput(std::string Path) : Path(std::move(Path)) {}
@@ -20,14 +20,14 @@ public:
   void beginRun();
   Error addRun(Variant Which);
 
-  /// See OutputHistory::needsOldRun().
+  /// Whether any file needs another old-binary run before the new binary runs.
   bool needsOldRun() const;
 
   std::string Path;
   std::map<std::string, OutputHistory> Files;
 
 private:
-  /// An inode, and the time of its last change.
+  /// A file's inode number, and its ctime in seconds and nanoseconds.
   using Stamp = std::tuple<uint64_t, int64_t, int64_t>;
   std::map<std::string, Stamp> listFiles() const;
 

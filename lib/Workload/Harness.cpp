@@ -59,7 +59,7 @@ Expected<RunEnd> Harness::drive(const ProcessSetup &Setup,
   return Result;
 }
 
-/// Also returns when the server has ended.
+/// Retries the Ready command. Returns a fault on timeout or if the server ends.
 Expected<std::optional<RunFault>>
 Harness::awaitReady(const Server &Running) const {
   using Clock = std::chrono::steady_clock;
@@ -118,7 +118,7 @@ Expected<RunEnd> Harness::serve(const ProcessSetup &Setup, Driver Drive) {
   Expected<RunEnd> Result =
       *Unready ? RunEnd{*Unready} : drive(Setup, &*Running, Drive);
   Clock.endLoad();
-  // A client sees its connection close before the server has quite ended.
+  // A failed load may mean a dying server, so give the server time to exit.
   if (!Result || Result->Fault)
     std::this_thread::sleep_for(100ms);
 

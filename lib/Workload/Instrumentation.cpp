@@ -117,9 +117,9 @@ Error InstrumentedTrainer::countOnce(const Substitution &Counting,
   return Damage;
 }
 
-/// Writes \p Contents to \p Copy, and again where the processes can read it
-/// after they have changed their user. Any user can read llvm-bolt's command
-/// line, so that had a placeholder for the secret path of \p Inbox.
+/// Writes the instrumented binary \p Contents to \p Copy, and to the inbox for
+/// processes that have changed user. llvm-bolt's command line is public, so it
+/// got a placeholder for the secret path of \p Inbox; that is patched here.
 static Error writeCopy(llvm::SmallString<0> Contents, const std::string &Copy,
                        const ProfileInbox &Inbox) {
   namespace fs = llvm::sys::fs;

@@ -16,7 +16,7 @@ void OutputHistory::addRun(Variant Which, std::optional<Transcript> Run) {
     Runs[Which].emplace_back();
     return;
   }
-  // The plan leaves room for later runs, which may be longer.
+  // If the first output is long, switch to blocks, with room for longer runs.
   if (Which == Old && Runs[Old].empty() && Plan.BlockLines == 1 &&
       Run->Lines > Plan.MaxPassages / 2) {
     Plan.BlockLines = std::bit_ceil(Run->Lines / (Plan.MaxPassages / 8) + 1);
@@ -46,7 +46,7 @@ OutputHistory::RunList OutputHistory::listWritten(Variant Which) const {
   return List;
 }
 
-/// Returns the runs that have single lines wherever the old runs vary.
+/// Returns the runs of \p From with per-line hashes wherever the old runs vary.
 OutputHistory::RunList OutputHistory::selectFine(const RunList &From) const {
   std::unordered_map<uint64_t, size_t> RunsWith;
   RunList OldRuns = listWritten(Old), Selected;
@@ -104,7 +104,7 @@ OutputVerdict OutputHistory::judge() const {
   OutputVerdict Verdict{.Varies = !llvm::all_equal(Runs[Old])};
   for (const Transcript *Run : OldRuns)
     Verdict.Lines = std::max(Verdict.Lines, Run->Lines);
-  // A file that the old binary does not always write says nothing of the new.
+  // If the old binary does not always write the file, it cannot be compared.
   if (countUnwritten(Old))
     return Verdict;
   Verdict.ComparedLines = Verdict.Lines;

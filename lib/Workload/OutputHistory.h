@@ -13,27 +13,27 @@ namespace zbrs {
 enum Variant : uint8_t { Old, New };
 
 struct OutputVerdict {
-  /// In how many runs the new binary changed what the old one never did.
+  /// How many new-binary runs changed output that the old binary kept constant.
   size_t OddRuns = 0;
-  std::string Difference; ///< A line for a note, on the first of those.
-  bool Varies = false;    ///< Among the old binary's runs.
-  uint64_t Lines = 0;     ///< In the longest of those.
+  std::string Difference; ///< Describes the first such change.
+  bool Varies = false;    ///< The old binary's runs differ among themselves.
+  uint64_t Lines = 0;     ///< The line count of the longest old-binary run.
   uint64_t ComparedLines = 0;
   bool ComparesOrder = true;
 };
 
 class OutputHistory {
 public:
-  /// A run that differs from the others takes 16 bytes a passage, at most
-  /// twice. The default is for a stream or a single file.
+  /// \p MaxPassages bounds memory: a distinct run takes up to 32 bytes for each
+  /// line or block of lines. The default suits a stream or a single file.
   explicit OutputHistory(size_t MaxPassages = 1 << 17) : Plan{MaxPassages} {}
 
-  /// The transcript of the next run must be made by this.
+  /// The plan with which the next run's output must be transcribed.
   const TranscriptPlan &plan() const { return Plan; }
-  /// \p Run is nothing if it did not write the file.
+  /// \p Run is nullopt if the run did not write the file.
   void addRun(Variant Which, std::optional<Transcript> Run);
-  /// Whether the first run was too long to keep, and served only to make the
-  /// plan. The old binary must then run again before the new one does.
+  /// Whether the old binary must run again before the new one does, because its
+  /// first output was too long to keep and served only to choose a block size.
   bool needsOldRun() const { return Plan.BlockLines > 1 && Runs[Old].empty(); }
 
   size_t countRuns(Variant Which) const { return Runs[Which].size(); }
@@ -50,7 +50,7 @@ private:
   RunList selectFine(const RunList &From) const;
 
   TranscriptPlan Plan;
-  /// By variant. Equal runs share a transcript, and an unwritten one is null.
+  /// Indexed by Variant. Equal outputs share a transcript; null means no file.
   std::array<std::vector<std::shared_ptr<const Transcript>>, 2> Runs;
 };
 

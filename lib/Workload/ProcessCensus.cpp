@@ -23,7 +23,7 @@ static double readProcessSeconds(pid_t Pid) {
   return double(Time.tv_sec) + double(Time.tv_nsec) / 1e9;
 }
 
-/// Returns what getpid() gives to \p Pid, or 0 if it has gone.
+/// Returns the id of \p Pid in its own pid namespace, or 0 if it has gone.
 static pid_t readOwnPid(pid_t Pid) {
   auto Status =
       llvm::MemoryBuffer::getFileAsStream("/proc/" + Twine(Pid) + "/status");
@@ -49,7 +49,7 @@ void ProcessCensus::observeProcess(pid_t Pid) {
   if (Seconds <= Known.Seconds)
     return;
   double Added = Seconds - std::exchange(Known.Seconds, Seconds);
-  // This is asked each time, as exec and dlopen change the answer.
+  // Reread the mappings at every poll, since exec and dlopen change them.
   if (llvm::none_of(proc::readCodeMappings(Pid),
                     [&](const proc::Mapping &Code) {
                       return Inode && Code.Map.File.Inode == Inode;
@@ -68,7 +68,7 @@ void ProcessCensus::observe(const std::atomic<bool> &IsOver) {
 }
 
 void ProcessCensus::endRun(const std::set<pid_t> &Writers) {
-  // A process has half an interval, on average, that no poll sees.
+  // Polling misses half an interval of each process's CPU time, on average.
   CountedSeconds += double(Writers.size()) * CensusInterval.count() / 2;
   for (const auto &[Pid, Each] : Seen) {
     if (Writers.contains(Each.OwnPid)) {
@@ -81,7 +81,7 @@ void ProcessCensus::endRun(const std::set<pid_t> &Writers) {
 }
 
 Error ProcessCensus::check(StringRef Binary) const {
-  // To start a process, or a helper that only waits, takes a little time too.
+  // Tolerate small losses, such as start-up or a helper that only waits.
   constexpr double LeastSeconds = 0.05, LeastShare = 0.2;
   double Total = LostSeconds + CountedSeconds;
   if (LostSeconds < LeastSeconds || LostSeconds < LeastShare * Total)

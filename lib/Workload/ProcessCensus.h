@@ -1,8 +1,8 @@
 //===- ProcessCensus.h - Finds the processes that left no counts ----------===//
 //
-// A process that is killed, or cannot reach the inbox, writes no profile, and
-// its parent need not tell. So the CPU time of each process that maps the
-// binary is polled, and set against the profiles that arrive.
+// A process that is killed, or cannot reach the profile directory, writes no
+// profile, and its parent may not report that. So the CPU time of each process
+// that maps the binary is polled, and compared with the profiles that arrive.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,17 +22,17 @@ class ProcessCensus {
 public:
   /// \p File is the instrumented binary. Call this before each run.
   void beginRun(const std::string &File);
-  /// Watches the processes that have started since then, until \p IsOver.
+  /// Polls the processes started since beginRun(), until \p IsOver is set.
   void observe(const std::atomic<bool> &IsOver);
-  /// \p Writers are the processes that have left counts.
+  /// \p Writers are the processes that wrote a profile during the run.
   void endRun(const std::set<pid_t> &Writers);
 
-  /// Fails if much of the work on \p Binary has left no counts.
+  /// Fails if much of \p Binary's CPU time was in processes with no profile.
   Error check(StringRef Binary) const;
 
 private:
   struct Process {
-    pid_t OwnPid = 0; ///< In its own namespace; 0 until it maps the binary.
+    pid_t OwnPid = 0; ///< Namespace-local pid; 0 until it maps the binary.
     double Seconds = 0;
     double SecondsWithBinary = 0;
   };

@@ -28,7 +28,7 @@ static bool canOthersReach(const std::string &Directory) {
 static Expected<TempPath> makeInboxParent() {
   constexpr StringRef Prefix = "zbrs-counts";
   std::string Usual = findTempDirectory();
-  // Only root's workload can become a user whom TMPDIR shuts out.
+  // A workload run as root may switch to a user who cannot reach TMPDIR.
   if (::geteuid() == 0 && !canOthersReach(Usual) && ::access("/tmp", W_OK) == 0)
     return makeTempDirectory("/tmp", Prefix);
   return makeTempDirectory(Usual, Prefix);
@@ -58,13 +58,13 @@ Error ProfileInbox::open() {
 
 Error ProfileInbox::take(const std::string &Path) {
   if (Path == prefix())
-    return Error::success(); // That is the binary.
+    return Error::success(); // The instrumented binary, not a profile.
   // BOLT's runtime appends ".PID.fdata" to the prefix.
   StringRef Suffix = StringRef(Path).substr(prefix().size() + 1);
   if (pid_t Pid; !Suffix.consumeInteger(10, Pid))
     Writers.insert(Pid);
   if (uint64_t Size = 0; llvm::sys::fs::file_size(Path, Size) || !Size) {
-    ::unlink(Path.c_str()); // It ran none of the binary's code.
+    ::unlink(Path.c_str()); // The process ran none of the binary's code.
     return Error::success();
   }
   Expected<LineReader> Lines = LineReader::open(Path);

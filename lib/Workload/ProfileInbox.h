@@ -13,23 +13,23 @@
 
 namespace zbrs {
 
-/// Adds up the profiles that appear in a directory. A process may have changed
-/// its user, so any user can write there who knows the directory's random name.
-/// No other user can list it, or its parent.
+/// Sums the fdata files that instrumented processes write to a directory. They
+/// may have changed user, so anyone who knows the directory's random name can
+/// write there. Other users cannot list the directory or its parent.
 class ProfileInbox {
 public:
   Error open();
-  /// How the path of a profile starts. Other users must not learn this.
+  /// The path prefix of the profiles, which must be secret from other users.
   std::string prefix() const { return Directory + "/process"; }
-  /// A path as long as prefix(), which may appear in a command line.
+  /// A stand-in for prefix(), of equal length, that is safe in a command line.
   std::string placeholder() const;
 
-  /// Takes each as soon as it is closed, since a library that is loaded again
-  /// writes to the same name. After \p IsOver, takes the rest.
+  /// Reads each profile as soon as it is closed, since a reloaded library
+  /// reuses the file name. Once \p IsOver is set, reads the remaining files.
   Error receive(const std::atomic<bool> &IsOver);
 
   uint64_t received() const { return Received; }
-  /// The processes that have written since the last call, by their own pids.
+  /// Returns the namespace-local pids that wrote a profile since the last call.
   std::set<pid_t> takeWriters() { return std::exchange(Writers, {}); }
   FdataProfile sum() && { return FdataProfile(std::move(Sum).take()); }
 

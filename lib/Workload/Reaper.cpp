@@ -38,17 +38,17 @@ private:
   void stopAll(std::chrono::milliseconds Grace);
 
   int Socket;
-  pid_t Child; ///< Or 0, once it has been reaped.
+  pid_t Child; ///< The first child, or 0 once it has been reaped.
   ReapedChild Kind;
   bool HasForwardedTerm = false;
   ReaperReport Report;
-  /// To many a server, a second SIGTERM means to drop its work.
+  /// Pids already sent SIGTERM. A second one makes many servers drop work.
   llvm::SmallVector<pid_t, 1024> Told;
 };
 
 } // namespace
 
-/// Returns whether any child is left.
+/// Reaps all children that have exited. Returns whether any child is left.
 bool Reaper::reap() {
   int Status = 0;
   pid_t Pid;
@@ -60,7 +60,8 @@ bool Reaper::reap() {
   return Pid == 0;
 }
 
-/// Returns false if the child ends first. A server that detaches has not ended.
+/// Forwards signals until the socket closes (true) or the child ends (false). A
+/// server that daemonises has not ended.
 bool Reaper::awaitRequest() {
   sigset_t Children;
   sigemptyset(&Children);
@@ -95,10 +96,10 @@ void Reaper::signalChildren(int Signal) {
   std::array<char, 8192> Text;
   FileDescriptor List(::open("/proc/thread-self/children", O_RDONLY));
   ssize_t Size = ::read(List.get(), Text.data(), Text.size());
-  // A number that is cut short would be another process's.
+  // Require a space after each pid: a truncated pid would name another process.
   StringRef Rest(Text.data(), std::max<ssize_t>(Size, 0));
   for (pid_t Pid; !Rest.consumeInteger(10, Pid) && Rest.consume_front(" ");) {
-    // A server's reaper gives the server its full time, and then ends itself.
+    // Spare a server's reaper, which exits after the server's grace period.
     if (Kind == ReapedChild::Job && isReaper(Pid))
       continue;
     if (Signal == SIGKILL) {
@@ -114,7 +115,7 @@ void Reaper::signalChildren(int Signal) {
 void Reaper::stopAll(std::chrono::milliseconds Grace) {
   using Clock = std::chrono::steady_clock;
   Clock::time_point Start = Clock::now();
-  // The group too, for a script that starts the server and waits.
+  // Signal the process group too, to reach a server below a waiting script.
   ::kill(0, SIGTERM);
   while (reap() && Clock::now() - Start < 2 * ShutdownTime) {
     Report.WasKilled = Clock::now() - Start > Grace;
@@ -128,7 +129,7 @@ ReaperReport Reaper::run() {
   bool WasKilled = !Report.EndedEarly || (WIFSIGNALED(Report.Status) &&
                                           WTERMSIG(Report.Status) == SIGKILL);
   if (Kind == ReapedChild::Job && WasKilled) {
-    // Whoever has killed the job does not wait for its processes to tidy up.
+    // The job was killed outright, so its processes get only a short grace.
     if (Child)
       ::kill(Child, SIGKILL);
     stopAll(std::chrono::milliseconds(200));
@@ -153,11 +154,11 @@ bool forkUnderReaper(int Socket, ReapedChild Kind) {
     return Child == 0 && ::sigprocmask(SIG_SETMASK, &Earlier, nullptr) == 0 &&
            ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 
-  // The reaper must outlive a SIGKILL to the job's group, or to its name.
+  // The reaper must survive a SIGKILL aimed at the job's process group or name.
   if (Kind == ReapedChild::Job)
     ::setsid();
   ::prctl(PR_SET_NAME, ReaperName);
-  // Others wait for the end of the pipes that the fork has copied.
+  // Close inherited descriptors, or readers of those pipes would never see EOF.
   Socket = ::dup2(Socket, STDERR_FILENO + 1);
   ::closefrom(Socket + 1);
   sendValue(Socket, Child);

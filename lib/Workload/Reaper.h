@@ -1,9 +1,9 @@
-//===- Reaper.h - Holds a tree of processes together ----------------------===//
+//===- Reaper.h - Tracks and ends a tree of processes ---------------------===//
 //
-// A program may detach itself, and leave workers in sessions of their own. So a
-// server, and a whole job, runs below a subreaper, the reaper, which inherits
-// whatever is orphaned. The reaper ends them all when it is asked to, or when
-// its parent dies.
+// A program may daemonise and leave workers in other sessions. So each server,
+// and each whole job, runs below a reaper: a child subreaper process, which
+// inherits all orphans. The reaper ends its descendants on request, or when its
+// parent dies.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,34 +21,34 @@
 namespace zbrs {
 
 struct ReaperReport {
-  int Status = 0;          ///< Of the reaper's first child.
-  rusage Usage{};          ///< Of all the processes.
-  bool EndedEarly = false; ///< Before it was told to.
+  int Status = 0;          ///< The wait status of the reaper's first child.
+  rusage Usage{};          ///< The total for all reaped processes.
+  bool EndedEarly = false; ///< The child ended before it was told to.
   bool WasKilled = false;
 };
 
-/// What a reaper is asked to pass on to its child.
+/// A signal that the reaper is asked to forward to its child.
 struct ReaperSignal {
   int Number = 0;
   pid_t Sender = 0;
 };
 
 enum class ReapedChild {
-  /// It has a session of its own, and what it leaves running is always ended.
+  /// A server gets a new session. Processes it leaves behind are always ended.
   Server,
-  /// It stays in its process group, and so keeps the terminal. What it leaves
-  /// running is ended only after a signal.
+  /// A job stays in its process group, and so keeps the terminal. Processes
+  /// that it leaves behind are ended only if it was terminated or killed.
   Job,
 };
 
-/// Makes this process, which has just been forked, the reaper of a child. Only
-/// that child returns, unless there can be none. The reaper writes the child's
-/// pid to \p Socket and, once it has ended the descendants, a ReaperReport. It
-/// reads ReaperSignals there, and their end tells it to stop the processes.
+/// Forks, and makes the calling process the child's reaper. Returns true in the
+/// child and false on failure; the reaper never returns. It writes to \p Socket
+/// the child's pid and, at the end, a ReaperReport. It reads ReaperSignals from
+/// \p Socket, and ends all its descendants at end of file.
 bool forkUnderReaper(int Socket, ReapedChild Kind);
 
 template <typename T> void sendValue(int Socket, const T &Value) {
-  // If the other end has gone, no one is left to tell.
+  // Ignore errors: they mean that the peer has exited and needs no message.
   ::send(Socket, &Value, sizeof(Value), MSG_NOSIGNAL);
 }
 

@@ -17,7 +17,7 @@ RepeatedInput::RepeatedInput(bool IsRepeated)
     : IsRepeated(IsRepeated), Start(::lseek(STDIN_FILENO, 0, SEEK_CUR)),
       Source(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)) {}
 
-/// Returns false if \p Stop became readable first.
+/// Waits for \p Event on \p Descriptor. Returns false once \p Stop is readable.
 static bool awaitReady(int Descriptor, short Event, int Stop) {
   std::array<pollfd, 2> Watched{{{Descriptor, Event, 0}, {Stop, POLLIN, 0}}};
   while (::poll(Watched.data(), Watched.size(), -1) < 0 && errno == EINTR)

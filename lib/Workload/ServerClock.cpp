@@ -13,7 +13,7 @@ void ServerClock::attach(pid_t Pid) {
   perf_event_attr Attr{};
   Attr.type = PERF_TYPE_SOFTWARE;
   Attr.config = PERF_COUNT_SW_TASK_CLOCK;
-  // The clock runs in the kernel too; any user may ask in this form.
+  // exclude_kernel needs no privilege, and task-clock still counts kernel time.
   Attr.inherit = Attr.exclude_kernel = Attr.exclude_hv = true;
   Counter = openEvent(Attr, Pid);
 }

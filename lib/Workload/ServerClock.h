@@ -1,8 +1,8 @@
 //===- ServerClock.h - The CPU time of a server's processes ---------------===//
 //
-// The kernel drops the time of a child whose parent ignores SIGCHLD, as many a
-// server does. An inherited perf event has it, so that is used where it is
-// allowed.
+// getrusage() omits the CPU time of a child whose parent ignores SIGCHLD, as
+// many servers do. An inherited task-clock perf event includes that time, so
+// the event is used where the kernel allows it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,12 +18,12 @@ namespace zbrs {
 
 class ServerClock {
 public:
-  /// \p Pid has yet to call exec.
+  /// Call before \p Pid execs the server.
   void attach(pid_t Pid);
 
   void beginLoad(pid_t Root);
   void endLoad();
-  /// \p ReapedSeconds is the time of the processes that have been waited for.
+  /// \p ReapedSeconds, the server's rusage time, is the fallback without perf.
   double secondsInLoad(double ReapedSeconds) const;
 
 private:

@@ -14,7 +14,7 @@ static double studentQuantile(size_t Degrees) {
   constexpr std::array Few{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365};
   if (Degrees <= Few.size())
     return Few[Degrees - 1];
-  // Fisher's expansion about the normal quantile, good to 0.001 from here on.
+  // Fisher's expansion about the normal quantile; within 0.001 past the table.
   double N = double(Degrees);
   return 1.95996 + (2.37227 + (2.8225 + 2.5558 / N) / N) / N;
 }

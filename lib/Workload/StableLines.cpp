@@ -31,7 +31,7 @@ StableLines::Frequencies StableLines::countKeys(Runs All) const {
   constexpr size_t MaxKeys = 1 << 19;
   Frequencies Result;
   for (const Passages *Run : All) {
-    // A key that the first run lacks is not stable, so the table can omit it.
+    // A key absent from the first run is not stable, so a full table skips it.
     bool HasRoom = Result.size() < MaxKeys;
     std::unordered_map<uint64_t, uint32_t> Counts;
     for (const Entry &Each : listEntries(*Run))
@@ -87,8 +87,8 @@ StableLines::StableLines(Runs OldRuns, Runs NewRuns)
   if (llvm::all_equal(llvm::map_to_vector(OldRuns, LengthOf)))
     FixedLength = LengthOf(OldRuns.front());
 
-  // Only its position tells a result of "0" from a time of "0". But a varying
-  // line that moves makes the positions of the others vary.
+  // Matching by position tells a result "0" from a timing "0", but fails if a
+  // varying line moves. Use it unless it leaves fewer lines to compare.
   learn(OldRuns, /*ByPosition=*/false);
   if (FixedLength && IsOrdered) {
     uint64_t ByContent = countCompared();
@@ -99,8 +99,8 @@ StableLines::StableLines(Runs OldRuns, Runs NewRuns)
   noteVaryingShapes(OldRuns);
   InNew = countKeys(NewRuns);
 
-  // Among many readings of a coarse clock, some are equal in all the old runs
-  // by chance. Unlike a wrong result, such a one is also in some new runs.
+  // A coarse clock's reading can match in all old runs by chance. Ignore such a
+  // line if only some new runs have it; a wrong result would be in none.
   std::erase_if(Stable, [&](const Entry &Each) {
     auto Found = InNew.find(Each.Key);
     return RecurringShapes.contains(Each.Shape) && Found != InNew.end() &&
@@ -125,7 +125,8 @@ const StableLines::Entry *StableLines::findMissing(const Entries &Run) const {
   return nullptr;
 }
 
-/// Finds a line that all new runs add, and that resembles no varying line.
+/// Finds a line that every new run adds. Skips lines that match a varying line
+/// except in their numbers, such as timings.
 const StableLines::Entry *StableLines::findAdded(const Entries &Run) const {
   for (const Entry &Each : Run) {
     auto Was = InOld.find(Each.Key), Is = InNew.find(Each.Key);

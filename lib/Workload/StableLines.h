@@ -1,9 +1,9 @@
 //===- StableLines.h - The lines that every run has -----------------------===//
 //
-// A line is stable if every run of the old binary has it equally often, and
-// each run of the new binary must then have it too. As far as the old runs
-// agree on them, it must also keep the order, the positions and the number of
-// the lines.
+// A line is stable if it occurs equally often in every run of the old binary.
+// Each run of the new binary must print all stable lines. It must also keep
+// their order, their positions and the total number of lines, to the extent
+// that the old runs agree on those.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,9 +18,9 @@
 
 namespace zbrs {
 
-/// Lines count from 0. With neither set, only the number of lines differs.
+/// Zero-based line numbers. If neither is set, only the line count differs.
 struct LineDifference {
-  std::optional<uint64_t> OldLine; ///< In the first old run.
+  std::optional<uint64_t> OldLine; ///< The line in the first old run.
   std::optional<uint64_t> NewLine;
 };
 
@@ -38,17 +38,17 @@ public:
   bool comparesOrder() const { return IsOrdered; }
 
 private:
-  /// A passage in its run.
+  /// A line or block of lines, with its position in one run's output.
   struct Entry : Passage {
-    uint64_t Start; ///< Its first line.
-    uint64_t Key;   ///< What an equal passage of another run has too.
+    uint64_t Start; ///< The number of this entry's first line.
+    uint64_t Key;   ///< Passage::Hash, mixed with Start if IsByPosition.
   };
   using Entries = std::vector<Entry>;
 
-  /// How often a key occurs in the runs of one binary.
+  /// How often a line (by its Key) occurs in the runs of one binary.
   struct Frequency {
-    uint32_t Runs = 0;           ///< That have it.
-    uint32_t Least = UINT32_MAX; ///< In one of those.
+    uint32_t Runs = 0;           ///< The runs that have the key.
+    uint32_t Least = UINT32_MAX; ///< The lowest count in any such run.
     uint32_t Most = 0;
   };
   using Frequencies = std::unordered_map<uint64_t, Frequency>;
@@ -64,14 +64,14 @@ private:
   const Entry *findAdded(const Entries &Run) const;
 
   size_t OldRunCount, NewRunCount;
-  std::optional<uint64_t> FixedLength; ///< In lines, if all old runs agree.
+  std::optional<uint64_t> FixedLength; ///< The old runs' line count, if equal.
   bool IsByPosition = false;
   bool IsOrdered = true;
   Frequencies InOld, InNew;
-  Entries Stable; ///< Of the first old run.
+  Entries Stable; ///< The stable lines of the first old run.
   std::unordered_set<uint32_t> VaryingShapes;
-  /// Those of varying lines that were yet equal in some runs, as the readings
-  /// of a coarse clock are.
+  /// The Passage::Shape of each line that varies but repeats in some runs, such
+  /// as a reading of a coarse clock.
   std::unordered_set<uint32_t> RecurringShapes;
 };
 

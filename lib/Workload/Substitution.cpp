@@ -18,11 +18,11 @@ constexpr StringRef NamespaceRemedy =
     "without mount namespaces, the binary's path must be a word of the "
     "command: pass it as an argument, or allow user namespaces";
 
-/// Puts \p File wherever the command names \p Binary. Returns whether it does.
+/// Replaces \p Binary with \p File in the command; false if it is not there.
 static bool substitute(ProcessSetup &Setup, StringRef Binary,
                        const std::string &File) {
   bool IsNamed = false;
-  // The program keeps its own name, which it may print or act on.
+  // Leave argv[0] unchanged, since the program may print it or act on it.
   if (auto Program = llvm::sys::findProgramByName(Setup.Command.front());
       Program && llvm::sys::fs::equivalent(*Program, Binary)) {
     Setup.Program = File;
@@ -68,8 +68,9 @@ Error Substitution::check(const Harness &Runs, const std::string &Place,
               NamespaceRemedy);
 }
 
-/// Each binary thus has an inode that only the workload opens, on the same kind
-/// of storage, and a build tool finds it as old as the file that it covers.
+/// Makes the copy to mount. Each binary thus has an inode that only the
+/// workload opens, is on the same storage, and has the original's mtime, so
+/// that a build tool does not rebuild it.
 Error Substitution::copy(Overlay &Each) {
   namespace fs = std::filesystem;
   std::string Neighbour = Runs->scratchFile("binary");
@@ -82,8 +83,8 @@ Error Substitution::copy(Overlay &Each) {
   std::error_code Code;
   if (fs::copy_file(Each.File, Copy, Code))
     fs::last_write_time(Copy, fs::last_write_time(Each.Place, Code), Code);
-  // The workload may start it as another user. Only the mount leads such a user
-  // into the scratch directory.
+  // The workload may run the copy as another user. That is safe to allow, since
+  // other users can reach into the scratch directory only through the mount.
   constexpr fs::perms Others = fs::perms::group_read | fs::perms::group_exec |
                                fs::perms::others_read | fs::perms::others_exec;
   if (!Code && Neighbour != Each.File)
@@ -109,7 +110,7 @@ Expected<Substitution> Substitution::create(Harness &Runs,
   return Result;
 }
 
-/// One name serves all the files of a place, in case the workload prints it.
+/// Substitutes through a symlink, so the old and new binary get the same path.
 Error Substitution::link(const Overlay &Each, ProcessSetup &Setup) const {
   llvm::SmallString<128> Target;
   std::string Link = Runs->scratchFile("binary" + Twine(&Each - Files.data()));
@@ -145,7 +146,7 @@ Expected<RunEnd> Substitution::run(ProcessSetup Setup) const {
       return Err;
     if (Error Err = watchForOpening(Each.File).moveInto(Wanted))
       return Err;
-    // A server's client may well be the same program.
+    // The original must stay unopened, unless a server's client may use it.
     if (Copies.empty() && Each.File != Each.Place && !Runs->Options.isServer())
       if (Error Err = watchForOpening(Each.Place).moveInto(Unwanted))
         return Err;

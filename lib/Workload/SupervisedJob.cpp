@@ -16,7 +16,7 @@
 
 namespace zbrs {
 
-/// Passes on what \p Signals yields, until the reaper reports the job's status.
+/// Forwards signals to the reaper until it reports the job's wait status.
 static int awaitJob(int Socket, int Signals) {
   std::array<pollfd, 2> Watched{{{Socket, POLLIN, 0}, {Signals, POLLIN, 0}}};
   while (!Watched[0].revents) {
@@ -40,7 +40,7 @@ Expected<std::optional<int>> forkSupervisedJob() {
   FileDescriptor Signals(::signalfd(-1, &Forwarded, SFD_NONBLOCK));
   if (!Signals)
     return failErrno(errno, "cannot wait for signals", "raise 'ulimit -n'");
-  std::signal(SIGCHLD, SIG_DFL); // If it were ignored, no status could be had.
+  std::signal(SIGCHLD, SIG_DFL); // SIG_IGN would discard the wait status.
   ::sigprocmask(SIG_BLOCK, &Forwarded, &Earlier);
 
   pid_t Pid = ::fork();

@@ -48,7 +48,7 @@ private:
   std::set<std::string> Sources;
   /// Why a run that had samples gave no counts.
   std::optional<Diagnostic> WhyNoCounts;
-  /// The first run's branches in the binaries, until a later one falls short.
+  /// Run 1's branch count in the binaries; zeroed after an idle-run warning.
   uint64_t FirstBranches = 0;
   double FirstCpuSeconds = 0;
 };
@@ -88,8 +88,8 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
   return std::move(*Result);
 }
 
-/// Closes \p Pipe, so that the recorder does not wait for a fold that has
-/// failed.
+/// Folds the recording from \p Pipe into counts. Closes the pipe on return, so
+/// that the recorder does not block on it after an error.
 static Expected<ProfileInputs> foldFrom(FileDescriptor Pipe, SampleUse Use) {
   std::vector<InputFile> Files;
   Files.emplace_back("the recording", Pipe);
@@ -125,7 +125,7 @@ Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
                           : SampleUse::Branches);
   });
   std::chrono::nanoseconds Earlier = readReapedTime();
-  // Only once this statement has closed the pipe can the fold end.
+  // The temporary closes the pipe's write end, which lets Fold.get() return.
   Expected<RecordResult> Recorded =
       recordTo(FileDescriptor(Ends[1]), Setup, Running);
   Expected<ProfileInputs> Folded = Fold.get();
@@ -140,7 +140,7 @@ Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
     WhyNoCounts = std::move(Cause);
   addRun(Folded && Folded->Sum ? std::move(*Folded->Sum) : CountSet());
 
-  // It may have had the terminal to itself, or died of a signal passed on.
+  // Treat the workload's death by Ctrl-C or a forwarded signal as an interrupt.
   if (Recorded->Signal == SIGINT
           ? !countCtrlC()
           : Recorded->Signal && Recorded->Signal == lastSignal())
@@ -215,9 +215,9 @@ Expected<Training> Trainer::run() {
           Err ? std::optional(takeDiagnostic(std::move(Err))) : std::nullopt};
 }
 
-/// Fails if the processes \p Pids run some build of \p Wanted, but neither that
-/// one nor any of \p OldBinaries. The recording would show this too, but only
-/// after the whole training.
+/// Fails if the processes \p Pids run a build of \p Wanted that is neither
+/// \p Wanted itself nor one of \p OldBinaries. The recording would show the
+/// mismatch too, but only after the whole training.
 static Error checkBuildIsKnown(const std::vector<pid_t> &Pids,
                                const NamedBuild &Wanted,
                                std::span<const NamedBuild> OldBinaries) {

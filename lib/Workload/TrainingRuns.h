@@ -12,13 +12,13 @@ public:
   TrainingRuns(const TrainingOptions &Options, const JobHooks &Hooks)
       : Options(Options), Hooks(Hooks) {}
 
-  /// Calls \p RunOnce with each run's number, from 1. The first Ctrl-C ends the
-  /// runs and is then forgotten, with any error of the run that it met, unless
-  /// the whole training is needed.
+  /// Calls \p RunOnce with each run's number, from 1. Unless NeedsWholeTraining
+  /// is set, the first Ctrl-C only ends the loop: the interrupt is cleared, and
+  /// any error of the interrupted run is dropped.
   Error repeat(llvm::function_ref<Error(uint64_t)> RunOnce);
 
-  /// Calls \p Wait, which waits for the child of the SignalRelay. Sees that the
-  /// child ends soon after a signal, and at once when \p IsPointless.
+  /// Calls \p Wait, which waits for the SignalRelay's child. Ends the child if
+  /// it lingers after a signal, and kills it as soon as \p IsPointless is true.
   void supervise(llvm::function_ref<void()> Wait,
                  llvm::function_ref<bool()> IsPointless);
 
@@ -32,7 +32,7 @@ private:
   bool WasCutShort = false;
 };
 
-/// Words \p Fault for a run that was to be trained on.
+/// Turns the \p Fault of a training run into an error message with advice.
 Diagnostic describeTrainingFault(const RunFault &Fault);
 
 } // namespace zbrs

@@ -8,7 +8,7 @@
 
 namespace zbrs {
 
-/// A longer line is hashed in parts of this size.
+/// A line longer than this is hashed in parts of this size.
 constexpr size_t LinePartSize = 4096;
 constexpr size_t ExcerptWidth = 100;
 
@@ -56,7 +56,7 @@ void Transcriber::add(StringRef Text) {
   extendLine(Text);
 }
 
-/// Leaves the last part of the line in Pending, even if that part is full.
+/// Appends \p Text to Pending, hashing each full part only once more follows.
 void Transcriber::extendLine(StringRef Text) {
   while (!Text.empty()) {
     if (Pending.size() == LinePartSize) {
@@ -88,12 +88,13 @@ void Transcriber::endLine(StringRef Rest) {
     ++Block.Lines;
     if (HasFine && LinesOfBlock.size() <= Plan.MaxPassages)
       LinesOfBlock.push_back({Hash, hashShape(Start), 1});
-    // Output that repeats a few lines may have none that ends a block.
+    // Cap the block size: repetitive output may have no line that ends a block.
     bool EndsBlock = (Hash & (Plan.BlockLines - 1)) == 0;
     if (!IsFull && (EndsBlock || Block.Lines >= 16 * Plan.BlockLines)) {
       endBlock();
-      // A varying line ends a block in some runs only. The next block must then
-      // not be a known one, or only the other runs would have its lines.
+      // A varying line, such as a timestamp, ends a block only in some runs.
+      // Seed the next block's hash with it, so that the next block is never in
+      // KnownBlocks and every run keeps these lines singly.
       Block.Hash = Hash;
     }
   }

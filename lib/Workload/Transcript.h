@@ -1,9 +1,9 @@
 //===- Transcript.h - One run's output, as hashes of lines ----------------===//
 //
-// Output with more lines than can be kept is hashed in blocks. A block ends at
-// a line whose hash has its low bits clear, so an added line changes only its
-// own block. A block that an earlier run did not have is also kept as single
-// lines. So a time among millions of lines is still told from its neighbours.
+// Output with too many lines to keep is hashed in blocks. A block ends at a
+// line whose hash has its low bits clear, so an added line changes only its own
+// block. A block that an earlier run lacked is also kept as single lines, so
+// one varying timestamp among millions of lines can still be isolated.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,11 +19,11 @@
 
 namespace zbrs {
 
-/// A line, or a block of lines.
+/// The hash of one line of output, or of a block of lines.
 struct Passage {
   uint64_t Hash = 0;
-  /// A hash of a line's words that have no digit, so "took 3 ms" and "took 12
-  /// ms" have one shape. A block has none, which is 0.
+  /// A hash of the line's words that contain no digit, so "took 3 ms" and "took
+  /// 12 ms" have the same shape. It is 0 for a block.
   uint32_t Shape = 0;
   uint32_t Lines = 0;
 };
@@ -31,24 +31,25 @@ struct Passage {
 using Passages = std::vector<Passage>;
 
 struct Transcript {
-  uint64_t Hash = 0; ///< Of all the output.
+  uint64_t Hash = 0; ///< The hash of the whole output.
   uint64_t Lines = 0;
-  /// All the output. What exceeds the plan's limit is part of the last one.
+  /// The whole output as lines or blocks. The last takes any over MaxPassages.
   Passages Coarse;
-  /// The same, with the lines of each block that the plan does not know in the
-  /// place of that block. Empty if they would exceed the limit.
+  /// Like Coarse, but each block that is not in the plan's KnownBlocks is
+  /// expanded into its lines. Empty if that would exceed MaxPassages.
   Passages Fine;
-  /// The starts of the first lines, each with a newline.
+  /// The first few lines, truncated and newline-terminated, for messages.
   std::string Excerpts;
 
   /// \p Line counts from 0.
   std::optional<StringRef> findExcerpt(uint64_t Line) const;
 };
 
-/// How to divide output. Only transcripts of one plan can be compared.
+/// How to split output into lines or blocks for hashing. Two transcripts can be
+/// compared only if they were made with the same plan.
 struct TranscriptPlan {
   size_t MaxPassages;
-  uint64_t BlockLines = 1; ///< The mean; a power of two.
+  uint64_t BlockLines = 1; ///< Mean lines per block; a power of two.
   std::unordered_set<uint64_t> KnownBlocks{};
 };
 
@@ -67,9 +68,9 @@ private:
 
   const TranscriptPlan &Plan;
   Transcript Result;
-  uint64_t LineHash = 0; ///< Of the part of the line that has left Pending.
+  uint64_t LineHash = 0; ///< Hash of the part of the line already consumed.
   std::string Pending;
-  std::string LineStart; ///< Set once a part of the line has left Pending.
+  std::string LineStart; ///< The excerpt of a line too long for Pending.
   Passage Block;
   Passages LinesOfBlock;
   bool HasFine = !Plan.KnownBlocks.empty();

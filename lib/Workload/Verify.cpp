@@ -55,16 +55,16 @@ private:
   const VerifiedSides &Sides;
   const VerifyOptions &Options;
   StringRef Party = Runs.Options.isServer() ? "load" : "workload";
-  std::vector<Substitution> StandIns; ///< By variant.
+  std::vector<Substitution> StandIns; ///< Indexed by Variant.
   std::array<StreamOutput, 2> Streams{
       {{"standard output"}, {"standard error"}}};
   /// The pipes of earlier runs that a background process still holds.
   std::vector<std::unique_ptr<Capture>> HeldPipes;
-  std::vector<Diagnostic> Omissions; ///< From the last comparison.
+  std::vector<Diagnostic> Omissions; ///< Warnings of output not compared.
   std::vector<FileOutput> Files;
   std::vector<CounterGroup> Events;
-  std::vector<RunEnd> OldRuns; ///< Those that succeeded.
-  double SlowestOld = 0;       ///< In seconds.
+  std::vector<RunEnd> OldRuns; ///< The old binary's successful runs.
+  double SlowestOld = 0;       ///< The longest of OldRuns, in seconds.
   int NewCrash = 0;
   Verification Result{};
 };
@@ -96,7 +96,7 @@ Expected<RunEnd> Verifier::launch(Variant Which, ProcessCounters *Counters,
   return StandIns[Which].run(Setup);
 }
 
-/// Adds the streams of a run that succeeds to their histories.
+/// Runs the workload and, if it succeeds, records its stdout and stderr.
 Expected<RunEnd> Verifier::launchAndRead(Variant Which,
                                          ProcessCounters *Counters) {
   std::array Lines{Transcriber(Streams[0].History.plan()),
@@ -125,7 +125,7 @@ Expected<RunEnd> Verifier::launchAndRead(Variant Which,
 }
 
 Error Verifier::blame(Variant Which, const RunFault &Fault) {
-  // A workload that cannot be repeated is not the new binary's fault.
+  // Before blaming a binary, rule out an unrepeatable workload or the mounts.
   if (Error Err = Which == New      ? runOnce(Old).takeError()
                   : OldRuns.empty() ? StandIns[Old].checkMountIsHarmless(Fault)
                                     : Error::success())
@@ -169,7 +169,7 @@ Expected<RunEnd> Verifier::runOnce(Variant Which, ProcessCounters *Counters) {
   return End;
 }
 
-/// If the server had little to do, the load may be talking to another.
+/// Fails if the load succeeds with no server, as when another instance answers.
 Error Verifier::checkLoadNeedsServer() {
   const RunEnd &First = OldRuns.front();
   if (!Runs.Options.isServer() || First.CpuSeconds > First.Seconds / 10)
@@ -187,7 +187,8 @@ Error Verifier::checkLoadNeedsServer() {
       "no answer");
 }
 
-/// Counting can slow a virtual machine down, so these runs are not timed.
+/// Makes the warm-up runs, then reads perf counters in runs that are not timed,
+/// since counting can slow a virtual machine down.
 Error Verifier::warmUpAndCount() {
   Expected<Machine> Host = probeMachine(Sides.Sysroot);
   if (!Host)
@@ -231,7 +232,7 @@ Error Verifier::warmUpAndCount() {
 Error Verifier::time() {
   std::vector<TimedPair> Elapsed, Cpu;
   for (uint64_t Pair = 0; Pair < Options.Runs; ++Pair) {
-    // Each goes first in turn, so that a drift favours neither.
+    // Alternate which binary runs first, so that drift favours neither.
     std::array<RunEnd, 2> Ends;
     for (Variant Which : {Variant(Pair % 2), Variant(1 - Pair % 2)})
       if (Error Err = runOnce(Which).moveInto(Ends[Which]))
@@ -241,7 +242,7 @@ Error Verifier::time() {
   }
   Result.Elapsed = estimateSpeedup(Elapsed);
   Result.Cpu = estimateSpeedup(Cpu);
-  // The old side runs first and last, so it sees any change of the date.
+  // Run the old binary last too, so a change of date also shows in its output.
   return Options.Runs % 2 ? runOnce(Old).takeError() : Error::success();
 }
 
@@ -283,7 +284,7 @@ void Verifier::noteVariation(const Twine &Name, const OutputVerdict &Verdict) {
                            Setting::Prepare});
 }
 
-/// Returns \p Name, with how much of that output was compared unless it is all.
+/// Returns \p Name, with the number of lines compared if some were skipped.
 static std::string describeEqual(StringRef Name, const OutputVerdict &Verdict) {
   if (Verdict.ComparedLines == Verdict.Lines)
     return Name.str();
@@ -306,12 +307,12 @@ Error Verifier::compare(const StreamOutput &Output) {
 
 Error Verifier::compare(const FileOutput &Output) {
   Result.IsSilent = false;
-  // Then each run of the new binary makes names of its own too.
+  // If file names vary between old runs, ignore files that only new runs wrote.
   bool HasVaryingNames = llvm::any_of(Output.Files, [](const auto &File) {
     return File.second.countUnwritten(Old) && !File.second.isNeverWritten(Old);
   });
   std::vector<StringRef> Varying;
-  OutputVerdict Sum; // Of the files that vary.
+  OutputVerdict Sum; // Totals over the files that vary between old runs.
   size_t Equal = 0;
   for (const auto &[Name, History] : Output.Files) {
     if (HasVaryingNames && History.isNeverWritten(Old))
@@ -356,8 +357,8 @@ Error Verifier::compareAll() {
   return Error::success();
 }
 
-/// A time can be equal in a few runs by chance. So a difference stands only
-/// once the old binary has had more runs in which to vary.
+/// Compares all outputs. A timestamp can match in a few runs by chance, so a
+/// difference is reported only if it survives more runs of the old binary.
 Error Verifier::compareAndConfirm() {
   constexpr unsigned MoreRuns = 8;
   if (!llvm::errorToBool(compareAll()))

@@ -14,63 +14,63 @@
 
 namespace zbrs {
 
-/// The files that concern one binary. All but the first two may be empty.
+/// The files for one binary. Only Input and Output are required.
 struct BinaryPaths {
   std::string Input;
   std::string Output;
-  std::string SavedProfile; ///< For llvm-bolt.
-  std::string Page;         ///< For the report.
+  std::string SavedProfile; ///< Where to save the llvm-bolt profile.
+  std::string Page;         ///< Where to write the report.
 };
 
 struct OptimizeOptions {
   std::vector<BinaryPaths> Binaries;
-  /// The user has named the outputs' directory, which is made if it is missing.
+  /// Whether the user named an output directory, which is created if missing.
   bool HasOutputDirectory = false;
 
-  /// Files or directories. With any, the workload serves only to verify.
+  /// Profile files or directories. If any are given, training is skipped.
   std::vector<std::string> Profiles;
-  /// Earlier builds, or directories of them, that the profiles or the processes
-  /// to train on may be of.
+  /// Earlier builds of the binaries, as files or directories. The profiles may
+  /// come from these, and the processes to train on may be running them.
   std::vector<std::string> OldBinaries;
 
   const OutputFormat *SavedFormat =
       nullptr; ///< Null if nothing is to be saved.
-  /// For a compiler, one profile of all the binaries is saved.
+  /// The path of a compiler-format profile, which covers all the binaries.
   std::string CompilerProfile;
   std::vector<std::string> DebugDirectories;
-  /// Without this, that profile is the only output.
+  /// If false, llvm-bolt writes no output and only the profile is saved.
   bool Rewrites = true;
 
   WorkloadOptions Workload;
   TrainingOptions Train;
 
-  std::string Bolt; ///< Empty to search for it.
+  std::string Bolt; ///< The path of llvm-bolt; empty to search for it.
   BoltArguments BoltArgs;
   bool ShowsBoltLog = false;
 
   std::optional<VerifyOptions> Verify;
   ReportDepth PageDepth = ReportDepth::forPage();
   bool ReportsSourceText = false;
-  /// For the caller, which is to print LLVM's statistics.
+  /// Whether the caller should print LLVM's statistics afterwards.
   bool ShowsStatistics = false;
 };
 
-/// A file that could have been optimised too.
+/// A heavily sampled file that was not an input but could be optimised too.
 struct BusyFile {
   std::string Path;
-  double Share; ///< Of all that was recorded.
+  double Share; ///< The file's share of all recorded entries.
 };
 
 struct OptimizeResult {
-  /// For each output; nothing for a binary that had no profile, and was copied.
+  /// One for each binary; nullopt if it had no profile and was only copied.
   std::vector<std::optional<Coverage>> Layouts;
-  /// For each output, if it has a Page and a profile.
+  /// One for each binary; nullopt unless it has a profile and a Page path.
   std::vector<std::optional<BinaryReport>> Reports;
   std::vector<BusyFile> Others;
   std::optional<Verification> Verified;
 };
 
-/// Writes the page of a binary from its report, which it may complete.
+/// Writes a binary's report page to the stream. It may add to the report.
 using PageRenderer = llvm::function_ref<void(
     BinaryReport &, const std::optional<Verification> &, raw_ostream &)>;
 

@@ -1,9 +1,9 @@
-//===- Novelty.h - What sampling is still learning of a file --------------===//
+//===- Novelty.h - Measures how much new code sampling finds --------------===//
 //
-// The share of a file's branches in the last ticks that no earlier tick took
-// is what the profile lacks of the code that runs now. Training samples densely
-// while that share is high, and sparsely once it is low. A new phase shows in
-// its first tick.
+// The share of recently sampled branches that no earlier sample held estimates
+// how much of the running code the profile still lacks. Training samples
+// densely while that share is high, and sparsely once it is low. A new program
+// phase raises the share from its first sample on.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +21,7 @@
 
 namespace zbrs {
 
-/// One may serve several recordings in turn.
+/// Tracks the branches seen in a set of files, over one or more recordings.
 class Novelty {
 public:
   /// A file is known by its build id, or by its name if it has none.
@@ -31,19 +31,19 @@ public:
     return indexOf(Other) < Files.size();
   }
 
-  /// Shares of all the branches of a tick.
+  /// The shares of a sample's branches that are in the files, and that are new.
   struct Finding {
     double InFile = 0;
     double New = 0;
   };
-  /// \p Code is where the files are mapped. Many threads may call this at once.
+  /// Marks \p Branches as seen. \p Code has the files' mappings. Thread-safe.
   Finding observe(std::span<const perf::BranchEntry> Branches,
                   std::span<const MapEvent> Code);
 
-  /// The tick stands for \p Spacing of the program's CPU time.
+  /// Accounts for a sample that represents \p Spacing of program CPU time.
   void add(Finding Found, std::chrono::nanoseconds Spacing);
-  /// No tick should stand for more, or a short phase would be missed or
-  /// outweigh a long one.
+  /// The cap on the sampling period. With a longer one, a short program phase
+  /// would be either missed or overweighted.
   std::chrono::nanoseconds longestPeriod() const { return Covered / 1000; }
   /// The overhead that is worth paying now, as a share of the program's time.
   double budget() const;
@@ -61,8 +61,8 @@ private:
     double Share;
     double RememberedTicks;
   };
-  /// The first notices a phase. The second bridges the lulls of a large
-  /// program.
+  /// Moving averages of the share of new branches. The fast one detects a new
+  /// phase; the slow one keeps the rate up through a large program's lulls.
   std::array<RunningMean, 2> Means{{{1, 64}, {0, 1000}}};
   uint64_t Ticks = 0;
   std::chrono::nanoseconds Covered{};

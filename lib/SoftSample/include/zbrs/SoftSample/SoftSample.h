@@ -11,14 +11,14 @@
 namespace zbrs {
 
 struct SoftOptions {
-  /// The most entries that fit in a record, to a round number.
+  /// The most branch entries that fit in a perf record, rounded down.
   static constexpr unsigned MaxDepth = 2048;
   static constexpr unsigned MaxFrequency = 10'000;
 
   static constexpr unsigned DefaultDepth = 256;
   static constexpr uint64_t DefaultWindow = 35'000;
   static constexpr unsigned DefaultOverhead = 25;
-  /// For processes that were running already, which may be serving requests.
+  /// The overhead limit when attaching, lower as the process may be in service.
   static constexpr unsigned DefaultAttachedOverhead = 5;
   static constexpr uint64_t TrainingWindow = 100'000;
   static constexpr unsigned TrainingOverhead = 400;
@@ -28,41 +28,41 @@ struct SoftOptions {
   /// Interpret ahead of the thread (soft), rather than follow it (step).
   bool Interprets = true;
   unsigned Depth = DefaultDepth;
-  /// The modelled time that a tick looks ahead, in quick instructions. With 0,
-  /// a tick gives one stack.
+  /// The length of a look-ahead in modelled time, whose unit is one fast
+  /// instruction. With 0, each look-ahead yields a single stack.
   uint64_t Window = DefaultWindow;
-  /// The budget, in percent of the program's CPU time.
+  /// The allowed sampling cost, in percent of the program's CPU time.
   unsigned Overhead = DefaultOverhead;
-  /// Ticks for each second of a thread's CPU time, in place of the budget.
+  /// A fixed rate, in samples per CPU second of a thread. Overrides Overhead.
   std::optional<unsigned> Frequency;
-  /// For training: the rate follows this, and Overhead is only a cap. Each
-  /// sample then has a weight, which perf2bolt would ignore.
+  /// If set, the rate follows how many new branches are found, and Overhead is
+  /// only a cap. Samples then carry weights, which perf2bolt would ignore.
   Novelty *Training = nullptr;
   /// Instead of sampling, put each taken branch in exactly one stack.
   bool EveryBranch = false;
   /// With EveryBranch, begin each program at its entry point.
   bool SkipLoader = false;
-  /// To try, where a seccomp filter forbids it, could be fatal.
+  /// Whether perf_event_open is safe to call; a seccomp filter may kill for it.
   bool MayOpenEvents = false;
-  /// Without perf events, attach all the same. A tick can then cut a blocking
-  /// transfer short.
+  /// Attach to running processes even without perf events, although sampling
+  /// can then make a blocking read or write return a partial count.
   bool AllowsShortTransfers = false;
 
-  /// Nominal, if the budget sets the rate.
+  /// The sampling period. It is only nominal when Overhead sets the rate.
   uint64_t periodInNanoseconds() const {
     return 1'000'000'000 / Frequency.value_or(DefaultStepFrequency);
   }
 };
 
 struct LookaheadSummary {
-  /// The commonest comes first.
+  /// Names with their counts, the most frequent first.
   using Tally = std::vector<std::pair<std::string, uint64_t>>;
 
   Tally Ends;       ///< The look-aheads, by why they ended.
-  Tally Unmodelled; ///< The instructions that ended some early.
-  /// A share of the program's CPU time; nothing if that was too short to tell.
+  Tally Unmodelled; ///< The instructions that ended look-aheads early.
+  /// Sampling cost as a share of the program's CPU time; unset for a short run.
   std::optional<double> Overhead;
-  /// How long a tick held its thread; zero if there was none.
+  /// How long a thread stayed stopped for a sample; zero if none was stopped.
   std::chrono::microseconds MedianPause{};
   std::chrono::microseconds LongestPause{};
 };
@@ -75,23 +75,23 @@ struct SoftResult {
   std::optional<LookaheadSummary> Lookaheads;
 };
 
-/// Fails if the soft source could not record any command. It survives a seccomp
-/// filter that kills for ptrace.
+/// Fails if the soft source cannot work here. The test runs in a child process,
+/// in case a seccomp filter kills callers of ptrace.
 Error trySoftSource();
 
 /// The event that a Writer needs for the stacks of traceWorkload().
 perf::EventDescription describeSoftEvent(const SoftOptions &Options);
 
 struct TraceTarget {
-  /// Held, and released here. Its end is the end of the recording.
+  /// A command held before exec. Tracing releases it, and ends when it exits.
   Workload *Program = nullptr;
   /// Running processes to record. If there are any, Program is not recorded.
   std::vector<pid_t> Pids;
 };
 
-/// Records \p Targets and all that they start, and calls \p OnStart once that
-/// is sure to work. Returns when they end, \p Out fails or \p Watch calls a
-/// halt. Whatever is left then runs on untraced.
+/// Records \p Targets and their descendants, and calls \p OnStart once tracing
+/// is known to work. Returns when they exit, writing to \p Out fails or
+/// \p Watch ends the recording. Surviving processes run on untraced.
 Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
                                    const SoftOptions &Options,
                                    perf::Writer &Out, Monitor &Watch,

@@ -16,35 +16,34 @@ namespace zbrs {
 
 struct WorkloadOptions {
   std::vector<std::string> Command;
-  // These are for a shell, and may be empty.
-  std::string Prepare; ///< Runs before each run.
+  // Optional shell commands.
+  std::string Prepare; ///< The command to run before each workload run.
   std::string Ready;   ///< Succeeds once the server can take the load.
-  std::string Load;    ///< With one, Command starts a server.
+  std::string Load;    ///< If set, Command is a server and this its client.
   std::chrono::milliseconds ReadyTimeout = std::chrono::seconds(60);
 
   bool isServer() const { return !Load.empty(); }
 };
 
-/// Both must be set.
+/// Callbacks for progress lines and warnings. Both must be set.
 struct JobHooks {
   std::function<void(const Twine &)> OnStep;
   std::function<void(const Diagnostic &)> OnWarning;
 };
 
-/// What went wrong in a run.
 struct RunFault {
   StringRef Party;       ///< "workload", "server" or "load".
-  std::string Command;   ///< By which the user knows the party.
-  std::string What;      ///< Such as "exited with status 3".
-  std::string LastWords; ///< From quoteLastWords().
-  std::string Remedy;    ///< If it is not the usual one.
+  std::string Command;   ///< The failed command, as shown to the user.
+  std::string What;      ///< The failure, such as "exited with status 3".
+  std::string LastWords; ///< The end of the command's error output.
+  std::string Remedy;    ///< Advice that replaces the default, if set.
 };
 
 struct RunEnd {
   std::optional<RunFault> Fault;
-  double Seconds = 0;    ///< The load's, if there is one.
-  double CpuSeconds = 0; ///< A server's, during the load.
-  /// The signal for a fault of its own that a server died of after SIGTERM.
+  double Seconds = 0;    ///< Wall time of the workload, or of a server's load.
+  double CpuSeconds = 0; ///< For a server, its CPU time during the load.
+  /// The signal, such as SIGSEGV, if a server crashed while shutting down.
   int ShutdownCrash = 0;
 };
 
@@ -56,18 +55,18 @@ public:
       : Options(Options), Hooks(Hooks), Scratch(std::move(Scratch)),
         Input(IsRepeated) {}
 
-  /// Comes before each run.
+  /// Runs the Prepare command, if there is one. Call before each run.
   Error prepare() const;
 
-  /// Runs the workload. For a server, the program, mounts and OnHeld of \p
-  /// Setup are the server's, and the rest is the load's.
+  /// Runs the workload once. With a server, the command, program, mounts and
+  /// OnHeld of \p Setup apply to the server, and the other fields to the load.
   Expected<RunEnd> run(const ProcessSetup &Setup);
 
-  /// Runs a command: the workload, or else the load of the server.
+  /// Runs the workload's command or, if there is a server, its load command.
   using Driver = llvm::function_ref<Expected<ProcessEnd>(const ProcessSetup &,
                                                          const Server *)>;
-  /// Leaves to \p Drive what runProcess() would do. With no command in \p
-  /// Setup, the server is up already.
+  /// Runs the workload once, calling \p Drive in place of runProcess(). If
+  /// \p Setup has no command, the server is taken to be running already.
   Expected<RunEnd> run(const ProcessSetup &Setup, Driver Drive);
 
   std::string scratchFile(const Twine &Name) const {
@@ -76,7 +75,7 @@ public:
 
   const WorkloadOptions &Options;
   const JobHooks &Hooks;
-  /// Whether perf events may be tried, which a seccomp filter can make fatal.
+  /// Whether perf_event_open is safe to call; a seccomp filter may kill for it.
   bool MayOpenEvents = false;
 
 private:
@@ -90,15 +89,15 @@ private:
   bool HasKilledServer = false;
 };
 
-/// Whether a run that took \p Later seconds of CPU time has left out most of
-/// the work of one that took \p First.
+/// Whether a run that took \p Later seconds of CPU time skipped most of the
+/// work of an earlier run that took \p First seconds.
 inline bool isIdle(double Later, double First) {
   return First > 0.05 && Later < First / 10;
 }
 
 std::string adviseToPrepare();
 
-/// The warning that \p Run, such as "run 2", did little of what \p First did.
+/// Warns that \p Run, such as "run 2", did far less work than \p First.
 Diagnostic describeIdleRun(const Twine &Run, const Twine &First);
 
 } // namespace zbrs

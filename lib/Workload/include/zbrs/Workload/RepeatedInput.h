@@ -1,8 +1,8 @@
 //===- RepeatedInput.h - The same standard input for every run ------------===//
 //
 // A file is rewound. A pipe or a terminal may never end, so it is not read in
-// advance: each run gets a new pipe, with what the earlier runs were given and
-// then whatever else arrives.
+// advance: each run gets a new pipe, which replays the input that earlier runs
+// received and then relays any new input.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,7 +23,7 @@ public:
   /// Unless \p IsRepeated, the one run gets standard input as it is.
   explicit RepeatedInput(bool IsRepeated);
 
-  /// Calls \p Run with standard input at its start.
+  /// Calls \p Run with standard input rewound or replayed from its start.
   Error supply(llvm::function_ref<Error()> Run);
 
 private:
@@ -31,7 +31,7 @@ private:
   std::error_code feed(FileDescriptor Pipe, int Stop);
 
   bool IsRepeated;
-  off_t Start; ///< Negative if the input cannot seek.
+  off_t Start; ///< The initial offset of stdin; negative if it cannot seek.
   FileDescriptor Source;
   FileDescriptor Seen;
   bool IsDrained = false;

@@ -8,19 +8,19 @@
 namespace zbrs {
 
 struct ServerEnd : ProcessEnd {
-  bool WasEarly = false; ///< It ended before it was told to.
+  bool WasEarly = false; ///< The server ended before it was told to.
 };
 
-/// Its processes end with this object, and with this process.
+/// A running server, which is stopped when this object or this process ends.
 class Server {
 public:
   static Expected<Server> start(ProcessSetup Setup);
   Server(Server &&) = default;
   ~Server() { stop(); }
 
-  /// The server's processes all descend from this one, however they detach.
+  /// The reaper's pid. All server processes descend from it, even daemons.
   pid_t rootPid() const { return Root; }
-  /// Any thread may call this.
+  /// Thread-safe.
   bool hasEnded() const;
 
   /// Sends SIGTERM, and later SIGKILL, and waits until all processes are gone.

@@ -1,8 +1,8 @@
 //===- Speedup.h - A ratio of times, with its uncertainty -----------------===//
 //
-// The two runs of a pair follow each other, so a slow spell of the machine
-// touches both. The estimate is the geometric mean of the pairs' ratios, and
-// the interval is Student's, on their logarithms.
+// The two runs of a pair are consecutive, so machine noise tends to affect
+// both. The estimate is the geometric mean of the pairs' ratios, with a
+// Student's t confidence interval on their logarithms.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +19,7 @@ struct TimedPair {
 };
 
 struct Speedup {
-  TimedPair Mean; ///< Geometric, in seconds.
+  TimedPair Mean; ///< The geometric mean times, in seconds.
   double Ratio;   ///< Above 1 if the program became faster.
   double Low;     ///< The ends of the 95% confidence interval.
   double High;
@@ -27,7 +27,7 @@ struct Speedup {
   bool isNoise() const { return Low <= 1 && 1 <= High; }
 };
 
-/// Needs two pairs or more.
+/// \p Pairs must hold at least two pairs of times.
 Speedup estimateSpeedup(std::span<const TimedPair> Pairs);
 
 } // namespace zbrs

@@ -1,10 +1,10 @@
 //===- Substitution.h - Runs the workload on other binaries ---------------===//
 //
-// The workload names the original, perhaps deep inside a script or as a needed
-// library. So it runs in a mount namespace where a copy of the other binary
-// lies over that path. Where the kernel forbids this, the words of the command
-// that name the original are replaced. Either way, inotify must see the binary
-// being opened.
+// The workload names the original binary, perhaps deep inside a script or as a
+// needed library. So it runs in a mount namespace with a copy of the substitute
+// mounted over that path. Where the kernel forbids this, command arguments that
+// name the original are replaced instead. Either way, inotify must confirm that
+// the substitute was opened.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,34 +16,33 @@
 
 namespace zbrs {
 
-/// For messages.
+/// Phrases for the error messages of a Substitution.
 struct SubstitutionWords {
-  std::string Requester; ///< What needs this, such as "the instrument source".
-  StringRef Consequence; ///< Of a workload that does not use the binary.
-  StringRef Adjective;   ///< For the files, such as "optimised".
+  std::string Requester; ///< The feature, such as "the instrument source".
+  StringRef Consequence; ///< What follows if the binary is never used.
+  StringRef Adjective;   ///< Describes the files, such as "optimised".
 };
 
 class Substitution {
 public:
-  /// Fails if the workload cannot be pointed at another file than \p Place.
+  /// Fails if the workload cannot be redirected from \p Place to another file.
   static Error check(const Harness &Runs, const std::string &Place,
                      StringRef Requester);
 
-  /// A file may be that of its own place, and then meets the same conditions as
-  /// any other. Unless \p NeedsAll, a run need use only one of them.
+  /// An original may substitute for itself, so that it runs under the same
+  /// conditions. Unless \p NeedsAll, a run need open only one of \p Files.
   static Expected<Substitution> create(Harness &Runs,
                                        std::vector<Overlay> Files,
                                        SubstitutionWords Words,
                                        bool NeedsAll = true);
 
-  /// Prepares a run, and makes it. The command of \p Setup is filled in.
+  /// Runs the Prepare command, then the workload. Ignores Setup.Command.
   Expected<RunEnd> run(ProcessSetup Setup) const;
 
-  /// For files that are known to work, after a run has ended in \p Fault. Fails
-  /// if the workload succeeds once nothing is mounted.
+  /// Call after a run with known-good files ended in \p Fault. Reruns without
+  /// mounts, and blames the mounts if the workload then succeeds.
   Error checkMountIsHarmless(const RunFault &Fault) const;
 
-  /// What the workload finds in the place of each binary.
   llvm::ArrayRef<Overlay> files() const { return Files; }
 
 private:
@@ -60,11 +59,11 @@ private:
   std::vector<Overlay> Files;
   SubstitutionWords Words;
   bool NeedsAll;
-  /// What is mounted; empty if nothing can be.
+  /// The temporary copies to mount; empty if mounting is not allowed.
   std::vector<TempPath> Copies;
 };
 
-/// Returns an inotify descriptor that does not block.
+/// Returns a non-blocking inotify descriptor that watches \p Path.
 Expected<FileDescriptor> watchPath(const std::string &Path, uint32_t Events);
 
 /// Whether a word of \p Command names \p File.

@@ -1,9 +1,9 @@
 //===- SupervisedJob.h - Ends a job's processes with the job --------------===//
 //
-// Only an ancestor can find all the processes that a killed one leaves. So the
-// process that the user has started only waits, and passes signals on. Its
-// child is a reaper, whose child does the job. If either of the two is killed,
-// the reaper ends all that is left.
+// Only an ancestor can find all the orphans of a killed process. So the process
+// that the user started only waits and forwards signals. Its child is a reaper
+// (see Reaper.h), whose own child does the job. If the first process or the job
+// is killed, the reaper ends all remaining processes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,9 +16,9 @@
 
 namespace zbrs {
 
-/// Forks, so no thread may have been started. Returns nothing in the process
-/// that is to do the job. In the caller's own, returns the wait status of that
-/// one, once it has ended.
+/// Forks, so call it before starting any thread. Returns nullopt in the process
+/// that is to do the job. In the calling process, waits for the job to end and
+/// returns its wait status.
 Expected<std::optional<int>> forkSupervisedJob();
 
 } // namespace zbrs

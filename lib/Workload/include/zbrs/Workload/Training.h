@@ -15,10 +15,10 @@ struct TrainingOptions {
   std::vector<pid_t> Pids;
   std::optional<std::chrono::milliseconds> Duration;
   uint64_t Runs = 1;
-  /// Ctrl-C ends the job, and not only the training.
+  /// If set, Ctrl-C aborts the whole job instead of only ending the training.
   bool NeedsWholeTraining = false;
 
-  /// Its source and its rate; by default, the best that the machine has.
+  /// The sample source and rate; by default, the best that the machine has.
   Request Sampling;
   std::optional<uint64_t> Overhead; ///< A cap for the soft source, in percent.
   bool AllowsShortTransfers = false;
@@ -28,40 +28,40 @@ struct TrainingOptions {
 };
 
 struct Training {
-  /// From sampleWorkload().
+  /// The counts from sampleWorkload().
   ProfileInputs Samples;
-  /// From countBranches(): for each binary, nothing if the workload never ran
-  /// it.
+  /// From countBranches(): one for each binary, or nullopt if the workload
+  /// never ran that binary.
   std::vector<std::optional<FdataProfile>> Counted{};
   double CpuSeconds =
-      0; ///< Of the first run of the command, if it was sampled.
-  bool WasCutShort = false; ///< By Ctrl-C.
-  /// What went wrong in a training that is hard to repeat, and whose samples
-  /// may therefore still be worth saving.
+      0; ///< The first run's CPU time, if the command was sampled.
+  bool WasCutShort = false; ///< Ctrl-C ended the training.
+  /// An error in a training that is hard to repeat. It is returned here, with
+  /// the samples, because they may still be worth saving.
   std::optional<Diagnostic> Fault{};
 };
 
-/// Returns why the workload's branches are to be counted, or nothing if they
-/// can be sampled.
+/// Returns why training must use llvm-bolt's instrumentation, or nullopt if
+/// branches can be sampled.
 Expected<std::optional<std::string>>
 findReasonToCount(const TrainingOptions &Options);
 
-/// Each run's recording goes through a pipe and is folded as it comes, so a
-/// long workload takes no more memory or disk than a short one. Running
-/// processes may have one of \p OldBinaries in the place of one of \p Binaries.
-/// If the samples are of no use, the error is of the kind NotSampled.
+/// Samples the workload. Each recording is piped and folded into counts as it
+/// arrives, so memory and disk use do not grow with the workload's length.
+/// Attached processes may run \p OldBinaries instead of \p Binaries. If the
+/// samples yield no counts, the error has the kind NotSampled.
 Expected<Training> sampleWorkload(const TrainingOptions &Options, Harness &Runs,
                                   std::span<const NamedBuild> Binaries,
                                   std::span<const NamedBuild> OldBinaries);
 
-/// Returns the contents of an instrumented copy of the binary of that index,
-/// whose processes write profiles to paths that begin with the prefix.
+/// Returns an instrumented copy of the binary with the given index, which
+/// writes its profiles to paths that begin with \p Prefix.
 using Instrumenter = llvm::function_ref<Expected<llvm::SmallString<0>>(
     size_t, const std::string &Prefix)>;
 
-/// Each of \p Copies has the path of a binary, and of a file for its
-/// instrumented copy. Each process of that writes a profile as it exits. Those
-/// are added up and removed while the workload runs.
+/// Trains with instrumented binaries. Each of \p Copies pairs a binary's path
+/// with the path for its instrumented copy. Every process writes a profile at
+/// exit; the profiles are summed and deleted while the workload runs.
 Expected<Training> countBranches(const TrainingOptions &Options, Harness &Runs,
                                  std::span<const Overlay> Copies,
                                  Instrumenter Instrument);

@@ -9,24 +9,24 @@
 namespace zbrs {
 
 struct VerifyOptions {
-  uint64_t Runs = 10; ///< Of each side, that are timed.
+  uint64_t Runs = 10; ///< The number of timed runs of each side.
   /// Files and directories that the workload writes.
   std::vector<std::string> Files;
 };
 
 struct VerifiedSides {
-  /// The files of each side, for the same places.
+  /// The old and the new binaries, to be substituted at the same paths.
   std::vector<Overlay> Old;
   std::vector<Overlay> New;
   std::string Sysroot = "/";
-  /// The CPU time that the workload took in training, if it ran there.
+  /// The workload's CPU time in training, or 0 if it was not measured.
   double TrainingSeconds = 0;
 
-  // For messages.
+  // Phrases for error messages.
   std::string Requester;
   StringRef OldAdjective;
   StringRef NewAdjective;
-  std::string Remedy; ///< For a difference.
+  std::string Remedy; ///< Advice to give if the sides differ.
 };
 
 struct CounterChange {
@@ -36,7 +36,7 @@ struct CounterChange {
 };
 
 struct Verification {
-  /// What was equal in every run, such as "standard output".
+  /// The outputs that matched in every run, such as "standard output".
   std::vector<std::string> Equal;
   bool IsSilent = false; ///< The workload wrote nothing that could be compared.
   Speedup Elapsed;
@@ -44,12 +44,12 @@ struct Verification {
   std::vector<CounterChange> Counters;
 };
 
-/// Runs the workload twice with the old side, and fails if verify() would
-/// refuse it. Of the files, it need use only one.
+/// Runs the workload twice with the old binaries, and fails if verify() would
+/// reject the workload. A run need use only one of the binaries.
 Error checkVerifiable(Harness &Runs, const VerifiedSides &Sides,
                       const VerifyOptions &Options);
 
-/// Fails if the workload behaves otherwise with the new side than with the old.
+/// Times both sides. Fails if the new binaries change the workload's behaviour.
 Expected<Verification> verify(Harness &Runs, const VerifiedSides &Sides,
                               const VerifyOptions &Options);
 
