@@ -15,8 +15,8 @@ static auto identityOf(const ObjectCounts &Object) {
 static bool comesBefore(const ObjectCounts &A, const ObjectCounts &B) {
   if (identityOf(A) != identityOf(B))
     return identityOf(A) < identityOf(B);
-  return std::tie(A.Traces, A.IpSamples, A.Loads) <
-         std::tie(B.Traces, B.IpSamples, B.Loads);
+  return std::tie(A.Traces, A.IpSamples, A.Loads, A.SquaredArrivals) <
+         std::tie(B.Traces, B.IpSamples, B.Loads, B.SquaredArrivals);
 }
 
 void CountSet::add(CountSet Other) {

@@ -119,6 +119,7 @@ static void walkSplit(auto &Codec, auto &Split, auto &Objects) {
   Codec.number(Split.HasTimes);
   Codec.number(Split.HasEveryBranch);
   for (auto &Object : Objects) {
+    Codec.number(Object.SquaredArrivals);
     for (auto &Counted : Object.Traces)
       Codec.number(Counted.Count.InHalf);
     for (auto &Counted : Object.IpSamples)

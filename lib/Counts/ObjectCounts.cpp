@@ -42,6 +42,7 @@ static void addList(std::vector<Counted> &Sum, std::vector<Counted> Other) {
 }
 
 void ObjectCounts::add(ObjectCounts Other) {
+  addSaturating(SquaredArrivals, Other.SquaredArrivals);
   addList(Traces, std::move(Other.Traces));
   addList(IpSamples, std::move(Other.IpSamples));
   addList(Loads, std::move(Other.Loads));

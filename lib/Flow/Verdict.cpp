@@ -52,7 +52,18 @@ std::vector<std::string> Verdict::describeBuilds() const {
   double Total = 0;
   for (const SourceBuild &Each : Builds)
     Total += Each.total();
-  for (const SourceBuild &Each : Builds) {
+  // A saved profile names no build, so each of thousands may stand for itself.
+  constexpr size_t MaxLines = 10;
+  std::vector<SourceBuild> Shown = Builds;
+  if (Shown.size() > MaxLines) {
+    std::ranges::stable_sort(Shown, std::greater(), &SourceBuild::total);
+    SourceBuild &Rest = Shown[MaxLines - 1];
+    Rest.Name = formatv("{0:N} other inputs", Shown.size() - MaxLines + 1);
+    for (const SourceBuild &Each : llvm::drop_begin(Shown, MaxLines))
+      Rest += Each;
+    Shown.resize(MaxLines);
+  }
+  for (const SourceBuild &Each : Shown) {
     Lines.push_back(formatv("{0:P1} of the counts are from {1}",
                             Each.total() / Total,
                             Each.Name.empty() ? "this build" : Each.Name));

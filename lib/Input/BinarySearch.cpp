@@ -41,7 +41,8 @@ bool NamedBuild::isNamedLike(StringRef OtherPath) const {
 
 Expected<std::vector<NamedBuild>>
 listBuilds(llvm::ArrayRef<std::string> Paths) {
-  Expected<std::vector<InputFile>> Files = listInputs(Paths);
+  Expected<std::vector<InputFile>> Files =
+      listInputs(Paths, EmptyDirectory::Allowed);
   if (!Files)
     return Files.takeError();
   std::vector<NamedBuild> Builds;

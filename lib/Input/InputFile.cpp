@@ -82,6 +82,7 @@ static Error listDirectory(const std::string &Directory,
 }
 
 Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
+                                            EmptyDirectory IfEmpty,
                                             StringRef Excluded) {
   std::vector<InputFile> Files;
   for (const std::string &Path : Paths) {
@@ -93,8 +94,12 @@ Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
     for (StringRef Skipped : {StringRef(Path), Excluded})
       if (llvm::sys::fs::UniqueID Id; !llvm::sys::fs::getUniqueID(Skipped, Id))
         Seen.insert(Id);
+    size_t Earlier = Files.size();
     if (Error Err = listDirectory(Path, Seen, Files))
       return Err;
+    if (Files.size() == Earlier && IfEmpty == EmptyDirectory::Refused)
+      return fail("the directory '" + Path + "' has no files",
+                  "put the recordings or profiles there, or leave it out");
   }
   return Files;
 }

@@ -5,14 +5,24 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
+#include <cmath>
+
 namespace zbrs {
 
-bool LoadContext::isOldBuild(const NamedBuild &Old) const {
-  if (Self.isNamedLike(Old.Path) || Self.isNamedLike(Old.Soname))
-    return true;
-  // With one binary, a release may be kept under any name.
-  return Options.Peers.empty() &&
-         (!Old.IsListed || (Old.Soname.empty() && Self.Soname.empty()));
+std::string nameBuild(StringRef Path, StringRef Id) {
+  return formatv("'{0}'{1}", Path,
+                 Id.empty() ? "" : (" (build id " + Id + ")").str());
+}
+
+bool LoadContext::isMeantAsOldBuild(const NamedBuild &Old) const {
+  return Self.isNamedLike(Old.Path) || Self.isNamedLike(Old.Soname) ||
+         (Options.Peers.empty() && !Old.IsListed);
+}
+
+bool LoadContext::mayBeOldBuild(const NamedBuild &Old) const {
+  // With one program, a release may be kept under any name.
+  return isMeantAsOldBuild(Old) ||
+         (Options.Peers.empty() && Old.Soname.empty() && Self.Soname.empty());
 }
 
 ProfilePart LoadContext::carry(const YamlProfile &Old, std::string Name) const {
@@ -37,11 +47,13 @@ Diagnostic LoadContext::describeLoss(const ProfilePart &Part) const {
   return {formatv("the profile is stale: {0:P1} of its counts do not fit the "
                   "code of '{1}'",
                   Build.Lost / Build.total(), Self.Path),
-          adviseOnOtherBuild()};
+          "if it is of an earlier build, name that binary, as the linker wrote "
+          "it, with " +
+              Setting::OldBinary + "; or record this build"};
 }
 
 static Completeness judgeSamples(const FlowProfile &Profile,
-                                 const CountSet &Sampled) {
+                                 const CountSet &Sampled, double Moments) {
   if (!Sampled.Split)
     return {.Explanation = "These counts are only sums, so they cannot show "
                            "whether there was enough data."};
@@ -54,9 +66,9 @@ static Completeness judgeSamples(const FlowProfile &Profile,
     return {.Explanation = "The samples have no times, so they cannot be split "
                            "into independent halves. "
                            "A perf.data has them."};
-  return estimateCompleteness(Profile, Split.Moments,
-                              double(Split.Entries) /
-                                  double(std::max<uint64_t>(Split.Stacks, 1)));
+  return estimateCompleteness(
+      Profile, std::min<uint64_t>(Split.Moments, std::llround(Moments)),
+      double(Split.Entries) / double(std::max<uint64_t>(Split.Stacks, 1)));
 }
 
 namespace {
@@ -77,7 +89,6 @@ private:
   FlowProfile Sum{&Context.Target.graphs()};
   Verdict Quality;
   std::set<std::string> Sources;
-  double Stale = 0;
 };
 
 } // namespace
@@ -92,15 +103,12 @@ Error ProfileSum::add(ProfilePart Part, StringRef Name) {
                         Name, Context.Self.Path),
                 "name the binary as the linker wrote it");
   Sum.add(std::move(Part.Flow));
-  Stale += double(Part.Stale);
   auto Same =
       std::ranges::find(Quality.Builds, Part.Build.Name, &SourceBuild::Name);
-  if (Same == Quality.Builds.end()) {
+  if (Same == Quality.Builds.end())
     Quality.Builds.push_back(std::move(Part.Build));
-  } else {
-    Same->Exact += Part.Build.Exact;
-    Same->Lost += Part.Build.Lost;
-  }
+  else
+    *Same += Part.Build;
   return Error::success();
 }
 
@@ -108,14 +116,17 @@ Error ProfileSum::addSamples(const ProfileInputs &Inputs) {
   Expected<std::vector<ProfilePart>> Parts = placeSamples(Context, Inputs);
   if (!Parts)
     return Parts.takeError();
-  double Arrivals = 0;
+  double Arrivals = 0, Squared = 0;
   for (ProfilePart &Part : *Parts) {
     Arrivals += double(Part.Arrivals);
+    Squared += double(Part.SquaredArrivals);
     if (Error Err = add(std::move(Part), Inputs.Name))
       return Err;
   }
   const CountSet &Sampled = *Inputs.Sum;
-  Quality.Amount = judgeSamples(Sum, Sampled);
+  Quality.Amount = judgeSamples(
+      Sum, Sampled,
+      std::min(Arrivals * Arrivals / std::max(Squared, 1.0), 0x1p62));
   Quality.Samples = Sampled.Totals.Samples;
   if (Sampled.Split && Sampled.Split->Lookaheads)
     Quality.Lookaheads = Sampled.Split->Lookaheads;
@@ -143,9 +154,17 @@ Error ProfileSum::addText(TextInput &Text) {
   Expected<ProfilePart> Part = placeText(Context, File);
   if (!Part)
     return Part.takeError();
-  if (Part->isMostlyLost())
-    return IsMeant ? locate(File.name(), fail(Context.describeLoss(*Part)))
-                   : Error::success();
+  if (!IsMeant && !Part->isSurelyOfThisProgram())
+    return Error::success();
+  // A hot function whose counts are stale would not be optimised at all.
+  double Tolerated = PlacedProfile::MaxStaleShare * Part->Build.total();
+  Diagnostic Loss = Context.describeLoss(*Part);
+  Loss.Message.insert(0, File.name() + ": ");
+  if (Part->isMostlyLost() ||
+      (Context.Options.RefusesStale && double(Part->Stale) > Tolerated))
+    return fail(Loss);
+  if (!Part->Build.IsCarried && (Part->Stale || Part->Build.Lost > Tolerated))
+    Context.Warnings.push_back(Loss);
   Text.IsUsed = true;
   Sources.insert(
       formatv("{0} profile of {1}",
@@ -167,14 +186,10 @@ Error ProfileSum::addText(TextInput &Text) {
 }
 
 FlowProfile ProfileSum::take() && {
-  double Total = 0;
-  for (const SourceBuild &Each : Quality.Builds) {
-    Total += Each.total();
+  for (const SourceBuild &Each : Quality.Builds)
     if (!Each.IsCarried && Each.Lost > 0)
       Quality.Dropped.emplace_back("counts that do not fit the code",
                                    uint64_t(std::min(Each.Lost, 0x1p63)));
-  }
-  Quality.StaleShare = Stale / Total;
   Quality.Source = llvm::join(Sources, ", ");
   if (Quality.Amount.Data == Completeness::Level::Unknown &&
       !Sum.hasIpSamples() && Sum.weight() < LeastWeight) {

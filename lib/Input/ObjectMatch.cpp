@@ -2,6 +2,7 @@
 
 #include "zbrs/Input/ObjectMatch.h"
 
+#include "zbrs/Elf/Bat.h"
 #include "zbrs/Flow/Attribute.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -177,7 +178,7 @@ Expected<ObjectList> matchObjects(const CountSet &Recording,
 
 Diagnostic describeOtherBuild(StringRef Path, const BuildId &Id,
                               const ElfFile &Wanted) {
-  if (Wanted.buildId().isTwinOf(Id))
+  if (Wanted.buildId().isTwinOf(Id) && !Wanted.findSection(BatSectionName))
     return {formatv("the recording is of '{0}' (build id {1}), which llvm-bolt "
                     "made from '{2}'",
                     Path, Id.toHex(), Wanted.path()),

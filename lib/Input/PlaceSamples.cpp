@@ -26,10 +26,12 @@ private:
                                         const ObjectCounts &Counts) const;
   Expected<ProfilePart> takeObjects(GraphSet &Graphs,
                                     const MatchOptions &Match);
-  Error addOldBuild(const LoadedBinary &Old, const MatchOptions &Match);
+  Error addOldBuild(const LoadedBinary &Old, bool IsNamedAlike);
+  bool isNamedAlike(const BuildId &Id, StringRef Path) const;
   bool isOtherBuild(const ObjectCounts &Object) const;
   void addBuildsById();
   void addBuildsByName();
+  void warnOfUnusedRecordings() const;
 
   const LoadContext &Context;
   const ProfileInputs &Inputs;
@@ -68,6 +70,7 @@ SamplePlacer::attributeCounts(GraphSet &Graphs,
                               const ObjectCounts &Counts) const {
   ProfilePart Part;
   Part.Arrivals = Counts.arrivals();
+  Part.SquaredArrivals = Counts.SquaredArrivals;
   FlowProfile &Flow = Part.Flow;
   if (Error Err = attribute(Graphs, Counts, Options.ImputesRuns).moveInto(Flow))
     return Err;
@@ -122,15 +125,13 @@ static FlowProfile keepHalf(FlowProfile Profile) {
   return Profile;
 }
 
-Error SamplePlacer::addOldBuild(const LoadedBinary &Old,
-                                const MatchOptions &Match) {
-  Expected<ProfilePart> AsRun = takeObjects(Old.graphs(), Match);
+Error SamplePlacer::addOldBuild(const LoadedBinary &Old, bool IsNamedAlike) {
+  llvm::BitVector WasTaken = IsTaken;
+  Expected<ProfilePart> AsRun = takeObjects(Old.graphs(), {});
   if (!AsRun)
     return AsRun.takeError();
   BuildId Id = Old.file().buildId();
-  std::string Name =
-      formatv("'{0}'{1}", Old.file().path(),
-              Id.empty() ? "" : " (build id " + Id.toHex() + ")");
+  std::string Name = nameBuild(Old.file().path(), Id.toHex());
   // If llvm-bolt made it of this very build, its BAT note leads right back.
   bool IsOutput = Old.program().isOptimised() && Context.Self.Id.isTwinOf(Id);
   auto Move = [&](const FlowProfile &Flow) -> ProfilePart {
@@ -142,6 +143,10 @@ Error SamplePlacer::addOldBuild(const LoadedBinary &Old,
     return {std::move(Placed.Flow), Build};
   };
   ProfilePart Part = Move(AsRun->Flow);
+  if (!IsNamedAlike && !Part.isSurelyOfThisProgram()) {
+    IsTaken = WasTaken;
+    return Error::success();
+  }
   if (Part.isMostlyLost()) {
     Unfit.push_back(
         takeDiagnostic(locate(Name, fail(Context.describeLoss(Part)))));
@@ -157,9 +162,23 @@ Error SamplePlacer::addOldBuild(const LoadedBinary &Old,
   std::erase_if(Part.Flow.Branches,
                 [](const EdgeCount &Edge) { return !Edge.Count; });
   Part.Arrivals = AsRun->Arrivals;
+  Part.SquaredArrivals = AsRun->SquaredArrivals;
   Part.Flow.Stats = AsRun->Flow.original().Stats;
   Parts.push_back(std::move(Part));
   return Error::success();
+}
+
+/// Whether the names say that the sampled file is a build of the binary.
+bool SamplePlacer::isNamedAlike(const BuildId &Id, StringRef Path) const {
+  if (!Options.Match.RecordedAs.empty())
+    return llvm::is_contained(Options.Match.RecordedAs, Path);
+  return Context.Self.Id.isTwinOf(Id) || Context.Self.isNamedLike(Path) ||
+         llvm::any_of(
+             IsTaken.set_bits(),
+             [&](unsigned Own) { return Sampled.Objects[Own].Path == Path; }) ||
+         llvm::any_of(Options.Search.OldBinaries, [&](const NamedBuild &Old) {
+           return Old.Id == Id && Context.isMeantAsOldBuild(Old);
+         });
 }
 
 bool SamplePlacer::isOtherBuild(const ObjectCounts &Object) const {
@@ -168,17 +187,11 @@ bool SamplePlacer::isOtherBuild(const ObjectCounts &Object) const {
           llvm::map_range(Options.Peers, std::mem_fn(&NamedBuild::Id)),
           Object.Id))
     return false;
-  if (!Options.Match.RecordedAs.empty())
-    return llvm::is_contained(Options.Match.RecordedAs, Object.Path);
-  return Context.Self.Id.isTwinOf(Object.Id) ||
-         Context.Self.isNamedLike(Object.Path) ||
-         llvm::any_of(IsTaken.set_bits(),
-                      [&](unsigned Own) {
-                        return Sampled.Objects[Own].Path == Object.Path;
-                      }) ||
-         llvm::any_of(Options.Search.OldBinaries, [&](const NamedBuild &Old) {
-           return Old.Id == Object.Id && Context.isOldBuild(Old);
-         });
+  return isNamedAlike(Object.Id, Object.Path) ||
+         (Options.Match.RecordedAs.empty() &&
+          llvm::any_of(Options.Search.OldBinaries, [&](const NamedBuild &Old) {
+            return Old.Id == Object.Id && Context.mayBeOldBuild(Old);
+          }));
 }
 
 void SamplePlacer::addBuildsById() {
@@ -196,7 +209,8 @@ void SamplePlacer::addBuildsById() {
       Expected<LoadedBinary> Old =
           findSampledFile({Id, Path.str()}, Options.Search,
                           [](LoadedBinary &Found) { return Found.load(); });
-      Error Err = Old ? addOldBuild(*Old, {}) : Old.takeError();
+      Error Err =
+          Old ? addOldBuild(*Old, isNamedAlike(Id, Path)) : Old.takeError();
       if (!Err)
         continue;
       Diagnostic Obstacle = takeDiagnostic(std::move(Err));
@@ -219,17 +233,36 @@ void SamplePlacer::addBuildsByName() {
              (Object.HasBareAddresses ||
               filename(Object.Path) == filename(Named.Path));
     };
-    if (!Context.isOldBuild(Named) || llvm::none_of(Sampled.Objects, MayBeIt))
+    if (!Context.mayBeOldBuild(Named) ||
+        llvm::none_of(Sampled.Objects, MayBeIt))
       continue;
     LoadedBinary Old;
     Error Err = LoadedBinary::open(Named.Path).moveInto(Old);
     if (!Err)
       Err = Old.load();
     if (!Err)
-      Err = addOldBuild(Old, {});
+      Err = addOldBuild(Old, Context.isMeantAsOldBuild(Named));
     if (Err)
       Unfit.push_back(takeDiagnostic(std::move(Err)));
   }
+}
+
+void SamplePlacer::warnOfUnusedRecordings() const {
+  std::set<size_t> Taken;
+  for (unsigned Index : IsTaken.set_bits())
+    Taken.insert(RecordingContents::keyOf(Sampled.Objects[Index]));
+  std::vector<StringRef> Unused;
+  for (const auto &[Name, Objects] : Inputs.Recordings)
+    if (!Objects.empty() &&
+        llvm::none_of(Objects, [&](size_t Key) { return Taken.contains(Key); }))
+      Unused.push_back(Name);
+  if (!Unused.empty())
+    Context.Warnings.push_back(
+        {formatv("'{0}'{1} had no samples of '{2}'", Unused.front(),
+                 Unused.size() > 1 ? formatv(" and {0} more", Unused.size() - 1)
+                                   : std::string(),
+                 Context.Self.Path),
+         adviseOnOtherBuild()});
 }
 
 Expected<std::vector<ProfilePart>> SamplePlacer::run() {
@@ -263,6 +296,8 @@ Expected<std::vector<ProfilePart>> SamplePlacer::run() {
   for (const Diagnostic &Each : llvm::concat<Diagnostic>(Missing, Unfit))
     Context.Warnings.push_back(
         {Each.Message + "; that build is left out", Each.Note});
+  if (Missing.empty() && Options.Peers.empty())
+    warnOfUnusedRecordings();
   return std::move(Parts);
 }
 

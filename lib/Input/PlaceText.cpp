@@ -21,14 +21,14 @@ static double lostShare(const ProfilePart &Part) {
 /// A text without hashes does not say which build it is of. So it is taken for
 /// the one whose code it fits best, among the binary and the old ones.
 static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
-                                           const AnyProfile &Text,
-                                           const std::string &Name) {
+                                           const AnyProfile &Text) {
   ProfilePart Own = toPart(toFlow(Text, Context.Target.graphs()));
   double LeastLost = lostShare(Own);
   std::optional<YamlProfile> Best;
+  std::string Name;
   for (const NamedBuild &Named : Context.Options.Search.OldBinaries) {
     if (LeastLost == 0 || Context.Target.program().isOptimised() ||
-        !Context.isOldBuild(Named))
+        !Context.mayBeOldBuild(Named))
       continue;
     Expected<LoadedBinary> Old = LoadedBinary::open(Named.Path);
     if (Error Err = Old ? Old->load() : Old.takeError()) {
@@ -45,12 +45,10 @@ static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
         Lost < LeastLost && Lost <= PlacedProfile::MaxStaleShare) {
       LeastLost = Lost;
       Best = toYaml(Tried.Flow);
+      Name = nameBuild(Named.Path, Named.Id.toHex());
     }
   }
-  if (Best)
-    return Context.carry(
-        *Best, formatv("{0}, a profile of '{1}'", Name, Best->BinaryName));
-  return Own;
+  return Best ? Context.carry(*Best, Name) : std::move(Own);
 }
 
 Expected<ProfilePart> placeText(const LoadContext &Context,
@@ -71,15 +69,17 @@ Expected<ProfilePart> placeText(const LoadContext &Context,
         "/dev/null");
 
   GraphSet &Graphs = Context.Target.graphs();
-  std::string Name = "'" + File.name() + "'";
   ProfilePart Part;
   if (!ByBlock || !hasBlockHashes(*ByBlock) || Graphs.program().isOptimised()) {
-    if (Error Err = placeByOffset(Context, *Text, Name).moveInto(Part))
+    if (Error Err = placeByOffset(Context, *Text).moveInto(Part))
       return Err;
   } else if (isUnchanged(*ByBlock, Graphs)) {
     Part = toPart(toFlow(*Text, Graphs));
   } else {
-    Part = Context.carry(*ByBlock, Name);
+    Part = Context.carry(
+        *ByBlock, ByBlock->BuildId.empty()
+                      ? nameBuild(File.name(), "")
+                      : nameBuild(ByBlock->BinaryName, ByBlock->BuildId));
   }
   if (Fdata)
     Part.Saved = readSavedAmount(*Fdata);

@@ -12,14 +12,21 @@ namespace zbrs {
 struct ProfilePart {
   FlowProfile Flow;
   SourceBuild Build;
-  uint64_t Arrivals = 0; ///< See ObjectCounts.
-  uint64_t Stale = 0;    ///< See PlacedProfile.
+  uint64_t Arrivals = 0, SquaredArrivals = 0; ///< See ObjectCounts.
+  uint64_t Stale = 0;                         ///< See PlacedProfile.
   /// Of a text, the amount of data that it was saved with.
   Completeness::Level Saved = Completeness::Level::Unknown;
 
   /// If so, it is of another program, or its hot code has been rewritten.
   bool isMostlyLost() const {
-    return 2 * Build.Lost > Build.total() || Flow.empty();
+    // A function that shares only its name, such as main(), passes for
+    // inferred, and yet hardly any of its counts arrive.
+    return 2 * Build.Lost > Build.total() || Flow.empty() ||
+           (Build.IsCarried && 10 * double(Flow.weight()) < Build.total());
+  }
+  /// For an input whose name does not say which program it is of.
+  bool isSurelyOfThisProgram() const {
+    return !isMostlyLost() && 2 * Build.Exact >= Build.total();
   }
 };
 
@@ -30,13 +37,19 @@ struct LoadContext {
   std::vector<Diagnostic> &Warnings;
   NamedBuild Self{Target.file()};
 
-  /// Whether \p Old, which the user has named, is meant as a build of Target.
-  bool isOldBuild(const NamedBuild &Old) const;
+  /// Whether \p Old, one of the user's old binaries, is a build of Target by
+  /// its name, or by the user's word.
+  bool isMeantAsOldBuild(const NamedBuild &Old) const;
+  /// Whether it may be one all the same, so that its code must decide.
+  bool mayBeOldBuild(const NamedBuild &Old) const;
 
   /// Carries \p Old over to Target, as the part of the build \p Name.
   ProfilePart carry(const YamlProfile &Old, std::string Name) const;
   Diagnostic describeLoss(const ProfilePart &Part) const;
 };
+
+/// Names a build in the summary, alike for every kind of input.
+std::string nameBuild(StringRef Path, StringRef Id);
 
 /// Returns a part for each build of the binary that \p Inputs has samples of.
 Expected<std::vector<ProfilePart>> placeSamples(const LoadContext &Context,

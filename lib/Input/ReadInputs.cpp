@@ -11,6 +11,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <cmath>
+
 namespace zbrs {
 namespace {
 
@@ -84,6 +86,11 @@ static CountSet takeCounts(FoldedRecording &Recording, bool HasIpSamples) {
       Unsorted.Events.insert(Recording.Info.eventName(Event));
   CountSet Counts;
   Counts.add(std::move(Unsorted));
+  for (ObjectCounts &Object : Counts.Objects)
+    Object.SquaredArrivals = uint64_t(
+        std::min(std::ceil(std::pow(double(Object.arrivals()), 2) /
+                           double(std::max<uint64_t>(Recording.Moments, 1))),
+                 0x1p63));
   return Counts;
 }
 
@@ -150,6 +157,12 @@ void InputReader::add(StringRef Name, FoldedRecording Recording) {
     Sources[Id] = Name;
     Counts.Recordings = {Id};
   }
+  if (Files.size() > 1) {
+    auto &Noted = Result.Recordings.emplace_back(Name.str());
+    for (const ObjectCounts &Object : Counts.Objects)
+      if (Object.arrivals())
+        Noted.Objects.push_back(Noted.keyOf(Object));
+  }
   Sum.add(std::move(Counts));
   Result.LostRecords =
       Result.LostRecords.value_or(0) + Recording.Info.LostRecords;
@@ -173,6 +186,8 @@ Expected<ProfileInputs> InputReader::run() {
     if (!Recording) {
       Diagnostic Cause =
           takeDiagnostic(locate(File.name(), Recording.takeError()));
+      if (File.IsListed)
+        Cause.Note += "\nif it is no input, move it out of the directory";
       if (!File.IsListed || Cause.Kind != FailureKind::UnknownFormat)
         return fail(Cause);
       Warnings.push_back(

@@ -197,7 +197,8 @@ Error Optimizer::checkInputsUnchanged() const {
 /// Loads each target's profile. Some may lack samples, but not all.
 Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
   using enum LoadOptions::OtherBuilds;
-  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories}};
+  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories},
+                      .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
   // A workload that zbrs starts must run this build; ignore other builds.
   if (Options.Profiles.empty() && Options.Train.Pids.empty())
     Loading.Others = Ignored;
@@ -234,8 +235,6 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
                   *Quality.ShareInside, Each.Paths.Input));
     llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
     Each.Hooks.OnStep(Quality.Amount.describe());
-    if (Error Err = checkFit(Each, Quality.StaleShare))
-      return Err;
   }
   std::vector<Diagnostic> Warnings;
   Inputs.warnOfUnused(Warnings);
@@ -358,10 +357,8 @@ Error Optimizer::checkFit(const Target &Each, double StaleShare) const {
                     Options.Profiles.empty()
                         ? "record for longer, or try another " + Setting::Source
                         : adviseOnOtherBuild()};
-  bool HasOwnPolicy =
-      Options.BoltArgs.find("stale-threshold") ||
-      Options.BoltArgs.findSwitch("infer-stale-profile").value_or(false);
-  if (StaleShare > PlacedProfile::MaxStaleShare && !HasOwnPolicy)
+  if (StaleShare > PlacedProfile::MaxStaleShare &&
+      !Options.BoltArgs.hasStalePolicy())
     return fail(Misfit);
   Each.Hooks.OnWarning(Misfit);
   return Error::success();

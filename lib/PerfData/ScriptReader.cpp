@@ -306,7 +306,7 @@ Error ScriptReader::finish() {
         {"the sampled loads in the text are left out",
          "for memory records, convert the recording itself"});
   if (!HasBranches && !Index)
-    return fail("the text has no branch stacks",
+    return fail(FailureKind::UnknownFormat, "the text has no branch stacks",
                 scriptRemedy() + "\nfor BOLT's pre-aggregated text, pass " +
                     Setting::Preaggregated);
   if (DamagedLines)

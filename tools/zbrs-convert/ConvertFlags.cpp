@@ -170,7 +170,8 @@ Error ConvertFlags::checkBinaries() const {
   size_t Count = Options.Binaries.size();
   if (Count != 1 && Options.Directory.empty())
     return failUsage("name one binary",
-                     Example + "\nfor several, use --output-dir");
+                     Example + "\nfor several binaries, use --output-dir; for "
+                               "several inputs, repeat -p");
   if (Count != 1 && Options.IsPreaggregated)
     return failUsage("pre-aggregated text is of one binary", "name that one");
   if (Count != 1 && !Options.Loading.Match.RecordedAs.empty())

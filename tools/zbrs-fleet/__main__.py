@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from cluster import LOOPBACK, check_scheduler, sum_on_cluster
-from console import Failure, complain
+from console import Failure, complain, say
 from job import Recording, explain
 
 USAGE = """\
@@ -50,7 +50,7 @@ class Parser(argparse.ArgumentParser):
 
 
 class StoreOnce(argparse.Action):
-    """Stores a flag's value, and refuses a second one that differs."""
+    """Stores a flag's value, and never drops an earlier one silently."""
 
     is_given = False
 
@@ -58,7 +58,9 @@ class StoreOnce(argparse.Action):
                  options: argparse.Namespace, value: object,
                  flag: str | None = None) -> None:
         if flag and self.is_given and getattr(options, self.dest) != value:
-            parser.error(f"{flag} is given twice\nkeep one of them")
+            if not isinstance(value, int):
+                parser.error(f"{flag} is given twice\nkeep one of them")
+            say(f"warning: {flag} is given twice; the last, {value}, holds")
         self.is_given = True
         setattr(options, self.dest, value)
 

@@ -54,7 +54,8 @@ expandDirectories(std::span<const WeightedInput> Inputs, StringRef Output) {
   std::vector<WeightedInput> Files;
   for (const auto &[Path, Weight] : Inputs) {
     // The shell may have made the output already, for "DIR > DIR/sum".
-    auto Listed = listInputs(Path, Output == "-" ? "/dev/stdout" : Output);
+    auto Listed = listInputs(Path, EmptyDirectory::Allowed,
+                             Output == "-" ? "/dev/stdout" : Output);
     if (!Listed)
       return Listed.takeError();
     for (const InputFile &File : *Listed)

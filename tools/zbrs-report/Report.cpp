@@ -87,7 +87,8 @@ static Expected<FlowProfile> load(const LoadedBinary &Target,
   }
   LoadOptions Loading{
       .Match = Options.Match,
-      .Search = {.BuildIdDirectories = Options.DebugDirectories}};
+      .Search = {.BuildIdDirectories = Options.DebugDirectories},
+      .RefusesStale = false};
   if (Error Err =
           listBuilds(Options.OldBinaries).moveInto(Loading.Search.OldBinaries))
     return Err;

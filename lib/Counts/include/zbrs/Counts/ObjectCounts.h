@@ -39,6 +39,10 @@ struct ObjectCounts {
   bool IsIdAssumed = false;
   /// The input had no mappings, so each offset is really a runtime address.
   bool HasBareAddresses = false;
+  /// The sum, over the moments of SampleSplit, of the square of the arrivals at
+  /// each, taking those of one recording as equal. The square of arrivals()
+  /// over this is the number of equal moments that would be worth as much.
+  uint64_t SquaredArrivals = 0;
 
   bool hasCertainId() const { return !Id.empty() && !IsIdAssumed; }
 

@@ -25,6 +25,12 @@ struct SourceBuild {
   /// Whether the code differs, so that the counts had to be carried over.
   bool IsCarried = false;
 
+  void operator+=(const SourceBuild &Other) {
+    Exact += Other.Exact;
+    Inferred += Other.Inferred;
+    Lost += Other.Lost;
+    IsCarried |= Other.IsCarried;
+  }
   double total() const { return Exact + Inferred + Lost; }
   /// Such as "90.0% matched exactly, 9.0% was inferred, 1.0% was lost".
   std::string describeMatch() const;
@@ -53,9 +59,6 @@ struct Verdict {
   /// Such as "branch stacks of cycles:u", or "an fdata profile of branches".
   std::string Source;
   std::vector<SourceBuild> Builds;
-  /// The share of the counts that lie in changed functions, and are left out
-  /// because their input has no hashes by which to carry them over.
-  double StaleShare = 0;
   /// What was left out, as a plural phrase, and how much of it.
   std::vector<std::pair<StringRef, uint64_t>> Dropped;
 
@@ -67,7 +70,8 @@ struct Verdict {
   /// The share of the recorded entries that lead into the binary, from 0 to 1.
   std::optional<double> ShareInside;
 
-  /// Returns a line for each build, or none if there is only the binary's own.
+  /// Returns a line for each of the largest builds, or none if there is only
+  /// the binary's own.
   std::vector<std::string> describeBuilds() const;
 };
 

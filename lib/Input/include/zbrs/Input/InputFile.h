@@ -39,10 +39,14 @@ private:
   FileDescriptor Copy;
 };
 
+enum class EmptyDirectory : uint8_t { Refused, Allowed };
+
 /// Puts in the place of each directory the files under it, in order of name,
 /// but for the file \p Excluded and the unfinished output of any tool.
-Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
-                                            StringRef Excluded = "");
+Expected<std::vector<InputFile>>
+listInputs(llvm::ArrayRef<std::string> Paths,
+           EmptyDirectory IfEmpty = EmptyDirectory::Refused,
+           StringRef Excluded = "");
 
 /// Names \p Files as the place of an error.
 std::string describe(std::span<const InputFile> Files);

@@ -20,6 +20,9 @@ struct LoadOptions {
   MatchOptions Match;
   bool ImputesRuns = false; ///< See attribute().
   SearchOptions Search;
+  /// Whether it is an error if a text without hashes lies in changed code for
+  /// over PlacedProfile::MaxStaleShare. Otherwise it is a warning.
+  bool RefusesStale = true;
 
   /// What becomes of the samples of other builds of the binary.
   enum class OtherBuilds : uint8_t {

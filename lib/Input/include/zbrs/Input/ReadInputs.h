@@ -45,12 +45,27 @@ struct TextInput {
   bool IsUsed = false;
 };
 
+/// Says which files a recording has samples of, which the sum forgets.
+struct RecordingContents {
+  explicit RecordingContents(std::string Name) : Name(std::move(Name)) {}
+
+  static size_t keyOf(const ObjectCounts &Object) {
+    return llvm::hash_value(Object.Id.empty() ? StringRef(Object.Path)
+                                              : asText(Object.Id.bytes()));
+  }
+
+  std::string Name;
+  std::vector<size_t> Objects;
+};
+
 struct ProfileInputs {
   std::string Name; ///< Of them all, for messages; may be empty.
   size_t FileCount = 0;
 
   /// Of the recordings, perf-script text, counts files and pre-aggregated text.
   std::optional<CountSet> Sum;
+  /// Empty if there is only one input.
+  std::vector<RecordingContents> Recordings;
   bool IsPreaggregated = false;
   std::optional<uint64_t> LostRecords; ///< Only recordings have this.
   /// Such as "branch stacks of cycles:u".

@@ -18,6 +18,11 @@ struct BoltArguments {
   std::optional<StringRef> find(StringRef Flag) const;
   /// Returns whether the words turn \p Flag on or off, if either.
   std::optional<bool> findSwitch(StringRef Flag) const;
+  /// Whether the user has said how llvm-bolt is to treat a stale profile.
+  bool hasStalePolicy() const {
+    return find("stale-threshold") ||
+           findSwitch("infer-stale-profile").value_or(false);
+  }
   /// Returns a flag by which llvm-bolt changes code in ways that the proof does
   /// not follow, or "".
   StringRef findCodeChange() const;
