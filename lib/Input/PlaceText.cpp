@@ -25,7 +25,7 @@ static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
   ProfilePart Own = toPart(toFlow(Text, Context.Target.graphs()));
   double LeastLost = lostShare(Own);
   std::optional<YamlProfile> Best;
-  std::string Name;
+  const NamedBuild *BestBuild = nullptr;
   for (const NamedBuild &Named : Context.Options.Search.OldBinaries) {
     if (LeastLost == 0 || Context.Target.program().isOptimised() ||
         !Context.mayBeOldBuild(Named))
@@ -45,10 +45,15 @@ static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
         Lost < LeastLost && Lost <= PlacedProfile::MaxStaleShare) {
       LeastLost = Lost;
       Best = toYaml(Tried.Flow);
-      Name = nameBuild(Named.Path, Named.Id.toHex());
+      BestBuild = &Named;
     }
   }
-  return Best ? Context.carry(*Best, Name) : std::move(Own);
+  if (!Best)
+    return Own;
+  ProfilePart Carried =
+      Context.carry(*Best, nameBuild(BestBuild->Path, BestBuild->Id.toHex()));
+  Carried.IsNamedAlike = Context.isMeantAsOldBuild(*BestBuild);
+  return Carried;
 }
 
 Expected<ProfilePart> placeText(const LoadContext &Context,
@@ -83,6 +88,8 @@ Expected<ProfilePart> placeText(const LoadContext &Context,
   }
   if (Fdata)
     Part.Saved = readSavedAmount(*Fdata);
+  else
+    Part.IsNamedAlike |= Context.Self.isNamedLike(ByBlock->BinaryName);
   return Part;
 }
 

@@ -16,6 +16,8 @@ struct ProfilePart {
   uint64_t Stale = 0;                         ///< See PlacedProfile.
   /// Of a text, the amount of data that it was saved with.
   Completeness::Level Saved = Completeness::Level::Unknown;
+  /// Of a text, whether the build that it is of is named like the binary.
+  bool IsNamedAlike = false;
 
   /// If so, it is of another program, or its hot code has been rewritten.
   bool isMostlyLost() const {
@@ -26,7 +28,8 @@ struct ProfilePart {
   }
   /// For an input whose name does not say which program it is of.
   bool isSurelyOfThisProgram() const {
-    return !isMostlyLost() && 2 * Build.Exact >= Build.total();
+    return !isMostlyLost() &&
+           (IsNamedAlike || 2 * Build.Exact >= Build.total());
   }
 };
 
