@@ -182,7 +182,7 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
       /*RequiresNullTerminator=*/IsVolatile, IsVolatile);
   if (!Mapping)
     return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
-                     "give the path of a program or library");
+                     "give the path of the program or library");
   Expected<std::unique_ptr<ElfFile>> Result = open(**Mapping);
   if (Result)
     (*Result)->File->Mapping = std::move(*Mapping);
@@ -199,7 +199,7 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
     return fail("'" + Path + "' is not an ELF file",
                 Contents.starts_with("#!")
                     ? "it is a script; give the program that it starts"
-                    : "give a program or library");
+                    : "give the program or library");
 
   std::unique_ptr<ElfFile> Result(new ElfFile(Path));
   Expected<ParsedElf> Elf = ParsedElf::create(Contents);
