@@ -98,7 +98,7 @@ Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
     if (Error Err = listDirectory(Path, Seen, Files))
       return Err;
     if (Files.size() == Earlier && IfEmpty == EmptyDirectory::Refused)
-      return fail("the directory '" + Path + "' has no files",
+      return fail(Path + ": there is no recording or profile in the directory",
                   "put the recordings or profiles there, or leave it out");
   }
   return Files;
