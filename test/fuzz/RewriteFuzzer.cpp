@@ -43,7 +43,8 @@ static Error repairAndProve(Bytes Edits) {
     return Err;
   if (Error Err = applyEdits(After, Edits, 2).moveInto(Raw))
     return Err;
-  InspectedBinary Inspected{LoadedBinary(llvm::cantFail(ElfFile::open(Input.file().image())))};
+  InspectedBinary Inspected{
+      LoadedBinary(llvm::cantFail(ElfFile::open(Input.file().image())))};
   if (Error Err = inspectBinary(Inspected))
     return Err;
   const Binary &Program = Inspected.program();

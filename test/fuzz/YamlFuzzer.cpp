@@ -4,14 +4,11 @@
 
 #include "zbrs/Formats/Bolt/YamlProfile.h"
 #include "zbrs/Formats/Bolt/YamlSum.h"
-#include "zbrs/Formats/Bolt/YamlProfile.h"
 
 using namespace zbrs;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
-  checkRoundTrip(
-      {Data, Size}, readYaml,
-      writeYaml);
+  checkRoundTrip({Data, Size}, readYaml, writeYaml);
 
   LineReader Lines = llvm::cantFail(LineReader::open(asFile({Data, Size})));
   if (auto Term = llvm::expectedToStdOptional(readYaml(Lines))) {

@@ -1,8 +1,8 @@
 """check-steps.py FDATA LEAST [LOG]
 
 Holds a profile of steps.c against its exact counts. It must have LEAST of the
-100 functions, and each quarter of them must have about a quarter of the counts.
-The verdict in LOG must admit to at least half of what is missing.
+100 functions, and each quarter of them must have about a quarter of the
+counts. The verdict in LOG must admit to at least half of what is missing.
 """
 
 import re

@@ -1,8 +1,8 @@
 """compare-double.py TABLE MACHINE
 
 Holds the running kernel against the double of MACHINE, on a table as for
-check-requests.py. Both must give open-event the same errno, and zbrs-record must
-succeed on the kernel just where the table says "ok".
+check-requests.py. Both must give open-event the same errno, and zbrs-record
+must succeed on the kernel just where the table says "ok".
 """
 
 import subprocess
@@ -28,7 +28,7 @@ for row in rows:
         continue
     modelled = open_event("on-machine", machine, "open-event", *fields)
     real = open_event("open-event", *(
-        f"type={ibs}" if field == IBS_OF_DOUBLE else field for field in fields))
+        f"type={ibs}" if each == IBS_OF_DOUBLE else each for each in fields))
     recorded = subprocess.run(["zbrs-record", *flags, "true"],
                               stderr=subprocess.PIPE, text=True)
     if real != modelled or (recorded.returncode == 0) != (outcome == "ok"):

@@ -10,10 +10,11 @@
   Apply(Tens##0) Apply(Tens##1) Apply(Tens##2) Apply(Tens##3) Apply(Tens##4)   \
       Apply(Tens##5) Apply(Tens##6) Apply(Tens##7) Apply(Tens##8)              \
           Apply(Tens##9)
+// clang-format off
 #define HUNDRED(Apply)                                                         \
-  TEN(Apply, 0)                                                                \
-  TEN(Apply, 1) TEN(Apply, 2) TEN(Apply, 3) TEN(Apply, 4) TEN(Apply, 5)        \
-      TEN(Apply, 6) TEN(Apply, 7) TEN(Apply, 8) TEN(Apply, 9)
+  TEN(Apply, 0) TEN(Apply, 1) TEN(Apply, 2) TEN(Apply, 3) TEN(Apply, 4)        \
+  TEN(Apply, 5) TEN(Apply, 6) TEN(Apply, 7) TEN(Apply, 8) TEN(Apply, 9)
+// clang-format on
 #define DEFINE(Number)                                                         \
   __attribute__((noipa)) void step##Number(void) {                             \
     for (int I = 0; I < 300; ++I)                                              \
