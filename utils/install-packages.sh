@@ -13,7 +13,8 @@ declare -A groups=(
           catch2 llvm-22-tools lld-22 clang-22 python3
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user cargo meson automake
-          libssl-dev chromium patchelf libclang-rt-22-dev systemtap-sdt-dev"
+          libssl-dev chromium patchelf libclang-rt-22-dev systemtap-sdt-dev
+          sccache dwz debugedit valgrind"
   [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
              clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \

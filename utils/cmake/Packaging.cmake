@@ -9,11 +9,15 @@ write_basic_package_version_file(package/zbrsConfigVersion.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/package/zbrsConfig.cmake
               ${PROJECT_BINARY_DIR}/package/zbrsConfigVersion.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/ZbrsInstall.cmake
               ${CMAKE_CURRENT_LIST_DIR}/ZbrsOptimize.cmake
               ${CMAKE_CURRENT_LIST_DIR}/ZbrsPgo.cmake
               ${CMAKE_CURRENT_LIST_DIR}/ZbrsTrees.cmake
               ${CMAKE_CURRENT_LIST_DIR}/build-again.sh
+              ${CMAKE_CURRENT_LIST_DIR}/install-results.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/link.sh
               ${CMAKE_CURRENT_LIST_DIR}/run-step.sh
+              ${CMAKE_CURRENT_LIST_DIR}/with-results.sh
         DESTINATION ${package_dir})
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -6,6 +6,7 @@
 # file is rewritten only when it differs, so it also tracks the command.
 
 cmake_policy(VERSION 3.20...3.25)
+include("${CMAKE_CURRENT_LIST_DIR}/ZbrsInstall.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ZbrsPgo.cmake")
 
 # Makes the path in `variable` absolute, unless the generator is to supply it.
@@ -40,7 +41,18 @@ function(_zbrs_find_inputs variable words directory)
 endfunction()
 
 function(_zbrs_add_bolt_flags target)
+  get_property(has_flags TARGET ${target} PROPERTY ZBRS_HAS_BOLT_FLAGS)
+  if(has_flags)
+    return()
+  endif()
+  set_property(TARGET ${target} PROPERTY ZBRS_HAS_BOLT_FLAGS TRUE)
   target_link_options(${target} PRIVATE LINKER:--emit-relocs)
+  _zbrs_name_strip_mark(mark ${target})
+  foreach(language IN ITEMS C CXX)
+    get_property(launcher TARGET ${target} PROPERTY ${language}_LINKER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_LINKER_LAUNCHER
+      sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/link.sh" "${mark}" ${launcher})
+  endforeach()
   # llvm-bolt splits by the profile, where GCC can only guess.
   target_compile_options(${target} PRIVATE
     $<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-fno-reorder-blocks-and-partition>)
@@ -128,11 +140,11 @@ function(_zbrs_add_step variable stem words outputs inputs comment)
 endfunction()
 
 function(zbrs_optimize)
-  set(switches ALL VERIFY TRAIN PGO NO_BOLT)
+  set(switches ALL VERIFY TRAIN PGO NO_BOLT NO_INSTALL)
   # Each of these becomes the flag of its name.
   set(training RUNS SOURCE BOLT PREPARE READY READY_TIMEOUT LOAD)
   set(path_lists PROFILE OLD_BINARY)
-  set(flags SAVE_PROFILE OUTPUT_DIR PID DURATION ${training})
+  set(flags SAVE_PROFILE OUTPUT_DIR PID DURATION MIN_SPEEDUP ${training})
   set(values TARGET OUTPUT WORKING_DIRECTORY PGO_PROFILE SAVE_PGO_PROFILE
              ${flags})
   set(lists COMMAND DEPENDS BOLT_ARGS LIBRARIES VERIFY_FILES ${path_lists})
@@ -182,6 +194,9 @@ function(zbrs_optimize)
     endif()
   endwhile()
 
+  if(NOT arg_MIN_SPEEDUP STREQUAL "")
+    set(arg_VERIFY TRUE)
+  endif()
   if(keyword IN_LIST values OR word IN_LIST path_lists)
     message(FATAL_ERROR "zbrs_optimize: ${keyword} needs a value")
   endif()
@@ -267,6 +282,16 @@ function(zbrs_optimize)
   endif()
   add_custom_target(${name} DEPENDS ${links})
   set_property(TARGET ${name} PROPERTY ADDITIONAL_CLEAN_FILES ${outputs})
+  if(NOT ZBRS_PGO_STEP)
+    foreach(each output IN ZIP_LISTS members outputs)
+      _zbrs_note_result(${each} "${output}")
+    endforeach()
+    _zbrs_add_test_target()
+    if(NOT arg_NO_INSTALL)
+      list(GET links 0 success)
+      _zbrs_install_results("${success}")
+    endif()
+  endif()
   if(arg_ALL)
     set_property(TARGET ${name} PROPERTY EXCLUDE_FROM_ALL FALSE)
   endif()

@@ -78,10 +78,12 @@ endfunction()
 
 function(_zbrs_add_pgo_flags member compiler)
   set(profile "${CMAKE_BINARY_DIR}/zbrs-profile-$<CONFIG>")
+  # build-again.sh writes the profile, its header, and the file of flags.
   if(compiler STREQUAL "Clang")
     set(debug -gline-tables-only)
     # A static function's name has a hash of its file's path.
     set(flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling
+              "@${CMAKE_BINARY_DIR}/zbrs-names-$<CONFIG>"
               "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_USER_BUILD}")
     set(use "-fprofile-sample-use=${profile}" -Wno-error=backend-plugin)
     # Code that is merged loses its probes.
@@ -97,6 +99,7 @@ function(_zbrs_add_pgo_flags member compiler)
     set(use "-fauto-profile=${profile}")
     set(training "")
   endif()
+  list(APPEND flags "-include${profile}.h")
   if(ZBRS_PGO_STAGE STREQUAL "train")
     list(APPEND flags ${training})
   else()
@@ -152,6 +155,7 @@ function(_zbrs_finish_pgo name)
                 "the result for '${each}'; give each an OUTPUT_DIR of its own")
       endif()
       set_property(GLOBAL PROPERTY "ZBRS_WRITER_OF_${output}" ${name})
+      _zbrs_note_result(${each} "${output}")
       set_property(TARGET ${name} APPEND_STRING PROPERTY ZBRS_LIBRARIES
                    "$<TARGET_FILE:${each}>\n")
       set_property(TARGET ${name} APPEND_STRING PROPERTY ZBRS_COPIES
@@ -234,9 +238,10 @@ endfunction()
 
 # Adds a rule that builds the step in another tree. `copies` has pairs of lines.
 function(_zbrs_add_stage variable stage profile copies outputs comment)
+  list(JOIN members " " targets)
   string(JOIN "\n" words sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build-again.sh"
-         "${CMAKE_COMMAND}" "${trees}-${stage}" "$<CONFIG>" ${name} "${profile}"
-         "${copies}")
+         "${CMAKE_COMMAND}" "${trees}-${stage}" "$<CONFIG>" ${name} "${targets}"
+         "${profile}" "${stem}.inputs" "${copies}")
   _zbrs_add_step(links "${stem}-${stage}" "${words}" "${outputs}" "${inputs}"
                  "${comment}")
   set(${variable} "${links}" PARENT_SCOPE)
@@ -249,6 +254,8 @@ function(_zbrs_add_pgo_steps variable)
                       ${path_lists} ${flags})
   file(GENERATE OUTPUT "${stem}.keywords" CONTENT "${keywords}")
   list(APPEND inputs "${stem}.keywords")
+  string(JOIN "\n" read ${arg_PROFILE} ${arg_OLD_BINARY} ${arg_PGO_PROFILE} "")
+  file(GENERATE OUTPUT "${stem}.inputs" CONTENT "${binaries}${arg_COMMAND}${read}")
 
   set(profile "${arg_PGO_PROFILE}")
   if(profile STREQUAL "")

@@ -63,10 +63,12 @@ function(_zbrs_restore_sources tree since)
             -prune -o -type f -newer "${since}" -exec grep -lIF -e "${tree}" {} +
     OUTPUT_VARIABLE written ERROR_QUIET)
   string(REGEX MATCHALL "[^\n]+" written "${written}")
+  # CMake's own file(READ) would drop carriage returns.
+  string(REGEX REPLACE "[]^$.*|[\\]" "\\\\\\0" old "${tree}")
+  string(REGEX REPLACE "[&|\\]" "\\\\\\0" new "${CMAKE_BINARY_DIR}")
   foreach(path IN LISTS written)
-    file(READ "${path}" text)
-    string(REPLACE "${tree}" "${CMAKE_BINARY_DIR}" text "${text}")
-    file(WRITE "${path}" "${text}")
+    execute_process(COMMAND sed -i "s|${old}|${new}|g" "${path}"
+                    COMMAND_ERROR_IS_FATAL ANY)
   endforeach()
 endfunction()
 
