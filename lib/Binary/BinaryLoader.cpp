@@ -31,7 +31,8 @@ Error checkSuitable(const ElfFile &File, bool AllowStripped) {
     return failKernelImage(File.path());
   bool IsOptimised =
       File.findSection(".note.bolt_info") || File.findSection(".bolt.org.text");
-  if (IsOptimised && !File.findSection(BatSectionName))
+  if (IsOptimised && File.findSection(".symtab") &&
+      !File.findSection(BatSectionName))
     return fail(
         "'" + File.path() +
             "' was optimised by BOLT, and has no address translation note",

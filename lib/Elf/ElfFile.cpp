@@ -271,6 +271,9 @@ Error ElfFile::readSections() {
     if (Error Err = Elf.getSectionName(Header).moveInto(Entry.Name))
       return Err;
     Entry.IsLoaded = Header.sh_flags & SHF_ALLOC;
+    if (!Entry.IsLoaded && Entry.Name.starts_with(StrippedPrefix) &&
+        Entry.Name.substr(StrippedPrefix.size()).starts_with("."))
+      Entry.Name.consume_front(StrippedPrefix);
     Entry.IsCompressed = Header.sh_flags & SHF_COMPRESSED;
     if (Entry.IsLoaded && Entry.IsCompressed)
       return fail(Entry.Name + " is loaded, yet marked as compressed");

@@ -16,6 +16,7 @@
 
 #include <deque>
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -63,6 +64,7 @@ private:
 
   Error checkFit(const Target &Each, double StaleShare) const;
   Error writeOutput(const Target &Each);
+  Error copyPermissions(const Target &Each) const;
   Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
 
   const OptimizeOptions &Options;
@@ -393,6 +395,7 @@ findReasonToKeepBlocks(const FlowProfile &Profile,
 Error Optimizer::writeOutput(const Target &Each) {
   std::optional<Coverage> &Moves = Result.Layouts.emplace_back();
   std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
+  Result.Verdicts.push_back(Each.Profile ? Each.Profile->Quality : Verdict());
   if (!Each.Profile) {
     Each.Hooks.OnWarning(
         {"there is no profile of it, so its output is a plain copy",
@@ -429,6 +432,19 @@ Error Optimizer::writeOutput(const Target &Each) {
                         .moveInto(Report))
       return Err;
   return writeAtomically(Each.Unfinished, Output->Contents);
+}
+
+Error Optimizer::copyPermissions(const Target &Each) const {
+  // With another owner, set-id bits would grant other rights. So only a file
+  // that takes its input's place and owner keeps them.
+  bool KeepsOwner = Options.IsInPlace &&
+                    ::chown(Each.Unfinished.c_str(), Each.Status.getUser(),
+                            Each.Status.getGroup()) == 0;
+  if (std::error_code Code = fs::setPermissions(
+          Each.Unfinished, Each.Status.permissions() &
+                               (KeepsOwner ? fs::all_perms : fs::all_all)))
+    return failToWrite(Code, Each.Paths.Output);
+  return Error::success();
 }
 
 Expected<StagedFiles> Optimizer::stageOutputs(PageRenderer RenderPage) {
@@ -475,15 +491,15 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
     if (Error Err = writeOutput(Each))
       return Targets.size() > 1 ? locate(Each.Paths.Input, std::move(Err))
                                 : std::move(Err);
-    // Drop set-id bits: the output may have a different owner than the input.
-    if (std::error_code Code = fs::setPermissions(
-            Each.Unfinished, Each.Status.permissions() & fs::all_all))
-      return failToWrite(Code, Each.Paths.Output);
+    if (Error Err = copyPermissions(Each))
+      return Err;
   }
   if (Options.Verify)
     if (Error Err = verify(Runs, describeSides(), *Options.Verify)
                         .moveInto(Result.Verified))
       return Err;
+  if (Result.Verified && !Result.Verified->passes(*Options.Verify))
+    return std::move(Result);
   if (Error Err = checkInputsUnchanged())
     return Err;
   Expected<StagedFiles> Outputs = stageOutputs(RenderPage);

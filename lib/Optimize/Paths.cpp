@@ -52,10 +52,15 @@ Error preparePaths(const OptimizeOptions &Options,
                 [](const std::string &Word) { return fs::exists(Word); });
   Setting Output =
       Options.HasOutputDirectory ? Setting::OutputDirectory : Setting::Output;
+  std::vector<std::string> Replaced;
   for (const BinaryPaths &Paths : Options.Binaries)
-    if (Error Err = claim(Output, Options.Rewrites ? Paths.Output : "", Taken,
+    if (Error Err = claim(Output, Options.Rewrites ? Paths.Output : "",
+                          Options.IsInPlace ? Replaced : Taken,
                           Options.HasOutputDirectory))
       return Err;
+  if (Error Err = claim(Setting::JsonResult, Options.JsonPath, Taken,
+                        /*MakesDirectory=*/false))
+    return Err;
   for (const BinaryPaths &Paths : Options.Binaries)
     for (const auto &[Flag, Path] :
          {std::pair(Setting::SavedProfile, Paths.SavedProfile),

@@ -2,6 +2,8 @@
 
 #include "Summary.h"
 
+#include "zbrs/Elf/Bat.h"
+#include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Report/SourcePlaces.h"
 #include "zbrs/Rewrite/Rewritable.h"
 
@@ -10,10 +12,26 @@
 
 namespace zbrs {
 
-static uint64_t sumLoadedSections(const ElfFile &File) {
+/// GNU strip keeps the segments where they are, and after them each section
+/// that is not a table of symbols or relocations, or named as debug
+/// information.
+static uint64_t estimateStrippedSize(const ElfFile &File) {
+  using namespace llvm::ELF;
   uint64_t Size = 0;
-  for (const Section &Each : File.sections())
-    Size += Each.IsLoaded ? Each.Contents.size() : 0;
+  for (const auto &Segment : File.tables().Segments)
+    if (Segment.p_type == PT_LOAD)
+      Size = std::max<uint64_t>(Size, Segment.p_offset + Segment.p_filesz);
+  for (const Section &Each : File.sections()) {
+    if (!Each.IsLoaded &&
+        (llvm::is_contained<uint32_t>({SHT_SYMTAB, SHT_STRTAB, SHT_RELA},
+                                      Each.Type) ||
+         Each.Name.starts_with(".debug") || Each.Name == ".gdb_index" ||
+         (isBoltOutput(File) &&
+          llvm::is_contained(ProfilingSections, Each.Name))))
+      continue;
+    Size += sizeof(Elf64_Shdr) + Each.Name.size() + 1 +
+            (Each.IsLoaded ? 0 : Each.Contents.size());
+  }
   return Size;
 }
 
@@ -25,8 +43,8 @@ Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
                  .UnprovenFunctions = Result.Unproven.size(),
                  .SizeBefore = Input.file().image().getBufferSize(),
                  .SizeAfter = Output.image().getBufferSize(),
-                 .LoadedBefore = sumLoadedSections(Input.file()),
-                 .LoadedAfter = sumLoadedSections(Output)};
+                 .StrippedBefore = estimateStrippedSize(Input.file()),
+                 .StrippedAfter = estimateStrippedSize(Output)};
   std::vector<FunctionId> Unmoved, OnlyMoved;
   for (const auto &[Id, Each] : Result.Outcomes) {
     if (Each.Fate == Outcome::Kind::Retained) {

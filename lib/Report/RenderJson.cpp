@@ -1,6 +1,7 @@
 //===- RenderJson.cpp - Reports as JSON -----------------------------------===//
 
 #include "zbrs/Report/Render.h"
+#include "zbrs/Support/Json.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
@@ -8,10 +9,6 @@
 namespace zbrs {
 
 namespace json = llvm::json;
-
-static std::string asUnicode(StringRef Name) {
-  return json::isUTF8(Name) ? Name.str() : json::fixUTF8(Name);
-}
 
 static void writeCounts(json::OStream &Json, const auto &Counted) {
   Json.attribute("samples", Counted.Samples);

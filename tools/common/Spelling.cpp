@@ -97,6 +97,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--save-profile", "optimize"};
   case Setting::Page:
     return {"--html", "optimize report"};
+  case Setting::JsonResult:
+    return {"--json", "optimize compare"};
   case Setting::Bolt:
     return {"--bolt", "optimize"};
   case Setting::BoltArg:

@@ -25,6 +25,9 @@ void WorkloadFlags::addVerifyingTo(CommandLine &Flags) {
   Flags.list("verify-file", "PATH", Verify.Files,
              "also compare this file or directory, which the workload writes; "
              "may be repeated");
+  Flags.text("min-speedup", "RATIO", MinSpeedup,
+             "fail, and write no binary, unless the CPU time falls by this "
+             "ratio, such as 1.02");
 }
 
 Expected<std::optional<std::vector<std::string>>>
@@ -37,6 +40,12 @@ WorkloadFlags::parse(CommandLine &Flags, int Argc, char **Argv) {
   if (!Operands || !*Operands)
     return Operands;
   Verify.Runs = VerifyRuns.value_or(Verify.Runs);
+  constexpr double MaxRatio = 1000;
+  if (!MinSpeedup.empty() &&
+      (StringRef(MinSpeedup).rtrim('x').getAsDouble(Verify.MinSpeedup) ||
+       !(Verify.MinSpeedup > 0 && Verify.MinSpeedup < MaxRatio)))
+    return failUsage("--min-speedup cannot be '" + MinSpeedup + "'",
+                     "give a ratio, such as 1.02 for 2% faster");
   if (!Workload.Ready.empty() && !Workload.isServer())
     return failUsage("--ready is for a server, which needs a load",
                      "give the client's command with --load");

@@ -19,13 +19,16 @@ public:
   Expected<std::optional<std::vector<std::string>>>
   parse(CommandLine &Flags, int Argc, char **Argv);
 
-  bool asksToVerify() const { return VerifyRuns || !Verify.Files.empty(); }
+  bool asksToVerify() const {
+    return VerifyRuns || !Verify.Files.empty() || !MinSpeedup.empty();
+  }
 
   WorkloadOptions Workload;
   VerifyOptions Verify;
 
 private:
   std::string ReadyTimeout;
+  std::string MinSpeedup;
   std::optional<uint64_t> VerifyRuns;
 };
 

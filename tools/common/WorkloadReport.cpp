@@ -2,14 +2,15 @@
 
 #include "WorkloadReport.h"
 
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 #include "zbrs/Workload/SupervisedJob.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "llvm/ADT/StringExtras.h"
 
 namespace zbrs {
 
@@ -54,6 +55,44 @@ void report(const Console &Out, const Verification &Result,
         "the workload printed nothing; --verify-file compares what it writes");
   for (const auto &[What, Text] : describeTimings(Result, Workload))
     Out.say(formatv("{0,-9} {1}", What + ":", Text));
+}
+
+Error checkSpeedup(const Verification &Result, const VerifyOptions &Options) {
+  if (Result.passes(Options))
+    return Error::success();
+  return fail(formatv("the speed-up is {0:F3}x, and --min-speedup asks for "
+                      "{1:F3}x",
+                      Result.Cpu.Ratio, Options.MinSpeedup),
+              Result.Cpu.High < Options.MinSpeedup
+                  ? "keep the original, or ask for less"
+                  : "the noise is larger than the shortfall; give more "
+                    "--verify-runs");
+}
+
+llvm::json::Value toJson(const Verification &Result,
+                         const VerifyOptions &Options) {
+  using namespace llvm::json;
+  auto Timing = [](const Speedup &Change) {
+    return Object{{"seconds_before", Change.Mean.Before},
+                  {"seconds_after", Change.Mean.After},
+                  {"speedup", Change.Ratio},
+                  {"low", Change.Low},
+                  {"high", Change.High}};
+  };
+  Object Counters;
+  for (const auto &[Name, Before, After] : Result.Counters)
+    Counters[Name] = Object{{"before", Before}, {"after", After}};
+  return Object{{"passed", Result.passes(Options)},
+                {"runs", Options.Runs},
+                {"equal", Array(llvm::map_range(Result.Equal, asUnicode))},
+                {"cpu", Timing(Result.Cpu)},
+                {"elapsed", Timing(Result.Elapsed)},
+                {"counters", std::move(Counters)}};
+}
+
+Error writeJson(StringRef Path, const llvm::json::Value &Value) {
+  return Path.empty() ? Error::success()
+                      : writeAtomically(Path, formatv("{0:2}\n", Value).str());
 }
 
 void continueUnderReaper(const Console &Out) {

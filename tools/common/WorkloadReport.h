@@ -5,6 +5,7 @@
 
 #include "Console.h"
 
+#include "zbrs/Support/Json.h"
 #include "zbrs/Workload/Verify.h"
 
 namespace zbrs {
@@ -18,6 +19,14 @@ describeTimings(const Verification &Result, const WorkloadOptions &Workload);
 
 void report(const Console &Out, const Verification &Result,
             const WorkloadOptions &Workload);
+
+/// Fails if \p Result has less than the speed-up that the user has asked for.
+Error checkSpeedup(const Verification &Result, const VerifyOptions &Options);
+
+llvm::json::Value toJson(const Verification &Result,
+                         const VerifyOptions &Options);
+/// Does nothing if \p Path is empty.
+Error writeJson(StringRef Path, const llvm::json::Value &Value);
 
 /// Returns in a new process, below a reaper. The calling one ends as that does.
 void continueUnderReaper(const Console &Out);

@@ -3,6 +3,7 @@
 #include "WorkloadFlags.h"
 #include "WorkloadReport.h"
 
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 #include "zbrs/Workload/Substitution.h"
 
@@ -37,7 +38,7 @@ static Error checkBinary(const std::string &Path) {
 
 static Error compare(const Console &Out, const std::string &Old,
                      const std::string &New, const WorkloadFlags &Flags,
-                     const std::string &Sysroot) {
+                     const std::string &Sysroot, const std::string &JsonPath) {
   Expected<TempPath> Scratch = TempPath::makeDirectory(Tool);
   if (!Scratch)
     return Scratch.takeError();
@@ -58,9 +59,16 @@ static Error compare(const Console &Out, const std::string &Old,
               .NewAdjective = "new",
               .Remedy = "run '" + New + "' by hand to see why"},
              Flags.Verify);
-  if (Result)
-    report(Out, *Result, Flags.Workload);
-  return Result.takeError();
+  if (!Result)
+    return Result.takeError();
+  report(Out, *Result, Flags.Workload);
+  if (Error Err = writeJson(
+          JsonPath,
+          llvm::json::Object{{"old", asUnicode(Old)},
+                             {"new", asUnicode(New)},
+                             {"verification", toJson(*Result, Flags.Verify)}}))
+    return Err;
+  return checkSpeedup(*Result, Flags.Verify);
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -69,6 +77,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   Running.addRunningTo(Flags);
   Flags.section("The check");
   Running.addVerifyingTo(Flags);
+  std::string JsonPath;
+  Flags.text("json", "FILE", JsonPath, "also write the result there, as JSON");
   Flags.section("");
   std::string Sysroot = "/";
   Flags.text("sysroot", "DIR", Sysroot, "");
@@ -86,13 +96,18 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   for (const std::string &Path : Binaries)
     if (Error Err = checkBinary(Path))
       return Err;
+  std::vector<std::string> Inputs = Binaries;
+  llvm::append_range(Inputs, Running.Workload.Command);
+  if (!JsonPath.empty())
+    if (Error Err = checkNotOverwritten(Setting::JsonResult, JsonPath, Inputs))
+      return Err;
   using llvm::sys::fs::can_execute;
   if (namesFile({Running.Workload.Command.front()}, Binaries[0]) &&
       !can_execute(Binaries[1]))
     return fail("'" + Binaries[1] + "' cannot be executed",
                 "'chmod +x' gives that permission");
   SignalRelay Relay(SignalRelay::Policy::EndJob);
-  return compare(Out, Binaries[0], Binaries[1], Running, Sysroot);
+  return compare(Out, Binaries[0], Binaries[1], Running, Sysroot, JsonPath);
 }
 
 int main(int Argc, char **Argv) {

@@ -5,6 +5,7 @@
 #include "WorkloadReport.h"
 
 #include "zbrs/Report/RenderHtml.h"
+#include "zbrs/Rewrite/Rewritable.h"
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/Statistic.h"
@@ -34,7 +35,7 @@ static void report(const Console &Out, const Coverage &Layout,
   Out.say(Prefix + formatv("size: {0:N} bytes before, {1:N} after; stripped, "
                            "about {2:N} and {3:N}",
                            Layout.SizeBefore, Layout.SizeAfter,
-                           Layout.LoadedBefore, Layout.LoadedAfter));
+                           Layout.StrippedBefore, Layout.StrippedAfter));
   Out.say(Prefix + formatv("proven to behave as before: {0}, with {1}",
                            countOf(Layout.ProvenFunctions, "function"),
                            countOf(Layout.ProvenInstructions, "instruction")));
@@ -64,11 +65,56 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
   renderHtml(Report, OS);
 }
 
+/// Leaves out the binaries that an earlier job has replaced in place.
+static void skipOptimised(const Console &Out, OptimizeOptions &Options) {
+  std::erase_if(Options.Binaries, [&](const BinaryPaths &Paths) {
+    auto File = llvm::expectedToStdOptional(ElfFile::open(Paths.Input));
+    if (!File || !isBoltOutput(**File))
+      return false;
+    Out.say(Paths.Input + " is already optimised, and stays as it is");
+    return true;
+  });
+}
+
+static llvm::json::Value toJson(const OptimizeOptions &Options,
+                                const OptimizeResult &Result) {
+  using namespace llvm::json;
+  Array Binaries;
+  for (auto [Paths, Layout, Quality] :
+       llvm::zip(Options.Binaries, Result.Layouts, Result.Verdicts)) {
+    Object Entry{{"input", asUnicode(Paths.Input)},
+                 {"output", asUnicode(Paths.Output)},
+                 {"data", nameOf(Quality.Amount.Data)},
+                 {"layout", nullptr}};
+    if (Layout)
+      Entry["layout"] =
+          Object{{"moved_functions", Layout->MovedFunctions},
+                 {"moved_share", Layout->MovedShare},
+                 {"laid_out_functions", Layout->LaidOutFunctions},
+                 {"laid_out_share", Layout->LaidOutShare},
+                 {"proven_functions", Layout->ProvenFunctions},
+                 {"unproven_functions", Layout->UnprovenFunctions},
+                 {"size_before", Layout->SizeBefore},
+                 {"size_after", Layout->SizeAfter},
+                 {"stripped_before", Layout->StrippedBefore},
+                 {"stripped_after", Layout->StrippedAfter}};
+    Binaries.push_back(std::move(Entry));
+  }
+  return Object{{"binaries", std::move(Binaries)},
+                {"verification", Result.Verified
+                                     ? toJson(*Result.Verified, *Options.Verify)
+                                     : Value(nullptr)}};
+}
+
 static Error run(const Console &Out, int Argc, char **Argv) {
   Expected<std::optional<OptimizeOptions>> Parsed = parseFlags(Argc, Argv);
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
-  const OptimizeOptions &Options = **Parsed;
+  OptimizeOptions &Options = **Parsed;
+  if (Options.IsInPlace)
+    skipOptimised(Out, Options);
+  if (Options.Binaries.empty())
+    return writeJson(Options.JsonPath, toJson(Options, {}));
   if (std::optional<Diagnostic> Warning =
           warnOfCompilerName(Options.Binaries.front().SavedProfile))
     Out.warn(*Warning);
@@ -82,6 +128,12 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     Out.say(formatv("{0}: {1}", Name, Value));
   if (!Result)
     return Result.takeError();
+  if (Error Err = writeJson(Options.JsonPath, toJson(Options, *Result)))
+    return Err;
+  if (Result->Verified && !Result->Verified->passes(*Options.Verify)) {
+    report(Out, *Result->Verified, Options.Workload);
+    return checkSpeedup(*Result->Verified, *Options.Verify);
+  }
   if (!Options.Rewrites) {
     Out.say("next: compile again, with the same flags and " +
             Options.SavedFormat->spellUse(Options.CompilerProfile));

@@ -6,6 +6,8 @@
 #include "RateFlags.h"
 #include "WorkloadFlags.h"
 
+#include "zbrs/Support/AtomicOutput.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -135,6 +137,10 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
         AreMany ? "-o names one output, but more than one binary is named"
                 : "-o and --output-dir both say where to write",
         "give only --output-dir");
+  if (Options.IsInPlace &&
+      (!Given.Output.empty() || Options.HasOutputDirectory))
+    return failUsage("--in-place writes each binary where it is",
+                     "leave out -o and --output-dir");
   bool SharesDirectory = Options.HasOutputDirectory ||
                          !Given.SavedProfile.empty() || !Given.Page.empty();
   llvm::StringMap<StringRef> ByName;
@@ -148,6 +154,8 @@ static Error addBinaries(const std::vector<std::string> &Binaries,
           "optimise them one at a time");
     Options.Binaries.push_back(choosePaths(Binary, Given, OutputDirectory,
                                            AreMany, Options.SavedFormat));
+    if (Options.IsInPlace)
+      Options.Binaries.back().Output = followLinks(Binary);
   }
   return Error::success();
 }
@@ -189,6 +197,10 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
              "the optimised binary (default: BINARY.bolt)");
   Flags.text("output-dir", "DIR", OutputDirectory,
              "write each binary there, under its own name");
+  Flags.flag("in-place", Options.IsInPlace,
+             "replace each binary; one that is already optimised stays");
+  Flags.text("json", "FILE", Options.JsonPath,
+             "also write the summary there, as JSON");
   Flags.text("save-profile", "FILE", Given.SavedProfile,
              "keep the profile, for this build and later ones; for several "
              "binaries and llvm-bolt, a directory");
@@ -279,6 +291,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
           chooseFormat(Format, (*Operands)->size() == 1, Given, Options))
     return Err;
   Options.Rewrites = Options.CompilerProfile.empty() || Options.Verify ||
+                     Options.IsInPlace ||
                      !(Given.Output + OutputDirectory + Given.Page).empty();
   if ((Options.ReportsSourceText || Top || Inside) && Given.Page.empty())
     return failUsage("--source-text, --top and --inside are for the web page",

@@ -149,7 +149,7 @@ static std::optional<std::string> nameConvertible(const Console &Out,
   const ElfFile &Elf = **File;
   if ((Elf.findSection(".note.bolt_info") ||
        Elf.findSection(".bolt.org.text")) &&
-      !Elf.findSection(BatSectionName)) {
+      Elf.findSection(".symtab") && !Elf.findSection(BatSectionName)) {
     Out.say("'" + Program +
             "' was optimised by BOLT, and has no address "
             "translation note; for a profile, record the original");

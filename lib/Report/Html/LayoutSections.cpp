@@ -47,7 +47,8 @@ void writeRewritingSection(const Rewriting &Rewritten, raw_ostream &OS) {
      << htmlText(Rewritten.OutputPath) << "</code>, of "
      << htmlSize(Moves.SizeAfter) << ". The original has "
      << htmlSize(Moves.SizeBefore) << ". Stripped, they have about "
-     << htmlSize(Moves.LoadedAfter) << " and " << htmlSize(Moves.LoadedBefore)
+     << htmlSize(Moves.StrippedAfter) << " and "
+     << htmlSize(Moves.StrippedBefore)
      << ", as the old code stays in the file.</p>\n<p>Proven to behave as "
         "before: "
      << htmlCount(Moves.ProvenFunctions) << " of the "

@@ -40,15 +40,18 @@ static std::string spellLinkFlags(const ElfFile &File, bool IsStripped) {
              .str();
 }
 
+bool isBoltOutput(const ElfFile &File) {
+  return File.findSection(".note.bolt_info") ||
+         File.findSection(".bolt.org.text") || File.findSection(BatSectionName);
+}
+
 Error checkRewritable(const ElfFile &File) {
-  for (StringRef Mark : {StringRef(".note.bolt_info"),
-                         StringRef(".bolt.org.text"), BatSectionName})
-    if (File.findSection(Mark))
-      return fail(
-          "llvm-bolt has already optimised '" + File.path() + "'",
-          "give the file that the linker wrote; to use a recording of this "
-          "one, make a profile of it with zbrs-convert, and pass that as " +
-              Setting::Profile);
+  if (isBoltOutput(File))
+    return fail(
+        "llvm-bolt has already optimised '" + File.path() + "'",
+        "give the file that the linker wrote; to use a recording of this "
+        "one, make a profile of it with zbrs-convert, and pass that as " +
+            Setting::Profile);
   if (Error Err = checkRuntime(File))
     return Err;
   if (!File.findSection(".symtab"))

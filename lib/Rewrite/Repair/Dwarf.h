@@ -53,6 +53,16 @@ Expected<ByteBuffer> maskAbbreviations(Dwarf &Info,
 Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
                                          const ImplicitConstants &Constants);
 
+/// Whether \p Attribute says where a unit's table of addresses or lists begins.
+bool isTableBase(uint64_t Attribute);
+/// Returns a .debug_abbrev with no such attribute, and with direct forms in the
+/// place of those that index the tables.
+Expected<ByteBuffer> unindexAbbreviations(Dwarf &Info);
+
+/// Rewrites the DWARF of \p Image so that it does not use .debug_addr. Returns
+/// whether it has done so.
+Expected<bool> avoidAddressTable(ElfImage &Image);
+
 /// Both functions return the new .debug_line. \p Original is the input's DWARF.
 Expected<ByteBuffer> maskLineTables(Dwarf &Info);
 Expected<ByteBuffer> unmaskLineTables(Dwarf &Info, Dwarf &Original);

@@ -141,4 +141,22 @@ Expected<ByteBuffer> unmaskAbbreviations(Dwarf &Info,
   });
 }
 
+bool isTableBase(uint64_t Attribute) {
+  return Attribute == DW_AT_addr_base || Attribute == DW_AT_rnglists_base ||
+         Attribute == DW_AT_loclists_base;
+}
+
+Expected<ByteBuffer> unindexAbbreviations(Dwarf &Info) {
+  return rewriteAbbreviations(Info, [](Abbreviation &Entry) {
+    llvm::erase_if(Entry.Specs, [](const AttributeSpec &Spec) {
+      return isTableBase(Spec.Attribute);
+    });
+    for (AttributeSpec &Spec : Entry.Specs)
+      if (Spec.Form == DW_FORM_addrx)
+        Spec.Form = DW_FORM_addr;
+      else if (Spec.Form == DW_FORM_rnglistx || Spec.Form == DW_FORM_loclistx)
+        Spec.Form = DW_FORM_sec_offset;
+  });
+}
+
 } // namespace zbrs

@@ -8,6 +8,7 @@
 #include "llvm/ObjCopy/ELF/ELFConfig.h"
 #include "llvm/ObjCopy/ELF/ELFObjcopy.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/StringSaver.h"
 
 namespace zbrs {
 
@@ -51,6 +52,13 @@ Expected<ElfImage> copyElf(const ElfFile &File, const CopyOptions &Options) {
   for (StringRef Name : Options.Removed)
     llvm::cantFail(Config.ToRemove.addMatcher(
         NameOrPattern::create(Name, MatchStyle::Literal, nullptr)));
+  llvm::BumpPtrAllocator Allocator;
+  for (StringRef Name : Options.MadeStrippable) {
+    StringRef NewName =
+        llvm::StringSaver(Allocator).save(StrippedPrefix + Name);
+    Config.SectionsToRename[Name] = {Name, NewName};
+    Config.SetSectionType[Name] = llvm::ELF::SHT_PROGBITS;
+  }
   std::string Pattern = Options.RemovedSymbolPrefix.str() + "*";
   if (!Options.RemovedSymbolPrefix.empty())
     llvm::cantFail(Config.SymbolsToRemove.addMatcher(

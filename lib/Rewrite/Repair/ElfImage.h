@@ -50,6 +50,8 @@ private:
 struct CopyOptions {
   std::span<const StringRef> Removed;
   StringRef RemovedSymbolPrefix;
+  /// These get StrippedPrefix, and a type that eu-strip removes too.
+  std::span<const StringRef> MadeStrippable;
   bool Decompresses = false;
   llvm::DebugCompressionType Compression = llvm::DebugCompressionType::None;
 };

@@ -3,6 +3,7 @@
 #include "Repair.h"
 
 #include "BoltInput.h"
+#include "Dwarf.h"
 #include "HeaderRoom.h"
 #include "NoTrack.h"
 #include "Pointers.h"
@@ -16,6 +17,7 @@
 #include "llvm/Support/BLAKE3.h"
 
 using namespace llvm::ELF;
+#include "zbrs/Elf/Bat.h"
 
 namespace zbrs {
 
@@ -52,6 +54,18 @@ static void renewBuildId(ElfImage &Image) {
     if (Each.Type == SHT_NOTE || Each.Name == OldHeadersSectionName)
       if (size_t At = asText(Each.Contents).find(Id); At != StringRef::npos)
         std::copy_n(Hash.begin(), Size, Image.edit(Each.Contents.data() + At));
+}
+
+/// LLVM's objcopy moves an empty section at the end of a segment's contents out
+/// of that segment, which eu-elflint reports.
+static void returnEmptySections(ElfImage &Image) {
+  const ElfTables &Tables = Image.file().tables();
+  for (const Elf64::Shdr &Each : Tables.Headers)
+    for (const Elf64::Phdr &Segment : Tables.Segments)
+      if (!Each.sh_size && (Each.sh_flags & SHF_ALLOC) &&
+          Segment.p_type == PT_LOAD &&
+          Each.sh_addr == Segment.p_vaddr + Segment.p_filesz)
+        Image.edit(&Each)->sh_offset = Segment.p_offset + Segment.p_filesz;
 }
 
 static Expected<UnwindTables> repairByMap(const Binary &Program,
@@ -92,7 +106,8 @@ Expected<ElfImage> repairOutput(const Binary &Program,
     Replaced[".note.bolt_info"] =
         withoutDirectory(Note->Contents, Options.TemporaryDirectory);
   CopyOptions Copying{.Removed = SeparateDebugSections,
-                      .RemovedSymbolPrefix = SkipMarkPrefix};
+                      .RemovedSymbolPrefix = SkipMarkPrefix,
+                      .MadeStrippable = ProfilingSections};
   if (Options.Mask) {
     if (Error Err = Options.Mask->remove(*Image, Replaced))
       return Err;
@@ -100,9 +115,20 @@ Expected<ElfImage> repairOutput(const Binary &Program,
   }
   if (Error Err = Image->replaceSections(Replaced))
     return Err;
+  llvm::SmallVector<StringRef> Removed = llvm::to_vector(Copying.Removed);
+  if (Options.Mask && !Input.findSection(".debug_addr")) {
+    Expected<bool> IsAvoided = avoidAddressTable(*Image);
+    if (!IsAvoided)
+      return IsAvoided.takeError();
+    if (*IsAvoided)
+      Removed.push_back(".debug_addr");
+  }
+  Copying.Removed = Removed;
   Expected<ElfImage> Result = copyElf(Image->file(), Copying);
-  if (Result)
-    renewBuildId(*Result);
+  if (!Result)
+    return Result;
+  returnEmptySections(*Result);
+  renewBuildId(*Result);
   return Result;
 }
 

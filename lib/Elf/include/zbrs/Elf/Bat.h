@@ -18,6 +18,9 @@
 namespace zbrs {
 
 constexpr StringRef BatSectionName = ".note.bolt_bat";
+/// The sections that only profiling needs; see StrippedPrefix.
+constexpr StringRef ProfilingSections[] = {BatSectionName, ".pseudo_probe",
+                                           ".pseudo_probe_desc"};
 
 /// The start of a block, or a branch instruction within one.
 struct BatEntry {

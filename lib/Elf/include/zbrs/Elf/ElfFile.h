@@ -30,6 +30,12 @@ constexpr uint64_t operator-(LinkAddress Left, LinkAddress Right) {
   return raw(Left) - raw(Right);
 }
 
+/// GNU strip removes an unloaded section only if its name is that of debug
+/// information, as one with this prefix is; unlike ".debug_", it means nothing
+/// to dwz or a debugger. zbrs-optimize puts it before the name of each section
+/// that is only for profiling. Section::Name lacks it.
+constexpr StringRef StrippedPrefix = ".line";
+
 struct Section {
   StringRef Name;
   LinkAddress Address;

@@ -26,6 +26,10 @@ struct OptimizeOptions {
   std::vector<BinaryPaths> Binaries;
   /// Whether the user named an output directory, which is created if missing.
   bool HasOutputDirectory = false;
+  /// Each output is its input. Otherwise no input is ever written.
+  bool IsInPlace = false;
+  /// For the caller, which is to write the result there; may be empty.
+  std::string JsonPath;
 
   /// Profile files or directories. If any are given, training is skipped.
   std::vector<std::string> Profiles;
@@ -66,6 +70,7 @@ struct OptimizeResult {
   std::vector<std::optional<Coverage>> Layouts;
   /// One for each binary; nullopt unless it has a profile and a Page path.
   std::vector<std::optional<BinaryReport>> Reports;
+  std::vector<Verdict> Verdicts; ///< For each output.
   std::vector<BusyFile> Others;
   std::optional<Verification> Verified;
 };
@@ -74,8 +79,8 @@ struct OptimizeResult {
 using PageRenderer = llvm::function_ref<void(
     BinaryReport &, const std::optional<Verification> &, raw_ostream &)>;
 
-/// The outputs appear only if every step succeeds. While the workload runs,
-/// this process's standard input is replaced.
+/// The outputs appear only if every step succeeds, and any verification passes.
+/// While the workload runs, this process's standard input is replaced.
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,
                                   const JobHooks &Hooks,
                                   PageRenderer RenderPage);

@@ -144,9 +144,9 @@ struct Coverage {
   std::vector<ListedFunction> Unmoved, OnlyMoved, Unproven;
   uint64_t SizeBefore = 0;
   uint64_t SizeAfter = 0;
-  /// Of the sections that are loaded, which is about what stripping leaves.
-  uint64_t LoadedBefore = 0;
-  uint64_t LoadedAfter = 0;
+  /// What GNU strip would leave.
+  uint64_t StrippedBefore = 0;
+  uint64_t StrippedAfter = 0;
 };
 
 struct Rewriting {

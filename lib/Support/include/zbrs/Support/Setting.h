@@ -57,6 +57,7 @@ enum class Setting : char {
   Profile,
   SavedProfile,
   Page,
+  JsonResult,
   Bolt,
   BoltArg,
   BoltLog,

@@ -12,6 +12,9 @@ struct VerifyOptions {
   uint64_t Runs = 10; ///< The number of timed runs of each side.
   /// Files and directories that the workload writes.
   std::vector<std::string> Files;
+  /// The new binaries are to be rejected if the CPU time falls by a lesser
+  /// ratio.
+  double MinSpeedup = 0;
 };
 
 struct VerifiedSides {
@@ -42,6 +45,10 @@ struct Verification {
   Speedup Elapsed;
   Speedup Cpu;
   std::vector<CounterChange> Counters;
+
+  bool passes(const VerifyOptions &Options) const {
+    return Cpu.Ratio >= Options.MinSpeedup;
+  }
 };
 
 /// Runs the workload twice with the old binaries, and fails if verify() would
