@@ -32,7 +32,8 @@ def time_run(command: Command) -> tuple[float, str]:
 
 
 def measure(command: Command, budget: int, rounds: int) -> list[str]:
-    true, stated = [], []
+    true: list[float] = []
+    stated: list[float] = []
     earlier, _ = time_run(command)
     for _ in range(rounds):
         recorded, log = time_run([
