@@ -14,7 +14,7 @@ declare -A groups=(
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user cargo meson automake
           libssl-dev chromium patchelf libclang-rt-22-dev systemtap-sdt-dev
-          sccache dwz debugedit valgrind"
+          sccache dwz debugedit valgrind fakeroot"
   [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
              clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \

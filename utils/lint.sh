@@ -23,6 +23,8 @@ files '*/lit.local.cfg' | xargs /usr/bin/flake8 --builtins=config,lit_config
 
 configure() { cmake -S . -G Ninja --log-level=WARNING -DZBRS_BUILD_TESTS=ON "$@"; }
 configure -B build/lint-unity -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+# clang-tidy looks for its configuration above the file that CMake has made.
+cp test/unit/.clang-tidy build/lint-unity/test
 sed -n 's/^ *"file": "\(.*\.c\(xx\|pp\)\)".*/\1/p' build/lint-unity/compile_commands.json |
   sort -u | tidy -p build/lint-unity --checks=-bugprone-suspicious-include
 configure -B build/lint

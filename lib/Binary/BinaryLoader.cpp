@@ -358,6 +358,7 @@ void Binary::Loader::keepInnerLabels() {
 }
 
 #define DEBUG_TYPE "binary"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constexpr.
 ALWAYS_ENABLED_STATISTIC(NumBinaries, "binaries loaded");
 #undef DEBUG_TYPE
 

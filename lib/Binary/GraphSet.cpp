@@ -13,6 +13,7 @@
 namespace zbrs {
 
 #define DEBUG_TYPE "binary"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constexpr.
 ALWAYS_ENABLED_STATISTIC(NumGraphSets, "sets of graphs made");
 #undef DEBUG_TYPE
 

@@ -10,6 +10,7 @@
 namespace zbrs {
 
 #define DEBUG_TYPE "binary"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constexpr.
 ALWAYS_ENABLED_STATISTIC(NumNameIndexes, "indexes of function names built");
 #undef DEBUG_TYPE
 

@@ -15,6 +15,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,8 +27,9 @@ namespace {
 
 /// Made before the fork, as the child of a threaded process must not allocate.
 struct IdentityMaps {
-  std::string User = formatv("{0} {0} 1", ::geteuid());
-  std::string Group = formatv("{0} {0} 1", ::getegid());
+  // fakeroot answers for libc's geteuid(), but the kernel wants the true ids.
+  std::string User = formatv("{0} {0} 1", ::syscall(SYS_geteuid));
+  std::string Group = formatv("{0} {0} 1", ::syscall(SYS_getegid));
 };
 
 } // namespace

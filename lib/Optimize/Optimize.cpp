@@ -60,6 +60,7 @@ private:
   Error readProfiles();
   Error trainByCounting(const std::string &Reason);
   Error train();
+  void dropIdleProfiles();
   Error saveProfiles(StagedFiles Outputs = {}) const;
 
   Error checkFit(const Target &Each, double StaleShare) const;
@@ -264,6 +265,7 @@ Error Optimizer::trainByCounting(const std::string &Reason) {
   if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
     return Err;
   std::vector<Overlay> Copies;
+  Copies.reserve(Targets.size());
   for (const Target &Each : Targets)
     Copies.push_back({Each.Unfinished, Each.Paths.Input});
   auto Instrument = [&](size_t Index, const std::string &Prefix) {
@@ -310,6 +312,21 @@ Error Optimizer::train() {
     return llvm::joinErrors(fail(*Trained.Fault),
                             Err ? std::move(Err) : saveProfiles());
   return Err;
+}
+
+/// Rewriting makes a file larger, which is not worth it for a binary that did
+/// next to none of the work of those that were recorded with it.
+void Optimizer::dropIdleProfiles() {
+  constexpr double LeastShare = 0.001;
+  auto ShareOf = [](const Target &Each) {
+    return Each.Profile ? Each.Profile->Quality.ShareInside : std::nullopt;
+  };
+  double Total = 0;
+  for (const Target &Each : Targets)
+    Total += ShareOf(Each).value_or(0);
+  for (Target &Each : Targets)
+    if (ShareOf(Each).value_or(Total) < LeastShare * Total)
+      Each.Profile.reset();
 }
 
 /// Adds the requested profile files to \p Outputs, then commits all of its
@@ -398,7 +415,8 @@ Error Optimizer::writeOutput(const Target &Each) {
   Result.Verdicts.push_back(Each.Profile ? Each.Profile->Quality : Verdict());
   if (!Each.Profile) {
     Each.Hooks.OnWarning(
-        {"there is no profile of it, so its output is a plain copy",
+        {"there is no profile of it, or next to none, so its output is a plain "
+         "copy",
          "leave it out, or give a workload that keeps it busy"});
     return writeAtomically(Each.Unfinished, Each.file().image().getBuffer());
   }
@@ -478,6 +496,8 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   }
   if (NoProfile)
     return NoProfile;
+  if (Options.CompilerProfile.empty())
+    dropIdleProfiles();
 
   // If training is hard to repeat, save the profile before a later step fails.
   bool SavesFirst =

@@ -201,10 +201,10 @@ Error Converter::convertNamed(std::vector<LoadedBinary> Binaries) {
 }
 
 Error Converter::convertAll() {
-  for (SampledFile File : listSampledFiles(*Inputs.Sum)) {
+  for (const SampledFile &File : listSampledFiles(*Inputs.Sum)) {
     LoadOptions Loading = Options.Loading;
-    Loading.Others =
-        LoadOptions::OtherBuilds::Ignored; // Each gets its own turn.
+    // Each build gets its own turn.
+    Loading.Others = LoadOptions::OtherBuilds::Ignored;
     if (File.Id.empty() || Loading.Match.IgnoreBuildId)
       Loading.Match.RecordedAs = {File.RecordedPath};
     SampledFile Sought{Loading.Match.IgnoreBuildId ? BuildId() : File.Id,

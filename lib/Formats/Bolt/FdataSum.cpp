@@ -17,6 +17,7 @@
 namespace zbrs {
 
 #define DEBUG_TYPE "formats"
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constexpr.
 ALWAYS_ENABLED_STATISTIC(NumFdataFiles, "fdata files parsed");
 #undef DEBUG_TYPE
 
