@@ -6,6 +6,7 @@
 
 #include "zbrs/Report/RenderHtml.h"
 #include "zbrs/Rewrite/Rewritable.h"
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/Statistic.h"
@@ -66,7 +67,17 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
 }
 
 /// Leaves out the binaries that an earlier job has replaced in place.
-static void skipOptimised(const Console &Out, OptimizeOptions &Options) {
+static Error skipOptimised(const Console &Out, OptimizeOptions &Options) {
+  // optimize() guards only the binaries that it is given, and may get none.
+  std::vector<std::string> Inputs = Options.Profiles;
+  llvm::append_range(Inputs, Options.OldBinaries);
+  llvm::append_range(Inputs, Options.Workload.Command);
+  for (const BinaryPaths &Paths : Options.Binaries)
+    Inputs.push_back(Paths.Input);
+  if (!Options.JsonPath.empty())
+    if (Error Err =
+            checkNotOverwritten(Setting::JsonResult, Options.JsonPath, Inputs))
+      return Err;
   std::erase_if(Options.Binaries, [&](const BinaryPaths &Paths) {
     auto File = llvm::expectedToStdOptional(ElfFile::open(Paths.Input));
     if (!File || !isBoltOutput(**File))
@@ -74,6 +85,7 @@ static void skipOptimised(const Console &Out, OptimizeOptions &Options) {
     Out.say(Paths.Input + " is already optimised, and stays as it is");
     return true;
   });
+  return Error::success();
 }
 
 static llvm::json::Value toJson(const OptimizeOptions &Options,
@@ -112,7 +124,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     return Parsed.takeError();
   OptimizeOptions &Options = **Parsed;
   if (Options.IsInPlace)
-    skipOptimised(Out, Options);
+    if (Error Err = skipOptimised(Out, Options))
+      return Err;
   if (Options.Binaries.empty())
     return writeJson(Options.JsonPath, toJson(Options, {}));
   if (std::optional<Diagnostic> Warning =
