@@ -98,10 +98,6 @@ if " avx512bw " in Path("/proc/cpuinfo").read_text():
 if config.zbrs_sanitizers:
     config.available_features.add("sanitizers")
 
-# LIT_OPTS=-Dquick leaves out the tests that take longest.
-if "quick" not in lit_config.params:
-    config.available_features.add("slow-tests")
-
 # utils/test-bolt23.sh puts perf2bolt-23 on PATH.
 if "bolt-23" in lit_config.params:
     config.available_features.add("bolt-23")
