@@ -29,9 +29,7 @@ Error checkSuitable(const ElfFile &File, bool AllowStripped) {
   if (const Section *Text = File.findSection(".text");
       Text && isKernel(RuntimeAddress(raw(Text->Address))))
     return failKernelImage(File.path());
-  bool IsOptimised =
-      File.findSection(".note.bolt_info") || File.findSection(".bolt.org.text");
-  if (IsOptimised && File.findSection(".symtab") &&
+  if (File.isBoltOutput() && File.findSection(".symtab") &&
       !File.findSection(BatSectionName))
     return fail(
         "'" + File.path() +
@@ -39,14 +37,15 @@ Error checkSuitable(const ElfFile &File, bool AllowStripped) {
         "optimise the original again with 'llvm-bolt --enable-bat', and "
         "record the result; or record the original");
   // Without symbols BOLT names functions by address, which optimising changes.
-  if (!File.findSection(".symtab") && (!AllowStripped || IsOptimised))
+  if (!File.findSection(".symtab") && (!AllowStripped || File.isBoltOutput()))
     return fail(
         "'" + File.path() + "' is stripped",
         Twine("give the file as it was before stripping; a recording of the "
               "stripped one fits it too") +
-            (IsOptimised ? ""
-                         : "\nif llvm-bolt will get the stripped file, pass " +
-                               Setting::AllowStripped + " to both"));
+            (File.isBoltOutput()
+                 ? ""
+                 : "\nif llvm-bolt will get the stripped file, pass " +
+                       Setting::AllowStripped + " to both"));
   if (const Section *Text = File.findSection(".text");
       Text && Text->Size && Text->Contents.empty())
     return fail("'" + File.path() + "' holds debug information but no code",

@@ -2,6 +2,7 @@
 
 #include "zbrs/Elf/ElfFile.h"
 
+#include "zbrs/Elf/Bat.h"
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Support/Failure.h"
 
@@ -293,6 +294,8 @@ Error ElfFile::readSections() {
     if (Header.sh_type == SHT_NOTE && Entry.IsLoaded && Id.empty())
       Id = findBuildId(Entry.Contents, Header.sh_addralign == 8 ? 8 : 4);
   }
+  IsBoltOutput = findSection(".note.bolt_info") ||
+                 findSection(".bolt.org.text") || findSection(BatSectionName);
   return Error::success();
 }
 

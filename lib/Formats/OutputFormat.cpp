@@ -13,9 +13,10 @@
 namespace zbrs {
 
 constexpr OutputFormat Formats[] = {
-    {"fdata", ".fdata", OutputFormat::Encoding::Bolt, writeAsFdata},
-    {"yaml", ".yaml", OutputFormat::Encoding::Bolt, writeAsYaml},
-    {"preagg", ".preagg", OutputFormat::Encoding::Bolt, writeAsPreaggregated},
+    {"fdata", ".fdata", OutputFormat::Encoding::Fdata, writeAsFdata},
+    {"yaml", ".yaml", OutputFormat::Encoding::Yaml, writeAsYaml},
+    {"preagg", ".preagg", OutputFormat::Encoding::Preaggregated,
+     writeAsPreaggregated},
     {"llvm-sample", ".prof", OutputFormat::Encoding::LlvmBinary},
     {"llvm-sample-text", ".prof.txt", OutputFormat::Encoding::LlvmText},
     {"gcc-afdo", ".afdo", OutputFormat::Encoding::Gcc}};

@@ -2,86 +2,22 @@
 
 #include "zbrs/Optimize/Optimize.h"
 
+#include "Optimizer.h"
 #include "Paths.h"
 #include "Summary.h"
 
-#include "zbrs/Input/LoadProfile.h"
-#include "zbrs/Input/SavedProfile.h"
-#include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 #include "zbrs/Workload/Substitution.h"
 
 #include "llvm/Support/FileSystem.h"
 
-#include <deque>
 #include <fcntl.h>
 #include <unistd.h>
 
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
-
-namespace {
-
-struct Target {
-  const BinaryPaths &Paths;
-  /// With several binaries, these prefix each message with the input path.
-  JobHooks Hooks;
-  InspectedBinary Input;
-  fs::file_status Status{}; ///< The input's status when it was opened.
-  /// The temporary path that holds the output until every check has passed.
-  std::string Unfinished{};
-  /// Unset if the workload never ran the binary.
-  std::optional<FlowProfile> Profile{};
-
-  const ElfFile &file() const { return Input.Loaded.file(); }
-};
-
-class Optimizer {
-public:
-  Optimizer(const OptimizeOptions &Options, const JobHooks &Hooks,
-            const std::string &Scratch)
-      : Options(Options), Hooks(Hooks), Scratch(Scratch),
-        Runs(Options.Workload, Hooks, Scratch,
-             Options.Verify || Options.Train.Runs > 1) {}
-
-  Expected<OptimizeResult> run(PageRenderer RenderPage);
-
-private:
-  Error addTarget(const BinaryPaths &Paths);
-  Error prepareForBolt();
-  Error setUp();
-  BoltOptions boltOptionsOf(const Target &Each) const;
-  VerifiedSides describeSides() const;
-  Error checkInputsUnchanged() const;
-
-  Error loadProfiles(ProfileInputs &Inputs);
-  Error readProfiles();
-  Error trainByCounting(const std::string &Reason);
-  Error train();
-  void dropIdleProfiles();
-  Error saveProfiles(StagedFiles Outputs = {}) const;
-
-  Error checkFit(const Target &Each, double StaleShare) const;
-  Error writeOutput(const Target &Each);
-  Error copyPermissions(const Target &Each) const;
-  Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
-
-  const OptimizeOptions &Options;
-  const JobHooks &Hooks;
-  const std::string &Scratch;
-  Harness Runs;
-  BoltProgram Bolt;
-  std::deque<Target> Targets;
-  std::vector<TempPath> UnfinishedFiles;
-  std::vector<NamedBuild> Binaries, OldBinaries;
-  std::vector<InputFile> ProfileFiles;
-  Training Trained;
-  OptimizeResult Result;
-};
-
-} // namespace
 
 static Error failToWrite(std::error_code Code, const std::string &Path) {
   return failErrno(Code.value(), "cannot write '" + Path + "'",
@@ -145,6 +81,8 @@ Error Optimizer::setUp() {
       Inputs, llvm::map_range(OldBinaries, std::mem_fn(&NamedBuild::Path)));
   if (Error Err = preparePaths(Options, std::move(Inputs)))
     return Err;
+  if (Targets.empty())
+    return Error::success();
   if (Error Err = Options.Rewrites ? prepareForBolt() : Error::success())
     return Err;
   if (!Options.Verify)
@@ -194,174 +132,6 @@ Error Optimizer::checkInputsUnchanged() const {
       return fail("'" + Each.Paths.Input +
                       "' changed while it was being optimised",
                   "build it first, and give a workload that only runs it");
-  return Error::success();
-}
-
-/// Loads each target's profile. Some may lack samples, but not all.
-Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
-  using enum LoadOptions::OtherBuilds;
-  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories},
-                      .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
-  // A workload that zbrs starts must run this build; ignore other builds.
-  if (Options.Profiles.empty() && Options.Train.Pids.empty())
-    Loading.Others = Ignored;
-  else if (Inputs.FileCount > 1)
-    Loading.Others = Required;
-  if (Targets.size() > 1)
-    Loading.Peers = Binaries;
-
-  size_t Unsampled = 0;
-  for (Target &Each : Targets) {
-    if (Options.Rewrites)
-      Loading.FindReferenced = [&] {
-        return findReferenced(Each.Input.program(), Each.Input.References);
-      };
-    std::vector<Diagnostic> Warnings;
-    Error Err = loadProfile(Each.Input.Loaded, Inputs, Loading, Warnings)
-                    .moveInto(Each.Profile);
-    llvm::for_each(Warnings, Each.Hooks.OnWarning);
-    if (Err) {
-      if (!hasKind(Err, FailureKind::NotSampled) ||
-          ++Unsampled == Targets.size())
-        return Err;
-      llvm::consumeError(std::move(Err));
-      continue;
-    }
-    const Verdict &Quality = Each.Profile->Quality;
-    if (const std::optional<CountSet> &Sum = Inputs.Sum;
-        Sum && Quality.ShareInside)
-      Each.Hooks.OnStep(
-          formatv("profile: {0:N} {1}, of which {2:P1} are in {3}",
-                  Sum->Split && Sum->Split->Entries ? Sum->Split->Entries
-                                                    : Sum->Totals.Entries,
-                  Sum->HasIpSamples ? "IP samples" : "branches",
-                  *Quality.ShareInside, Each.Paths.Input));
-    llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
-    Each.Hooks.OnStep(Quality.Amount.describe());
-  }
-  std::vector<Diagnostic> Warnings;
-  Inputs.warnOfUnused(Warnings);
-  llvm::for_each(Warnings, Hooks.OnWarning);
-  if (Inputs.Sum)
-    Result.Others = listBusyFiles(
-        *Inputs.Sum,
-        llvm::to_vector(llvm::concat<NamedBuild>(Binaries, OldBinaries)));
-  return Error::success();
-}
-
-Error Optimizer::readProfiles() {
-  std::vector<Diagnostic> Warnings;
-  Expected<ProfileInputs> Inputs = readInputs(
-      std::move(ProfileFiles),
-      {.Use = SampleUse::Either,
-       .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
-      Warnings);
-  llvm::for_each(Warnings, Hooks.OnWarning);
-  return Inputs ? loadProfiles(*Inputs) : Inputs.takeError();
-}
-
-Error Optimizer::trainByCounting(const std::string &Reason) {
-  Hooks.OnStep("source: instrument (" + Reason + ")");
-  if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
-    return Err;
-  std::vector<Overlay> Copies;
-  Copies.reserve(Targets.size());
-  for (const Target &Each : Targets)
-    Copies.push_back({Each.Unfinished, Each.Paths.Input});
-  auto Instrument = [&](size_t Index, const std::string &Prefix) {
-    return instrument(Targets[Index].Input, Prefix,
-                      boltOptionsOf(Targets[Index]));
-  };
-  if (Error Err = countBranches(Options.Train, Runs, Copies, Instrument)
-                      .moveInto(Trained))
-    return Err;
-  for (auto [Each, Counts] : llvm::zip(Targets, Trained.Counted))
-    if (Counts) {
-      Each.Profile =
-          toFlow(std::move(*Counts), Each.Input.Loaded.graphs()).Flow;
-      Each.Profile->Quality.Amount = {
-          Completeness::Level::Enough,
-          "Counters have seen every branch of the workload."};
-    }
-  return Error::success();
-}
-
-Error Optimizer::train() {
-  Expected<std::optional<std::string>> Reason =
-      findReasonToCount(Options.Train);
-  if (!Reason)
-    return Reason.takeError();
-  if (const std::optional<std::string> &Why = *Reason)
-    return trainByCounting(*Why);
-
-  Error Err = sampleWorkload(Options.Train, Runs, Binaries, OldBinaries)
-                  .moveInto(Trained);
-  if (!Err && (!Trained.Fault || Options.SavedFormat))
-    Err = loadProfiles(Trained.Samples);
-  if (hasKind(Err, FailureKind::NotSampled) ||
-      hasKind(Err, FailureKind::OtherBuild))
-    Err = fail(
-        formatv("the workload gave no profile of '{0}': {1}",
-                Targets.back().Paths.Input,
-                takeDiagnostic(std::move(Err)).Message),
-        "the workload must run or load this very file, and keep it busy; a "
-        "second of CPU time is a good start");
-  if (Err && Trained.WasCutShort)
-    noteInterrupt(SIGINT);
-  if (Trained.Fault)
-    return llvm::joinErrors(fail(*Trained.Fault),
-                            Err ? std::move(Err) : saveProfiles());
-  return Err;
-}
-
-/// Rewriting makes a file larger, which is not worth it for a binary that did
-/// next to none of the work of those that were recorded with it.
-void Optimizer::dropIdleProfiles() {
-  constexpr double LeastShare = 0.001;
-  auto ShareOf = [](const Target &Each) {
-    return Each.Profile ? Each.Profile->Quality.ShareInside : std::nullopt;
-  };
-  double Total = 0;
-  for (const Target &Each : Targets)
-    Total += ShareOf(Each).value_or(0);
-  for (Target &Each : Targets)
-    if (ShareOf(Each).value_or(Total) < LeastShare * Total)
-      Each.Profile.reset();
-}
-
-/// Adds the requested profile files to \p Outputs, then commits all of its
-/// files.
-Error Optimizer::saveProfiles(StagedFiles Outputs) const {
-  std::map<std::string, std::vector<const FlowProfile *>> ByPath;
-  for (const Target &Each : Targets)
-    if (Options.SavedFormat && Each.Profile)
-      ByPath[Options.CompilerProfile + Each.Paths.SavedProfile].push_back(
-          &*Each.Profile);
-
-  std::vector<std::string> Steps;
-  for (const auto &[Path, Profiles] : ByPath) {
-    const OutputFormat &Format = *Options.SavedFormat;
-    size_t Functions = Profiles.front()->listFunctions().size();
-    std::vector<Diagnostic> Warnings;
-    Error Err = Outputs.write(
-        Path, [&, &Profiles = Profiles](raw_ostream &OS) -> Error {
-          if (Format.Name != "fdata" && Format.Name != "yaml")
-            return Format
-                .write(Profiles, Options.DebugDirectories, OS, Warnings)
-                .moveInto(Functions);
-          writeSavedProfile(*Profiles.front(), /*AsYaml=*/Format.Name == "yaml",
-                            OS);
-          return Error::success();
-        });
-    llvm::for_each(Warnings, Hooks.OnWarning);
-    if (Err)
-      return Err;
-    Steps.push_back(formatv("saved the profile of {0:N} function{1} as {2}",
-                            Functions, Functions == 1 ? "" : "s", Path));
-  }
-  if (Error Err = Outputs.commit())
-    return Err;
-  llvm::for_each(Steps, Hooks.OnStep);
   return Error::success();
 }
 
@@ -488,6 +258,8 @@ Expected<StagedFiles> Optimizer::stageOutputs(PageRenderer RenderPage) {
 Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   if (Error Err = setUp())
     return Err;
+  if (Targets.empty())
+    return OptimizeResult();
   Error NoProfile = Options.Profiles.empty() ? train() : readProfiles();
   // If an input changed, report that instead of the training error it caused.
   if (Error Err = checkInputsUnchanged()) {
@@ -529,6 +301,16 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
           SavesFirst ? Outputs->commit() : saveProfiles(std::move(*Outputs)))
     return Err;
   return std::move(Result);
+}
+
+void skipOptimised(OptimizeOptions &Options) {
+  std::erase_if(Options.Binaries, [&](const BinaryPaths &Paths) {
+    auto File = llvm::expectedToStdOptional(ElfFile::open(Paths.Input));
+    if (!File || !(*File)->isBoltOutput())
+      return false;
+    Options.Skipped.push_back(Paths.Input);
+    return true;
+  });
 }
 
 Expected<OptimizeResult> optimize(const OptimizeOptions &Options,

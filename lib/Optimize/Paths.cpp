@@ -48,6 +48,7 @@ Error preparePaths(const OptimizeOptions &Options,
     Taken.push_back(Paths.Input);
   }
   llvm::append_range(Taken, Inputs);
+  llvm::append_range(Taken, Options.Skipped);
   llvm::copy_if(Options.Workload.Command, std::back_inserter(Taken),
                 [](const std::string &Word) { return fs::exists(Word); });
   Setting Output =

@@ -26,7 +26,7 @@ static uint64_t estimateStrippedSize(const ElfFile &File) {
         (llvm::is_contained<uint32_t>({SHT_SYMTAB, SHT_STRTAB, SHT_RELA},
                                       Each.Type) ||
          Each.Name.starts_with(".debug") || Each.Name == ".gdb_index" ||
-         (isBoltOutput(File) &&
+         (File.isBoltOutput() &&
           llvm::is_contained(ProfilingSections, Each.Name))))
       continue;
     Size += sizeof(Elf64_Shdr) + Each.Name.size() + 1 +

@@ -5,8 +5,6 @@
 #include "WorkloadReport.h"
 
 #include "zbrs/Report/RenderHtml.h"
-#include "zbrs/Rewrite/Rewritable.h"
-#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/ADT/Statistic.h"
@@ -66,28 +64,6 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
   renderHtml(Report, OS);
 }
 
-/// Leaves out the binaries that an earlier job has replaced in place.
-static Error skipOptimised(const Console &Out, OptimizeOptions &Options) {
-  // optimize() guards only the binaries that it is given, and may get none.
-  std::vector<std::string> Inputs = Options.Profiles;
-  llvm::append_range(Inputs, Options.OldBinaries);
-  llvm::append_range(Inputs, Options.Workload.Command);
-  for (const BinaryPaths &Paths : Options.Binaries)
-    Inputs.push_back(Paths.Input);
-  if (!Options.JsonPath.empty())
-    if (Error Err =
-            checkNotOverwritten(Setting::JsonResult, Options.JsonPath, Inputs))
-      return Err;
-  std::erase_if(Options.Binaries, [&](const BinaryPaths &Paths) {
-    auto File = llvm::expectedToStdOptional(ElfFile::open(Paths.Input));
-    if (!File || !isBoltOutput(**File))
-      return false;
-    Out.say(Paths.Input + " is already optimised, and stays as it is");
-    return true;
-  });
-  return Error::success();
-}
-
 static llvm::json::Value toJson(const OptimizeOptions &Options,
                                 const OptimizeResult &Result) {
   using namespace llvm::json;
@@ -123,14 +99,13 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   if (!Parsed || !*Parsed)
     return Parsed.takeError();
   OptimizeOptions &Options = **Parsed;
-  if (Options.IsInPlace)
-    if (Error Err = skipOptimised(Out, Options))
-      return Err;
-  if (Options.Binaries.empty())
-    return writeJson(Options.JsonPath, toJson(Options, {}));
   if (std::optional<Diagnostic> Warning =
           warnOfCompilerName(Options.Binaries.front().SavedProfile))
     Out.warn(*Warning);
+  if (Options.IsInPlace)
+    skipOptimised(Options);
+  for (const std::string &Path : Options.Skipped)
+    Out.say(Path + " is already optimised, and stays as it is");
   if (Options.ShowsStatistics)
     llvm::EnableStatistics(/*DoPrintOnExit=*/false);
   SignalRelay Relay(SignalRelay::Policy::EndJob);
@@ -143,6 +118,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     return Result.takeError();
   if (Error Err = writeJson(Options.JsonPath, toJson(Options, *Result)))
     return Err;
+  if (Options.Binaries.empty())
+    return Error::success();
   if (Result->Verified && !Result->Verified->passes(*Options.Verify)) {
     report(Out, *Result->Verified, Options.Workload);
     return checkSpeedup(*Result->Verified, *Options.Verify);

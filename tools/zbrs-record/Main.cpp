@@ -147,9 +147,8 @@ static std::optional<std::string> nameConvertible(const Console &Out,
   if (!File)
     return quotePath(Program);
   const ElfFile &Elf = **File;
-  if ((Elf.findSection(".note.bolt_info") ||
-       Elf.findSection(".bolt.org.text")) &&
-      Elf.findSection(".symtab") && !Elf.findSection(BatSectionName)) {
+  if (Elf.isBoltOutput() && Elf.findSection(".symtab") &&
+      !Elf.findSection(BatSectionName)) {
     Out.say("'" + Program +
             "' was optimised by BOLT, and has no address "
             "translation note; for a profile, record the original");

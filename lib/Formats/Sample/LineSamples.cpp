@@ -1,6 +1,6 @@
 //===- LineSamples.cpp - Counts by line and discriminator -----------------===//
 
-#include "LineSamples.h"
+#include "CountSamples.h"
 
 #include "SourceMap.h"
 

@@ -1,6 +1,6 @@
 //===- ProbeSamples.cpp - Counts by pseudo-probe --------------------------===//
 
-#include "ProbeSamples.h"
+#include "CountSamples.h"
 
 #include "zbrs/Support/ByteCursor.h"
 

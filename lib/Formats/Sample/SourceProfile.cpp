@@ -2,9 +2,8 @@
 
 #include "SourceProfile.h"
 
+#include "CountSamples.h"
 #include "GccWriter.h"
-#include "LineSamples.h"
-#include "ProbeSamples.h"
 
 #include "zbrs/Elf/Compiler.h"
 

@@ -40,13 +40,8 @@ static std::string spellLinkFlags(const ElfFile &File, bool IsStripped) {
              .str();
 }
 
-bool isBoltOutput(const ElfFile &File) {
-  return File.findSection(".note.bolt_info") ||
-         File.findSection(".bolt.org.text") || File.findSection(BatSectionName);
-}
-
 Error checkRewritable(const ElfFile &File) {
-  if (isBoltOutput(File))
+  if (File.isBoltOutput())
     return fail(
         "llvm-bolt has already optimised '" + File.path() + "'",
         "give the file that the linker wrote; to use a recording of this "

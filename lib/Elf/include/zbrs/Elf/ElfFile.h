@@ -123,6 +123,7 @@ public:
   std::optional<FileOffset> codeOffset(LinkAddress Address) const;
   /// Whether it is neither a PIE nor a shared library.
   bool hasFixedAddress() const;
+  bool isBoltOutput() const { return IsBoltOutput; }
 
   /// By section index.
   std::span<const Section> sections() const { return Sections; }
@@ -164,6 +165,7 @@ private:
   BuildId Id;
   std::vector<CodeSegment> Segments;
   std::vector<Section> Sections;
+  bool IsBoltOutput = false;
 };
 
 Error failKernelImage(StringRef Path);

@@ -9,15 +9,22 @@
 namespace zbrs {
 
 struct OutputFormat {
-  enum class Encoding : uint8_t { Bolt, LlvmBinary, LlvmText, Gcc };
+  enum class Encoding : uint8_t {
+    Fdata,
+    Yaml,
+    Preaggregated,
+    LlvmBinary,
+    LlvmText,
+    Gcc
+  };
 
   StringRef Name;
   StringRef Extension;
   Encoding Kind;
-  /// For Encoding::Bolt. The others share the code in Sample/.
+  /// Null for a compiler's formats, which share the code in Sample/.
   void (*WriteForBolt)(const FlowProfile &, raw_ostream &) = nullptr;
 
-  bool isForCompiler() const { return Kind != Encoding::Bolt; }
+  bool isForCompiler() const { return !WriteForBolt; }
   bool isForGcc() const { return Kind == Encoding::Gcc; }
 
   /// Refuses, before any work is done, a file that lacks the debug information

@@ -28,6 +28,8 @@ struct OptimizeOptions {
   bool HasOutputDirectory = false;
   /// Each output is its input. Otherwise no input is ever written.
   bool IsInPlace = false;
+  /// The binaries that skipOptimised() has left out.
+  std::vector<std::string> Skipped;
   /// For the caller, which is to write the result there; may be empty.
   std::string JsonPath;
 
@@ -74,6 +76,9 @@ struct OptimizeResult {
   std::vector<BusyFile> Others;
   std::optional<Verification> Verified;
 };
+
+/// Leaves out the binaries that an earlier job has replaced in place.
+void skipOptimised(OptimizeOptions &Options);
 
 /// Writes a binary's report page to the stream. It may add to the report.
 using PageRenderer = llvm::function_ref<void(

@@ -7,8 +7,6 @@
 
 namespace zbrs {
 
-bool isBoltOutput(const ElfFile &File);
-
 /// Fails if no function of \p File can be moved safely.
 Error checkRewritable(const ElfFile &File);
 

@@ -1,0 +1,79 @@
+//===- Optimizer.h - The state of one job ---------------------------------===//
+
+#ifndef ZBRS_LIB_OPTIMIZE_OPTIMIZER_H
+#define ZBRS_LIB_OPTIMIZE_OPTIMIZER_H
+
+#include "zbrs/Input/LoadProfile.h"
+#include "zbrs/Optimize/Optimize.h"
+#include "zbrs/Rewrite/Rewrite.h"
+#include "zbrs/Support/StagedFiles.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <deque>
+
+namespace zbrs {
+
+/// One of the binaries of a job.
+struct Target {
+  const BinaryPaths &Paths;
+  /// With several binaries, these prefix each message with the input path.
+  JobHooks Hooks;
+  InspectedBinary Input;
+  llvm::sys::fs::file_status
+      Status{}; ///< The input's status when it was opened.
+  /// The temporary path that holds the output until every check has passed.
+  std::string Unfinished{};
+  /// Unset if the workload never ran the binary.
+  std::optional<FlowProfile> Profile{};
+
+  const ElfFile &file() const { return Input.Loaded.file(); }
+};
+
+class Optimizer {
+public:
+  Optimizer(const OptimizeOptions &Options, const JobHooks &Hooks,
+            const std::string &Scratch)
+      : Options(Options), Hooks(Hooks), Scratch(Scratch),
+        Runs(Options.Workload, Hooks, Scratch,
+             Options.Verify || Options.Train.Runs > 1) {}
+
+  Expected<OptimizeResult> run(PageRenderer RenderPage);
+
+private:
+  Error addTarget(const BinaryPaths &Paths);
+  Error prepareForBolt();
+  Error setUp();
+  BoltOptions boltOptionsOf(const Target &Each) const;
+  VerifiedSides describeSides() const;
+  Error checkInputsUnchanged() const;
+
+  // In Profiles.cpp.
+  Error loadProfiles(ProfileInputs &Inputs);
+  Error readProfiles();
+  Error trainByCounting(const std::string &Reason);
+  Error train();
+  void dropIdleProfiles();
+  Error saveProfiles(StagedFiles Outputs = {}) const;
+
+  Error checkFit(const Target &Each, double StaleShare) const;
+  Error writeOutput(const Target &Each);
+  Error copyPermissions(const Target &Each) const;
+  Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
+
+  const OptimizeOptions &Options;
+  const JobHooks &Hooks;
+  const std::string &Scratch;
+  Harness Runs;
+  BoltProgram Bolt;
+  std::deque<Target> Targets;
+  std::vector<TempPath> UnfinishedFiles;
+  std::vector<NamedBuild> Binaries, OldBinaries;
+  std::vector<InputFile> ProfileFiles;
+  Training Trained;
+  OptimizeResult Result;
+};
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_OPTIMIZE_OPTIMIZER_H

@@ -1,0 +1,181 @@
+//===- Profiles.cpp - Gets and saves the profiles of a job ----------------===//
+
+#include "Optimizer.h"
+#include "Summary.h"
+
+#include "zbrs/Input/SavedProfile.h"
+#include "zbrs/Rewrite/Pins.h"
+#include "zbrs/Support/SignalRelay.h"
+
+namespace zbrs {
+
+/// Loads each target's profile. Some may lack samples, but not all.
+Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
+  using enum LoadOptions::OtherBuilds;
+  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories},
+                      .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
+  // A workload that zbrs starts must run this build; ignore other builds.
+  if (Options.Profiles.empty() && Options.Train.Pids.empty())
+    Loading.Others = Ignored;
+  else if (Inputs.FileCount > 1)
+    Loading.Others = Required;
+  if (Targets.size() > 1)
+    Loading.Peers = Binaries;
+
+  size_t Unsampled = 0;
+  for (Target &Each : Targets) {
+    if (Options.Rewrites)
+      Loading.FindReferenced = [&] {
+        return findReferenced(Each.Input.program(), Each.Input.References);
+      };
+    std::vector<Diagnostic> Warnings;
+    Error Err = loadProfile(Each.Input.Loaded, Inputs, Loading, Warnings)
+                    .moveInto(Each.Profile);
+    llvm::for_each(Warnings, Each.Hooks.OnWarning);
+    if (Err) {
+      if (!hasKind(Err, FailureKind::NotSampled) ||
+          ++Unsampled == Targets.size())
+        return Err;
+      llvm::consumeError(std::move(Err));
+      continue;
+    }
+    const Verdict &Quality = Each.Profile->Quality;
+    if (const std::optional<CountSet> &Sum = Inputs.Sum;
+        Sum && Quality.ShareInside)
+      Each.Hooks.OnStep(
+          formatv("profile: {0:N} {1}, of which {2:P1} are in {3}",
+                  Sum->Split && Sum->Split->Entries ? Sum->Split->Entries
+                                                    : Sum->Totals.Entries,
+                  Sum->HasIpSamples ? "IP samples" : "branches",
+                  *Quality.ShareInside, Each.Paths.Input));
+    llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
+    Each.Hooks.OnStep(Quality.Amount.describe());
+  }
+  std::vector<Diagnostic> Warnings;
+  Inputs.warnOfUnused(Warnings);
+  llvm::for_each(Warnings, Hooks.OnWarning);
+  if (Inputs.Sum)
+    Result.Others = listBusyFiles(
+        *Inputs.Sum,
+        llvm::to_vector(llvm::concat<NamedBuild>(Binaries, OldBinaries)));
+  return Error::success();
+}
+
+Error Optimizer::readProfiles() {
+  std::vector<Diagnostic> Warnings;
+  Expected<ProfileInputs> Inputs = readInputs(
+      std::move(ProfileFiles),
+      {.Use = SampleUse::Either,
+       .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
+      Warnings);
+  llvm::for_each(Warnings, Hooks.OnWarning);
+  return Inputs ? loadProfiles(*Inputs) : Inputs.takeError();
+}
+
+Error Optimizer::trainByCounting(const std::string &Reason) {
+  Hooks.OnStep("source: instrument (" + Reason + ")");
+  if (Error Err = Options.Rewrites ? Error::success() : prepareForBolt())
+    return Err;
+  std::vector<Overlay> Copies;
+  Copies.reserve(Targets.size());
+  for (const Target &Each : Targets)
+    Copies.push_back({Each.Unfinished, Each.Paths.Input});
+  auto Instrument = [&](size_t Index, const std::string &Prefix) {
+    return instrument(Targets[Index].Input, Prefix,
+                      boltOptionsOf(Targets[Index]));
+  };
+  if (Error Err = countBranches(Options.Train, Runs, Copies, Instrument)
+                      .moveInto(Trained))
+    return Err;
+  for (auto [Each, Counts] : llvm::zip(Targets, Trained.Counted))
+    if (Counts) {
+      Each.Profile =
+          toFlow(std::move(*Counts), Each.Input.Loaded.graphs()).Flow;
+      Each.Profile->Quality.Amount = {
+          Completeness::Level::Enough,
+          "Counters have seen every branch of the workload."};
+    }
+  return Error::success();
+}
+
+Error Optimizer::train() {
+  Expected<std::optional<std::string>> Reason =
+      findReasonToCount(Options.Train);
+  if (!Reason)
+    return Reason.takeError();
+  if (const std::optional<std::string> &Why = *Reason)
+    return trainByCounting(*Why);
+
+  Error Err = sampleWorkload(Options.Train, Runs, Binaries, OldBinaries)
+                  .moveInto(Trained);
+  if (!Err && (!Trained.Fault || Options.SavedFormat))
+    Err = loadProfiles(Trained.Samples);
+  if (hasKind(Err, FailureKind::NotSampled) ||
+      hasKind(Err, FailureKind::OtherBuild))
+    Err = fail(
+        formatv("the workload gave no profile of '{0}': {1}",
+                Targets.back().Paths.Input,
+                takeDiagnostic(std::move(Err)).Message),
+        "the workload must run or load this very file, and keep it busy; a "
+        "second of CPU time is a good start");
+  if (Err && Trained.WasCutShort)
+    noteInterrupt(SIGINT);
+  if (Trained.Fault)
+    return llvm::joinErrors(fail(*Trained.Fault),
+                            Err ? std::move(Err) : saveProfiles());
+  return Err;
+}
+
+/// Rewriting makes a file larger, which is not worth it for a binary that did
+/// next to none of the work of those that were recorded with it.
+void Optimizer::dropIdleProfiles() {
+  constexpr double LeastShare = 0.001;
+  auto ShareOf = [](const Target &Each) {
+    return Each.Profile ? Each.Profile->Quality.ShareInside : std::nullopt;
+  };
+  double Total = 0;
+  for (const Target &Each : Targets)
+    Total += ShareOf(Each).value_or(0);
+  for (Target &Each : Targets)
+    if (ShareOf(Each).value_or(Total) < LeastShare * Total)
+      Each.Profile.reset();
+}
+
+/// Adds the requested profile files to \p Outputs, then commits all of its
+/// files.
+Error Optimizer::saveProfiles(StagedFiles Outputs) const {
+  std::map<std::string, std::vector<const FlowProfile *>> ByPath;
+  for (const Target &Each : Targets)
+    if (Options.SavedFormat && Each.Profile)
+      ByPath[Options.CompilerProfile + Each.Paths.SavedProfile].push_back(
+          &*Each.Profile);
+
+  std::vector<std::string> Steps;
+  for (const auto &[Path, Profiles] : ByPath) {
+    const OutputFormat &Format = *Options.SavedFormat;
+    size_t Functions = Profiles.front()->listFunctions().size();
+    std::vector<Diagnostic> Warnings;
+    Error Err = Outputs.write(
+        Path, [&, &Profiles = Profiles](raw_ostream &OS) -> Error {
+          using enum OutputFormat::Encoding;
+          if (Format.Kind != Fdata && Format.Kind != Yaml)
+            return Format
+                .write(Profiles, Options.DebugDirectories, OS, Warnings)
+                .moveInto(Functions);
+          writeSavedProfile(*Profiles.front(), /*AsYaml=*/Format.Kind == Yaml,
+                            OS);
+          return Error::success();
+        });
+    llvm::for_each(Warnings, Hooks.OnWarning);
+    if (Err)
+      return Err;
+    Steps.push_back(formatv("saved the profile of {0:N} function{1} as {2}",
+                            Functions, Functions == 1 ? "" : "s", Path));
+  }
+  if (Error Err = Outputs.commit())
+    return Err;
+  llvm::for_each(Steps, Hooks.OnStep);
+  return Error::success();
+}
+
+} // namespace zbrs
