@@ -140,6 +140,7 @@ Error checkData(CodeWalker &Walker, std::span<const Relocation> Dynamic) {
   for (const Section &Old : Input.sections()) {
     // checkLoaderTables() compares the loader's tables row by row.
     if (!Old.IsLoaded || Old.IsCode || Old.Contents.empty() ||
+        Walker.References.Superseded.contains(Old.Address) ||
         llvm::is_contained<uint32_t>({SHT_DYNSYM, SHT_DYNAMIC, SHT_RELA},
                                      Old.Type))
       continue;

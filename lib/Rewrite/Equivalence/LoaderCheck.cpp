@@ -3,7 +3,6 @@
 #include "LoaderCheck.h"
 
 #include "zbrs/Elf/Relocations.h"
-#include "zbrs/Rewrite/CodeReferences.h"
 #include "zbrs/Support/Failure.h"
 
 using namespace llvm::ELF;
@@ -89,8 +88,8 @@ static Error checkHeadersAreLoaded(const ElfFile &Output) {
   return Error::success();
 }
 
-static Error checkSectionsAreLoaded(const ElfFile &Input,
-                                    const ElfFile &Output) {
+static Error checkSectionsAreLoaded(const ElfFile &Input, const ElfFile &Output,
+                                    FrameTableRange MayDrop) {
   for (const Section &New : Output.sections())
     if (const Elf64::Phdr *Load = findLoad(Output, New);
         New.IsLoaded && !New.Contents.empty() &&
@@ -98,7 +97,7 @@ static Error checkSectionsAreLoaded(const ElfFile &Input,
       return fail("it does not load " + New.Name);
   for (const Section &Old : Input.sections()) {
     const Elf64::Phdr *Before = findLoad(Input, Old);
-    if (!Old.IsLoaded || !Old.Size || !Before)
+    if (!Old.IsLoaded || !Old.Size || !Before || MayDrop.contains(Old.Address))
       continue;
     const Section *New = findCounterpart(Old, Output);
     const Elf64::Phdr *After = New ? findLoad(Output, *New) : nullptr;
@@ -244,8 +243,11 @@ Error checkLoaderTables(const ElfFile &Input, const ElfFile &Output,
     return fail("it has code that is writable");
   if (Error Err = checkHeadersAreLoaded(Output))
     return Err;
-  for (auto *Check : {checkSegments, checkSectionsAreLoaded,
-                      checkDynamicSymbols, checkRelocations})
+  if (Error Err = checkSegments(Input, Output))
+    return Err;
+  if (Error Err = checkSectionsAreLoaded(Input, Output, Allowed.MayDrop))
+    return Err;
+  for (auto *Check : {checkDynamicSymbols, checkRelocations})
     if (Error Err = Check(Input, Output))
       return Err;
   return checkDynamicEntries(Input, Output, Allowed.MayBindNow);

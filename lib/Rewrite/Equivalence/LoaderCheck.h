@@ -4,6 +4,7 @@
 #define ZBRS_LIB_REWRITE_EQUIVALENCE_LOADERCHECK_H
 
 #include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Rewrite/CodeReferences.h"
 
 namespace zbrs {
 
@@ -14,6 +15,7 @@ struct LoaderAllowances {
   /// llvm-bolt 19 puts instrumentation counters in the same segment as code.
   bool MayWriteCode = false;
   bool MayBindNow = false;
+  FrameTableRange MayDrop{};
 };
 
 /// Fails if the loader would treat \p Output otherwise than \p Input, but for

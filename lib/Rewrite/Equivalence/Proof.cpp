@@ -54,8 +54,9 @@ Expected<Proof> prove(const Binary &Program, const CodeReferences &References,
                       bool MayChangeStartUp) {
   // The later checks read sections, so first verify that the segments load
   // those sections.
-  if (Error Err = checkLoaderTables(Program.file(), Output,
-                                    {.MayBindNow = MayChangeStartUp}))
+  if (Error Err = checkLoaderTables(
+          Program.file(), Output,
+          {.MayBindNow = MayChangeStartUp, .MayDrop = References.Superseded}))
     return Err;
   // checkLoaderTables() has read these relocations without an error.
   auto Dynamic = llvm::cantFail(readDynamicRelocations(Output));

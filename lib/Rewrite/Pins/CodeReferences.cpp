@@ -100,9 +100,27 @@ void Scanner::takeLinkedValue(Relocation &Pointer) const {
   }
 }
 
+static FrameTableRange findFrameTables(const ElfFile &File) {
+  const Section *Frames = File.findSection(".eh_frame");
+  const Section *First = File.findSection(".eh_frame_hdr"), *Second = Frames;
+  if (!First || !Frames || Frames->IsWritable)
+    return {};
+  if (Second->Address < First->Address)
+    std::swap(First, Second);
+  if (Second->Address - First->end() >= Second->Alignment)
+    First = Second = Frames;
+  return {First->Address, Second->end() - First->Address};
+}
+
 Error Scanner::readRelocations() {
   const Section *Home = nullptr;
+  FrameTableRange &Frames = Result.Superseded = findFrameTables(File);
   Error Err = forEachRelocation(File, [&](Relocation Entry) {
+    if (Frames.contains(Entry.Place)
+            ? Entry.Source != Relocation::Table::Static
+            : Frames.contains(Entry.HasDefinedSymbol ? Entry.SymbolAddress
+                                                     : Entry.target()))
+      Frames = {};
     if (Entry.Form == Form::GotLoad)
       Entry.Addend = 0; // The addend applies to the slot, not the symbol.
     LinkAddress Anchor =
@@ -202,6 +220,10 @@ Error Scanner::readExports() {
     return File.damaged(Table.takeError());
   for (const Elf64::Sym &Row : Table->Rows)
     Result.Exports.push_back(LinkAddress(uint64_t(Row.st_value)));
+  if (llvm::any_of(Result.Exports, [&](LinkAddress Address) {
+        return Result.Superseded.contains(Address);
+      }))
+    Result.Superseded = {};
   return Error::success();
 }
 

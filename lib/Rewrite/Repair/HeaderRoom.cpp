@@ -82,9 +82,8 @@ Expected<HeaderRoom> planHeaderRoom(const ElfFile &Input, const ElfFile &File,
 
   // The default of Linux's vm.mmap_min_addr.
   constexpr uint64_t LowestAddress = 0x10000;
-  constexpr uint64_t PageSize = 0x1000;
   // To keep offset zero, the first segment grows by a whole alignment unit.
-  uint64_t Growth = std::max<uint64_t>(First->p_align, PageSize);
+  uint64_t Growth = std::max<uint64_t>(First->p_align, MinPageSize);
   if (!File.hasFixedAddress() || First->p_vaddr < Growth + LowestAddress)
     return fail(formatv("'{0}' has no room for more program headers: the "
                         "section '{1}', which follows them, cannot move",

@@ -20,6 +20,8 @@
 
 namespace zbrs {
 
+constexpr uint64_t MinPageSize = 0x1000;
+
 struct HeaderRoom {
   /// How much lower the first segment starts.
   uint64_t Growth = 0;

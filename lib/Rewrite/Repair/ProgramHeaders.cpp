@@ -41,7 +41,7 @@ public:
       : Input(Input), Output(Output), Tables(Tables), Old(Output.tables()),
         Sections(Old.Headers.begin(), Old.Headers.end()) {}
 
-  Expected<ElfImage> run();
+  Expected<ElfImage> run(FrameTableRange Superseded);
 
 private:
   auto loads() {
@@ -54,6 +54,7 @@ private:
   uint32_t addName(const Twine &Name);
   void placeTable(const PlacedSection &Table);
   void trimNewSegment();
+  void leaveOut(FrameTableRange Range);
   void move(size_t Index, uint64_t Address);
   void makeRoom(const HeaderRoom &Room);
   uint64_t offsetOf(uint64_t Address);
@@ -72,10 +73,12 @@ private:
   const ElfFile &Output;
   std::span<const PlacedSection> Tables;
   const ElfTables &Old;
-  const std::vector<Elf64::Phdr> OldSegments = readSegments(Output);
+  /// Where the contents of each of Segments are in Output.
+  std::vector<Elf64::Phdr> OldSegments = readSegments(Output);
   std::vector<Elf64::Phdr> Segments = OldSegments;
   std::vector<Elf64::Shdr> Sections;
-  std::vector<size_t> Moved; ///< The indices of the sections that were moved.
+  std::vector<size_t> Moved;   ///< The indices of the sections that were moved.
+  std::vector<size_t> Emptied; ///< The same for those that were left out.
   /// llvm-bolt's unwind sections, which Tables supersede.
   std::vector<const Section *> Replaced;
   std::string AddedNames;
@@ -162,6 +165,46 @@ void LayoutWriter::trimNewSegment() {
     Load.p_offset += Start - Load.p_vaddr;
     setExtent(Load, Start, endInFile(Load));
   }
+}
+
+/// Ends a segment before \p Range, and starts another after it if need be. The
+/// sections stay, empty, so that the indices in .dynsym remain right.
+void LayoutWriter::leaveOut(FrameTableRange Range) {
+  uint64_t Start = raw(Range.Start), End = Start + Range.Size;
+  auto Load = llvm::find_if(Segments, [&](const Elf64::Phdr &Each) {
+    return Each.p_type == PT_LOAD && Each.p_vaddr < Start &&
+           End <= endInFile(Each) && Each.p_filesz == Each.p_memsz;
+  });
+  if (Load == Segments.end() ||
+      Range.Size < std::max<uint64_t>(Load->p_align, MinPageSize))
+    return;
+  uint64_t Next = endInFile(*Load);
+  for (const Elf64::Shdr &Each : Sections)
+    if ((Each.sh_flags & SHF_ALLOC) && Each.sh_addr >= End)
+      Next = std::min<uint64_t>(Next, Each.sh_addr);
+  bool Splits = Next < endInFile(*Load);
+  if (Splits &&
+      llvm::errorToBool(
+          planHeaderRoom(Input, Output, Segments.size() + 1).takeError()))
+    return;
+
+  size_t Index = Load - Segments.begin();
+  for (std::vector<Elf64::Phdr> *List : {&Segments, &OldSegments}) {
+    Elf64::Phdr Rest = (*List)[Index];
+    setExtent((*List)[Index], Rest.p_vaddr, Start);
+    Rest.p_offset += Next - Rest.p_vaddr;
+    setExtent(Rest, Next, endInFile(Rest));
+    if (Splits)
+      List->insert(List->begin() + ptrdiff_t(Index + 1), Rest);
+  }
+  for (auto [Number, Each] : llvm::enumerate(Sections))
+    if ((Each.sh_flags & SHF_ALLOC) &&
+        Range.contains(LinkAddress(uint64_t(Each.sh_addr)))) {
+      Each.sh_addr = Start;
+      Each.sh_size = 0;
+      Each.sh_addralign = 1;
+      Emptied.push_back(Number);
+    }
 }
 
 void LayoutWriter::move(size_t Index, uint64_t Address) {
@@ -298,18 +341,24 @@ void LayoutWriter::updateReferences() {
       for (Elf64::Dyn &Row : rowsOf<Elf64::Dyn>(Each))
         if (pointsToLoaderTable(Row))
           Row.d_un.d_ptr = Translate(Row.d_un.d_ptr);
-    if (Each.sh_type == SHT_SYMTAB)
-      for (Elf64::Sym &Row : rowsOf<Elf64::Sym>(Each))
-        if (llvm::is_contained(Moved, Row.st_shndx))
-          Row.st_value = Translate(Row.st_value);
+    if (Each.sh_type != SHT_SYMTAB)
+      continue;
+    for (Elf64::Sym &Row : rowsOf<Elf64::Sym>(Each))
+      if (llvm::is_contained(Moved, Row.st_shndx)) {
+        Row.st_value = Translate(Row.st_value);
+      } else if (llvm::is_contained(Emptied, Row.st_shndx)) {
+        Row.st_value = Sections[Row.st_shndx].sh_addr;
+        Row.st_size = 0;
+      }
   }
 }
 
-Expected<ElfImage> LayoutWriter::run() {
+Expected<ElfImage> LayoutWriter::run(FrameTableRange Superseded) {
   addMissingSegments();
   trimNewSegment();
   for (const PlacedSection &Table : Tables)
     placeTable(Table);
+  leaveOut(Superseded);
   Expected<HeaderRoom> Room = planHeaderRoom(Input, Output, Segments.size());
   if (!Room)
     return Room.takeError();
@@ -320,10 +369,11 @@ Expected<ElfImage> LayoutWriter::run() {
   return ElfImage::adopt(std::move(Result), Output.path());
 }
 
-Expected<ElfImage>
-restoreProgramHeaders(const ElfFile &Input, const ElfFile &Output,
-                      std::span<const PlacedSection> Tables) {
-  return LayoutWriter(Input, Output, Tables).run();
+Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
+                                         const ElfFile &Output,
+                                         std::span<const PlacedSection> Tables,
+                                         FrameTableRange Superseded) {
+  return LayoutWriter(Input, Output, Tables).run(Superseded);
 }
 
 } // namespace zbrs

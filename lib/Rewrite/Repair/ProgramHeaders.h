@@ -10,6 +10,8 @@
 
 #include "ElfImage.h"
 
+#include "zbrs/Rewrite/CodeReferences.h"
+
 namespace zbrs {
 
 /// The section that keeps the old ELF header when the new header lies below it,
@@ -26,10 +28,12 @@ struct PlacedSection {
 /// Returns \p Output with its program headers directly after the ELF header,
 /// and without needless padding. Adds PT_GNU_EH_FRAME, which unwinding through
 /// moved code needs, and PT_GNU_STACK if they are missing. \p Tables replace
-/// the sections of the same names.
+/// the sections of the same names, and \p Superseded is left out if that saves
+/// a page.
 Expected<ElfImage> restoreProgramHeaders(const ElfFile &Input,
                                          const ElfFile &Output,
-                                         std::span<const PlacedSection> Tables);
+                                         std::span<const PlacedSection> Tables,
+                                         FrameTableRange Superseded);
 
 } // namespace zbrs
 

@@ -11,13 +11,13 @@
 
 #include "Equivalence/Proof.h"
 
+#include "zbrs/Elf/Bat.h"
 #include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 
 using namespace llvm::ELF;
-#include "zbrs/Elf/Bat.h"
 
 namespace zbrs {
 
@@ -93,8 +93,9 @@ Expected<ElfImage> repairOutput(const Binary &Program,
     if (Error Err =
             repairByMap(Program, References, Moved, Output).moveInto(Tables))
       return Err;
-  Expected<ElfImage> Image =
-      restoreProgramHeaders(Input, Output.file(), Tables.Loaded);
+  Expected<ElfImage> Image = restoreProgramHeaders(
+      Input, Output.file(), Tables.Loaded,
+      Tables.Loaded.empty() ? FrameTableRange() : References.Superseded);
   if (!Image)
     return Image;
   Output = {};

@@ -63,6 +63,14 @@ struct JumpTable {
   std::vector<LinkAddress> Targets;
 };
 
+/// The section .eh_frame, together with .eh_frame_hdr if the two are adjacent.
+struct FrameTableRange {
+  LinkAddress Start{};
+  uint64_t Size = 0;
+
+  bool contains(LinkAddress Place) const { return Place - Start < Size; }
+};
+
 struct CodeReferences {
   std::vector<FunctionTraits> Traits; ///< By FunctionId.
   std::vector<AddressUse> Uses;       ///< Sorted.
@@ -86,6 +94,10 @@ struct CodeReferences {
   std::vector<LinkAddress> Personalities;
   /// The branches through a register that have the notrack prefix.
   std::vector<LinkAddress> NoTrackBranches;
+  /// The unwind tables that only PT_GNU_EH_FRAME leads to, and that an output
+  /// with new ones therefore need not keep. Empty if anything else refers to
+  /// them, as the start-up code of a static program does.
+  FrameTableRange Superseded;
 
   std::span<const Relocation> relocationsIn(LinkAddress Start,
                                             uint64_t Size) const {
