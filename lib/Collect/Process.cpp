@@ -55,14 +55,25 @@ static bool enterOverlays(llvm::ArrayRef<Overlay> Mounts,
          });
 }
 
-bool canMount(const Overlay &Mount) {
-  IdentityMaps Maps;
+static std::error_code tryInChild(llvm::function_ref<bool()> Action) {
   pid_t Pid = ::fork();
   if (Pid == 0)
-    ::_exit(enterOverlays(Mount, Maps) ? 0 : 1);
+    ::_exit(Action() ? 0 : errno);
   int Status = 0;
-  return Pid > 0 && RetryAfterSignal(-1, ::waitpid, Pid, &Status, 0) == Pid &&
-         Status == 0;
+  if (Pid < 0 || RetryAfterSignal(-1, ::waitpid, Pid, &Status, 0) != Pid)
+    return llvm::errnoAsErrorCode();
+  // A sandbox may kill a process for a call that it forbids.
+  return {WIFEXITED(Status) ? WEXITSTATUS(Status) : EPERM,
+          std::generic_category()};
+}
+
+std::error_code tryMount(const Overlay &Mount) {
+  IdentityMaps Maps;
+  return tryInChild([&] { return enterOverlays(Mount, Maps); });
+}
+
+std::error_code tryRedirection() {
+  return tryInChild([] { return enterRedirections({}); });
 }
 
 static bool redirect(int Descriptor, const char *Path) {
@@ -122,6 +133,8 @@ Expected<Subprocess> holdProcess(const ProcessSetup &Setup,
            redirect(STDOUT_FILENO, Setup.Stdout.c_str()) &&
            redirect(STDERR_FILENO, Setup.Stderr.c_str()) &&
            (Setup.Mounts.empty() || enterOverlays(Setup.Mounts, Maps)) &&
+           (Setup.Redirections.empty() ||
+            enterRedirections(Setup.Redirections)) &&
            Prepare();
   };
   return Subprocess::hold(Setup.Command, PrepareAll, Setup.Program);

@@ -40,6 +40,7 @@ Expected<RunEnd> Harness::drive(const ProcessSetup &Setup,
     Driven.Command = inShell(Options.Load);
     Driven.Program.clear();
     Driven.Mounts.clear();
+    Driven.Redirections.clear();
     Driven.OnHeld = nullptr;
   }
   if (Running)

@@ -61,7 +61,7 @@ Error InstrumentedTrainer::blame(const RunFault &Fault) const {
   if (!Control)
     llvm::consumeError(Control.takeError());
   else if (Control->Fault)
-    if (Error Err = Original->checkMountIsHarmless(*Control->Fault))
+    if (Error Err = Original->checkIsHarmless(*Control->Fault))
       return Err;
   Diagnostic Cause = describeTrainingFault(Fault);
   return fail("with the instrumented binary, " + Cause.Message,

@@ -14,9 +14,9 @@
 
 namespace zbrs {
 
-constexpr StringRef NamespaceRemedy =
-    "without mount namespaces, the binary's path must be a word of the "
-    "command: pass it as an argument, or allow user namespaces";
+constexpr StringRef WordRemedy =
+    "with neither mount namespaces nor ptrace, the binary's path must be a "
+    "word of the command: pass it as an argument, or allow one of the two";
 
 /// Replaces \p Binary with \p File in the command; false if it is not there.
 static bool substitute(ProcessSetup &Setup, StringRef Binary,
@@ -61,14 +61,17 @@ static bool sawOpening(const FileDescriptor &Watch) {
 
 Error Substitution::check(const Harness &Runs, const std::string &Place,
                           StringRef Requester) {
-  if (namesFile(Runs.Options.Command, Place) || canMount({Place, Place}))
+  std::error_code Mounting, Tracing;
+  if (namesFile(Runs.Options.Command, Place) ||
+      !(Mounting = tryMount({Place, Place})) || !(Tracing = tryRedirection()))
     return Error::success();
-  return fail(formatv("{0} cannot make the workload use another '{1}'",
-                      Requester, Place),
-              NamespaceRemedy);
+  return fail(formatv("{0} cannot make the workload use another '{1}': the "
+                      "system refuses a mount namespace ({2}) and ptrace ({3})",
+                      Requester, Place, Mounting.message(), Tracing.message()),
+              WordRemedy);
 }
 
-/// Makes the copy to mount. Each binary thus has an inode that only the
+/// Makes the copy to run. Each binary thus has an inode that only the
 /// workload opens, is on the same storage, and has the original's mtime, so
 /// that a build tool does not rebuild it.
 Error Substitution::copy(Overlay &Each) {
@@ -103,23 +106,60 @@ Expected<Substitution> Substitution::create(Harness &Runs,
                                             SubstitutionWords Words,
                                             bool NeedsAll) {
   Substitution Result(Runs, std::move(Files), std::move(Words), NeedsAll);
-  if (llvm::all_of(Result.Files, canMount))
+  if (llvm::any_of(Result.Files,
+                   [](const Overlay &Each) { return bool(tryMount(Each)); }))
+    Result.Chosen = tryRedirection() ? Method::ReplaceWords : Method::Redirect;
+  if (Result.Chosen != Method::ReplaceWords)
     for (Overlay &Each : Result.Files)
       if (Error Err = Result.copy(Each))
         return Err;
   return Result;
 }
 
-/// Substitutes through a symlink, so the old and new binary get the same path.
-Error Substitution::link(const Overlay &Each, ProcessSetup &Setup) const {
-  llvm::SmallString<128> Target;
-  std::string Link = Runs->scratchFile("binary" + Twine(&Each - Files.data()));
-  ::unlink(Link.c_str());
-  if (llvm::sys::fs::real_path(Each.File, Target) ||
-      ::symlink(Target.c_str(), Link.c_str()) != 0)
-    return failErrno(errno, "cannot link to '" + Each.File + "'",
+/// Returns a symlink to \p Target that has the original's file name, and the
+/// same path for the old and the new binary.
+Expected<std::string> Substitution::link(StringRef Role, const Overlay &Each,
+                                         const std::string &Target) const {
+  namespace fs = std::filesystem;
+  std::error_code Code;
+  fs::path Link =
+      fs::absolute(Runs->scratchFile(Role + Twine(&Each - Files.data())),
+                   Code) /
+      fs::path(Each.Place).filename();
+  fs::create_directory(Link.parent_path(), Code);
+  fs::remove(Link, Code);
+  if (fs::path Real = fs::canonical(Target, Code); !Code)
+    fs::create_symlink(Real, Link, Code);
+  if (Code)
+    return failErrno(Code.value(), "cannot link to '" + Target + "'",
                      "set TMPDIR to a place that takes symbolic links");
-  substitute(Setup, Each.Place, Link);
+  return Link.string();
+}
+
+Error Substitution::apply(const Overlay &Each, ProcessSetup &Setup) const {
+  if (Chosen == Method::Mount) {
+    Setup.Mounts.push_back(Each);
+    return Error::success();
+  }
+  std::string ToFile, ToPlace;
+  if (Error Err = link("binary", Each, Each.File).moveInto(ToFile))
+    return Err;
+  if (Chosen == Method::ReplaceWords) {
+    substitute(Setup, Each.Place, ToFile);
+    return Error::success();
+  }
+  if (Error Err = link("original", Each, Each.Place).moveInto(ToPlace))
+    return Err;
+  auto Add = [&](Redirection::Call In, const std::string &From,
+                 const std::string &To) {
+    if (llvm::sys::fs::UniqueID Id{}; !llvm::sys::fs::getUniqueID(From, Id))
+      Setup.Redirections.push_back({In, Id.getDevice(), Id.getFile(), To});
+  };
+  Add(Redirection::Call::Open, Each.Place,
+      std::filesystem::absolute(Each.File));
+  Add(Redirection::Call::Exec, Each.Place, ToFile);
+  // $ORIGIN, and a program's idea of where it is, come from /proc/self/exe.
+  Add(Redirection::Call::ReadLink, Each.File, ToPlace);
   return Error::success();
 }
 
@@ -128,7 +168,7 @@ Error Substitution::failUnused(const Overlay &Each) const {
       formatv("the workload did not use the {0} '{1}', so {2} {3}",
               Words.Adjective, Each.Place, Words.Requester, Words.Consequence),
       (Copies.empty()
-           ? NamespaceRemedy
+           ? WordRemedy
            : "it must itself start or load the file by this path: not a "
              "copy, a hard link or a server that already runs") +
           "\n" + adviseToPrepare());
@@ -138,11 +178,9 @@ Expected<RunEnd> Substitution::run(ProcessSetup Setup) const {
   if (Error Err = Runs->prepare())
     return Err;
   Setup.Command = Runs->Options.Command;
-  if (!Copies.empty())
-    Setup.Mounts = Files;
   std::vector<FileDescriptor> Intended(Files.size()), Unintended(Files.size());
   for (auto [Each, Wanted, Unwanted] : llvm::zip(Files, Intended, Unintended)) {
-    if (Error Err = Copies.empty() ? link(Each, Setup) : Error::success())
+    if (Error Err = apply(Each, Setup))
       return Err;
     if (Error Err = watchForOpening(Each.File).moveInto(Wanted))
       return Err;
@@ -165,12 +203,12 @@ Expected<RunEnd> Substitution::run(ProcessSetup Setup) const {
           formatv("the original '{0}' was opened in a run that was to use "
                   "the {1} one",
                   Each.Place, Words.Adjective),
-          NamespaceRemedy);
+          WordRemedy);
   }
   return End;
 }
 
-Error Substitution::checkMountIsHarmless(const RunFault &Fault) const {
+Error Substitution::checkIsHarmless(const RunFault &Fault) const {
   if (Copies.empty())
     return Error::success();
   if (Error Err = Runs->prepare())
@@ -178,6 +216,15 @@ Error Substitution::checkMountIsHarmless(const RunFault &Fault) const {
   Expected<RunEnd> Plain = Runs->run({Runs->Options.Command});
   if (!Plain || Plain->Fault)
     return Plain.takeError();
+  if (Chosen == Method::Redirect)
+    return fail(
+        formatv("{0} traces the workload to replace '{1}', and then the {2} "
+                "{3}, even with a copy of the {4} binary",
+                Words.Requester, Files.front().Place, Fault.Party, Fault.What,
+                Words.Adjective),
+        Fault.LastWords +
+            "a traced process cannot use ptrace itself, and set-id programs do "
+            "not work\nrun the binary itself, or allow mount namespaces");
   return fail(
       formatv("{0} mounts a file over '{1}', and then the {2} {3}, even if "
               "that is a copy of the {4} binary",

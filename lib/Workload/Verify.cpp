@@ -127,7 +127,7 @@ Expected<RunEnd> Verifier::launchAndRead(Variant Which,
 Error Verifier::blame(Variant Which, const RunFault &Fault) {
   // Before blaming a binary, rule out an unrepeatable workload or the mounts.
   if (Error Err = Which == New      ? runOnce(Old).takeError()
-                  : OldRuns.empty() ? StandIns[Old].checkMountIsHarmless(Fault)
+                  : OldRuns.empty() ? StandIns[Old].checkIsHarmless(Fault)
                                     : Error::success())
     return Err;
   std::string Remedy = Fault.Remedy;

@@ -220,10 +220,9 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
                "show the code of this many (default: 30)");
   Flags.flag("source-text", Options.ReportsSourceText,
              "quote the hottest source on that page");
-  Flags.list(
-      "debug-file-directory", "DIR", Options.DebugDirectories,
-      "for a compiler's profile or a page, where separate debug files are "
-      "(default: /usr/lib/debug)");
+  Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
+             "where separate debug files are "
+             "(default: /usr/lib/debug)");
   Running.addRunningTo(Flags);
   Flags.list(
       "pid", "PID[,PID]", Pids,

@@ -3,6 +3,7 @@
 #ifndef ZBRS_COLLECT_PROCESS_H
 #define ZBRS_COLLECT_PROCESS_H
 
+#include "zbrs/Collect/Redirection.h"
 #include "zbrs/Support/Subprocess.h"
 
 #include <chrono>
@@ -30,6 +31,7 @@ struct ProcessSetup {
   std::string Stderr = "/dev/null";
   bool ReadsInput = true; ///< Or else it finds standard input empty.
   std::vector<Overlay> Mounts{};
+  std::vector<Redirection> Redirections{};
   /// Called while the child waits to call exec.
   std::function<void(pid_t)> OnHeld{};
   /// Asked often, with the seconds that have passed. If it
@@ -70,8 +72,9 @@ inline std::vector<std::string> inShell(const std::string &Script) {
   return {"/bin/sh", "-c", Script};
 }
 
-/// Whether the kernel lets this user have \p Mount.
-bool canMount(const Overlay &Mount);
+/// These return why the kernel refuses this user \p Mount, or any redirection.
+std::error_code tryMount(const Overlay &Mount);
+std::error_code tryRedirection();
 
 /// Returns lines for a note that quote the end of the file at \p Path, if any.
 std::string quoteLastWords(StringRef Path);

@@ -2,9 +2,10 @@
 //
 // The workload names the original binary, perhaps deep inside a script or as a
 // needed library. So it runs in a mount namespace with a copy of the substitute
-// mounted over that path. Where the kernel forbids this, command arguments that
-// name the original are replaced instead. Either way, inotify must confirm that
-// the substitute was opened.
+// mounted over that path. Where the kernel forbids this, its system calls
+// are redirected to the copy; failing that too, command arguments that name the
+// original are replaced. Each way, inotify must confirm that the substitute was
+// opened.
 //
 //===----------------------------------------------------------------------===//
 
@@ -40,26 +41,31 @@ public:
   Expected<RunEnd> run(ProcessSetup Setup) const;
 
   /// Call after a run with known-good files ended in \p Fault. Reruns without
-  /// mounts, and blames the mounts if the workload then succeeds.
-  Error checkMountIsHarmless(const RunFault &Fault) const;
+  /// the substitution, and blames that if the workload then succeeds.
+  Error checkIsHarmless(const RunFault &Fault) const;
 
   llvm::ArrayRef<Overlay> files() const { return Files; }
 
 private:
+  enum class Method : uint8_t { Mount, Redirect, ReplaceWords };
+
   Substitution(Harness &Runs, std::vector<Overlay> Files,
                SubstitutionWords Words, bool NeedsAll)
       : Runs(&Runs), Files(std::move(Files)), Words(std::move(Words)),
         NeedsAll(NeedsAll) {}
 
   Error copy(Overlay &Each);
-  Error link(const Overlay &Each, ProcessSetup &Setup) const;
+  Expected<std::string> link(StringRef Role, const Overlay &Each,
+                             const std::string &Target) const;
+  Error apply(const Overlay &Each, ProcessSetup &Setup) const;
   Error failUnused(const Overlay &Each) const;
 
   Harness *Runs;
   std::vector<Overlay> Files;
   SubstitutionWords Words;
   bool NeedsAll;
-  /// The temporary copies to mount; empty if mounting is not allowed.
+  Method Chosen = Method::Mount;
+  /// The temporary copies of the files, unless words are replaced.
   std::vector<TempPath> Copies;
 };
 
