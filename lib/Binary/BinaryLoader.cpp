@@ -9,6 +9,7 @@
 
 #include "zbrs/Binary/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
+#include "zbrs/Elf/SeparateDebug.h"
 #include "zbrs/Elf/Unwind.h"
 #include "zbrs/Support/Failure.h"
 
@@ -38,18 +39,21 @@ Error checkSuitable(const ElfFile &File, bool AllowStripped) {
         "record the result; or record the original");
   // Without symbols BOLT names functions by address, which optimising changes.
   if (!File.findSection(".symtab") && (!AllowStripped || File.isBoltOutput()))
-    return fail(
-        "'" + File.path() + "' is stripped",
-        Twine("give the file as it was before stripping; a recording of the "
-              "stripped one fits it too") +
-            (File.isBoltOutput()
-                 ? ""
-                 : "\nif llvm-bolt will get the stripped file, pass " +
-                       Setting::AllowStripped + " to both"));
-  if (const Section *Text = File.findSection(".text");
-      Text && Text->Size && Text->Contents.empty())
-    return fail("'" + File.path() + "' holds debug information but no code",
-                "give the program or library itself, unstripped");
+    return fail("'" + File.path() + "' is stripped",
+                "give the file as it was before stripping, or say where its "
+                "debug file is with " +
+                    Setting::DebugDirectory +
+                    (File.isBoltOutput()
+                         ? ""
+                         : "\nif llvm-bolt will get the stripped file, pass " +
+                               Setting::AllowStripped + " to both"));
+  if (isDebugFile(File))
+    return fail("'" + File.path() +
+                    "' holds debug information but no code, and the file that "
+                    "has the code was not found",
+                "give the program or library itself, with this file beside it "
+                "or under " +
+                    Setting::DebugDirectory);
   return Error::success();
 }
 

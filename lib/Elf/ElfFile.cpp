@@ -184,9 +184,14 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
   if (!Mapping)
     return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
                      "give the path of the program or library");
-  Expected<std::unique_ptr<ElfFile>> Result = open(**Mapping);
+  return open(std::move(*Mapping));
+}
+
+Expected<std::unique_ptr<ElfFile>>
+ElfFile::open(std::unique_ptr<llvm::MemoryBuffer> Image) {
+  Expected<std::unique_ptr<ElfFile>> Result = open(*Image);
   if (Result)
-    (*Result)->File->Mapping = std::move(*Mapping);
+    (*Result)->File->Mapping = std::move(Image);
   return Result;
 }
 
@@ -388,17 +393,6 @@ StringRef ElfFile::soname() const {
       if (Entry.d_tag == llvm::ELF::DT_SONAME)
         return asText(Names->Contents).substr(Entry.getVal()).split('\0').first;
   return "";
-}
-
-std::vector<std::string> listBuildIdPaths(const BuildId &Id,
-                                          StringRef Directory) {
-  std::vector<std::string> Paths;
-  if (std::string Hex = Id.toHex(); !Id.empty())
-    for (StringRef Index : {".build-id/", ""})
-      for (StringRef Suffix : {".debug", "", "/debug", "/elf"})
-        Paths.push_back(formatv("{0}/{1}{2}/{3}{4}", Directory, Index,
-                                Hex.substr(0, 2), Hex.substr(2), Suffix));
-  return Paths;
 }
 
 } // namespace zbrs

@@ -2,6 +2,7 @@
 
 #include "zbrs/Input/BinarySearch.h"
 
+#include "zbrs/Elf/SeparateDebug.h"
 #include "zbrs/Input/InputFile.h"
 #include "zbrs/Support/Failure.h"
 
@@ -17,11 +18,12 @@ namespace zbrs {
 NamedBuild::NamedBuild(const ElfFile &File)
     : Path(File.path()), Id(File.buildId()), Soname(File.soname()) {}
 
-/// "libz.so.1.3" and "libz-1.3.so" give "libz.so", and "app-v2.bolt" gives
-/// "app".
+/// "libz.so.1.3" and "libz-1.3.so" give "libz.so", and "app-v2.bolt" and
+/// "app.debug" give "app".
 static std::string withoutVersion(StringRef Path) {
   static const llvm::Regex Version(R"([-._]v?[0-9]+([-._]|$))");
   StringRef File = llvm::sys::path::filename(Path);
+  File.consume_back(".debug");
   File.consume_back(".bolt");
   std::string Name = File.str();
   while (Version.match(Name))
@@ -95,6 +97,44 @@ static std::vector<std::string> listCandidates(const SampledFile &File,
     Paths.push_back(
         (Root + "/" + llvm::sys::path::filename(File.RecordedPath)).str());
   return Paths;
+}
+
+static bool hasSymbols(const ElfFile &File) {
+  return File.findSection(".symtab");
+}
+
+static Error joinDebugFile(LoadedBinary &Binary, const SearchOptions &Options,
+                           llvm::ArrayRef<SampledFile> Sampled,
+                           bool AllowStripped) {
+  const ElfFile &File = Binary.file();
+  bool LacksCode = isDebugFile(File);
+  if (!LacksCode &&
+      (hasSymbols(File) || (AllowStripped && !File.isBoltOutput())))
+    return Error::success();
+  const auto *Ran =
+      std::ranges::find(Sampled, File.buildId(), &SampledFile::Id);
+  std::vector<std::string> Paths = listCandidates(
+      Ran == Sampled.end() ? SampledFile{File.buildId()} : *Ran, Options);
+  llvm::append_range(Paths, listDebugPaths(File, Options.BuildIdDirectories));
+  std::unique_ptr<ElfFile> Other =
+      openSameBuild(File, Paths, [&](const ElfFile &Each) {
+        return LacksCode ? !isDebugFile(Each) : hasSymbols(Each);
+      });
+  if (!Other)
+    return Error::success();
+  auto Joined = LacksCode ? unstrip(*Other, File, File.path())
+                          : unstrip(File, *Other, File.path());
+  if (!Joined)
+    return Joined.takeError();
+  Binary = LoadedBinary(std::move(*Joined));
+  return Error::success();
+}
+
+Error loadWithDebugFile(LoadedBinary &Binary, const SearchOptions &Options,
+                        llvm::ArrayRef<SampledFile> Sampled,
+                        bool AllowStripped) {
+  Error Err = joinDebugFile(Binary, Options, Sampled, AllowStripped);
+  return Err ? std::move(Err) : Binary.load(AllowStripped);
 }
 
 Expected<LoadedBinary>

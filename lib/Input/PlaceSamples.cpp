@@ -206,9 +206,11 @@ void SamplePlacer::addBuildsById() {
       Cause.Note =
           "to add up several builds, name the binary as the linker wrote it";
     } else {
+      SampledFile Ran{Id, Path.str()};
       Expected<LoadedBinary> Old =
-          findSampledFile({Id, Path.str()}, Options.Search,
-                          [](LoadedBinary &Found) { return Found.load(); });
+          findSampledFile(Ran, Options.Search, [&](LoadedBinary &Found) {
+            return loadWithDebugFile(Found, Options.Search, Ran);
+          });
       Error Err =
           Old ? addOldBuild(*Old, isNamedAlike(Id, Path)) : Old.takeError();
       if (!Err)
@@ -239,7 +241,7 @@ void SamplePlacer::addBuildsByName() {
     LoadedBinary Old;
     Error Err = LoadedBinary::open(Named.Path).moveInto(Old);
     if (!Err)
-      Err = Old.load();
+      Err = loadWithDebugFile(Old, Options.Search);
     if (!Err)
       Err = addOldBuild(Old, Context.isMeantAsOldBuild(Named));
     if (Err)

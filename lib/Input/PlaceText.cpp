@@ -31,7 +31,8 @@ static Expected<ProfilePart> placeByOffset(const LoadContext &Context,
         !Context.mayBeOldBuild(Named))
       continue;
     Expected<LoadedBinary> Old = LoadedBinary::open(Named.Path);
-    if (Error Err = Old ? Old->load() : Old.takeError()) {
+    if (Error Err = Old ? loadWithDebugFile(*Old, Context.Options.Search)
+                        : Old.takeError()) {
       if (!Named.IsListed)
         return locate(referTo(Setting::OldBinary), std::move(Err));
       llvm::consumeError(std::move(Err));

@@ -36,6 +36,7 @@ BinarySummary summarize(const FlowProfile &Flow,
                         .HasRelocations =
                             Code.keepsRelocations() || Code.hasMovedFunctions(),
                         .IsOptimised = Code.isOptimised(),
+                        .IsUnstripped = File.isUnstripped(),
                         .IsStripped = !File.findSection(".symtab")};
   for (const LoadCount &Load : Flow.Loads)
     Summary.LoadsInside += Load.Count;

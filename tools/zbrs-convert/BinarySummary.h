@@ -25,6 +25,7 @@ struct BinarySummary {
   bool HasRelocations = false;
   /// BOLT wrote the file, so fdata and YAML describe the one that it read.
   bool IsOptimised = false;
+  bool IsUnstripped = false; ///< See ElfFile::isUnstripped().
   bool IsStripped = false;
 };
 

@@ -5,6 +5,7 @@
 #include "Threads.h"
 
 #include "zbrs/Counts/CountsFile.h"
+#include "zbrs/Elf/SeparateDebug.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -26,7 +27,7 @@ public:
 
 private:
   void endStage(StageTime &Stage);
-  Error load(LoadedBinary &Binary) const;
+  Error load(LoadedBinary &Binary, llvm::ArrayRef<SampledFile> Sampled) const;
   Error read(std::vector<LoadedBinary> &Binaries);
   Error giveUp(Error Err);
   Error noteTotals();
@@ -74,13 +75,16 @@ Error Converter::giveUp(Error Err) {
   return Error::success();
 }
 
-Error Converter::load(LoadedBinary &Binary) const {
+Error Converter::load(LoadedBinary &Binary,
+                      llvm::ArrayRef<SampledFile> Sampled) const {
   const OutputFormat &Format = *Options.Outputs.front().Format;
   if (Error Err = Format.check(Binary.file(), Options.DebugDirectories))
     return Err;
   // A compiler's profile has its names from the debug file.
-  return Binary.load(Options.AllowStripped ||
-                     (Format.isForCompiler() && Options.Outputs.size() == 1));
+  return loadWithDebugFile(
+      Binary, Options.Loading.Search, Sampled,
+      Options.AllowStripped ||
+          (Format.isForCompiler() && Options.Outputs.size() == 1));
 }
 
 /// Loads the binaries while the inputs are read, and removes those that will
@@ -102,9 +106,20 @@ Error Converter::read(std::vector<LoadedBinary> &Binaries) {
   Reader.run(
       [&] { Read.emplace(readInputs(std::move(Files), Reading, Warnings)); });
 
+  // Only the recordings say where the code of a debug file is, and the reader
+  // of pre-aggregated text uses the file that loading may replace.
+  std::vector<SampledFile> Sampled;
+  if (llvm::any_of(Binaries, [&](const LoadedBinary &Each) {
+        return isDebugFile(Each.file()) ||
+               (Options.IsPreaggregated && !Each.file().findSection(".symtab"));
+      })) {
+    Reader.wait();
+    if (*Read && (*Read)->Sum)
+      Sampled = listSampledFiles(*(*Read)->Sum);
+  }
   std::vector<LoadedBinary> Usable;
   for (LoadedBinary &Binary : Binaries)
-    if (Error Err = load(Binary))
+    if (Error Err = load(Binary, Sampled))
       Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
     else
       Usable.push_back(std::move(Binary));
@@ -212,7 +227,7 @@ Error Converter::convertAll() {
     FlowProfile Profile;
     Expected<LoadedBinary> Found =
         findSampledFile(Sought, Loading.Search, [&](LoadedBinary &Binary) {
-          Error Err = load(Binary);
+          Error Err = load(Binary, File);
           return Err ? std::move(Err)
                      : loadProfile(Binary, Inputs, Loading, Warnings)
                            .moveInto(Profile);

@@ -98,8 +98,7 @@ void ConvertFlags::addTo(CommandLine &Flags) {
              "look for them by build id in DIR; may be repeated (default: "
              "~/.debug and /usr/lib/debug)");
   Flags.list("debug-file-directory", "DIR", Options.DebugDirectories,
-             "for a compiler's profile, where separate debug files are "
-             "(default: /usr/lib/debug)");
+             "where separate debug files are (default: /usr/lib/debug)");
 
   Flags.section("Speed");
   Flags.number("jobs,j", "N", Options.Threads, 1, MaxThreads,

@@ -36,11 +36,12 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary) {
                            shellQuote(Binary.Path), HasIpSamples ? "-ba " : "",
                            shellQuote(Usable->Path),
                            shellQuote(Binary.Path + ".fdata")));
-  std::string Input = Binary.IsOptimised ? "ORIGINAL" : Binary.Path;
-  if (Binary.IsOptimised)
-    Out.say(formatv(
-        "the profile is for ORIGINAL, the file from which llvm-bolt made {0}",
-        Binary.Path));
+  bool NeedsOriginal = Binary.IsOptimised || Binary.IsUnstripped;
+  std::string Input = NeedsOriginal ? "ORIGINAL" : Binary.Path;
+  if (NeedsOriginal)
+    Out.say(
+        formatv("the profile is for ORIGINAL, the file from which {0} made {1}",
+                Binary.IsOptimised ? "llvm-bolt" : "stripping", Binary.Path));
   if (IsForOptimize)
     return Out.say(formatv("next: zbrs-optimize {0} --profile {1}",
                            shellQuote(Input), shellQuote(Usable->Path)));

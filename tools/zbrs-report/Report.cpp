@@ -65,13 +65,7 @@ static Error reportRecording(const ReportOptions &Options,
   });
 }
 
-static Error loadBinary(const ReportOptions &Options, LoadedBinary &Target) {
-  if (Error Err = LoadedBinary::open(Options.Binary).moveInto(Target))
-    return Err;
-  return Target.load(Options.AllowStripped);
-}
-
-static Expected<FlowProfile> load(const LoadedBinary &Target,
+static Expected<FlowProfile> load(LoadedBinary &Target,
                                   llvm::ArrayRef<std::string> Paths,
                                   const ReportOptions &Options,
                                   std::vector<Diagnostic> &Warnings) {
@@ -97,6 +91,11 @@ static Expected<FlowProfile> load(const LoadedBinary &Target,
       Warnings);
   if (!Inputs)
     return Inputs.takeError();
+  if (Error Err = loadWithDebugFile(Target, Loading.Search,
+                                    Inputs->Sum ? listSampledFiles(*Inputs->Sum)
+                                                : std::vector<SampledFile>(),
+                                    Options.AllowStripped))
+    return Err;
   Expected<FlowProfile> Profile =
       loadProfile(Target, *Inputs, Loading, Warnings);
   if (Profile)
@@ -108,7 +107,7 @@ static Expected<BinaryReport>
 makeBinaryReport(const ReportOptions &Options,
                  std::vector<Diagnostic> &Warnings) {
   LoadedBinary Target;
-  if (Error Err = loadBinary(Options, Target))
+  if (Error Err = LoadedBinary::open(Options.Binary).moveInto(Target))
     return Err;
   Expected<FlowProfile> Profile =
       load(Target, Options.Inputs, Options, Warnings);
@@ -131,7 +130,7 @@ makeBinaryReport(const ReportOptions &Options,
 }
 
 /// On the graphs of \p Target, every kind of input comes out in the same terms.
-static Expected<FdataProfile> loadToCompare(const LoadedBinary &Target,
+static Expected<FdataProfile> loadToCompare(LoadedBinary &Target,
                                             const std::string &Path,
                                             const ReportOptions &Options,
                                             std::vector<Diagnostic> &Warnings) {
@@ -170,7 +169,9 @@ static Expected<ProfileDiff> makeDiff(const ReportOptions &Options,
                                       std::vector<Diagnostic> &Warnings) {
   LoadedBinary Target;
   bool HasBinary = !Options.Binary.empty();
-  if (Error Err = HasBinary ? loadBinary(Options, Target) : Error::success())
+  if (Error Err = HasBinary
+                      ? LoadedBinary::open(Options.Binary).moveInto(Target)
+                      : Error::success())
     return Err;
   std::vector<FdataProfile> Sides;
   std::optional<InputKind> Kind;

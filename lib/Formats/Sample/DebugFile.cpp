@@ -3,67 +3,15 @@
 #include "DebugFile.h"
 
 #include "zbrs/Elf/Compiler.h"
+#include "zbrs/Elf/SeparateDebug.h"
 
 #include "llvm/ADT/DenseSet.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CRC.h"
-#include "llvm/Support/Endian.h"
-
-#include <filesystem>
 
 namespace zbrs {
 
 static bool hasDwarf(const ElfFile &File) {
   const Section *Units = File.findSection(".debug_info");
   return Units && !Units->Contents.empty();
-}
-
-/// The section is a name, padding, and the CRC of that file.
-static StringRef readDebugLink(const ElfFile &Program) {
-  const Section *Link = Program.findSection(".gnu_debuglink");
-  return Link && Link->Contents.size() > sizeof(uint32_t)
-             ? asText(Link->Contents)
-             : "";
-}
-
-/// These are GDB's places, and each directory itself.
-static std::vector<std::filesystem::path>
-listPlaces(const ElfFile &Program, std::span<const std::string> Directories) {
-  using std::filesystem::path;
-  std::vector<path> Roots(Directories.begin(), Directories.end()), Places;
-  if (Roots.empty())
-    Roots = {"/usr/lib/debug"};
-  for (const path &Root : Roots)
-    llvm::append_range(Places,
-                       listBuildIdPaths(Program.buildId(), Root.string()));
-  path Name = readDebugLink(Program).split('\0').first.str();
-  if (Name.empty())
-    return Places;
-  std::error_code Ignored;
-  path Home = canonical(path(Program.path().str()), Ignored).parent_path();
-  Places.insert(Places.end(), {Home / Name, Home / ".debug" / Name});
-  for (const path &Root : Roots)
-    Places.insert(Places.end(),
-                  {Root / Home.relative_path() / Name, Root / Name});
-  return Places;
-}
-
-static bool belongsTo(const ElfFile &Candidate, const ElfFile &Program) {
-  if (!Program.buildId().empty())
-    return Candidate.buildId() == Program.buildId();
-  return llvm::crc32(
-             llvm::arrayRefFromStringRef(Candidate.image().getBuffer())) ==
-         llvm::support::endian::read32le(readDebugLink(Program).end() -
-                                         sizeof(uint32_t));
-}
-
-static std::unique_ptr<ElfFile>
-openSeparate(const ElfFile &Program, std::span<const std::string> Directories) {
-  for (const std::filesystem::path &Place : listPlaces(Program, Directories))
-    if (auto File = llvm::expectedToStdOptional(ElfFile::open(Place.string()));
-        File && hasDwarf(**File) && belongsTo(**File, Program))
-      return std::move(*File);
-  return nullptr;
 }
 
 Error DebugFile::readSymbols() {
@@ -82,8 +30,12 @@ Expected<DebugFile> DebugFile::find(const ElfFile &Program,
                                     const OutputFormat &Format,
                                     std::span<const std::string> Directories) {
   DebugFile Found(Program, Format);
-  if (!hasDwarf(Program))
-    Found.Separate = openSeparate(Program, Directories);
+  if (!hasDwarf(Program)) {
+    std::vector<std::string> Paths = listDebugPaths(Program, Directories);
+    // unstrip() may have given the program the path of its debug file.
+    Paths.emplace_back(Program.path());
+    Found.Separate = openSameBuild(Program, Paths, hasDwarf);
+  }
   const ElfFile &File = Found.file();
   Found.Keys.AreProbes = !Format.isForGcc() && File.findSection(".symtab") &&
                          File.findSection(".pseudo_probe") &&
@@ -92,7 +44,7 @@ Expected<DebugFile> DebugFile::find(const ElfFile &Program,
     if (StringRef Link = readDebugLink(Program); !Link.empty())
       return fail(formatv("the debug file of '{0}', '{1}', is missing or of "
                           "another build",
-                          Program.path(), Link.split('\0').first),
+                          Program.path(), Link),
                   "put it beside the binary, or say where it is with " +
                       Setting::DebugDirectory);
     return fail("'" + Program.path() +

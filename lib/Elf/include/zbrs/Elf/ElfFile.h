@@ -101,6 +101,9 @@ public:
   }
   /// The same for a file in memory, which must outlive the result.
   static Expected<std::unique_ptr<ElfFile>> open(llvm::MemoryBufferRef Image);
+  /// The same, but the result owns \p Image.
+  static Expected<std::unique_ptr<ElfFile>>
+  open(std::unique_ptr<llvm::MemoryBuffer> Image);
   ~ElfFile();
 
   StringRef path() const { return Path; }
@@ -124,6 +127,8 @@ public:
   /// Whether it is neither a PIE nor a shared library.
   bool hasFixedAddress() const;
   bool isBoltOutput() const { return IsBoltOutput; }
+  /// Whether unstrip() made it, so that the file at path() has only a part.
+  bool isUnstripped() const { return IsUnstripped; }
 
   /// By section index.
   std::span<const Section> sections() const { return Sections; }
@@ -148,6 +153,9 @@ public:
   Error damaged(Error Cause) const;
 
 private:
+  friend Expected<std::unique_ptr<ElfFile>>
+  unstrip(const ElfFile &Stripped, const ElfFile &Debug, StringRef Path);
+
   struct CodeSegment {
     uint64_t Offset;
     uint64_t Size;
@@ -166,14 +174,10 @@ private:
   std::vector<CodeSegment> Segments;
   std::vector<Section> Sections;
   bool IsBoltOutput = false;
+  bool IsUnstripped = false;
 };
 
 Error failKernelImage(StringRef Path);
-
-/// Returns where a file with the build id \p Id would be below \p Directory, by
-/// the layouts of GDB and of perf's cache.
-std::vector<std::string> listBuildIdPaths(const BuildId &Id,
-                                          StringRef Directory);
 
 } // namespace zbrs
 

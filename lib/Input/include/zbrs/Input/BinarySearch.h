@@ -47,6 +47,13 @@ struct SampledFile {
 /// Lists each file once, the most sampled first.
 std::vector<SampledFile> listSampledFiles(const CountSet &Sampled);
 
+/// Loads \p Binary. A stripped file first gets the symbols of its debug file,
+/// unless \p AllowStripped lets it do without. A debug file gets its code,
+/// which is also sought where \p Sampled says that it ran.
+Error loadWithDebugFile(LoadedBinary &Binary, const SearchOptions &Options,
+                        llvm::ArrayRef<SampledFile> Sampled = {},
+                        bool AllowStripped = false);
+
 /// Returns the first file here that is \p File and that \p Load takes, or says
 /// why the last would not do. Without an id, any file of its name is tried.
 Expected<LoadedBinary>
