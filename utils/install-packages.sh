@@ -14,12 +14,14 @@ declare -A groups=(
           python3-psutil linux-perf time zstd g++-aarch64-linux-gnu
           elfutils gdb golang-go mold qemu-user cargo meson automake
           libssl-dev chromium patchelf libclang-rt-22-dev systemtap-sdt-dev
-          sccache dwz debugedit valgrind fakeroot"
+          sccache dwz debugedit valgrind fakeroot debhelper rpm
+          python3-build python3-dev python3-setuptools python3-wheel"
   [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
              clang-19 libclang-rt-22-dev tcl
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"
+  [debian]="lintian libonig-dev libtool bison flex"
   [corpus]="gcc-12-source"
   [llvm19]="llvm-19-dev bolt-19"
   [arm64]="g++-aarch64-linux-gnu cmake ninja-build qemu-system-arm cpio"

@@ -1,4 +1,5 @@
-# Installs the CMake package and the manual, and describes the Debian package.
+# Installs the CMake package, the dh add-on and the manual, and describes the
+# Debian package.
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/zbrs)
@@ -19,6 +20,9 @@ install(FILES ${PROJECT_BINARY_DIR}/package/zbrsConfig.cmake
               ${CMAKE_CURRENT_LIST_DIR}/run-step.sh
               ${CMAKE_CURRENT_LIST_DIR}/with-results.sh
         DESTINATION ${package_dir})
+install(PROGRAMS utils/package/dh_zbrs TYPE BIN)
+install(FILES utils/package/zbrs.pm
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/perl5/Debian/Debhelper/Sequence)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -35,9 +39,10 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS bolt-${ZBRS_LLVM_VERSION})
+set(CPACK_DEBIAN_PACKAGE_PROVIDES dh-sequence-zbrs)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libbolt-${ZBRS_LLVM_VERSION}-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "bash-completion, cmake, python3-cryptography, python3-distributed")
+    "bash-completion, cmake, debhelper, python3-cryptography, python3-distributed")
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_IGNORE_FILES "/[.]git(/|$)" "^${PROJECT_BINARY_DIR}/")
 set(CPACK_VERBATIM_VARIABLES ON)
