@@ -21,7 +21,8 @@ declare -A groups=(
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"
-  [debian]="lintian libonig-dev libtool bison flex"
+  [debian]="lintian autoconf-dickey bison flex libonig-dev libtool rake
+            ruby-ronn"
   [corpus]="gcc-12-source"
   [llvm19]="llvm-19-dev bolt-19"
   [arm64]="g++-aarch64-linux-gnu cmake ninja-build qemu-system-arm cpio"
