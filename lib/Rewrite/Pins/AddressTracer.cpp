@@ -91,7 +91,12 @@ void AddressTracer::advance(Fact Known, const Instruction &Inst) {
       (isCall(Inst.Kind) &&
        Decode.callRoleOf(Known.Holder) != CallRole::Preserved))
     return;
-  // Do not run on into the next function after a noreturn call.
+  // What follows a noreturn call is unrelated code, such as a landing pad,
+  // which has other values in its registers.
+  if (std::optional<FunctionId> Callee = Program.functionAt(Target);
+      Inst.Kind == TransferKind::Call && Callee && Traits[*Callee].NeverReturns)
+    return;
+  // A noreturn call that is not known as one may end its function.
   LinkAddress Next = Known.Place + Inst.Length;
   if (Program.functionAt(Next) == Program.functionAt(Known.Place))
     Pending.emplace_back(Known).Place = Next;

@@ -22,8 +22,9 @@ class AddressTracer {
 public:
   using Kinds = std::set<AddressUse::Kind>;
 
-  AddressTracer(const Binary &Program, const Decoder &Decode)
-      : Program(Program), Decode(Decode) {}
+  AddressTracer(const Binary &Program, std::span<const FunctionTraits> Traits,
+                const Decoder &Decode)
+      : Program(Program), Traits(Traits), Decode(Decode) {}
 
   /// Returns the uses of the address \p Value, which the instruction at
   /// \p Start has in \p Operand. Storage::Immediate stands for any absolute
@@ -60,6 +61,7 @@ private:
   void advance(Fact Known, const Instruction &Inst);
 
   const Binary &Program;
+  std::span<const FunctionTraits> Traits;
   const Decoder &Decode;
   std::map<FunctionId, Listing> Listings;
   std::vector<Fact> Pending;

@@ -12,6 +12,8 @@
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Elf/Unwind.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace zbrs {
 namespace {
 
@@ -21,6 +23,14 @@ void sortDistinct(auto &List) {
   std::ranges::sort(List);
   List.erase(std::ranges::unique(List).begin(), List.end());
 }
+
+/// An instruction of the function User that takes or loads a code address.
+struct TakenAddress {
+  FunctionId User;
+  LinkAddress Place;
+  Storage Holder;
+  LinkAddress Address;
+};
 
 class Scanner {
 public:
@@ -46,6 +56,7 @@ private:
   void readUnwindTables();
   void scan(FunctionId Id);
   void scanUndecodable(FunctionId Id);
+  void traceAddresses();
   std::optional<std::pair<Storage, LinkAddress>>
   findAddress(FunctionId Id, const Instruction &Inst,
               std::span<const Relocation> Applied);
@@ -60,6 +71,7 @@ private:
   /// The absolute addresses of data in code, some of which are jump tables.
   std::vector<Relocation> DataOperands;
   std::map<const Section *, SectionRole> Roles;
+  std::vector<TakenAddress> Taken; ///< Sorted by user.
 };
 
 } // namespace
@@ -312,7 +324,7 @@ void Scanner::scan(FunctionId Id) {
       Traits.LastCallee = LinkAddress(Last->Operand);
   }
   auto Own = placedIn(InCode, Code.Owner.Address, Code.Owner.Size);
-  AddressTracer Tracer(Program, Decode);
+  AddressTracer Tracer(Program, Result.Traits, Decode);
   auto [Loads, IsAdvanced] =
       findReturnAddressUses(Code.Code, Code.Instructions, File.architecture());
   Traits.SkipsAfterCall = !Code.Owner.isFragment() &&
@@ -361,11 +373,42 @@ void Scanner::scan(FunctionId Id) {
     } else if (auto Made = findAddress(Id, Inst, Applied)) {
       auto [Holder, Address] = *Made;
       NoteTarget(Address);
-      Result.Uses.push_back({Id, Address, AddressUse::Kind::Taken});
-      for (AddressUse::Kind Use : Tracer.trace(Place, Holder, Address))
-        Result.Uses.push_back({Id, Address, Use});
+      Taken.push_back({Id, Place, Holder, Address});
     }
   }
+  Traits.NeverReturns = !Traits.HasExit && !Traits.FallsOffEnd;
+}
+
+/// Runs after all functions are scanned, as a trace ends at a call that never
+/// returns.
+void Scanner::traceAddresses() {
+  std::optional<AddressTracer> Tracer;
+  FunctionId Current = NoFunction;
+  for (auto [User, Place, Holder, Address] : Taken) {
+    // A tracer keeps all that it decodes, so each user gets a new one.
+    if (std::exchange(Current, User) != User)
+      Tracer.emplace(Program, Result.Traits, Decode);
+    Result.Uses.push_back({User, Address, AddressUse::Kind::Taken});
+    for (AddressUse::Kind Use : Tracer->trace(Place, Holder, Address))
+      Result.Uses.push_back({User, Address, Use});
+  }
+}
+
+/// Whether \p Name is a function of the C or C++ runtime that never returns.
+static bool isNoReturnImport(StringRef Name) {
+  // These are the likes of std::__throw_length_error.
+  if (Name.starts_with("_Z") && Name.contains("__throw_"))
+    return true;
+  return llvm::is_contained(
+      llvm::split("abort exit _exit _Exit quick_exit pthread_exit thrd_exit "
+                  "err errx verr verrx longjmp _longjmp siglongjmp "
+                  "__longjmp_chk __assert_fail __chk_fail __stack_chk_fail "
+                  "__libc_start_main _Unwind_Resume __cxa_throw __cxa_rethrow "
+                  "__cxa_bad_cast __cxa_bad_typeid __cxa_call_terminate "
+                  "__cxa_call_unexpected __cxa_throw_bad_array_new_length "
+                  "_ZSt9terminatev _ZSt21__glibcxx_assert_failPKciS0_S0_",
+                  ' '),
+      Name);
 }
 
 Expected<CodeReferences> Scanner::run() {
@@ -378,8 +421,11 @@ Expected<CodeReferences> Scanner::run() {
   readUnwindTables();
 
   for (auto [Id, Each] : llvm::enumerate(Program.functions()))
-    if (!Each.isPlt())
+    if (Each.isPlt())
+      Result.Traits[Id].NeverReturns = isNoReturnImport(Each.Stem);
+    else
       scan(Id);
+  traceAddresses();
   keepTableOperands();
   sortDistinct(Result.Uses);
   sortDistinct(Result.SymbolsWithAddend);

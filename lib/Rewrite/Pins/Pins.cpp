@@ -315,14 +315,7 @@ void PinFinder::applyMarkers() {
 bool PinFinder::mayReturnPastEnd(FunctionId Id) const {
   const FunctionTraits &Traits = References.Traits[Id];
   std::optional<FunctionId> Callee = Program.functionAt(Traits.LastCallee);
-  if (Traits.HasExit || !Callee)
-    return false;
-  if (!All[*Callee].isPlt())
-    return References.Traits[*Callee].HasExit;
-  return llvm::none_of(
-      std::array{"exit", "abort", "throw", "fail", "longjmp", "terminate",
-                 "_Unwind_Resume", "__libc_start_main"},
-      [&](StringRef Word) { return All[*Callee].Stem.contains(Word); });
+  return !Traits.HasExit && Callee && !References.Traits[*Callee].NeverReturns;
 }
 
 void PinFinder::applyNeighbours() {

@@ -39,8 +39,9 @@ struct FunctionTraits {
   bool MayEnterMidFunction = false;
   /// A jump to another function may be too short for llvm-bolt to redirect.
   bool HasShortJumpOut = false;
-  bool FallsOffEnd = false; ///< The last instruction falls through.
-  bool HasExit = false;     ///< The function returns or makes a tail call.
+  bool FallsOffEnd = false;  ///< The last instruction falls through.
+  bool HasExit = false;      ///< The function returns or makes a tail call.
+  bool NeverReturns = false; ///< False if that is not known.
   /// The target of the last instruction, if that is a direct call.
   LinkAddress LastCallee{};
   /// The function reads the bytes at its return address, or returns past them.
