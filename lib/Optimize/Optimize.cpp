@@ -2,6 +2,7 @@
 
 #include "zbrs/Optimize/Optimize.h"
 
+#include "Attributes.h"
 #include "Optimizer.h"
 #include "Paths.h"
 #include "Summary.h"
@@ -18,11 +19,6 @@
 namespace zbrs {
 
 namespace fs = llvm::sys::fs;
-
-static Error failToWrite(std::error_code Code, const std::string &Path) {
-  return failErrno(Code.value(), "cannot write '" + Path + "'",
-                   "name a file in a directory that you can write to");
-}
 
 Error Optimizer::addTarget(const BinaryPaths &Paths) {
   // Read a private copy: the workload or a build may overwrite the file.
@@ -59,7 +55,8 @@ Error Optimizer::prepareForBolt() {
     Each.Unfinished = makeTemporaryName(Each.Paths.Output);
     if (!FileDescriptor(::open(Each.Unfinished.c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
-      return failToWrite(llvm::errnoAsErrorCode(), Each.Paths.Output);
+      return failErrno(errno, "cannot write '" + Each.Paths.Output + "'",
+                       "name a file in a directory that you can write to");
     UnfinishedFiles.emplace_back(Each.Unfinished);
   }
   return findBolt(Options.Bolt, Scratch).moveInto(Bolt);
@@ -222,19 +219,6 @@ Error Optimizer::writeOutput(const Target &Each) {
   return writeAtomically(Each.Unfinished, Output->Contents);
 }
 
-Error Optimizer::copyPermissions(const Target &Each) const {
-  // With another owner, set-id bits would grant other rights. So only a file
-  // that takes its input's place and owner keeps them.
-  bool KeepsOwner = Options.IsInPlace &&
-                    ::chown(Each.Unfinished.c_str(), Each.Status.getUser(),
-                            Each.Status.getGroup()) == 0;
-  if (std::error_code Code = fs::setPermissions(
-          Each.Unfinished, Each.Status.permissions() &
-                               (KeepsOwner ? fs::all_perms : fs::all_all)))
-    return failToWrite(Code, Each.Paths.Output);
-  return Error::success();
-}
-
 Expected<StagedFiles> Optimizer::stageOutputs(PageRenderer RenderPage) {
   StagedFiles Outputs;
   // Stage soname links first, so that an output of the same name wins.
@@ -283,7 +267,9 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
     if (Error Err = writeOutput(Each))
       return Targets.size() > 1 ? locate(Each.Paths.Input, std::move(Err))
                                 : std::move(Err);
-    if (Error Err = copyPermissions(Each))
+    if (Error Err =
+            copyAttributes(Each.Paths.Input, Each.Status, Each.Unfinished,
+                           Options.IsInPlace, Each.Hooks))
       return Err;
   }
   if (Options.Verify)

@@ -58,7 +58,6 @@ private:
 
   Error checkFit(const Target &Each, double StaleShare) const;
   Error writeOutput(const Target &Each);
-  Error copyPermissions(const Target &Each) const;
   Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
 
   const OptimizeOptions &Options;

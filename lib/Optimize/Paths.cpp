@@ -62,6 +62,8 @@ Error preparePaths(const OptimizeOptions &Options,
   if (Error Err = claim(Setting::JsonResult, Options.JsonPath, Taken,
                         /*MakesDirectory=*/false))
     return Err;
+  if (Error Err = discardOutput(Options.JsonPath))
+    return Err;
   for (const BinaryPaths &Paths : Options.Binaries)
     for (const auto &[Flag, Path] :
          {std::pair(Setting::SavedProfile, Paths.SavedProfile),

@@ -126,6 +126,20 @@ bool isSameFile(const std::string &Left, const std::string &Right) {
          Resolve(Left) == Resolve(Right);
 }
 
+Error discardOutput(StringRef Path) {
+  namespace fs = llvm::sys::fs;
+  if (Path.empty() || Path == "-" ||
+      (fs::exists(Path) && !fs::is_regular_file(Path)))
+    return Error::success();
+  std::string File = followLinks(Path);
+  std::string Directory = llvm::sys::path::parent_path(File).str();
+  if (::access(Directory.empty() ? "." : Directory.c_str(), W_OK) != 0 ||
+      (::unlink(File.c_str()) != 0 && errno != ENOENT))
+    return failErrno(errno, "cannot write '" + Path + "'",
+                     "name a file in a directory that you can write to");
+  return Error::success();
+}
+
 Error checkNotOverwritten(Setting Flag, const std::string &Output,
                           llvm::ArrayRef<std::string> Others) {
   for (const std::string &Other : Others)

@@ -98,9 +98,10 @@ static Error run(const Console &Out, int Argc, char **Argv) {
       return Err;
   std::vector<std::string> Inputs = Binaries;
   llvm::append_range(Inputs, Running.Workload.Command);
-  if (!JsonPath.empty())
-    if (Error Err = checkNotOverwritten(Setting::JsonResult, JsonPath, Inputs))
-      return Err;
+  if (Error Err = checkNotOverwritten(Setting::JsonResult, JsonPath, Inputs))
+    return Err;
+  if (Error Err = discardOutput(JsonPath))
+    return Err;
   using llvm::sys::fs::can_execute;
   if (namesFile({Running.Workload.Command.front()}, Binaries[0]) &&
       !can_execute(Binaries[1]))

@@ -118,6 +118,10 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     return Result.takeError();
   if (Error Err = writeJson(Options.JsonPath, toJson(Options, *Result)))
     return Err;
+  if (Options.Binaries.empty() && Options.Verify)
+    Out.warn({"nothing was verified or timed, as no plain file is left",
+              "to check an optimised file, give it and its original to "
+              "zbrs-compare"});
   if (Options.Binaries.empty())
     return Error::success();
   if (Result->Verified && !Result->Verified->passes(*Options.Verify)) {

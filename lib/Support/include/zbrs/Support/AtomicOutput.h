@@ -32,6 +32,10 @@ Error writeReplacement(StringRef Path, const std::string &Temporary,
                        llvm::function_ref<Error(raw_ostream &)> Write,
                        Durability Mode = Durability::Cached);
 
+/// Removes what an earlier job has left at \p Path, for an output that would
+/// mislead if this job fails. Also checks that the place can be written.
+Error discardOutput(StringRef Path);
+
 /// Whether two paths lead to one file, which need not exist yet.
 bool isSameFile(const std::string &Left, const std::string &Right);
 
