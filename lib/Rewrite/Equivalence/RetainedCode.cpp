@@ -8,6 +8,8 @@
 
 #include "Checks.h"
 
+#include "zbrs/Disasm/Padding.h"
+
 namespace zbrs {
 
 static void checkBytes(CodeWalker &Walker, LinkAddress Start, LinkAddress End) {
@@ -54,7 +56,11 @@ static LinkAddress checkInstructions(CodeWalker &Walker, LinkAddress Start,
   auto Applied = Walker.References.relocationsIn(Start, End - Start);
   while (At < End) {
     Step Old = Walker.OldCode.read(At);
-    if (Old.Code.empty())
+    // A function with no size includes its padding. An odd number of zeros
+    // there would be decoded together with the next function's first byte.
+    if (Old.Code.empty() ||
+        (Old.end() > End &&
+         isPadding(Old.Code.first(End - At), Walker.Output.architecture())))
       break;
     bool IsUnchanged =
         asText(Patched).substr(At - Start).starts_with(asText(Old.Code));
