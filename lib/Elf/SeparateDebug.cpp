@@ -56,7 +56,7 @@ listDebugPaths(const ElfFile &Program,
                        listBuildIdPaths(Program.buildId(), Root.string()));
   path Name = readDebugLink(Program).str();
   if (Name.empty())
-    return Paths;
+    Name = path(Program.path().str()).filename() += ".debug";
   std::error_code Ignored;
   path Home = canonical(path(Program.path().str()), Ignored).parent_path();
   Paths.insert(Paths.end(), {Home / Name, Home / ".debug" / Name});

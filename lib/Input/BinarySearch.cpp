@@ -116,6 +116,8 @@ static Error joinDebugFile(LoadedBinary &Binary, const SearchOptions &Options,
   std::vector<std::string> Paths = listCandidates(
       Ran == Sampled.end() ? SampledFile{File.buildId()} : *Ran, Options);
   llvm::append_range(Paths, listDebugPaths(File, Options.BuildIdDirectories));
+  if (StringRef Stem = File.path(); Stem.consume_back(".debug"))
+    Paths.push_back(Stem.str());
   std::unique_ptr<ElfFile> Other =
       openSameBuild(File, Paths, [&](const ElfFile &Each) {
         return LacksCode ? !isDebugFile(Each) : hasSymbols(Each);
