@@ -21,7 +21,7 @@ function(_zbrs_check_pgo_arguments)
     set(fault "with PGO_PROFILE there is nothing new to save; leave out one of them")
   elseif(arg_NO_BOLT AND (arg_VERIFY OR NOT
          "${arg_PROFILE}${arg_SAVE_PROFILE}${arg_BOLT_ARGS}" STREQUAL ""))
-    set(fault "VERIFY, PROFILE, SAVE_PROFILE and BOLT_ARGS are for BOLT; leave them out, or NO_BOLT")
+    set(fault "VERIFY, MIN_SPEEDUP, PROFILE, SAVE_PROFILE and BOLT_ARGS are for BOLT; leave them out, or NO_BOLT")
   endif()
   if(fault)
     message(FATAL_ERROR "zbrs_optimize: ${fault}")
