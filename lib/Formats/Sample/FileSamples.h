@@ -16,6 +16,9 @@ struct FileSamples {
   sp::SampleProfileMap Functions;
   /// By instruction, whether its place in the source is known.
   llvm::BitVector IsCovered;
+  /// By major version of GCC, how many of the instructions that ran it
+  /// compiled.
+  std::map<unsigned, uint64_t> RanByGcc{};
 };
 
 /// Each unit has its own functions of these names, for its initialisers.

@@ -7,8 +7,9 @@
 
 namespace zbrs {
 
-/// Writes version 2, which GCC 12 to 15 read.
-void writeForGcc(const sp::SampleProfileMap &Functions, raw_ostream &OS);
+/// Writes the one version of the format that the major release \p Gcc reads.
+Error writeForGcc(const sp::SampleProfileMap &Functions, unsigned Gcc,
+                  raw_ostream &OS);
 
 } // namespace zbrs
 

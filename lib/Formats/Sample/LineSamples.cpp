@@ -65,7 +65,7 @@ sp::LineLocation SubprogramCounter::keyOf(uint32_t Scope, SourceLine At) const {
       (At.Line -
        Unit.Subroutines[Code.Scopes[Scope].Subroutine].DeclarationLine) &
       Mask;
-  // GCC 12 writes discriminators, but looks every line up without one.
+  // Up to 12, GCC writes discriminators, but looks every line up without one.
   if (Debug.format().isForGcc())
     return {Offset, Unit.GccVersion > 12 ? At.Discriminator & Mask : 0};
   if (Debug.keys().AreFlowSensitive)
@@ -175,6 +175,8 @@ Expected<FileSamples> countLines(const DebugFile &Debug,
         const CountedInstruction &Counted = Counts.Instructions[Each.Index];
         Result.IsCovered.set(Each.Index);
         Group.HasRun |= Counted.Count != 0;
+        if (Unit.GccVersion)
+          Result.RanByGcc[Unit.GccVersion] += Counted.Count;
         if (std::exchange(Previous, Counted.Function) != Counted.Function &&
             Debug.isEntry(Counted.Address))
           NameOfStart[Each.Index] = Name;

@@ -261,7 +261,7 @@ void SourceMapper::addLines(uint32_t Unit) {
 static unsigned readGccVersion(DWARFDie Root) {
   StringRef Producer = dwarf::toStringRef(Root.find(dwarf::DW_AT_producer));
   unsigned Major = 0;
-  if (Producer.consume_front("GNU "))
+  if (Producer.consume_front("GNU ") && !Producer.starts_with("AS "))
     Producer.split(' ').second.consumeInteger(10, Major);
   return Major;
 }

@@ -17,6 +17,7 @@ namespace {
 /// The sum over any number of binaries.
 struct SourceProfile {
   Error add(const FlowProfile &Profile, std::vector<Diagnostic> &Warnings);
+  unsigned chooseGcc(std::vector<Diagnostic> &Warnings) const;
 
   const OutputFormat &Format;
   std::span<const std::string> DebugDirectories;
@@ -25,6 +26,7 @@ struct SourceProfile {
   sp::SampleProfileMap Functions{};
   SampleKeys Keys{};
   std::string FirstFile{};
+  std::map<unsigned, uint64_t> RanByGcc{};
 };
 
 } // namespace
@@ -108,6 +110,8 @@ Error SourceProfile::add(const FlowProfile &Profile,
   if (Error Err = checkCoverage(Profile.program(), *Debug, Counts,
                                 Found->IsCovered, Warnings))
     return Err;
+  for (auto [Version, Count] : Found->RanByGcc)
+    RanByGcc[Version] += Count;
   for (auto &[Hash, Function] : Found->Functions) {
     if (isAmbiguous(Function.getFunction().stringRef()) ||
         (!Function.getHeadSamples() && Function.getBodySamples().empty() &&
@@ -126,6 +130,22 @@ Error SourceProfile::add(const FlowProfile &Profile,
                 "only initialisers have run in '" + File.path() + "'",
                 "record a workload that runs the binary for longer");
   return Error::success();
+}
+
+/// Returns the version of GCC that compiled most of what ran.
+unsigned SourceProfile::chooseGcc(std::vector<Diagnostic> &Warnings) const {
+  constexpr unsigned WithoutEvidence = 12;
+  if (RanByGcc.empty())
+    return WithoutEvidence;
+  unsigned Chosen = llvm::max_element(RanByGcc, llvm::less_second())->first;
+  for (auto [Version, Count] : RanByGcc)
+    if (Count && Version != Chosen)
+      Warnings.push_back(
+          {formatv("the profile is for GCC {0}, but GCC {1} compiled some of "
+                   "what ran",
+                   Chosen, Version),
+           "give it only to the first, or build all with one version"});
+  return Chosen;
 }
 
 static Error writeForLlvm(const sp::SampleProfileMap &Functions,
@@ -154,14 +174,14 @@ writeSourceProfile(const OutputFormat &Format,
   for (const FlowProfile *Profile : Profiles)
     if (Error Err = Sum.add(*Profile, Warnings))
       return Err;
-  if (Format.isForGcc())
-    writeForGcc(Sum.Functions, OS);
-  else if (Error Err =
-               writeForLlvm(Sum.Functions, Sum.Keys,
-                            Format.Kind == OutputFormat::Encoding::LlvmText
-                                ? sp::SPF_Text
-                                : sp::SPF_Ext_Binary,
-                            OS))
+  if (Error Err =
+          Format.isForGcc()
+              ? writeForGcc(Sum.Functions, Sum.chooseGcc(Warnings), OS)
+              : writeForLlvm(Sum.Functions, Sum.Keys,
+                             Format.Kind == OutputFormat::Encoding::LlvmText
+                                 ? sp::SPF_Text
+                                 : sp::SPF_Ext_Binary,
+                             OS))
     return Err;
   return Sum.Functions.size();
 }
