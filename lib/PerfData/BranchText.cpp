@@ -35,16 +35,20 @@ std::optional<uint64_t> consumeHex(StringRef &Text) {
   return consumeDigits<16>(Text, Value) ? std::optional(Value) : std::nullopt;
 }
 
-/// Takes "0xADDRESS/" or "0xADDRESS(FILE)/". A name may hold ")/" too, so it
-/// ends only where \p StartsNextField accepts what follows.
+/// Takes "0xADDRESS/" or "0xADDRESS(FILE)/", in which newer perf has a space. A
+/// name may hold ")/" too, so it ends only where \p StartsNextField accepts
+/// what follows.
 static bool consumeEnd(StringRef &Text, RuntimeAddress &Address,
                        StringRef &File, bool (*StartsNextField)(StringRef)) {
   std::optional<uint64_t> Value = consumeHex(Text);
   if (!Value)
     return false;
   Address = RuntimeAddress(*Value);
+  if (consumeLetter(Text, '/'))
+    return true;
+  consumeLetter(Text, ' ');
   if (!consumeLetter(Text, '('))
-    return consumeLetter(Text, '/');
+    return false;
   for (size_t End = Text.find(')'); End != StringRef::npos;
        End = Text.find(')', End + 1))
     if (StringRef Rest = Text.drop_front(End + 1);

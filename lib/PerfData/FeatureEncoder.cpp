@@ -67,6 +67,8 @@ FeatureBodies encodeFeatures(const Metadata &About,
   FeatureBodies Bodies;
   putString(Bodies[Feature::OsRelease], About.OsRelease);
   putString(Bodies[Feature::Arch], About.Arch);
+  if (About.ConfiguredCpus)
+    put(Bodies[Feature::CpuCounts], About.ConfiguredCpus, About.OnlineCpus);
   if (!About.CpuId.empty())
     putString(Bodies[Feature::CpuId], About.CpuId);
 

@@ -277,6 +277,10 @@ Error Writer::writeHeader() {
 }
 
 Error Writer::finish() {
+  // A size of zero for the data would mark the file as unfinished.
+  if (size() == Header.Data.Offset)
+    put(Ready,
+        perf_event_header{RecordFinishedRound, 0, sizeof(perf_event_header)});
   if (Error Err = finishRound())
     return Err;
   if (Options.IsPipe)

@@ -52,6 +52,8 @@ perf::Metadata Recorder::describe() const {
                        Kernel.machine,
                        Options.Invocation,
                        {{"source", nameOf(Planned.Source)}}};
+  About.ConfiguredCpus = ::sysconf(_SC_NPROCESSORS_CONF);
+  About.OnlineCpus = ::sysconf(_SC_NPROCESSORS_ONLN);
   if (traitsOf(Planned.Source).IsSoftware)
     return About; // The PMU's traits would misdescribe stepped branches.
   About.CpuId = Host.Cpu.cpuId();

@@ -3,7 +3,8 @@
 import subprocess
 
 script = subprocess.check_output(
-    ["perf", "script", "-i", "perf.data", "-F", "pid,brstacksym"], text=True
+    ["perf", "script", "-i", "perf.data", "-F", "pid,brstacksym",
+     "--no-demangle"], text=True
 )
 for line in script.splitlines():
     print("stack")

@@ -52,6 +52,7 @@ enum class Feature : uint8_t {
   BuildIds = 2,
   OsRelease = 4,
   Arch = 6,
+  CpuCounts = 7,
   CpuId = 9,
   CommandLine = 11,
   EventDescriptions = 12,

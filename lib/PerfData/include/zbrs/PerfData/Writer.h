@@ -42,6 +42,8 @@ struct Metadata {
   std::vector<std::pair<std::string, std::string>> Notes;
   std::string CpuId; ///< As perf spells it, such as "AuthenticAMD,25,1,1".
   std::vector<PmuDescription> Pmus;
+  uint32_t ConfiguredCpus = 0;
+  uint32_t OnlineCpus = 0;
 };
 
 struct WriterOptions {
