@@ -3,12 +3,15 @@
 #include "zbrs/Collect/Process.h"
 #include "zbrs/Rewrite/BoltLog.h"
 #include "zbrs/Rewrite/BoltOptions.h"
+#include "zbrs/Support/TempPath.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include <cerrno>
 #include <map>
 
 namespace zbrs {
@@ -56,12 +59,23 @@ static std::vector<std::string> listBolts() {
   return Paths;
 }
 
+/// Returns the place of the llvm-bolt that may be installed along with zbrs.
+static std::string locateBundledBolt() {
+  llvm::SmallString<128> Path(
+      llvm::sys::fs::getMainExecutable(::program_invocation_name, nullptr));
+  llvm::sys::path::append(Path, "../../libexec/zbrs/llvm-bolt");
+  llvm::sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  return Path.str().str();
+}
+
 Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch) {
   if (!Named.empty()) {
     Expected<BoltProgram> Found = tryBolt(Named, Scratch);
     return Found ? std::move(Found)
                  : locate(referTo(Setting::Bolt), Found.takeError());
   }
+  if (std::string Bundled = locateBundledBolt(); llvm::sys::fs::exists(Bundled))
+    return tryBolt(Bundled, Scratch);
   for (const std::string &Path : listBolts())
     if (auto Found = llvm::expectedToStdOptional(tryBolt(Path, Scratch)))
       return *Found;
@@ -70,6 +84,43 @@ Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch) {
                       OldestBolt),
               "install it (on Debian: apt install bolt-22), or name it with " +
                   Setting::Bolt);
+}
+
+Error checkYamlReader(std::optional<uint64_t> Named,
+                      std::vector<Diagnostic> &Warnings) {
+  auto Describe = [](const Twine &Reader) {
+    return formatv("this zbrs writes YAML with the hashes of llvm-bolt {0}, "
+                   "so {1} would find it stale",
+                   LLVM_VERSION_MAJOR, Reader.str())
+        .str();
+  };
+  std::string Remedy = "write fdata, which every version reads";
+  if (Named)
+    return *Named == LLVM_VERSION_MAJOR
+               ? Error::success()
+               : fail(Describe("version " + Twine(*Named)), Remedy);
+
+  Expected<TempPath> Scratch = TempPath::makeDirectory("zbrs-convert");
+  if (!Scratch)
+    return Scratch.takeError();
+  std::string Misfit;
+  for (const std::string &Path : listBolts()) {
+    auto Found = llvm::expectedToStdOptional(tryBolt(Path, Scratch->path()));
+    if (Found && Found->Version == LLVM_VERSION_MAJOR) {
+      if (!Misfit.empty())
+        Warnings.push_back({Misfit, "give it to '" + Path + "'"});
+      return Error::success();
+    }
+    if (Found && Misfit.empty())
+      Misfit =
+          Describe(formatv("'{0}', of version {1},", Path, Found->Version));
+  }
+  if (Misfit.empty())
+    return Error::success();
+  return fail(Misfit,
+              formatv("{0}; or, if the file is for another llvm-bolt "
+                      "or for zbrs, pass {1}={2}",
+                      Remedy, Setting::BoltVersion, LLVM_VERSION_MAJOR));
 }
 
 } // namespace zbrs

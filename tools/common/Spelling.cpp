@@ -103,6 +103,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--bolt", "optimize"};
   case Setting::BoltArg:
     return {"--bolt-arg", "optimize"};
+  case Setting::BoltVersion:
+    return {"--bolt-version", "convert"};
   case Setting::BoltLog:
     return {"--verbose", "optimize"};
   case Setting::Verify:

@@ -6,6 +6,7 @@
 
 #include "zbrs/Counts/CountsFile.h"
 #include "zbrs/Elf/SeparateDebug.h"
+#include "zbrs/Rewrite/BoltOptions.h"
 #include "zbrs/Support/AtomicOutput.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -264,6 +265,11 @@ Expected<ConvertSummary> Converter::run() {
                      llvm::map_range(Files, std::mem_fn(&InputFile::name)));
   if (Error Err = checkOutputs(Options.Outputs))
     return Err;
+  if (llvm::is_contained(
+          llvm::map_range(Options.Outputs, std::mem_fn(&ProfileOutput::Format)),
+          findOutputFormat("yaml")))
+    if (Error Err = checkYamlReader(Options.BoltVersion, Warnings))
+      return Err;
   // The binaries come first, so that a wrong one is refused at once.
   std::vector<LoadedBinary> Binaries;
   for (const std::string &Path : Options.Binaries)

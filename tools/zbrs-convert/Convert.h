@@ -26,6 +26,8 @@ struct ConvertOptions {
   /// In a Directory, the paths are made from the names of the binaries.
   std::vector<ProfileOutput> Outputs;
   std::string Directory;
+  /// The major version of the llvm-bolt that YAML is for.
+  std::optional<uint64_t> BoltVersion;
   /// In place of all other outputs, the samples as text for 'perf2bolt --ps'.
   std::string ScriptPath;
 

@@ -69,6 +69,9 @@ void ConvertFlags::addTo(CommandLine &Flags) {
        ", or counts, which needs no binary and can be merged (default: fdata)")
           .c_str());
   Flags.text("yaml,w", "FILE", YamlOutput, "also write the profile as YAML");
+  Flags.number("bolt-version", "N", Options.BoltVersion, 1, UINT16_MAX,
+               "the major version of the llvm-bolt that will read the YAML "
+               "(default: one that is installed)");
   Flags.text("output-dir", "DIR", Options.Directory,
              "write a profile for each BINARY there; with none named, for "
              "every sampled file that can be found");

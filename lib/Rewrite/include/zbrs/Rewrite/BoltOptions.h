@@ -4,6 +4,7 @@
 #define ZBRS_REWRITE_BOLTOPTIONS_H
 
 #include "zbrs/Formats/Bolt/BoltArguments.h"
+#include "zbrs/Support/Failure.h"
 
 #include <functional>
 
@@ -17,6 +18,12 @@ struct BoltProgram {
 /// Checks the llvm-bolt at \p Named or, if that is empty, searches for one that
 /// is new enough. \p Scratch is a private temporary directory.
 Expected<BoltProgram> findBolt(const std::string &Named, StringRef Scratch);
+
+/// YAML's hashes cover LLVM's opcode names, so only the llvm-bolt of the LLVM
+/// that zbrs is built with takes all of it. Fails if the version \p Named is
+/// another or, with none named, if the user has only others.
+Error checkYamlReader(std::optional<uint64_t> Named,
+                      std::vector<Diagnostic> &Warnings);
 
 struct BoltOptions {
   BoltProgram Program;

@@ -60,6 +60,7 @@ enum class Setting : char {
   JsonResult,
   Bolt,
   BoltArg,
+  BoltVersion,
   BoltLog,
   Verify,
   Runs,
