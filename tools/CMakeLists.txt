@@ -42,22 +42,24 @@ set(fleet ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/zbrs-fleet)
 file(GLOB modules CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/zbrs-fleet zbrs-fleet/*.py)
 foreach(module IN LISTS modules)
-  configure_file(zbrs-fleet/${module} fleet/${module} @ONLY)
+  configure_file(zbrs-fleet/${module} fleet/${module} @ONLY
+                 NO_SOURCE_PERMISSIONS)
 endforeach()
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fleet/shebang "#!/usr/bin/python3\n")
+configure_file(zbrs-fleet/start.sh fleet/start.sh COPYONLY)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 execute_process(
   COMMAND ${CMAKE_COMMAND} -E tar cf modules.zip --format=zip
           --mtime=2000-01-01 ${modules}
   WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fleet COMMAND_ERROR_IS_FATAL ANY)
 execute_process(
-  COMMAND ${CMAKE_COMMAND} -E cat shebang modules.zip OUTPUT_FILE ${fleet}
+  COMMAND ${CMAKE_COMMAND} -E cat start.sh modules.zip OUTPUT_FILE ${fleet}
   WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fleet COMMAND_ERROR_IS_FATAL ANY)
 file(CHMOD ${fleet} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
      GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 add_custom_target(zbrs-fleet)
 install(PROGRAMS ${fleet} TYPE BIN)
-if(EXISTS /usr/bin/python3)
+find_program(ZBRS_PYTHON python3)
+if(ZBRS_PYTHON)
   zbrs_add_manual(zbrs-fleet ${fleet})
 endif()
 
@@ -73,7 +75,8 @@ foreach(tool IN LISTS compiled_tools)
   zbrs_add_manual(${tool} $<TARGET_FILE:${tool}>)
 endforeach()
 target_link_libraries(zbrs-compare PRIVATE zbrsWorkloadTool)
-target_link_libraries(zbrs-convert PRIVATE zbrs::Input zbrs::PerfData TBB::tbb)
+target_link_libraries(zbrs-convert
+                      PRIVATE zbrs::Input zbrs::PerfData zbrs::Rewrite TBB::tbb)
 target_link_libraries(zbrs-merge PRIVATE zbrs::Input TBB::tbb)
 target_link_libraries(zbrs-optimize PRIVATE zbrsWorkloadTool zbrs::Optimize)
 target_link_libraries(zbrs-record PRIVATE zbrsWorkloadTool zbrs::Record)

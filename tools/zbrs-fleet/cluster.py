@@ -12,7 +12,6 @@ import tempfile
 from contextlib import AsyncExitStack
 from typing import Any
 
-import worker
 from console import Failure
 from job import Job, Recording
 
@@ -56,7 +55,8 @@ def load(module: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise Failure(f"{sys.executable} cannot load '{module}': {error}",
-                      f"install the package python3-{module}")
+                      f"install the package python3-{module}, or run: "
+                      f"python3 -m pip install {module}")
 
 
 async def start_cluster(stack: AsyncExitStack, threads: int,
@@ -82,7 +82,6 @@ async def start_cluster(stack: AsyncExitStack, threads: int,
 async def sum_on_cluster(recordings: list[Recording],
                          options: argparse.Namespace) -> bytes:
     distributed = load("distributed")
-    load("cloudpickle").register_pickle_by_value(worker)
     logging.disable(logging.CRITICAL)  # Each failure is reported once, by us.
     async with AsyncExitStack() as stack:
         address, security = options.scheduler, None
