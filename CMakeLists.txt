@@ -5,7 +5,8 @@ project(zbrs VERSION 0.2.0 LANGUAGES C CXX
 option(ZBRS_BUILD_TESTS "Build the tests, which need Catch2 and lit" OFF)
 option(ZBRS_WERROR "Treat compiler warnings as errors" OFF)
 set(ZBRS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
-set(ZBRS_LLVM_VERSION 22 CACHE STRING "The major version of LLVM to use")
+set(ZBRS_LLVM_VERSION "" CACHE STRING
+    "The major version of LLVM to use; by default, the newest that will do")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -16,6 +17,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Installed tools must find libraries that lie outside the system's directories.
+option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Keep run paths when installing" ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${ZBRS_WERROR}>:-Werror>)
@@ -40,15 +43,11 @@ if(ZBRS_BUILD_TESTS AND NOT ZBRS_HOST_IS_X86)
   message(FATAL_ERROR "The tests run x86-64 programs; set ZBRS_BUILD_TESTS=OFF")
 endif()
 
-# LLVM's package matches on the minor version too, which is 1 in a release.
-find_package(LLVM ${ZBRS_LLVM_VERSION}.1 REQUIRED CONFIG
-             HINTS /usr/lib/llvm-${ZBRS_LLVM_VERSION})
-find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS program_options)
-find_package(TBB REQUIRED CONFIG)
-find_package(zstd REQUIRED CONFIG)
+include(utils/cmake/Dependencies.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(utils/archive)
 add_subdirectory(utils/bench)
 include(utils/cmake/Packaging.cmake)
 if(ZBRS_BUILD_TESTS)

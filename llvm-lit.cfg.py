@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -97,6 +98,10 @@ if " avx512bw " in Path("/proc/cpuinfo").read_text():
 
 if config.zbrs_sanitizers:
     config.available_features.add("sanitizers")
+
+# Debian 12 is the last release that has it.
+if shutil.which("llvm-bolt-16"):
+    config.available_features.add("bolt-16")
 
 # utils/test-bolt23.sh puts perf2bolt-23 on PATH.
 if "bolt-23" in lit_config.params:

@@ -3,6 +3,10 @@
 # it includes; utils/check-layers.py holds it to that.
 function(zbrs_add_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  if(ZBRS_LINK_LLVM_DYLIB)
+    list(TRANSFORM arg_PUBLIC REPLACE "^LLVM.+" LLVM)
+    list(TRANSFORM arg_PRIVATE REPLACE "^LLVM.+" LLVM)
+  endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(zbrs${name} STATIC ${sources})
   add_library(zbrs::${name} ALIAS zbrs${name})

@@ -1,4 +1,4 @@
-find_package(Catch2 2.13 REQUIRED CONFIG)
+find_package(Catch2 REQUIRED CONFIG)
 
 add_library(zbrsTestMain STATIC unit/Main.cpp)
 target_link_libraries(zbrsTestMain PUBLIC Catch2::Catch2 zbrs::Support)
@@ -35,22 +35,23 @@ target_include_directories(CollectTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/Collect)
 
 # These read the interpreter's private tables, so that no rule goes untested.
-find_package(zydis 4 REQUIRED CONFIG)
 target_link_libraries(InterpretTests PRIVATE Zydis::Zydis)
 # Only these members of libc.a, or it would take the place of the shared libc.
 find_library(static_libc libc.a REQUIRED)
-set(string_functions
-  memchr-evex memcmp-evex-movbe memmove-avx512-unaligned-erms
-  memmove-evex-unaligned-erms memrchr-evex memset-avx512-unaligned-erms
-  memset-evex-unaligned-erms strcat-evex strchr-evex strcmp-evex strlen-evex
-  strlen-evex512 strncmp-evex strncpy-evex strnlen-evex strrchr-evex
-  strstr-avx512 wcslen-evex)
-list(TRANSFORM string_functions APPEND .o)
+execute_process(COMMAND ${CMAKE_AR} t ${static_libc} OUTPUT_VARIABLE members
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REPLACE "\n" ";" string_functions "${members}")
+list(FILTER string_functions INCLUDE REGEX "-(evex|avx512)")
+list(FILTER string_functions EXCLUDE REGEX "case|-rtm|-no-vzeroupper")
 add_custom_command(OUTPUT ${string_functions}
   COMMAND ${CMAKE_AR} x ${static_libc} ${string_functions}
-  # Its reference to strchr is hidden, so the shared libc cannot answer it.
-  COMMAND ${CMAKE_OBJCOPY} --redefine-sym strchr=__strchr_evex strstr-avx512.o
   DEPENDS ${static_libc})
+# Up to glibc 2.39, strstr has a hidden reference to strchr, which the shared libc
+# cannot answer.
+if(strstr-avx512.o IN_LIST string_functions)
+  add_custom_command(OUTPUT ${string_functions} APPEND
+    COMMAND ${CMAKE_OBJCOPY} --redefine-sym strchr=__strchr_evex strstr-avx512.o)
+endif()
 target_sources(InterpretTests PRIVATE ${string_functions})
 target_include_directories(InterpretTests
                            PRIVATE ${PROJECT_SOURCE_DIR}/lib/Interpret)

@@ -90,9 +90,12 @@ bool Tracee::mayHaveShadowStack() const {
 }
 
 uint64_t Tracee::rseqArea() const {
-  __ptrace_rseq_configuration Setup{};
-  ::ptrace(PTRACE_GET_RSEQ_CONFIGURATION, Tid, sizeof(Setup), &Setup);
-  return Setup.rseq_abi_pointer;
+  // This is PTRACE_GET_RSEQ_CONFIGURATION, which glibc has only from 2.35. The
+  // answer begins with the address, and the kernel cuts it to the size given.
+  constexpr long Request = 0x420f;
+  uint64_t Address = 0;
+  ::syscall(SYS_ptrace, Request, Tid, sizeof(Address), &Address);
+  return Address;
 }
 
 int Tracee::signalCode() const {

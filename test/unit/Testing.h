@@ -5,7 +5,19 @@
 
 #include "zbrs/Support/Failure.h"
 
+#if __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_all.hpp>
+using Catch::Approx;
+using Catch::Matchers::ContainsSubstring;
+#else
 #include <catch2/catch.hpp>
+/// Catch2 3 has this name for the matcher.
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline auto ContainsSubstring(const std::string &Part) {
+  return Catch::Contains(Part);
+}
+#endif
+using Catch::Matchers::StartsWith;
 
 namespace zbrs {
 

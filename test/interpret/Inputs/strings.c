@@ -40,7 +40,7 @@ int main(void) {
     use((long)strrchr(A, Letter));
     use((long)memchr(A, Letter, Length));
     use((long)memrchr(A, Letter, Length));
-    use((long)strstr(A, (char[]){'e', Letter, 0}));
+    use((long)strstr(A, ((char[]){'e', Letter, 0})));
     use(strspn(A, "abcde"));
     use(strcspn(A, "uvwxyz"));
     memmove(B + rand() % 40, B + rand() % 40, Length);

@@ -226,7 +226,7 @@ TEST_CASE("YAML that is cut anywhere is refused") {
     Dice Roll(Seed);
     std::string Text = textOf(randomBlocks(Roll));
     for (size_t Size = 1; Size + 1 < Text.size(); ++Size)
-      REQUIRE_THAT(rewrite(Text.substr(0, Size)), Catch::StartsWith("line "));
+      REQUIRE_THAT(rewrite(Text.substr(0, Size)), StartsWith("line "));
   }
 }
 

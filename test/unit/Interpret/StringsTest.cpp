@@ -19,7 +19,7 @@ using namespace zbrs::x86;
 // The sizes from which the copies and fills would switch to other methods.
 asm(R"(
   .pushsection .rodata
-  .irp name, shared_non_temporal, rep_movsb, rep_movsb_stop, rep_stosb
+  .irp name, shared_non_temporal, rep_movsb, rep_movsb_stop, rep_stosb, memset_non_temporal
   .globl __x86_\name\()_threshold
 __x86_\name\()_threshold:
   .endr
@@ -30,12 +30,17 @@ __x86_string_control:
   .popsection
 )");
 
+/// The function's address, or zero if this release of glibc lacks it.
 #define FROM_GLIBC(Name)                                                       \
   [] {                                                                         \
     uint64_t Address;                                                          \
-    asm("lea __" #Name "(%%rip), %0" : "=r"(Address));                         \
+    asm(".weak __" #Name "; mov __" #Name "@GOTPCREL(%%rip), %0"               \
+        : "=r"(Address));                                                      \
     return Address;                                                            \
   }()
+
+#define EVEX_FORMS(Name)                                                       \
+  present({FROM_GLIBC(Name##_evex), FROM_GLIBC(Name##_evex512)})
 
 namespace {
 
@@ -107,6 +112,12 @@ private:
   std::mt19937_64 Rng{1}; // NOLINT(cert-msc51-cpp,cert-msc32-c)
 };
 
+std::vector<uint64_t> present(std::vector<uint64_t> Functions) {
+  std::erase(Functions, 0);
+  REQUIRE_FALSE(Functions.empty());
+  return Functions;
+}
+
 int signOf(uint64_t Result) { return std::clamp(int(Result), -1, 1); }
 
 } // namespace
@@ -114,15 +125,18 @@ int signOf(uint64_t Result) { return std::clamp(int(Result), -1, 1); }
 TEST_CASE_METHOD(Caller, "EVEX searches give the C result") {
   for (int I = 0; I < 300; ++I) {
     shuffle();
-    CHECK(call(FROM_GLIBC(strlen_evex), A, 0) == Length);
-    CHECK(call(FROM_GLIBC(strlen_evex512), A, 0) == Length);
-    CHECK(call(FROM_GLIBC(strnlen_evex), A, Limit) == strnlen(A, Limit));
-    CHECK(call(FROM_GLIBC(strchr_evex), A, Letter) ==
-          uint64_t(strchr(A, Letter)));
-    CHECK(call(FROM_GLIBC(strrchr_evex), A, Letter) ==
-          uint64_t(strrchr(A, Letter)));
-    CHECK(call(FROM_GLIBC(memchr_evex), A, Letter, Limit) ==
-          uint64_t(memchr(A, Letter, Limit)));
+    for (uint64_t Form : EVEX_FORMS(strlen))
+      CHECK(call(Form, A, 0) == Length);
+    for (uint64_t Form : EVEX_FORMS(strnlen))
+      CHECK(call(Form, A, Limit) == strnlen(A, Limit));
+    for (uint64_t Form : EVEX_FORMS(strchr))
+      CHECK(call(Form, A, Letter) == uint64_t(strchr(A, Letter)));
+    for (uint64_t Form : EVEX_FORMS(strrchr))
+      CHECK(call(Form, A, Letter) == uint64_t(strrchr(A, Letter)));
+    for (uint64_t Form : EVEX_FORMS(memchr))
+      CHECK(call(Form, A, Letter, Limit) == uint64_t(memchr(A, Letter, Limit)));
+    for (uint64_t Form : EVEX_FORMS(strchrnul))
+      CHECK(call(Form, A, Letter) == uint64_t(strchrnul(A, Letter)));
     CHECK(call(FROM_GLIBC(memrchr_evex), A, Letter, Limit) ==
           uint64_t(memrchr(A, Letter, Limit)));
     CHECK(signOf(call(FROM_GLIBC(strcmp_evex), A, B)) == signOf(strcmp(A, B)));
@@ -131,11 +145,12 @@ TEST_CASE_METHOD(Caller, "EVEX searches give the C result") {
     CHECK(signOf(call(FROM_GLIBC(memcmp_evex_movbe), A, B, Limit)) ==
           signOf(memcmp(A, B, Limit)));
     char *Needle = B + Length - std::min<size_t>(Length, 3);
-    CHECK(call(FROM_GLIBC(strstr_avx512), A, Needle) ==
-          uint64_t(strstr(A, Needle)));
+    if (uint64_t Search = FROM_GLIBC(strstr_avx512))
+      CHECK(call(Search, A, Needle) == uint64_t(strstr(A, Needle)));
     auto *Wide = reinterpret_cast<wchar_t *>(A - uint64_t(A) % sizeof(wchar_t));
     Wide[Length / sizeof(wchar_t)] = 0;
-    CHECK(call(FROM_GLIBC(wcslen_evex), Wide, 0) == wcslen(Wide));
+    for (uint64_t Form : EVEX_FORMS(wcslen))
+      CHECK(call(Form, Wide, 0) == wcslen(Wide));
   }
 }
 
@@ -154,6 +169,12 @@ TEST_CASE_METHOD(Caller, "EVEX copies and fills write the C result") {
     }
     call(FROM_GLIBC(strncpy_evex), B, A, Limit);
     checkWrites([&](char *To) { std::strncpy(To, A, Limit); });
+    for (uint64_t Copy : {FROM_GLIBC(strcpy_evex), FROM_GLIBC(stpcpy_evex)}) {
+      call(Copy, B, A);
+      checkWrites([&](char *To) { std::memcpy(To, A, Length + 1); });
+    }
+    call(FROM_GLIBC(strncat_evex), B, A, Limit);
+    checkWrites([&](char *To) { std::strncat(To, A, Limit); });
     call(FROM_GLIBC(strcat_evex), B, A);
     checkWrites([&](char *To) { std::memcpy(To + strlen(To), A, Length + 1); });
   }

@@ -51,7 +51,7 @@ TEST_CASE("without the right to sample, software stands in with a warning") {
   CHECK(Planned.Warnings.size() == 1);
   CHECK_THAT(
       messageOf(planRecording({.Source = SourceKind::Brs}, Host).takeError()),
-      Catch::Contains("perf_event_paranoid is 3"));
+      ContainsSubstring("perf_event_paranoid is 3"));
 }
 
 TEST_CASE("what the BRS driver rejects is refused first") {
@@ -59,11 +59,11 @@ TEST_CASE("what the BRS driver rejects is refused first") {
     return messageOf(
         planRecording(Wanted, makeAmd(/*HasBrs=*/true)).takeError());
   };
-  CHECK_THAT(Refusal({.Period = 16}), Catch::Contains("too short"));
+  CHECK_THAT(Refusal({.Period = 16}), ContainsSubstring("too short"));
   CHECK(Refusal({.Period = 17}).empty());
-  CHECK_THAT(Refusal({.Frequency = 100}), Catch::Contains("fixed period"));
+  CHECK_THAT(Refusal({.Frequency = 100}), ContainsSubstring("fixed period"));
   CHECK_THAT(Refusal({.Filters = {"cond"}}),
-             Catch::Contains("no branch filter"));
+             ContainsSubstring("no branch filter"));
 }
 
 TEST_CASE("training samples faster, and no default nears the kernel's limit") {

@@ -12,6 +12,7 @@
 
 #include "zbrs/Support/LLVM.h"
 
+#include <span>
 #include <string>
 #include <sys/types.h>
 
