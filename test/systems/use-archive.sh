@@ -18,7 +18,7 @@ PATH=$PWD/links:$PATH
 
 zbrs-optimize app --verify --verify-runs 2 --html app.html -- ./app 20000
 zbrs-optimize app -o counted --source=instrument -- ./app 2000
-zbrs-compare app counted --runs 2 -- ./app 2000
+zbrs-compare app counted --verify-runs 2 -- ./app 2000
 zbrs-record -z -o perf.data -- ./app.bolt 20000
 zbrs-convert app.bolt -p perf.data -o app.fdata -w app.yaml
 zbrs-merge app.fdata app.fdata -o sum.fdata
