@@ -74,9 +74,9 @@ assemble() {
   rm -rf "$top"
   cmake --install "$work/zbrs" --prefix "$top" --strip >/dev/null
   local launchers=$work/zbrs/utils/archive tool
-  mkdir -p "$inner"/{bin,lib,libexec/zbrs}
+  mkdir -p "$inner"/{bin,lib} "$top/libexec/zbrs"
   "$triple-strip" "$launchers/tool-launcher" -o "$work/launcher"
-  "$triple-strip" "$launchers/bolt-launcher" -o "$inner/libexec/zbrs/llvm-bolt"
+  "$triple-strip" "$launchers/bolt-launcher" -o "$top/libexec/zbrs/llvm-bolt"
   "$triple-strip" "$launchers/libzbrs-restore.so" -o "$inner/lib/libzbrs-restore.so"
   for tool in "$top"/bin/zbrs-*; do
     [[ $tool != */zbrs-fleet ]] || continue

@@ -3,6 +3,7 @@
 #include "zbrs/Collect/Process.h"
 #include "zbrs/Rewrite/BoltLog.h"
 #include "zbrs/Rewrite/BoltOptions.h"
+#include "zbrs/Support/OwnPath.h"
 #include "zbrs/Support/TempPath.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -11,7 +12,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
-#include <cerrno>
 #include <map>
 
 namespace zbrs {
@@ -61,8 +61,7 @@ static std::vector<std::string> listBolts() {
 
 /// Returns the place of the llvm-bolt that may be installed along with zbrs.
 static std::string locateBundledBolt() {
-  llvm::SmallString<128> Path(
-      llvm::sys::fs::getMainExecutable(::program_invocation_name, nullptr));
+  llvm::SmallString<128> Path(locateOwnCommand());
   llvm::sys::path::append(Path, "../../libexec/zbrs/llvm-bolt");
   llvm::sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
   return Path.str().str();

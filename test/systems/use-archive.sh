@@ -21,6 +21,7 @@ zbrs-optimize app -o counted --source=instrument -- ./app 2000
 zbrs-compare app counted --verify-runs 2 -- ./app 2000
 zbrs-record -z -o perf.data -- ./app.bolt 20000
 zbrs-convert app.bolt -p perf.data -o app.fdata -w app.yaml
+zbrs-record --self-test
 zbrs-merge app.fdata app.fdata -o sum.fdata
 zbrs-report app -p sum.fdata --top 3
 

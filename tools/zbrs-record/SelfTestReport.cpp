@@ -4,10 +4,8 @@
 
 #include "SourceFlags.h"
 
-#include "zbrs/Collect/ProcFs.h"
 #include "zbrs/Record/SelfTest.h"
-
-#include <unistd.h>
+#include "zbrs/Support/OwnPath.h"
 
 namespace zbrs {
 
@@ -45,7 +43,7 @@ Error runSelfTest(const Console &Out, RecordOptions Options) {
     return failUsage(
         "--self-test records all of its own program, and keeps nothing",
         "leave out the command, -p, -a, -C, -o and --duration");
-  Options.Command = {proc::readExecutable(::getpid()),
+  Options.Command = {locateOwnCommand(),
                      std::string("--") + SelfTestProgramFlag};
   Expected<SelfTestResult> Result =
       selfTest(std::move(Options), {[&](const Plan &Planned) {

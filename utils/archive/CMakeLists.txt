@@ -8,7 +8,7 @@ function(zbrs_add_launcher name programs)
 endfunction()
 
 zbrs_add_launcher(tool-launcher ../lib/zbrs/bin)
-zbrs_add_launcher(bolt-launcher ../../bin)
+zbrs_add_launcher(bolt-launcher ../../lib/zbrs/bin)
 add_library(zbrs-restore MODULE EXCLUDE_FROM_ALL Restore.cpp)
 
 add_custom_target(zbrs-launchers)

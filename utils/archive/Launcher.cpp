@@ -42,8 +42,9 @@ int main(int Argc, char **Argv) {
 
   // ld.so splits its lists at colons and spaces, so they hold no real path.
   std::vector<const char *> Words{
-      Loader.c_str(), "--inhibit-cache",    "--library-path", "$ORIGIN/../lib",
-      "--preload",    "libzbrs-restore.so", Program.c_str()};
+      Loader.c_str(),   "--inhibit-cache", "--library-path",
+      "$ORIGIN/../lib", "--preload",       "libzbrs-restore.so",
+      "--argv0",        Self.c_str(),      Program.c_str()};
   Words.insert(Words.end(), Argv + 1, Argv + Argc + 1);
   zbrs::renameLoaderVariables(zbrs::VisibleInitial, zbrs::HiddenInitial);
   ::execv(Words.front(), const_cast<char *const *>(Words.data()));
