@@ -25,8 +25,8 @@ Error Optimizer::addTarget(const BinaryPaths &Paths) {
   Expected<std::unique_ptr<ElfFile>> File = ElfFile::load(Paths.Input);
   if (!File)
     return File.takeError();
-  Target &Added = Targets.emplace_back(
-      Target{Paths, Hooks, {LoadedBinary(std::move(*File))}});
+  BinaryJob &Added = Targets.emplace_back(
+      BinaryJob{Paths, Hooks, {LoadedBinary(std::move(*File))}});
   Binaries.emplace_back(Added.file());
   if (Options.Binaries.size() > 1)
     Added.Hooks = {
@@ -45,7 +45,7 @@ Error Optimizer::addTarget(const BinaryPaths &Paths) {
 }
 
 Error Optimizer::prepareForBolt() {
-  for (Target &Each : Targets) {
+  for (BinaryJob &Each : Targets) {
     if (Error Err = Each.file().checkLayout())
       return Err;
     if (Error Err =
@@ -86,7 +86,7 @@ Error Optimizer::setUp() {
     return Error::success();
 
   VerifiedSides Sides = describeSides();
-  for (const Target &Each : Targets) {
+  for (const BinaryJob &Each : Targets) {
     if (Error Err =
             Substitution::check(Runs, Each.Paths.Input, Sides.Requester))
       return Err;
@@ -98,7 +98,7 @@ Error Optimizer::setUp() {
              : Error::success();
 }
 
-BoltOptions Optimizer::boltOptionsOf(const Target &Each) const {
+BoltOptions Optimizer::boltOptionsOf(const BinaryJob &Each) const {
   return {Bolt, Options.BoltArgs, Options.ShowsBoltLog, Scratch,
           Each.Hooks.OnStep};
 }
@@ -111,7 +111,7 @@ VerifiedSides Optimizer::describeSides() const {
                       .OldAdjective = "original",
                       .NewAdjective = "optimised",
                       .Remedy = "try other flags with " + Setting::BoltArg};
-  for (const Target &Each : Targets)
+  for (const BinaryJob &Each : Targets)
     if (Each.Profile) {
       Sides.Old.push_back({Each.Paths.Input, Each.Paths.Input});
       Sides.New.push_back({Each.Unfinished, Each.Paths.Input});
@@ -120,7 +120,7 @@ VerifiedSides Optimizer::describeSides() const {
 }
 
 Error Optimizer::checkInputsUnchanged() const {
-  for (const Target &Each : Targets)
+  for (const BinaryJob &Each : Targets)
     if (fs::file_status Now;
         fs::status(Each.Paths.Input, Now) ||
         !fs::equivalent(Each.Status, Now) ||
@@ -134,7 +134,7 @@ Error Optimizer::checkInputsUnchanged() const {
 
 /// Warns of a stale profile, or fails if it is too stale, since llvm-bolt does
 /// not optimise a function whose counts do not match its code.
-Error Optimizer::checkFit(const Target &Each, double StaleShare) const {
+Error Optimizer::checkFit(const BinaryJob &Each, double StaleShare) const {
   if (StaleShare == 0)
     return Error::success();
   Diagnostic Misfit{formatv("the profile is stale: {0:P1} of its counts do not "
@@ -176,7 +176,7 @@ findReasonToKeepBlocks(const FlowProfile &Profile,
 
 /// Writes the optimised binary to its temporary path, and appends its coverage
 /// and report to Result.
-Error Optimizer::writeOutput(const Target &Each) {
+Error Optimizer::writeOutput(const BinaryJob &Each) {
   std::optional<Coverage> &Moves = Result.Layouts.emplace_back();
   std::optional<BinaryReport> &Report = Result.Reports.emplace_back();
   Result.Verdicts.push_back(Each.Profile ? Each.Profile->Quality : Verdict());
@@ -263,7 +263,7 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
   if (!Options.Rewrites)
     return OptimizeResult();
 
-  for (const Target &Each : Targets) {
+  for (const BinaryJob &Each : Targets) {
     if (Error Err = writeOutput(Each))
       return Targets.size() > 1 ? locate(Each.Paths.Input, std::move(Err))
                                 : std::move(Err);

@@ -15,7 +15,7 @@
 namespace zbrs {
 
 /// One of the binaries of a job.
-struct Target {
+struct BinaryJob {
   const BinaryPaths &Paths;
   /// With several binaries, these prefix each message with the input path.
   JobHooks Hooks;
@@ -44,7 +44,7 @@ private:
   Error addTarget(const BinaryPaths &Paths);
   Error prepareForBolt();
   Error setUp();
-  BoltOptions boltOptionsOf(const Target &Each) const;
+  BoltOptions boltOptionsOf(const BinaryJob &Each) const;
   VerifiedSides describeSides() const;
   Error checkInputsUnchanged() const;
 
@@ -56,8 +56,8 @@ private:
   void dropIdleProfiles();
   Error saveProfiles(StagedFiles Outputs = {}) const;
 
-  Error checkFit(const Target &Each, double StaleShare) const;
-  Error writeOutput(const Target &Each);
+  Error checkFit(const BinaryJob &Each, double StaleShare) const;
+  Error writeOutput(const BinaryJob &Each);
   Expected<StagedFiles> stageOutputs(PageRenderer RenderPage);
 
   const OptimizeOptions &Options;
@@ -65,7 +65,7 @@ private:
   const std::string &Scratch;
   Harness Runs;
   BoltProgram Bolt;
-  std::deque<Target> Targets;
+  std::deque<BinaryJob> Targets;
   std::vector<TempPath> UnfinishedFiles;
   std::vector<NamedBuild> Binaries, OldBinaries;
   std::vector<InputFile> ProfileFiles;

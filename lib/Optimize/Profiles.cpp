@@ -23,7 +23,7 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
     Loading.Peers = Binaries;
 
   size_t Unsampled = 0;
-  for (Target &Each : Targets) {
+  for (BinaryJob &Each : Targets) {
     if (Options.Rewrites)
       Loading.FindReferenced = [&] {
         return findReferenced(Each.Input.program(), Each.Input.References);
@@ -78,7 +78,7 @@ Error Optimizer::trainByCounting(const std::string &Reason) {
     return Err;
   std::vector<Overlay> Copies;
   Copies.reserve(Targets.size());
-  for (const Target &Each : Targets)
+  for (const BinaryJob &Each : Targets)
     Copies.push_back({Each.Unfinished, Each.Paths.Input});
   auto Instrument = [&](size_t Index, const std::string &Prefix) {
     return instrument(Targets[Index].Input, Prefix,
@@ -130,13 +130,13 @@ Error Optimizer::train() {
 /// next to none of the work of those that were recorded with it.
 void Optimizer::dropIdleProfiles() {
   constexpr double LeastShare = 0.001;
-  auto ShareOf = [](const Target &Each) {
+  auto ShareOf = [](const BinaryJob &Each) {
     return Each.Profile ? Each.Profile->Quality.ShareInside : std::nullopt;
   };
   double Total = 0;
-  for (const Target &Each : Targets)
+  for (const BinaryJob &Each : Targets)
     Total += ShareOf(Each).value_or(0);
-  for (Target &Each : Targets)
+  for (BinaryJob &Each : Targets)
     if (ShareOf(Each).value_or(Total) < LeastShare * Total)
       Each.Profile.reset();
 }
@@ -145,7 +145,7 @@ void Optimizer::dropIdleProfiles() {
 /// files.
 Error Optimizer::saveProfiles(StagedFiles Outputs) const {
   std::map<std::string, std::vector<const FlowProfile *>> ByPath;
-  for (const Target &Each : Targets)
+  for (const BinaryJob &Each : Targets)
     if (Options.SavedFormat && Each.Profile)
       ByPath[Options.CompilerProfile + Each.Paths.SavedProfile].push_back(
           &*Each.Profile);

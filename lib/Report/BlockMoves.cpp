@@ -24,16 +24,16 @@ BlockMoves::BlockMoves(const FlowProfile &Profile, const Binary &Optimised)
   }
 }
 
-std::vector<CodeRange>
-BlockMoves::move(std::span<const CodeRange> Ranges) const {
-  std::vector<CodeRange> Moved;
-  for (const CodeRange &Range : Ranges)
+std::vector<ReportedRange>
+BlockMoves::move(std::span<const ReportedRange> Ranges) const {
+  std::vector<ReportedRange> Moved;
+  for (const ReportedRange &Range : Ranges)
     if (auto Found = Extents.find(Range.Origin); Found != Extents.end())
       Moved.push_back({Range.Origin, Found->second.Start, Found->second.Size,
                        Range.Weight});
     else if (!IsMoved[Range.Origin.Function])
       Moved.push_back(Range);
-  std::ranges::sort(Moved, {}, &CodeRange::Start);
+  std::ranges::sort(Moved, {}, &ReportedRange::Start);
   return Moved;
 }
 

@@ -21,7 +21,7 @@ public:
   BlockMoves(const FlowProfile &Profile, const Binary &Optimised);
 
   /// Returns \p Ranges at their new addresses, and in order of those.
-  std::vector<CodeRange> move(std::span<const CodeRange> Ranges) const;
+  std::vector<ReportedRange> move(std::span<const ReportedRange> Ranges) const;
 
   /// How often the conditional \p Branch would now be taken.
   uint64_t countTaken(FunctionId Id, const Transfer &Branch,

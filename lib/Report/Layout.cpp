@@ -11,9 +11,9 @@
 
 namespace zbrs {
 
-std::vector<CodeRange> listRanges(const FlowProfile &Profile,
-                                  const BlockCounts &Counts) {
-  std::vector<CodeRange> Ranges;
+std::vector<ReportedRange> listRanges(const FlowProfile &Profile,
+                                      const BlockCounts &Counts) {
+  std::vector<ReportedRange> Ranges;
   for (FunctionId Id = 0; Id < Counts.size(); ++Id)
     for (auto [Index, Count] : llvm::enumerate(Counts[Id])) {
       if (!Count)
@@ -31,7 +31,7 @@ std::vector<CodeRange> listRanges(const FlowProfile &Profile,
 
 /// Shares the weight of \p Range out among the cells that it touches, which
 /// start at \p Base, and calls \p Visit(index, weight) for each.
-static void shareOut(const CodeRange &Range, LinkAddress Base,
+static void shareOut(const ReportedRange &Range, LinkAddress Base,
                      uint64_t CellSize, auto Visit) {
   uint64_t Start = Range.Start - Base;
   for (uint64_t At = Start, End = Start + Range.Size; At < End;) {
@@ -42,10 +42,11 @@ static void shareOut(const CodeRange &Range, LinkAddress Base,
 }
 
 template <uint64_t CellSize>
-static std::array<uint64_t, 2> countCells(std::span<const CodeRange> Ranges) {
+static std::array<uint64_t, 2>
+countCells(std::span<const ReportedRange> Ranges) {
   std::vector<double> Cells;
   uint64_t Last = UINT64_MAX;
-  for (const CodeRange &Range : Ranges)
+  for (const ReportedRange &Range : Ranges)
     shareOut(Range, LinkAddress(), CellSize,
              [&](uint64_t Index, double Weight) {
                if (std::exchange(Last, Index) != Index)
@@ -62,32 +63,33 @@ static std::array<uint64_t, 2> countCells(std::span<const CodeRange> Ranges) {
   return Needed;
 }
 
-Footprint measureFootprint(std::span<const CodeRange> Ranges) {
+Footprint measureFootprint(std::span<const ReportedRange> Ranges) {
   return {countCells<Footprint::LineSize>(Ranges),
           countCells<Footprint::PageSize>(Ranges)};
 }
 
-Footprint measurePacked(std::vector<CodeRange> Ranges) {
+Footprint measurePacked(std::vector<ReportedRange> Ranges) {
   boost::sort::pdqsort_branchless(
-      Ranges.begin(), Ranges.end(), [](const CodeRange &A, const CodeRange &B) {
+      Ranges.begin(), Ranges.end(),
+      [](const ReportedRange &A, const ReportedRange &B) {
         return A.Weight / A.Size > B.Weight / B.Size;
       });
   auto Next = LinkAddress();
-  for (CodeRange &Range : Ranges)
+  for (ReportedRange &Range : Ranges)
     Range.Start = std::exchange(Next, Next + Range.Size);
   return measureFootprint(Ranges);
 }
 
-std::vector<SectionHeat> measureHeat(std::span<const CodeRange> Ranges,
+std::vector<SectionHeat> measureHeat(std::span<const ReportedRange> Ranges,
                                      const ElfFile &File, const Binary &Names,
                                      uint64_t CellSize) {
-  std::vector<std::pair<const Section *, std::span<const CodeRange>>> Parts;
+  std::vector<std::pair<const Section *, std::span<const ReportedRange>>> Parts;
   uint64_t Size = 0;
   while (!Ranges.empty()) {
     const Section *Home = File.sectionAt(Ranges.front().Start);
     std::span Own(Ranges.begin(),
                   Home ? std::ranges::lower_bound(Ranges, Home->end(), {},
-                                                  &CodeRange::Start)
+                                                  &ReportedRange::Start)
                        : Ranges.begin() + 1);
     Ranges = Ranges.subspan(Own.size());
     if (Home) {
@@ -104,7 +106,7 @@ std::vector<SectionHeat> measureHeat(std::span<const CodeRange> Ranges,
   for (auto [Home, Own] : Parts) {
     std::vector<std::map<FunctionId, double>> Cells(
         llvm::divideCeil(Home->Size, CellSize));
-    for (const CodeRange &Range : Own)
+    for (const ReportedRange &Range : Own)
       shareOut(Range, Home->Address, CellSize,
                [&](uint64_t Index, double Weight) {
                  if (Index < Cells.size())

@@ -9,7 +9,7 @@
 namespace zbrs {
 
 /// A block that ran.
-struct CodeRange {
+struct ReportedRange {
   CodeLocation Origin; ///< In the profile's binary.
   LinkAddress Start;
   uint32_t Size;
@@ -17,16 +17,16 @@ struct CodeRange {
 };
 
 /// In order of address.
-std::vector<CodeRange> listRanges(const FlowProfile &Profile,
-                                  const BlockCounts &Counts);
+std::vector<ReportedRange> listRanges(const FlowProfile &Profile,
+                                      const BlockCounts &Counts);
 
 /// \p Ranges must be in order of address.
-Footprint measureFootprint(std::span<const CodeRange> Ranges);
-Footprint measurePacked(std::vector<CodeRange> Ranges);
+Footprint measureFootprint(std::span<const ReportedRange> Ranges);
+Footprint measurePacked(std::vector<ReportedRange> Ranges);
 
 /// Chooses a size of cells unless \p CellSize is one. \p Names is the profile's
 /// binary, and \p File the one in which \p Ranges lie.
-std::vector<SectionHeat> measureHeat(std::span<const CodeRange> Ranges,
+std::vector<SectionHeat> measureHeat(std::span<const ReportedRange> Ranges,
                                      const ElfFile &File, const Binary &Names,
                                      uint64_t CellSize = 0);
 

@@ -204,14 +204,14 @@ std::optional<double> ReportBuilder::shareTaken(const BlockMoves *Moves) const {
 }
 
 void ReportBuilder::addLayouts(const Binary *Optimised) {
-  std::vector<CodeRange> Ranges = listRanges(Profile, Blocks);
+  std::vector<ReportedRange> Ranges = listRanges(Profile, Blocks);
   CodeLayout &Now =
       Report.Layout = {measureFootprint(Ranges), shareTaken(nullptr)};
   if (Depth.IsForPage)
     Now.Heat = measureHeat(Ranges, Program.file(), Program);
   if (Optimised && Report.Rewritten && !Now.Heat.empty()) {
     BlockMoves Moves(Profile, *Optimised);
-    std::vector<CodeRange> Moved = Moves.move(Ranges);
+    std::vector<ReportedRange> Moved = Moves.move(Ranges);
     Report.Rewritten->After = {measureFootprint(Moved), shareTaken(&Moves),
                                measureHeat(Moved, Optimised->file(), Program,
                                            Now.Heat.front().CellSize)};

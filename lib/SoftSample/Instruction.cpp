@@ -81,7 +81,7 @@ static Transfer classify(const ZydisDecodedInstruction &Decoded) {
   }
 }
 
-SteppedInstruction CodeReader::decode(uint64_t Address) {
+SteppedInstruction TraceeCodeReader::decode(uint64_t Address) {
   if (Address < WindowStart || Window.empty() ||
       Address - WindowStart + ZYDIS_MAX_INSTRUCTION_LENGTH > Window.size()) {
     WindowStart = Address;

@@ -37,9 +37,9 @@ struct SteppedInstruction {
 
 /// Decodes instructions from a cached window of a process's memory. Code can
 /// change, so discard the reader when the thread resumes.
-class CodeReader {
+class TraceeCodeReader {
 public:
-  explicit CodeReader(const ProcessMemory &Memory) : Memory(Memory) {}
+  explicit TraceeCodeReader(const ProcessMemory &Memory) : Memory(Memory) {}
 
   SteppedInstruction decode(uint64_t Address);
 

@@ -61,7 +61,7 @@ std::optional<uint64_t> Stepper::predictSuccessor() const {
   }
 }
 
-bool Stepper::planRun(CodeReader &Code) {
+bool Stepper::planRun(TraceeCodeReader &Code) {
   if (!Successor || !HasBreakpoints)
     return false;
   SteppedInstruction End = Code.decode(*Successor);
@@ -77,7 +77,7 @@ Stepper::MoveKind Stepper::plan() {
     Regs = Thread.registers();
   if (!Regs)
     return EnterCall; // The thread was killed, so any request will do.
-  CodeReader Code(Memory);
+  TraceeCodeReader Code(Memory);
   First = Code.decode(Regs->rip);
   if (isRestartingCall(*Regs)) {
     Successor = Regs->rip;

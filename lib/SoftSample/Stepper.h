@@ -58,7 +58,7 @@ private:
   enum MoveKind { None, Skip, Step, Run, EnterCall, LeaveCall };
 
   MoveKind plan();
-  bool planRun(CodeReader &Code);
+  bool planRun(TraceeCodeReader &Code);
   std::optional<uint64_t> predictSuccessor() const;
   bool setBreakpoint(uint64_t Address);
   void borrowThread();
