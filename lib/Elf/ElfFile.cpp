@@ -387,9 +387,10 @@ Error ElfFile::forEachDataRelocation(
 
 StringRef ElfFile::soname() const {
   const Section *Names = findSection(".dynstr");
-  auto Entries = llvm::expectedToStdOptional(File->Elf.dynamicEntries());
+  // Not PT_DYNAMIC, which in a debug file can reach past the end of the file.
+  const Section *Entries = findSection(".dynamic");
   if (Names && Entries)
-    for (const Elf64::Dyn &Entry : *Entries)
+    for (const Elf64::Dyn &Entry : entriesOf<Elf64::Dyn>(*Entries))
       if (Entry.d_tag == llvm::ELF::DT_SONAME)
         return asText(Names->Contents).substr(Entry.getVal()).split('\0').first;
   return "";

@@ -10,8 +10,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-# Dask sends only a function's name if it can import the function's module, which
-# a worker lacks. So these functions get a module name that nothing can import.
+# Dask sends only a function's name if it can import the function's module. The
+# workers lack this one, so it takes a name that nothing can import.
 __name__ = "zbrs-fleet's worker"
 
 # The bytes of a counts file, and the warnings given while it was made.
