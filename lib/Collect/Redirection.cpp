@@ -104,7 +104,8 @@ bool StoppedCall::findFile(const PathCall &Call, const char *Path,
     return ::stat(Path, &Status) == 0;
   else if (Call.HasDirectory && int(argument(false)) != AT_FDCWD)
     std::snprintf(Start, sizeof(Start), "fd/%d", int(argument(false)));
-  return ::fstatat(openOwn(Start, O_PATH).get(), Rest.data(), &Status, 0) == 0;
+  const char *Relative = Rest.begin(); // The tail of Path, with its NUL.
+  return ::fstatat(openOwn(Start, O_PATH).get(), Relative, &Status, 0) == 0;
 }
 
 bool StoppedCall::redirect(std::span<const Redirection> Rules) {

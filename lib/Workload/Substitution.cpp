@@ -61,9 +61,11 @@ static bool sawOpening(const FileDescriptor &Watch) {
 
 Error Substitution::check(const Harness &Runs, const std::string &Place,
                           StringRef Requester) {
-  std::error_code Mounting, Tracing;
-  if (namesFile(Runs.Options.Command, Place) ||
-      !(Mounting = tryMount({Place, Place})) || !(Tracing = tryRedirection()))
+  if (namesFile(Runs.Options.Command, Place))
+    return Error::success();
+  std::error_code Mounting = tryMount({Place, Place});
+  std::error_code Tracing = Mounting ? tryRedirection() : std::error_code();
+  if (!Tracing)
     return Error::success();
   return fail(formatv("{0} cannot make the workload use another '{1}': the "
                       "system refuses a mount namespace ({2}) and ptrace ({3})",
