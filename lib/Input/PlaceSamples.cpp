@@ -10,6 +10,8 @@
 
 #include "llvm/Support/Path.h"
 
+#include <map>
+
 namespace zbrs {
 
 namespace {

@@ -8,6 +8,7 @@
 #include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Support/Saturating.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/xxhash.h"
 
 #include <ranges>
