@@ -196,8 +196,11 @@ void StepTracer::handleSystemCall(Thread &T) {
     Move.MayHaveMapped |= !Options.EveryBranch;
     note(T, Move);
   } else if (T.Transfer && T.Transfer->onSystemCallStop()) {
-    T.Transfer.reset();
-    if (Options.EveryBranch)
+    // No other stop need follow: an interrupted recvmmsg leaves its error on
+    // the socket, where it fails the next call at once.
+    if (std::exchange(T.Transfer, std::nullopt)->wasCutShort())
+      repairCall(T, 0);
+    if (Options.EveryBranch && !T.Transfer)
       beginStack(T);
   }
 }
