@@ -166,6 +166,12 @@ Error Optimizer::saveProfiles(StagedFiles Outputs) const {
                             OS);
           return Error::success();
         });
+    // The file is still worth saving, as zbrs reads the fdata in its comments.
+    if (Format.Kind == OutputFormat::Encoding::Yaml)
+      if (Error Misfit = checkYamlReader(Bolt.Version, Warnings))
+        Warnings.push_back(
+            {takeDiagnostic(std::move(Misfit)).Message,
+             "give '" + Path + "' only to zbrs-optimize, or save fdata"});
     llvm::for_each(Warnings, Hooks.OnWarning);
     if (Err)
       return Err;
