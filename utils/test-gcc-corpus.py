@@ -33,12 +33,15 @@ class Build(NamedTuple):
     source: Path
     compiler: str
     link: str
+    gcc_flags: list[str]
 
     def command(self) -> list[str | Path]:
         flags: list[str] = []
         for words, targets in OPTIONS.findall(read(self.source)):
             if not targets or re.search(r"x86_64|linux", targets):
                 flags += shlex.split(words)
+        if self.compiler == "GCC":
+            flags += self.gcc_flags
         return [COMPILERS[self.compiler][self.source.suffix != ".c"], "-O2",
                 "-w", "-fpermissive", *flags, *LINKS[self.link], self.source,
                 "-Wl,--emit-relocs", "-pthread", "-lm", "-o", "app"]
@@ -67,12 +70,12 @@ def unpack() -> Path:
     return home
 
 
-def list_builds(home: Path, shift: int) -> list[Build]:
+def list_builds(home: Path, shift: int, gcc_flags: list[str]) -> list[Build]:
     sources = [path for path in sorted(home.rglob("*.[cC]"))
                if "gcc.c-torture" in path.parts
                or re.search(r"dg-do +run", read(path))]
     kinds = [(compiler, link) for compiler in COMPILERS for link in LINKS]
-    return [Build(source, *kinds[(index + shift) % len(kinds)])
+    return [Build(source, *kinds[(index + shift) % len(kinds)], gcc_flags)
             for index, source in enumerate(sources)]
 
 
@@ -112,13 +115,17 @@ def main() -> None:
                         help="take only the tests whose path has this")
     parser.add_argument("--shift", type=int, default=0, metavar="N",
                         help="from 1 to 5, give each test another build")
+    parser.add_argument("--gcc-flags", type=shlex.split, default=[],
+                        help="add these to each build by GCC, as in "
+                        "--gcc-flags='-g -O3'")
     options = parser.parse_args()
     subprocess.run([ROOT / "utils/install-packages.sh", "build", "quickstart",
                     "test", "corpus"], check=True)
     subprocess.run([ROOT / "utils/build.sh", "zbrs-tools"], check=True)
     os.environ["PATH"] = f"{ROOT}/build/bin:{os.environ['PATH']}"
     home = unpack()
-    builds = [each for each in list_builds(home, options.shift)
+    builds = [each for each in
+              list_builds(home, options.shift, options.gcc_flags)
               if re.search(options.match, str(each.source))]
 
     counts: Counter[tuple[str, str, str]] = Counter()

@@ -10,6 +10,8 @@ cd "$(dirname "$0")/.."
 utils/install-packages.sh build quickstart test systems
 work=$PWD/build/systems
 mkdir -p "$work"
+# Distributions are making these their defaults, one by one.
+new_features='-Wa,--gsframe -fcf-protection -Wl,-z,pack-relative-relocs,-z,now'
 
 bootstrap() {
   [[ ! -d $work/$1 ]] || return 0
@@ -90,17 +92,15 @@ check_release() {
   in_source "$1" utils/test.sh -DZBRS_WERROR=ON
 }
 
-# conda-forge has no Zydis, so that comes from the system.
+# check_conda LLVM_VERSION. conda-forge has no Zydis, so the system's is used.
 check_conda() {
-  local prefix=$work/conda
+  local prefix=$work/conda-$1
   [[ -d $prefix ]] || micromamba create -y -q -p "$prefix" -c conda-forge \
-    gxx_linux-64 llvmdev=22 libboost-devel tbb-devel zstd zlib
+    gxx_linux-64 "llvmdev=$1" libboost-devel tbb-devel zstd zlib
   rm -rf "$work/conda-install"
-  micromamba run -p "$prefix" cmake -S . -B "$work/conda-build" -G Ninja \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_PREFIX_PATH="$prefix" \
-    -DZBRS_LINK_LLVM_DYLIB=ON -DZBRS_WERROR=ON
-  micromamba run -p "$prefix" cmake --build "$work/conda-build"
-  cmake --install "$work/conda-build" --prefix "$work/conda-install" >/dev/null
+  micromamba run -p "$prefix" env ZBRS_BUILD_DIR="$prefix-build" utils/build.sh \
+    -DCMAKE_PREFIX_PATH="$prefix" -DZBRS_LINK_LLVM_DYLIB=ON -DZBRS_WERROR=ON
+  cmake --install "$prefix-build" --prefix "$work/conda-install" >/dev/null
   local tool=$work/conda-install/bin/zbrs-optimize library
   ldd "$tool" >"$work/conda-libraries"
   for library in LLVM boost tbb; do
@@ -114,9 +114,11 @@ check_conda() {
 (($#)) || set -- archive conda trixie sid trixie-corpus sid-corpus
 for part; do
   case $part in
-  archive | conda) "check_$part" ;;
+  archive) check_archive ;;
+  conda) for version in 20 21 22; do check_conda $version; done ;;
   trixie | sid) check_release "$part" ;;
-  trixie-corpus | sid-corpus) in_source "${part%-*}" utils/test-gcc-corpus.py ;;
+  trixie-corpus) in_source trixie utils/test-gcc-corpus.py ;;
+  sid-corpus) in_source sid utils/test-gcc-corpus.py --gcc-flags="$new_features" ;;
   *) echo "error: there is no part '$part'" >&2 && exit 2 ;;
   esac
   echo "$part: passed"
