@@ -22,6 +22,8 @@ static std::vector<std::string> chooseLayout(const BoltRequest &Request) {
   if (Request.LaysOutBlocks)
     Flags.insert(Flags.end(), {"--reorder-blocks=ext-tsp", "--split-functions",
                                "--split-all-cold", "--split-eh"});
+  if (Request.BypassesPlt)
+    Flags.emplace_back("--plt=hot");
   return Flags;
 }
 

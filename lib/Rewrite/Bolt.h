@@ -22,6 +22,7 @@ struct BoltRequest {
   uint64_t FunctionAlignment = 1;
   bool KeepsNops = false;
   bool MasksNoTrack = false;
+  bool BypassesPlt = false;
   /// Rewrite all functions, and not only those that have a profile.
   bool RewritesAll = false;
 

@@ -7,9 +7,11 @@
 #include "Equivalence/Proof.h"
 #include "Repair/BoltInput.h"
 #include "Repair/CounterHooks.h"
+#include "Repair/LazyBinding.h"
 #include "Repair/NoTrack.h"
 #include "Repair/Repair.h"
 
+#include "zbrs/Binary/Plt.h"
 #include "zbrs/Elf/Unwind.h"
 #include "zbrs/Flow/PathCompletion.h"
 #include "zbrs/Formats/Bolt/Conversion.h"
@@ -97,6 +99,10 @@ Rewriter::Rewriter(const InspectedBinary &Inspected, const BoltOptions &Options,
                           Input.findSection("__mcount_loc"),
              .MasksNoTrack =
                  !Profile.Path.empty() && !References.NoTrackBranches.empty()};
+  // The sites that a tracer overwrites may be calls of mcount, through the PLT.
+  Request.BypassesPlt = !Request.instruments() &&
+                        !Input.findSection("__mcount_loc") &&
+                        canBypassPlt(Program, References);
 }
 
 void Rewriter::dropDebugInfo(Error Cause) {
@@ -143,6 +149,8 @@ Error Rewriter::writeInput() {
   Request.UpdatesDebugInfo = Mask.has_value();
   if (Request.MasksNoTrack)
     maskNoTrack(References, *Copy);
+  if (Request.BypassesPlt)
+    lendDynamicFlags(*Copy);
   if (Error Err = adjustInput(Program, *Copy))
     return Err;
   if (Error Err = markSkipped(
@@ -165,6 +173,8 @@ Expected<Attempt> Rewriter::runAndRepair(BoltLog &Log) {
   Expected<ElfImage> Raw = ElfImage::read(Request.Output);
   if (!Raw)
     return Raw.takeError();
+  if (Request.BypassesPlt)
+    restoreDynamicFlags(Input, *Raw);
   Expected<MovedFunctions> Moved = findMovedFunctions(Program, Raw->file());
   if (!Moved)
     return Moved.takeError();
@@ -288,6 +298,7 @@ Expected<Attempt> Rewriter::attempt() {
 
 Rewritten Rewriter::summarize(Attempt Tried) const {
   Rewritten Result{
+      .BypassesPlt = Request.BypassesPlt,
       .DebugInfoLoss = DebugInfoLoss,
       .StaleShare = Tried.Log.findFigure(
                         "\\(([0-9.]+)%\\) belong to functions with invalid") /
@@ -379,13 +390,6 @@ Expected<ByteBuffer> Rewriter::instrument(const std::string &Prefix) {
   if (Error Err = hookCounters(Program, Tried->Output, Prefix))
     return Err;
   return std::move(Tried->Output).takeContents();
-}
-
-/// mold gives PLT slots symbols, so Function::isPlt() alone misses them.
-static bool isInPlt(const Binary &Program, FunctionId Id) {
-  const Function &Each = Program.function(Id);
-  return Each.isPlt() ||
-         Program.file().sectionAt(Each.Address)->Name.starts_with(".plt");
 }
 
 Expected<Rewritten> rewrite(const InspectedBinary &Input,

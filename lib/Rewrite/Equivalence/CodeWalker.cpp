@@ -2,6 +2,8 @@
 
 #include "CodeWalker.h"
 
+#include "zbrs/Binary/Plt.h"
+
 namespace zbrs {
 
 using Mismatch = Difference::Kind;
@@ -86,22 +88,34 @@ CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
   }
 }
 
-/// Follows the nops and direct jumps from \p New in the output. Maps those that
-/// lie in the new code of \p Home to the input address \p Origin.
+/// Whether \p New branches through the GOT slot of the input's \p Stub.
+bool CodeWalker::bypassesStub(const Step &New, LinkAddress Stub) const {
+  std::optional<LinkAddress> Slot = findBranchSlot(Output, New.Address);
+  return Slot && New.Address != Stub && Map.findMovedFrom(Stub) == NoFunction &&
+         Slot == findPlainStubSlot(Program.file(), Stub);
+}
+
+/// Follows the nops and jumps from \p New in the output. Maps those that lie in
+/// the new code of \p Home to the input address Old.LastInside.
 CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
-                                            LinkAddress Origin) {
+                                            const Destination &Old) {
   Destination Result;
   llvm::SmallDenseSet<uint64_t, 8> Targets;
   const MappedFunction *Own = Map.find(Home);
   for (LinkAddress At = New; !Result.IsEndless;) {
-    const Step &Next = Result.First = NewCode.read(At);
+    Step &Next = Result.First = NewCode.read(At);
+    if (Next.Kind == TransferKind::IndirectJump &&
+        bypassesStub(Next, Old.First.Address)) {
+      Next.Kind = TransferKind::Jump;
+      Next.Operand = Old.First.Address;
+    }
     if (!Next.IsNop && Next.Kind != TransferKind::Jump)
       break;
     if (Own && ((At != Own->Entry && NewEntries.contains(raw(At))) ||
                 Program.place(At).isKnown()))
       Own = nullptr;
     if (Own)
-      Map.addRange({At, Origin, uint32_t(Next.Code.size()), Home,
+      Map.addRange({At, Old.LastInside, uint32_t(Next.Code.size()), Home,
                     CodeRange::Kind::Filler});
     At = Next.IsNop ? Next.end() : Next.Operand;
     Result.IsEndless = !Next.IsNop && !Targets.insert(raw(At)).second;
@@ -142,6 +156,9 @@ CodeWalker::skipRedundantBranch(const Step &Old, LinkAddress New) {
 }
 
 std::optional<Match> CodeWalker::expectStep(const Step &Old, const Step &New) {
+  if (Old.Kind == TransferKind::Call &&
+      New.Kind == TransferKind::IndirectCall && bypassesStub(New, Old.Operand))
+    return Match{.NewSize = New.Code.size()};
   auto Applied = References.relocationsIn(Old.Address, Old.Code.size());
   std::optional<Match> Result =
       Set->match(Old, New, Applied, NewCode.codeFrom(New.end()));
@@ -201,7 +218,7 @@ std::optional<CodeWalker::Claim> CodeWalker::advance(const Claim &Open,
   Destination Old = skipOld(Open, Home);
   if (Old.IsUnreachable)
     return std::nullopt;
-  Destination New = skipNew(Open.New, Home, Old.LastInside);
+  Destination New = skipNew(Open.New, Home, Old);
   LinkAddress Was = Old.First.Address, Is = New.First.Address;
   const MappedFunction *Mapped = Map.find(Old.Function);
   if (!New.IsEndless && Map.findMovedFrom(Is) != NoFunction) {

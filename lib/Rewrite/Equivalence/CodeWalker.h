@@ -14,6 +14,8 @@
 // - A conditional branch is dropped if both successors are the same, or if one
 //   lies past the end of the function, as for __builtin_unreachable().
 // - A jump table or a constant island is copied.
+// - A call of a PLT stub, or a jump to it, goes through the stub's GOT slot
+//   instead, if the stub does nothing else.
 //
 //===----------------------------------------------------------------------===//
 
@@ -103,7 +105,8 @@ private:
 
   FunctionId functionAt(LinkAddress Old);
   Destination skipOld(const Claim &Open, FunctionId Home);
-  Destination skipNew(LinkAddress New, FunctionId Home, LinkAddress Origin);
+  Destination skipNew(LinkAddress New, FunctionId Home, const Destination &Old);
+  bool bypassesStub(const Step &New, LinkAddress Stub) const;
   bool markVisited(const Destination &Old, LinkAddress New);
   std::optional<Claim> skipRedundantBranch(const Step &Old, LinkAddress New);
   std::optional<Claim> compare(const Destination &Old, const Step &New);

@@ -75,11 +75,11 @@ static void hideMisfiledRelocations(ElfImage &Copy) {
 
 /// llvm-bolt names a PLT slot after the first alias of its symbol, and so
 /// confuses the slots of two aliases
-/// (RewriteInstance::createPLTBinaryFunction). With their relocations hidden,
-/// it identifies the slots by address instead.
-static void hideAliasSlots(ElfImage &Copy) {
+/// (RewriteInstance::createPLTBinaryFunction). So give the dynamic symbols
+/// names that no function has; repairLoaderTables() restores them.
+static void renameAliasSlots(ElfImage &Copy) {
   SymbolTable Table = symbolsOf(Copy.file(), SHT_DYNSYM);
-  std::map<uint64_t, llvm::SmallVector<const Elf64::Rela *, 1>> SlotsByAddress;
+  std::map<uint64_t, llvm::SmallVector<StringRef, 1>> NamesByAddress;
   for (StringRef Name : {".rela.plt", ".rela.dyn"})
     if (const Section *Rows = Copy.file().findSection(Name))
       for (const Elf64::Rela &Row : entriesOf<Elf64::Rela>(*Rows))
@@ -89,11 +89,13 @@ static void hideAliasSlots(ElfImage &Copy) {
             llvm::is_contained<uint32_t>(
                 {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_AARCH64_JUMP_SLOT},
                 Row.getType(/*isMips64EL=*/false)))
-          SlotsByAddress[Table.Rows[Index].st_value].push_back(&Row);
-  for (const auto &Slots : llvm::make_second_range(SlotsByAddress))
-    if (Slots.size() > 1)
-      for (const Elf64::Rela *Row : Slots)
-        Copy.edit(Row)->r_info = 0;
+          NamesByAddress[Table.Rows[Index].st_value].push_back(
+              Table.nameOf(Table.Rows[Index]));
+  for (const auto &Names : llvm::make_second_range(NamesByAddress))
+    if (Names.size() > 1)
+      for (StringRef Name : Names)
+        if (!Name.empty())
+          *Copy.edit(Name.bytes_begin()) |= 0x80;
 }
 
 /// lld and mold give all versions of a symbol the same name in .symtab, and
@@ -139,7 +141,7 @@ static Error addSymbols(const Binary &Program,
 Error adjustInput(const Binary &Program, ElfImage &Copy) {
   dropMisresolvedRelocations(Copy);
   hideMisfiledRelocations(Copy);
-  hideAliasSlots(Copy);
+  renameAliasSlots(Copy);
   localiseDuplicateGlobals(Copy);
   // findMovedFunctions() needs a symbol for every function. Those known only
   // from an FDE get the name that llvm-bolt would make up, which the profile

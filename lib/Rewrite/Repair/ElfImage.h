@@ -31,10 +31,14 @@ public:
   /// Returns a writable pointer to \p Part, which must point into file().
   template <typename T> T *edit(const T *Part) { return const_cast<T *>(Part); }
 
-  /// Writes the low \p Size bytes of \p Value at \p Place, if they fit there.
+  /// Writes \p Data at \p Place, if it fits there.
+  void write(LinkAddress Place, Bytes Data) {
+    if (Bytes Field = File->bytesFrom(Place); Field.size() >= Data.size())
+      llvm::copy(Data, edit(Field.data()));
+  }
+  /// The same for the low \p Size bytes of \p Value.
   void write(LinkAddress Place, uint64_t Value, size_t Size) {
-    if (Bytes Field = File->bytesFrom(Place); Field.size() >= Size)
-      std::memcpy(edit(Field.data()), &Value, Size);
+    write(Place, {reinterpret_cast<const uint8_t *>(&Value), Size});
   }
 
   /// Replaces the contents of the named sections, which must not be loaded

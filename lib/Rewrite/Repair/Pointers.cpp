@@ -99,6 +99,8 @@ static Error restoreEndSymbol(const ElfFile &Input, ElfImage &Image,
 
 Error repairLoaderTables(const ElfFile &Input, const MovedFunctions &Moved,
                          ElfImage &Image) {
+  if (const Section *Names = Input.findSection(".dynstr"))
+    Image.write(Names->Address, Names->Contents);
   if (Error Err = restoreRelocations(Input, Image))
     return Err;
   for (uint32_t Type : {SHT_SYMTAB, SHT_DYNSYM})

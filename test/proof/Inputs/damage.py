@@ -111,6 +111,15 @@ def bindings():
     return (flip(at + 12) for at in range(start, start + size, 24))
 
 
+def slots():
+    """Leads a call or a jump through the next slot of the GOT."""
+    for offset, size, text in instructions(".text", ".text.cold"):
+        if re.match(r"(call|jmp)q\s+\*.*%rip", text):
+            distance, = struct.unpack_from("i", data, offset + 2)
+            yield offset + 2, struct.pack("i", distance + 8)
+            yield flip(offset + 1, 0x30)  # Between a call and a jump.
+
+
 def patched_calls():
     for offset, size, text in instructions(".bolt.org.text"):
         if re.search(r"call.*<attempt>", text):
