@@ -69,7 +69,7 @@ declare -A groups=(
           sccache dwz debugedit valgrind fakeroot debhelper rpm cpio
           python3-build python3-dev python3-setuptools python3-wheel"
   [gallery]="dpkg-dev bison flex libffi-dev libbz2-dev liblzma-dev
-             clang-19 libclang-rt-22-dev tcl
+             clang-19 libclang-rt-22-dev tcl automake libtool libonig-dev
              $(echo librust-{bstr,clap-2,grep,grep-searcher}-dev \
                librust-{ignore,lazy-static,log,num-cpus,regex,serde}-dev \
                librust-{serde-derive,serde-json,termcolor,walkdir}-dev)"

@@ -19,6 +19,7 @@ from variants import (describe_gain, describe_share, measure_gains, optimise,
 from workshop import run
 
 PROGRAMS: dict[str, Callable[[], Program]] = {
+    "jq": programs.Jq, "cpython-shared": programs.SharedCPython,
     "cpython": programs.CPython, "postgresql": programs.PostgreSQL,
     "compiler": programs.Compiler, "ripgrep": programs.Ripgrep}
 

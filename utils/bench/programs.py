@@ -44,6 +44,15 @@ def replaced(binary: Path, variant: Path) -> Iterator[None]:
         kept.rename(binary)
 
 
+def loading(variant: Path, soname: str) -> Command:
+    """Starts a command whose programs load a variant of a library."""
+    directory = variant.with_name(f"{variant.name}.links")
+    directory.mkdir(exist_ok=True)
+    if not (directory / soname).is_symlink():
+        (directory / soname).symlink_to(variant)
+    return ["env", f"LD_LIBRARY_PATH={directory}"]
+
+
 class Program(ABC):
     title: str
     binary: Path
@@ -75,22 +84,74 @@ class CPython(Program):
         self.title = f"CPython {debian.version_of(self.tree)}"
         self.binary = self.tree / "python"
 
+    def interpreter(self, variant: Path) -> Command:
+        return [variant]
+
     def training(self, variant: Path) -> Command:
-        return [variant, "-m", "test", "--pgo"]
+        return [*self.interpreter(variant), "-m", "test", "--pgo"]
 
     def other_work(self, variant: Path) -> Command:
-        return ["env", "PYTHONHASHSEED=0", variant, "-m", "lib2to3", "-pe",
+        return ["env", "PYTHONHASHSEED=0", *self.interpreter(variant), "-m",
+                "lib2to3", "-pe",
                 *(self.tree / "Lib" / name for name in ["asyncio", "email"])]
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
         with replaced(self.binary, variant):
             # Many of the tests sleep, and those of VSOCK hang in some guests.
-            log = try_run("env", "-C", self.tree, self.binary, "-m", "test",
+            log = try_run("env", "-C", self.tree, "./python", "-m", "test",
                           f"-j{3 * JOBS}", "--timeout=900", "--ignore=*VSOCK*",
                           *sorted(names))
         return {name: result == "passed" for name, result in
                 re.findall(r"(?m)^\d.*\] (test\S+) (\w+)", log)
                 if result != "skipped"}
+
+
+class SharedCPython(CPython):
+    def __init__(self, name: str = "cpython-shared",
+                 configure: str = "") -> None:
+        super().__init__(name, "--enable-shared LDFLAGS_NODIST=-Wl,-rpath,$PWD"
+                               f" {configure}")
+        self.title += ", shared"
+        self.binary = self.tree / "libpython3.11.so.1.0"
+
+    def interpreter(self, variant: Path) -> Command:
+        return [*loading(variant, self.binary.name), self.tree / "python"]
+
+
+class Jq(Program):
+    def __init__(self, name: str = "jq", configure: str = "") -> None:
+        self.tree = debian.unpack("jq", name, patched=True)
+        build_once(self.tree, f"""
+            autoreconf -i
+            ./configure --disable-docs --disable-static LDFLAGS={RELOCS} \\
+              {configure}
+            make -j{JOBS}""")
+        self.title = f"jq {debian.version_of(self.tree)}"
+        self.binary = (self.tree / ".libs/libjq.so.1").resolve()
+
+    def jq(self, variant: Path, *arguments: str | Path) -> Command:
+        return [*loading(variant, "libjq.so.1"), self.tree / ".libs/jq",
+                *arguments]
+
+    def documents(self, name: str) -> Path:
+        return workshop.make(f"{name}.json", lambda output: output.write_text(
+            run(*self.jq(self.binary, "-ncf", INPUTS / f"make-{name}.jq"))))
+
+    def training(self, variant: Path) -> Command:
+        return self.jq(variant, "-scf", INPUTS / "users.jq",
+                       self.documents("users"))
+
+    def other_work(self, variant: Path) -> Command:
+        return self.jq(variant, "-ncf", INPUTS / "orders.jq",
+                       self.documents("orders"))
+
+    def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
+        tests = self.tree / "tests"
+        return {name: subprocess.run(
+            self.jq(variant, "-L", tests / "modules", "--run-tests",
+                    tests / f"{name}.test"),
+            capture_output=True).returncode == 0
+            for name in ["base64", "jq", "onig", "optional"]}
 
 
 class PostgreSQL(Program):
