@@ -13,6 +13,7 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <ctime>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -63,9 +64,11 @@ Error Optimizer::prepareForBolt() {
 }
 
 Error Optimizer::setUp() {
+  std::clock_t Start = std::clock();
   for (const BinaryPaths &Paths : Options.Binaries)
     if (Error Err = addTarget(Paths))
       return Err;
+  InspectionSeconds = double(std::clock() - Start) / CLOCKS_PER_SEC;
   if (Error Err = listInputs(Options.Profiles).moveInto(ProfileFiles))
     return Err;
   if (Error Err = listBuilds(Options.OldBinaries).moveInto(OldBinaries))

@@ -36,7 +36,7 @@ public:
             const std::string &Scratch)
       : Options(Options), Hooks(Hooks), Scratch(Scratch),
         Runs(Options.Workload, Hooks, Scratch,
-             Options.Verify || Options.Train.Runs > 1) {}
+             Options.Verify || Options.Train.mayRepeat()) {}
 
   Expected<OptimizeResult> run(PageRenderer RenderPage);
 
@@ -49,7 +49,12 @@ private:
   Error checkInputsUnchanged() const;
 
   // In Profiles.cpp.
+  LoadOptions loadOptionsOf(const BinaryJob &Each,
+                            const ProfileInputs &Inputs) const;
+  std::string adviseOnRuns(const Completeness &Amount) const;
   Error loadProfiles(ProfileInputs &Inputs);
+  bool needsMoreData(ProfileInputs &Samples) const;
+  double trainingLimit() const;
   Error readProfiles();
   Error trainByCounting(const std::string &Reason);
   Error train();
@@ -69,6 +74,8 @@ private:
   std::vector<TempPath> UnfinishedFiles;
   std::vector<NamedBuild> Binaries, OldBinaries;
   std::vector<InputFile> ProfileFiles;
+  /// The CPU time that loading and inspecting the binaries has taken.
+  double InspectionSeconds = 0;
   Training Trained;
   OptimizeResult Result;
 };

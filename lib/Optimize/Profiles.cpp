@@ -7,10 +7,12 @@
 #include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/SignalRelay.h"
 
+#include <cmath>
+
 namespace zbrs {
 
-/// Loads each target's profile. Some may lack samples, but not all.
-Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
+LoadOptions Optimizer::loadOptionsOf(const BinaryJob &Each,
+                                     const ProfileInputs &Inputs) const {
   using enum LoadOptions::OtherBuilds;
   LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories},
                       .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
@@ -21,15 +23,63 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
     Loading.Others = Required;
   if (Targets.size() > 1)
     Loading.Peers = Binaries;
+  if (Options.Rewrites)
+    Loading.FindReferenced = [&Each] {
+      return findReferenced(Each.Input.program(), Each.Input.References);
+    };
+  return Loading;
+}
 
+/// Returns the seconds within which added runs must end. llvm-bolt takes about
+/// ten times as long as the inspection, so on any machine the default is about
+/// three times llvm-bolt's own time, or a few seconds for a small binary.
+double Optimizer::trainingLimit() const {
+  if (Options.Train.TimeLimit)
+    return std::chrono::duration<double>(*Options.Train.TimeLimit).count();
+  return std::max(10.0, std::round(30 * InspectionSeconds));
+}
+
+/// Whether the samples so far are short of the verdict "enough". Of several
+/// binaries, one that does little of their work does not prolong the training.
+bool Optimizer::needsMoreData(ProfileInputs &Samples) const {
+  constexpr double LeastShare = 0.05;
+  double Total = 0, LargestShort = 0;
+  for (const BinaryJob &Each : Targets) {
+    // loadProfiles() reports the warnings and errors of the whole training.
+    std::vector<Diagnostic> Warnings;
+    std::optional<FlowProfile> Profile = llvm::expectedToStdOptional(
+        loadProfile(Each.Input.Loaded, Samples, loadOptionsOf(Each, Samples),
+                    Warnings));
+    double Share = Profile ? Profile->Quality.ShareInside.value_or(0) : 0;
+    Total += Share;
+    if (Profile && Profile->Quality.Amount.TimesNeeded)
+      LargestShort = std::max(LargestShort, Share);
+  }
+  return LargestShort > LeastShare * Total;
+}
+
+/// Returns a sentence on the flags that record what \p Amount lacks, if any do.
+std::string Optimizer::adviseOnRuns(const Completeness &Amount) const {
+  const TrainingOptions &Train = Options.Train;
+  if (!Amount.TimesNeeded || !Options.Profiles.empty() ||
+      (!Train.Pids.empty() && !Options.Workload.isServer()) ||
+      (Train.AddsRuns && !Trained.RanOutOfTime))
+    return "";
+  std::string Flags = Train.AddsRuns ? "" : " " + Setting::Runs + "=auto";
+  // Leave a margin, as the estimate is rough.
+  if (double Needed = 1.5 * Trained.Seconds * double(*Amount.TimesNeeded);
+      Needed > trainingLimit())
+    Flags += formatv(" {0}={1:F0}s", Setting::TrainingLimit, std::ceil(Needed));
+  return " To do so, pass" + Flags + ".";
+}
+
+/// Loads each target's profile. Some may lack samples, but not all.
+Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
   size_t Unsampled = 0;
   for (BinaryJob &Each : Targets) {
-    if (Options.Rewrites)
-      Loading.FindReferenced = [&] {
-        return findReferenced(Each.Input.program(), Each.Input.References);
-      };
     std::vector<Diagnostic> Warnings;
-    Error Err = loadProfile(Each.Input.Loaded, Inputs, Loading, Warnings)
+    Error Err = loadProfile(Each.Input.Loaded, Inputs,
+                            loadOptionsOf(Each, Inputs), Warnings)
                     .moveInto(Each.Profile);
     llvm::for_each(Warnings, Each.Hooks.OnWarning);
     if (Err) {
@@ -49,7 +99,7 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
                   Sum->HasIpSamples ? "IP samples" : "branches",
                   *Quality.ShareInside, Each.Paths.Input));
     llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
-    Each.Hooks.OnStep(Quality.Amount.describe());
+    Each.Hooks.OnStep(Quality.Amount.describe() + adviseOnRuns(Quality.Amount));
   }
   std::vector<Diagnostic> Warnings;
   Inputs.warnOfUnused(Warnings);
@@ -106,7 +156,11 @@ Error Optimizer::train() {
   if (const std::optional<std::string> &Why = *Reason)
     return trainByCounting(*Why);
 
-  Error Err = sampleWorkload(Options.Train, Runs, Binaries, OldBinaries)
+  auto NeedsMore = [&](ProfileInputs &Samples) {
+    return needsMoreData(Samples);
+  };
+  Error Err = sampleWorkload(Options.Train, Runs, Binaries, OldBinaries,
+                             {NeedsMore, trainingLimit()})
                   .moveInto(Trained);
   if (!Err && (!Trained.Fault || Options.SavedFormat))
     Err = loadProfiles(Trained.Samples);

@@ -3,6 +3,7 @@
 #include "zbrs/Record/Record.h"
 
 #include "zbrs/Collect/Collector.h"
+#include "zbrs/Collect/Process.h"
 #include "zbrs/Record/OutputFile.h"
 #include "zbrs/Support/SignalRelay.h"
 
@@ -185,7 +186,10 @@ Expected<RecordResult> Recorder::run() {
   if (Error Err = File.open())
     return Err;
   if (!Options.Command.empty()) {
-    Expected<Subprocess> Held = Subprocess::hold(Options.Command);
+    Expected<Subprocess> Held = holdProcess({.Command = Options.Command,
+                                             .Stdout = Options.CommandLog,
+                                             .Stderr = Options.CommandLog},
+                                            [] { return true; });
     if (!Held)
       return Held.takeError();
     Program.emplace(std::move(*Held));

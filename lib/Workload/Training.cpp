@@ -22,8 +22,9 @@ namespace {
 class Trainer {
 public:
   Trainer(const TrainingOptions &Options, Harness &Runs,
-          std::vector<MappedFile> Files)
-      : Options(Options), Runs(Runs), SeenBranches(std::move(Files)) {}
+          std::vector<MappedFile> Files, DataGoal Goal)
+      : Options(Options), Runs(Runs), Goal(Goal),
+        SeenBranches(std::move(Files)) {}
 
   Expected<Training> run();
 
@@ -35,22 +36,29 @@ private:
   Expected<ProcessEnd> recordAndFold(const ProcessSetup &Setup,
                                      const Server *Running);
   Error trainOnce();
+  bool wantsMore();
+  bool isAddedRun() const { return Run > Options.Runs; }
   Error checkHasSamples() const;
 
   const TrainingOptions &Options;
   Harness &Runs;
+  DataGoal Goal;
   const JobHooks &Hooks = Runs.Hooks;
   TrainingRuns Repeats{Options, Hooks};
   Novelty SeenBranches;
   TaskLengths Lengths;
   uint64_t Run = 0;
-  CountSet Sum;
-  std::set<std::string> Sources;
+  Training Result{.Samples = {.Sum = CountSet()}};
+  /// The counts of the current run, until it is known to have succeeded.
+  CountSet Latest;
+  /// The next run after which Goal is asked.
+  uint64_t NextCheck = 0;
+  /// False once a run has failed or been idle, as later ones would be too.
+  bool IsRepeatable = true;
   /// Why a run that had samples gave no counts.
   std::optional<Diagnostic> WhyNoCounts;
   /// Run 1's branch count in the binaries; zeroed after an idle-run warning.
   uint64_t FirstBranches = 0;
-  double FirstCpuSeconds = 0;
 };
 
 } // namespace
@@ -65,6 +73,7 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
                           .Training = &SeenBranches,
                           .Lengths = &Lengths,
                           .Command = Setup.Command,
+                          .CommandLog = Setup.Stderr,
                           .Duration = Options.Duration,
                           .Output = Pipe.path()};
   if (Running || !Options.Pids.empty())
@@ -77,15 +86,16 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
       Hooks.OnStep("source: " + Planned.describe());
       llvm::for_each(Planned.Warnings, Hooks.OnWarning);
     }
-    if (!Setup.Command.empty())
-      Hooks.OnStep(formatv("recording run {0} of {1}", Run, Options.Runs));
-    else
+    if (Setup.Command.empty())
       Hooks.OnStep("recording the running processes; Ctrl-C ends the training");
+    else if (!isAddedRun())
+      Hooks.OnStep(formatv("recording run {0} of {1}{2}", Run, Options.Runs,
+                           Options.AddsRuns ? " or more" : ""));
   };
-  std::optional<Expected<RecordResult>> Result;
-  Repeats.supervise([&] { Result = record(Recording, Progress); },
+  std::optional<Expected<RecordResult>> Recorded;
+  Repeats.supervise([&] { Recorded = record(Recording, Progress); },
                     [&] { return Running && Running->hasEnded(); });
-  return std::move(*Result);
+  return std::move(*Recorded);
 }
 
 /// Folds the recording from \p Pipe into counts. Closes the pipe on return, so
@@ -109,8 +119,9 @@ void Trainer::addRun(CountSet Folded) {
              Branches < FirstBranches / 10 && !countCtrlC()) {
     Hooks.OnWarning(describeIdleRun("run " + Twine(Run), "the first"));
     FirstBranches = 0;
+    IsRepeatable = false;
   }
-  Sum.add(std::move(Folded));
+  Result.Samples.Sum->add(std::move(Folded));
 }
 
 Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
@@ -134,18 +145,19 @@ Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
     return Recorded.takeError();
   }
   if (Folded)
-    Sources.merge(Folded->Sources);
+    Result.Samples.Sources.merge(Folded->Sources);
   else if (Diagnostic Cause = takeDiagnostic(Folded.takeError());
            Recorded->Samples)
     WhyNoCounts = std::move(Cause);
-  addRun(Folded && Folded->Sum ? std::move(*Folded->Sum) : CountSet());
+  if (Folded && Folded->Sum)
+    Latest = std::move(*Folded->Sum);
 
   // Treat the workload's death by Ctrl-C or a forwarded signal as an interrupt.
   if (Recorded->Signal == SIGINT
           ? !countCtrlC()
           : Recorded->Signal && Recorded->Signal == lastSignal())
     noteInterrupt(Recorded->Signal);
-  if (!Recorded->ExitStatus) {
+  if (!Recorded->ExitStatus && !isAddedRun()) {
     llvm::for_each(Recorded->Warnings, Hooks.OnWarning);
     if (Recorded->Lookaheads && Recorded->Lookaheads->Overhead)
       Hooks.OnStep(formatv("overhead: {0:P0} of the workload's CPU time",
@@ -163,7 +175,9 @@ Error Trainer::trainOnce() {
     return Err;
   if (Error Err = Runs.prepare())
     return Err;
-  ProcessSetup Setup{.Stdout = "", .Stderr = ""};
+  // The user sees the output of only those runs that were asked for.
+  std::string Log = isAddedRun() ? "/dev/null" : "";
+  ProcessSetup Setup{.Stdout = Log, .Stderr = Log};
   if (Options.Pids.empty())
     Setup.Command = Runs.Options.Command;
   Expected<RunEnd> End =
@@ -173,13 +187,13 @@ Error Trainer::trainOnce() {
   if (!End)
     return End.takeError();
   if (Run == 1 && Options.Pids.empty())
-    FirstCpuSeconds = End->CpuSeconds;
+    Result.CpuSeconds = End->CpuSeconds;
   return End->Fault ? fail(describeTrainingFault(*End->Fault))
                     : Error::success();
 }
 
 Error Trainer::checkHasSamples() const {
-  if (Sum.Totals.Samples)
+  if (Result.Samples.Sum->Totals.Samples)
     return Error::success();
   if (WhyNoCounts)
     return fail(FailureKind::NotSampled, WhyNoCounts->Message);
@@ -193,11 +207,49 @@ Error Trainer::checkHasSamples() const {
               "give it more work; a second of CPU time is a good start");
 }
 
+bool Trainer::wantsMore() {
+  if (!Options.AddsRuns || !IsRepeatable)
+    return false;
+  bool HasTime =
+      Result.Seconds * double(Run + 1) / double(Run) <= Goal.MaxSeconds;
+  // Judging can take longer than a run, so it waits for a quarter more data.
+  if (HasTime && Run < NextCheck)
+    return true;
+  NextCheck = Run + Run / 4;
+  if (!Goal.NeedsMore(Result.Samples))
+    return false;
+  if (HasTime && !isAddedRun())
+    Hooks.OnStep(formatv("recording more runs, without their output, until "
+                         "there is enough data or training has taken {0:F0} s",
+                         Goal.MaxSeconds));
+  Result.RanOutOfTime = !HasTime;
+  return HasTime;
+}
+
 Expected<Training> Trainer::run() {
-  Error Err = Repeats.repeat([&](uint64_t Number) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point Start = Clock::now();
+  auto RunOnce = [&](uint64_t Number) -> Error {
     Run = Number;
-    return trainOnce();
-  });
+    Error Err = trainOnce();
+    Result.Seconds =
+        std::chrono::duration<double>(Clock::now() - Start).count();
+    if (!Err || !isAddedRun() || countCtrlC() || pendingInterrupt()) {
+      addRun(std::exchange(Latest, {}));
+      return Err;
+    }
+    // The user did not ask for this run, so its failure must not end the job.
+    Hooks.OnWarning({formatv("run {0} is left out, and ends the training: {1}",
+                             Run, takeDiagnostic(std::move(Err)).Message),
+                     "make the workload repeatable with " + Setting::Prepare +
+                         ", or pass " + Setting::Runs + "=1"});
+    IsRepeatable = false;
+    return Error::success();
+  };
+  Error Err = Repeats.repeat(RunOnce, [&] { return wantsMore(); });
+  if (isAddedRun())
+    Hooks.OnStep(
+        formatv("recorded {0:N} runs in {1:F1} s", Run, Result.Seconds));
   bool IsHardToRepeat = Repeats.wasCutShort() || !Options.Pids.empty();
   if (Err &&
       (!IsHardToRepeat || (Options.NeedsWholeTraining && pendingInterrupt())))
@@ -207,12 +259,10 @@ Expected<Training> Trainer::run() {
       noteInterrupt(SIGINT);
     return llvm::joinErrors(std::move(Err), std::move(Empty));
   }
-  return Training{
-      .Samples = {.Sum = std::move(Sum), .Sources = std::move(Sources)},
-      .CpuSeconds = FirstCpuSeconds,
-      .WasCutShort = Repeats.wasCutShort(),
-      .Fault =
-          Err ? std::optional(takeDiagnostic(std::move(Err))) : std::nullopt};
+  Result.WasCutShort = Repeats.wasCutShort();
+  if (Err)
+    Result.Fault = takeDiagnostic(std::move(Err));
+  return std::move(Result);
 }
 
 /// Fails if the processes \p Pids run a build of \p Wanted that is neither
@@ -246,7 +296,8 @@ static Error checkBuildIsKnown(const std::vector<pid_t> &Pids,
 
 Expected<Training> sampleWorkload(const TrainingOptions &Options, Harness &Runs,
                                   std::span<const NamedBuild> Binaries,
-                                  std::span<const NamedBuild> OldBinaries) {
+                                  std::span<const NamedBuild> OldBinaries,
+                                  DataGoal Goal) {
   for (const NamedBuild &Each : Binaries)
     if (Error Err = checkBuildIsKnown(Options.Pids, Each, OldBinaries))
       return Err;
@@ -256,7 +307,7 @@ Expected<Training> sampleWorkload(const TrainingOptions &Options, Harness &Runs,
       if (llvm::SmallString<128> Path;
           !llvm::sys::fs::real_path(Each.Path, Path) || !Each.Id.empty())
         Files.push_back({.Name = Path.str().str(), .Id = Each.Id});
-  return Trainer(Options, Runs, std::move(Files)).run();
+  return Trainer(Options, Runs, std::move(Files), Goal).run();
 }
 
 Expected<std::optional<std::string>>

@@ -16,10 +16,13 @@ void TrainingRuns::noticeCtrlC() {
     Hooks.OnStep("Ctrl-C has ended the training; another ends the job");
 }
 
-Error TrainingRuns::repeat(llvm::function_ref<Error(uint64_t)> RunOnce) {
+Error TrainingRuns::repeat(llvm::function_ref<Error(uint64_t)> RunOnce,
+                           llvm::function_ref<bool()> WantsMore) {
   if (Error Err = checkInterrupt())
     return Err;
-  for (uint64_t Run = 1; Run <= Options.Runs && !WasCutShort; ++Run) {
+  for (uint64_t Run = 1;
+       !WasCutShort && (Run <= Options.Runs || (WantsMore && WantsMore()));
+       ++Run) {
     Error Err = RunOnce(Run);
     noticeCtrlC();
     if (countCtrlC() > (Options.NeedsWholeTraining ? 0 : 1)) {

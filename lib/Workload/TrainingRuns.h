@@ -15,7 +15,9 @@ public:
   /// Calls \p RunOnce with each run's number, from 1. Unless NeedsWholeTraining
   /// is set, the first Ctrl-C only ends the loop: the interrupt is cleared, and
   /// any error of the interrupted run is dropped.
-  Error repeat(llvm::function_ref<Error(uint64_t)> RunOnce);
+  /// After the runs that were asked for, it goes on while \p WantsMore agrees.
+  Error repeat(llvm::function_ref<Error(uint64_t)> RunOnce,
+               llvm::function_ref<bool()> WantsMore = nullptr);
 
   /// Calls \p Wait, which waits for the SignalRelay's child. Ends the child if
   /// it lingers after a signal, and kills it as soon as \p IsPointless is true.

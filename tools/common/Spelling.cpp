@@ -111,6 +111,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--verify", "optimize"};
   case Setting::Runs:
     return {"--runs", "optimize"};
+  case Setting::TrainingLimit:
+    return {"--max-training", "optimize"};
   case Setting::OutputDirectory:
     return {"--output-dir", "optimize"};
   case Setting::OldBinary:

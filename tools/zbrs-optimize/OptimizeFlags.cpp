@@ -47,7 +47,7 @@ static Error checkAttaching(const OptimizeOptions &Options) {
   if (Workload.isServer() && Options.Train.Duration)
     return failUsage("--load and --duration both say how long to record",
                      "leave out one of the two");
-  if (!Workload.isServer() && Options.Train.Runs > 1)
+  if (!Workload.isServer() && Options.Train.mayRepeat())
     return failUsage("with --pid, --runs needs a --load to repeat",
                      "give a longer --duration instead");
   if (!Workload.Command.empty() && !Options.Verify)
@@ -84,7 +84,7 @@ static Error checkFlags(const OptimizeOptions &Options) {
                           !Workload.Prepare.empty()))
     return failUsage("with --profile, the command would never run",
                      "leave out one of the two, or add --verify");
-  if (Options.Train.Runs > 1 || Options.Train.Sampling.Source ||
+  if (Options.Train.mayRepeat() || Options.Train.Sampling.Source ||
       Options.Train.Instruments)
     return failUsage("--runs and --source have no meaning with --profile",
                      "leave them out, as nothing is recorded");
@@ -182,11 +182,38 @@ static Error chooseFormat(StringRef Name, bool IsOneBinary, BinaryPaths &Given,
   return Error::success();
 }
 
+/// \p Runs and \p TimeLimit are the values of their flags, or empty.
+static Error chooseRuns(StringRef Runs, StringRef TimeLimit,
+                        OptimizeOptions &Options) {
+  constexpr uint64_t MaxRuns = 10'000;
+  TrainingOptions &Train = Options.Train;
+  const WorkloadOptions &Workload = Options.Workload;
+  if (!Runs.empty() && Runs != "auto") {
+    if (Runs.getAsInteger(10, Train.Runs) || !Train.Runs ||
+        Train.Runs > MaxRuns)
+      return failUsage(formatv("--runs takes a whole number from 1 to {0}, or "
+                               "'auto', not '{1}'",
+                               MaxRuns, Runs),
+                       "correct it, or leave it out");
+    return TimeLimit.empty() ? Error::success()
+                             : failUsage("--max-training is for --runs=auto",
+                                         "leave out one of the two");
+  }
+  bool IsRepeatedAnyway =
+      Workload.isServer() ||
+      (Train.Pids.empty() && (Options.Verify || !Workload.Prepare.empty()));
+  Train.AddsRuns = !Runs.empty() || !TimeLimit.empty() ||
+                   (IsRepeatedAnyway && Options.Profiles.empty());
+  return TimeLimit.empty()
+             ? Error::success()
+             : parseTime(TimeLimit, "--max-training").moveInto(Train.TimeLimit);
+}
+
 Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   OptimizeOptions Options;
   BinaryPaths Given;
-  std::optional<uint64_t> Runs;
-  std::string Source = "auto", OutputDirectory, Duration, Format;
+  std::string Source = "auto", OutputDirectory, Duration, Format, Runs,
+              TimeLimit;
   std::vector<std::string> Pids;
   bool Verifies = false;
   RateFlags Rate;
@@ -236,8 +263,13 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.section("The profile");
   Flags.flag("whole-training", Options.Train.NeedsWholeTraining,
              "let Ctrl-C end the job, not just the training");
-  Flags.number("runs", "N", Runs, 1, 10'000,
-               "record the workload N times (default: 1)");
+  Flags.text(
+      "runs", "N", Runs,
+      "record the workload N times, or with 'auto' until there is enough "
+      "data (default: auto with --verify, --load or --prepare, else 1)");
+  Flags.text("max-training", "TIME", TimeLimit,
+             "the time within which --runs=auto ends, and which implies it "
+             "(default: about three times llvm-bolt's, and at least 10s)");
   Flags.text(
       "source", "NAME", Source,
       "what to record with: auto (default) takes the best of brs (Zen3), "
@@ -299,7 +331,8 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Options.PageDepth.Inside = Inside.value_or(Options.PageDepth.Inside);
   if (Error Err = addBinaries(**Operands, Given, OutputDirectory, Options))
     return Err;
-  Options.Train.Runs = Runs.value_or(Options.Train.Runs);
+  if (Error Err = chooseRuns(Runs, TimeLimit, Options))
+    return Err;
   constexpr StringRef Instrument = "instrument";
   Options.Train.Instruments = Source == Instrument;
   if (!Options.Train.Instruments)

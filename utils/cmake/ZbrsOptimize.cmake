@@ -142,7 +142,7 @@ endfunction()
 function(zbrs_optimize)
   set(switches ALL VERIFY TRAIN PGO NO_BOLT NO_INSTALL)
   # Each of these becomes the flag of its name.
-  set(training RUNS SOURCE BOLT PREPARE READY READY_TIMEOUT LOAD)
+  set(training RUNS MAX_TRAINING SOURCE BOLT PREPARE READY READY_TIMEOUT LOAD)
   set(path_lists PROFILE OLD_BINARY)
   set(flags SAVE_PROFILE OUTPUT_DIR PID DURATION MIN_SPEEDUP ${training})
   set(values TARGET OUTPUT WORKING_DIRECTORY PGO_PROFILE SAVE_PGO_PROFILE

@@ -212,6 +212,7 @@ macro(_zbrs_begin_pgo)
   # BOLT's stored profile leaves nothing to train for.
   if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_STAGE STREQUAL "use" OR NOT arg_PGO))
     set(arg_RUNS "")
+    set(arg_MAX_TRAINING "")
     set(arg_SOURCE "")
     if(NOT arg_VERIFY)
       foreach(keyword IN ITEMS COMMAND PREPARE READY READY_TIMEOUT LOAD)

@@ -27,6 +27,8 @@ struct RecordOptions {
   Target Targets;
   /// With another target, this is optional and only says how long to record.
   std::vector<std::string> Command;
+  /// If set, the file that takes both output streams of Command.
+  std::string CommandLog;
   std::optional<std::chrono::milliseconds> Duration;
 
   std::string Output = "perf.data";

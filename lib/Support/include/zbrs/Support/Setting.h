@@ -64,6 +64,7 @@ enum class Setting : char {
   BoltLog,
   Verify,
   Runs,
+  TrainingLimit,
   OutputDirectory,
   OldBinary,
   VerifyFile,

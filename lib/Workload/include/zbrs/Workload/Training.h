@@ -15,6 +15,10 @@ struct TrainingOptions {
   std::vector<pid_t> Pids;
   std::optional<std::chrono::milliseconds> Duration;
   uint64_t Runs = 1;
+  /// Whether sampled runs are added to those until there is enough data.
+  bool AddsRuns = false;
+  /// No run is added that would end later; by default the job chooses.
+  std::optional<std::chrono::milliseconds> TimeLimit;
   /// If set, Ctrl-C aborts the whole job instead of only ending the training.
   bool NeedsWholeTraining = false;
 
@@ -25,6 +29,8 @@ struct TrainingOptions {
   /// Count with llvm-bolt's instrumentation, and sample nothing.
   bool Instruments = false;
   std::string Sysroot = "/";
+
+  bool mayRepeat() const { return Runs > 1 || AddsRuns; }
 };
 
 struct Training {
@@ -34,7 +40,10 @@ struct Training {
   /// never ran that binary.
   std::vector<std::optional<FdataProfile>> Counted{};
   double CpuSeconds =
-      0; ///< The first run's CPU time, if the command was sampled.
+      0;              ///< The first run's CPU time, if the command was sampled.
+  double Seconds = 0; ///< The wall time of all sampled runs.
+  /// More runs were wanted, and would have passed the time limit.
+  bool RanOutOfTime = false;
   bool WasCutShort = false; ///< Ctrl-C ended the training.
   /// An error in a training that is hard to repeat. It is returned here, with
   /// the samples, because they may still be worth saving.
@@ -46,13 +55,21 @@ struct Training {
 Expected<std::optional<std::string>>
 findReasonToCount(const TrainingOptions &Options);
 
+/// Decides how many runs TrainingOptions::AddsRuns adds.
+struct DataGoal {
+  /// Is given the samples so far.
+  llvm::function_ref<bool(ProfileInputs &)> NeedsMore;
+  double MaxSeconds; ///< Of the whole training.
+};
+
 /// Samples the workload. Each recording is piped and folded into counts as it
 /// arrives, so memory and disk use do not grow with the workload's length.
 /// Attached processes may run \p OldBinaries instead of \p Binaries. If the
 /// samples yield no counts, the error has the kind NotSampled.
 Expected<Training> sampleWorkload(const TrainingOptions &Options, Harness &Runs,
                                   std::span<const NamedBuild> Binaries,
-                                  std::span<const NamedBuild> OldBinaries);
+                                  std::span<const NamedBuild> OldBinaries,
+                                  DataGoal Goal);
 
 /// Returns an instrumented copy of the binary with the given index, which
 /// writes its profiles to paths that begin with \p Prefix.
