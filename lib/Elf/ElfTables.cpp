@@ -41,4 +41,17 @@ Expected<SymbolTable> SymbolTable::linkedTo(const ParsedElf &Elf,
   return readSymbolTable(Elf, **Linked);
 }
 
+bool isStaticProgram(const ElfFile &File) {
+  using namespace llvm::ELF;
+  const ElfTables &Tables = File.tables();
+  auto Entries = llvm::expectedToStdOptional(Tables.Elf.dynamicEntries());
+  return File.hasFixedAddress()
+             ? !Tables.findSegment(PT_DYNAMIC)
+             : !Tables.findSegment(PT_INTERP) && Entries &&
+                   llvm::any_of(*Entries, [](const Elf64::Dyn &Entry) {
+                     return Entry.d_tag == DT_FLAGS_1 &&
+                            (Entry.getVal() & DF_1_PIE);
+                   });
+}
+
 } // namespace zbrs

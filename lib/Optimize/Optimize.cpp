@@ -215,6 +215,7 @@ Error Optimizer::writeOutput(const BinaryJob &Each) {
     return File.takeError();
   Moves =
       measureCoverage(Each.Input.program(), **File, *Output, Options.BoltArgs);
+  llvm::append_range(Advice, adviseOnCalls(Profile));
   if (LoadedBinary Loaded(std::move(*File)); !Each.Paths.Page.empty())
     if (Error Err = reportRewrite(Profile, Loaded, *Moves, Options, Each.Hooks)
                         .moveInto(Report))
@@ -275,6 +276,10 @@ Expected<OptimizeResult> Optimizer::run(PageRenderer RenderPage) {
                            Options.IsInPlace, Each.Hooks))
       return Err;
   }
+  Result.NextSteps = chooseSteps(std::move(Advice));
+  for (std::optional<BinaryReport> &Report : Result.Reports)
+    if (Report && Report->Rewritten)
+      Report->Rewritten->NextSteps = Result.NextSteps;
   if (Options.Verify)
     if (Error Err = verify(Runs, describeSides(), *Options.Verify)
                         .moveInto(Result.Verified))

@@ -3,6 +3,8 @@
 #ifndef ZBRS_LIB_OPTIMIZE_OPTIMIZER_H
 #define ZBRS_LIB_OPTIMIZE_OPTIMIZER_H
 
+#include "Advice.h"
+
 #include "zbrs/Input/LoadProfile.h"
 #include "zbrs/Optimize/Optimize.h"
 #include "zbrs/Rewrite/Rewrite.h"
@@ -77,6 +79,7 @@ private:
   /// The CPU time that loading and inspecting the binaries has taken.
   double InspectionSeconds = 0;
   Training Trained;
+  std::vector<NextStep> Advice;
   OptimizeResult Result;
 };
 

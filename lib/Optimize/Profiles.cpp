@@ -1,7 +1,6 @@
 //===- Profiles.cpp - Gets and saves the profiles of a job ----------------===//
 
 #include "Optimizer.h"
-#include "Summary.h"
 
 #include "zbrs/Input/SavedProfile.h"
 #include "zbrs/Rewrite/Pins.h"
@@ -105,7 +104,7 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
   Inputs.warnOfUnused(Warnings);
   llvm::for_each(Warnings, Hooks.OnWarning);
   if (Inputs.Sum)
-    Result.Others = listBusyFiles(
+    Advice = adviseOnOtherFiles(
         *Inputs.Sum,
         llvm::to_vector(llvm::concat<NamedBuild>(Binaries, OldBinaries)));
   return Error::success();

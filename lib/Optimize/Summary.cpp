@@ -5,10 +5,9 @@
 #include "zbrs/Elf/Bat.h"
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Report/SourcePlaces.h"
-#include "zbrs/Rewrite/Rewritable.h"
+#include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 namespace zbrs {
 
@@ -38,7 +37,8 @@ static uint64_t estimateStrippedSize(const ElfFile &File) {
 Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
                          const Rewritten &Result,
                          const BoltArguments &Arguments) {
-  Coverage Moves{.ProvenFunctions = Result.ProvenFunctions,
+  Coverage Moves{.BoltFlags = Result.BoltFlags,
+                 .ProvenFunctions = Result.ProvenFunctions,
                  .ProvenInstructions = Result.ProvenInstructions,
                  .UnprovenFunctions = Result.Unproven.size(),
                  .SizeBefore = Input.file().image().getBufferSize(),
@@ -88,6 +88,21 @@ Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
   return Moves;
 }
 
+/// Returns how training was asked for, in the words of a command line.
+static std::string describeWorkload(const OptimizeOptions &Options) {
+  if (!Options.Profiles.empty())
+    return "";
+  const std::vector<pid_t> &Pids = Options.Train.Pids;
+  std::string Text = Pids.empty()
+                         ? shellQuoteAll(Options.Workload.Command)
+                         : formatv("process {0:$[, ]}",
+                                   llvm::make_range(Pids.begin(), Pids.end()))
+                               .str();
+  if (Options.Workload.isServer())
+    Text += ", under the load " + shellQuote(Options.Workload.Load);
+  return Text;
+}
+
 Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
                                      LoadedBinary &Output,
                                      const Coverage &Moves,
@@ -102,7 +117,9 @@ Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
     return Err;
   BinaryReport Report;
   Report.InputPath = llvm::join(Options.Profiles, ", ");
-  Report.Rewritten = {.OutputPath = Output.file().path().str(), .Moves = Moves};
+  Report.Rewritten = {.OutputPath = Output.file().path().str(),
+                      .Workload = describeWorkload(Options),
+                      .Moves = Moves};
   if (Error Err = addProfile(Profile, Options.PageDepth, Report,
                              HasNote ? &Output.program() : nullptr))
     return Err;
@@ -111,27 +128,6 @@ Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
     Hooks.OnWarning(
         takeDiagnostic(locate("the page lacks source lines", std::move(Err))));
   return Report;
-}
-
-std::vector<BusyFile> listBusyFiles(const CountSet &Sampled,
-                                    std::span<const NamedBuild> Known) {
-  constexpr double LeastShare = 0.05;
-  std::vector<BusyFile> Busy;
-  for (const auto &[Id, Path, Arrivals] : listSampledFiles(Sampled)) {
-    double Share = double(Arrivals) /
-                   double(std::max<uint64_t>(Sampled.Totals.Entries, 1));
-    if (Share < LeastShare || !llvm::sys::fs::is_regular_file(Path) ||
-        llvm::any_of(
-            Known,
-            [&Id = Id, &Path = Path](const NamedBuild &Each) {
-              return (!Id.empty() && Each.Id == Id) || Each.isNamedLike(Path);
-            }))
-      continue;
-    if (auto File = llvm::expectedToStdOptional(ElfFile::open(Path));
-        File && !llvm::errorToBool(checkRewritable(**File)))
-      Busy.push_back({Path, Share});
-  }
-  return Busy;
 }
 
 } // namespace zbrs

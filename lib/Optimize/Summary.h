@@ -20,11 +20,6 @@ Expected<BinaryReport> reportRewrite(const FlowProfile &Profile,
                                      const OptimizeOptions &Options,
                                      const JobHooks &Hooks);
 
-/// Returns the rewritable files outside \p Known that hold a large share of the
-/// samples.
-std::vector<BusyFile> listBusyFiles(const CountSet &Sampled,
-                                    std::span<const NamedBuild> Known);
-
 } // namespace zbrs
 
 #endif // ZBRS_LIB_OPTIMIZE_SUMMARY_H

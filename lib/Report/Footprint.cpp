@@ -13,16 +13,18 @@ Outlook judgeLayout(const Footprint &Now, const Footprint &Packed) {
   bool Fits = Lines <= CacheLines && Pages <= TlbEntries;
   bool IsPacked = Pages < 2 * Packed.Pages.front();
   bool Pays = !Fits && !IsPacked;
-  return {Pays,
-          formatv("Layout is likely to pay{0}: 90% of the execution "
-                  "takes {1:N} cache line{2} on "
-                  "{3:N} page{4}, {5} a typical first-level cache ({6} lines) "
-                  "and TLB ({7} pages) hold{8}. "
-                  "This is a rule of thumb, not a measurement.",
-                  Pays ? "" : " only a little", Lines, Lines == 1 ? "" : "s",
-                  Pages, Pages == 1 ? "" : "s", Fits ? "which" : "more than",
-                  CacheLines, TlbEntries,
-                  Fits || Pays ? "" : ", but is nearly packed already")};
+  return {
+      Pays,
+      formatv("{0}: 90% of the execution takes {1:N} cache line{2} on "
+              "{3:N} page{4}, {5} a typical first-level cache ({6} lines) "
+              "and TLB ({7} pages) hold{8}. {9}",
+              Pays ? "Layout is likely to pay" : "Packing has little to gain",
+              Lines, Lines == 1 ? "" : "s", Pages, Pages == 1 ? "" : "s",
+              Fits ? "which" : "more than", CacheLines, TlbEntries,
+              Fits || Pays ? "" : ", but is nearly packed already",
+              Pays ? "This is a rule of thumb, not a measurement."
+                   : "Fewer taken branches can still pay; only a measurement "
+                     "tells.")};
 }
 
 } // namespace zbrs

@@ -248,6 +248,7 @@ static void distinguishNames(BinaryReport &Report) {
 Error addProfile(const FlowProfile &Profile, const ReportDepth &Depth,
                  BinaryReport &Report, const Binary *Optimised) {
   Report.BinaryPath = Profile.program().file().path();
+  Report.BinaryId = Profile.program().file().buildId().toHex();
   Report.Quality = Profile.Quality;
   Report.HasMispredicts = Profile.HasMispredicts;
   Report.HasIpSamples = Profile.hasIpSamples();

@@ -34,8 +34,8 @@ static bool concernsInstrumenting(StringRef Word) {
          Word.contains("lse-atomics") || Word.contains("runtime-lib");
 }
 
-static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
-                                            const BoltRequest &Request) {
+std::vector<std::string> chooseBoltFlags(const BoltArguments &Arguments,
+                                         const BoltRequest &Request) {
   std::vector<std::string> Flags{"--instrument"};
   if (!Request.instruments())
     Flags = chooseLayout(Request);
@@ -61,6 +61,12 @@ static std::vector<std::string> chooseFlags(const BoltArguments &Arguments,
   for (const std::string &Word : Arguments.Words) // A flag's last value wins.
     if (!Request.instruments() || concernsInstrumenting(Word))
       Flags.push_back(Word);
+  // llvm-bolt damages DWARF that DebugInfoMask has not prepared, so override
+  // the user's --update-debug-sections.
+  if (Request.UpdatesDebugInfo)
+    Flags.emplace_back("--update-debug-sections");
+  else if (Arguments.find("update-debug-sections"))
+    Flags.emplace_back("--update-debug-sections=0");
   return Flags;
 }
 
@@ -72,14 +78,8 @@ static uint64_t sizeOf(StringRef Path) {
 Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
               BoltLog &Log) {
   const BoltProgram &Bolt = Options.Program;
-  std::vector<std::string> Command = chooseFlags(Options.Arguments, Request);
-  // llvm-bolt damages DWARF that DebugInfoMask has not prepared, so override
-  // the user's --update-debug-sections.
-  if (Request.UpdatesDebugInfo ||
-      Options.Arguments.find("update-debug-sections"))
-    Command.emplace_back(Request.UpdatesDebugInfo
-                             ? "--update-debug-sections"
-                             : "--update-debug-sections=0");
+  std::vector<std::string> Command =
+      chooseBoltFlags(Options.Arguments, Request);
   // llvm-bolt 19 looks for its runtime library relative to argv[0], without
   // resolving symbolic links.
   llvm::SmallString<128> Program;
@@ -88,8 +88,7 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
       llvm::sys::fs::real_path(*Found, Program))
     Program = Bolt.Path;
   Command.emplace(Command.begin(), Program);
-  Options.OnStep("running " +
-                 llvm::join(llvm::map_range(Command, shellQuote), " "));
+  Options.OnStep("running " + shellQuoteAll(Command));
   // llvm-bolt names the functions whose blocks it cannot reorder only at -v=1.
   if (!Options.Arguments.find("v") && !Request.instruments())
     Command.emplace_back("-v=1");

@@ -29,6 +29,10 @@ struct BoltRequest {
   bool instruments() const { return Profile.empty(); }
 };
 
+/// Returns the flags that decide what llvm-bolt does, without those for files.
+std::vector<std::string> chooseBoltFlags(const BoltArguments &Arguments,
+                                         const BoltRequest &Request);
+
 /// Runs llvm-bolt once, and sets \p Log even if the run fails.
 Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
               BoltLog &Log);

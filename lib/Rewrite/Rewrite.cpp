@@ -12,12 +12,14 @@
 #include "Repair/Repair.h"
 
 #include "zbrs/Binary/Plt.h"
+#include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Elf/Unwind.h"
 #include "zbrs/Flow/PathCompletion.h"
 #include "zbrs/Formats/Bolt/Conversion.h"
 #include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/HugePages.h"
+#include "zbrs/Support/ShellQuote.h"
 #include "zbrs/Support/SignalRelay.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -298,7 +300,7 @@ Expected<Attempt> Rewriter::attempt() {
 
 Rewritten Rewriter::summarize(Attempt Tried) const {
   Rewritten Result{
-      .BypassesPlt = Request.BypassesPlt,
+      .BoltFlags = shellQuoteAll(chooseBoltFlags(Options.Arguments, Request)),
       .DebugInfoLoss = DebugInfoLoss,
       .StaleShare = Tried.Log.findFigure(
                         "\\(([0-9.]+)%\\) belong to functions with invalid") /

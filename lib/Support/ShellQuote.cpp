@@ -8,12 +8,16 @@
 namespace zbrs {
 
 std::string shellQuote(llvm::StringRef Word) {
-  auto HasIpSamples = [](char C) {
+  auto IsPlain = [](char C) {
     return llvm::isAlnum(C) || llvm::StringRef("%+,-./:=@_").contains(C);
   };
-  if (!Word.empty() && llvm::all_of(Word, HasIpSamples))
+  if (!Word.empty() && llvm::all_of(Word, IsPlain))
     return Word.str();
   return "'" + llvm::join(llvm::split(Word, '\''), "'\\''") + "'";
+}
+
+std::string shellQuoteAll(std::span<const std::string> Words) {
+  return llvm::join(llvm::map_range(Words, shellQuote), " ");
 }
 
 } // namespace zbrs

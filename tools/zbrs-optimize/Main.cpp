@@ -88,10 +88,12 @@ static llvm::json::Value toJson(const OptimizeOptions &Options,
                  {"stripped_after", Layout->StrippedAfter}};
     Binaries.push_back(std::move(Entry));
   }
-  return Object{{"binaries", std::move(Binaries)},
-                {"verification", Result.Verified
-                                     ? toJson(*Result.Verified, *Options.Verify)
-                                     : Value(nullptr)}};
+  return Object{
+      {"binaries", std::move(Binaries)},
+      {"next_steps", Array(llvm::map_range(Result.NextSteps, asUnicode))},
+      {"verification", Result.Verified
+                           ? toJson(*Result.Verified, *Options.Verify)
+                           : Value(nullptr)}};
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -139,10 +141,6 @@ static Error run(const Console &Out, int Argc, char **Argv) {
              Options.Binaries.size() > 1 ? Paths.Input + ": " : "");
     Out.say("wrote " + Paths.Output);
   }
-  for (const auto &[Path, Share] : Result->Others)
-    Out.say(formatv("{0} had {1:P1} of the branches, and has relocations; name "
-                    "it too, to optimise it",
-                    Path, Share));
   if (Result->Verified)
     report(Out, *Result->Verified, Options.Workload);
   else
@@ -153,6 +151,8 @@ static Error run(const Console &Out, int Argc, char **Argv) {
   for (auto [Paths, Report] : llvm::zip(Options.Binaries, Result->Reports))
     if (Report)
       Out.say("wrote " + Paths.Page);
+  for (const std::string &Step : Result->NextSteps)
+    Out.say("next: " + Step);
   return Error::success();
 }
 

@@ -44,6 +44,34 @@ static void writeVerdict(const BinaryReport &Report, raw_ostream &OS) {
   OS << "</section>\n";
 }
 
+static void writeHeader(const BinaryReport &Report, StringRef Title,
+                        raw_ostream &OS) {
+  OS << "<header><h1>" << Title << R"(</h1><p class="note"><code>)"
+     << htmlText(Report.InputPath) << "</code> "
+     << htmlText(Report.Quality.Source) << "</p>";
+  auto Line = [&](StringRef Name, StringRef Value) {
+    if (!Value.empty())
+      OS << R"(<p class="note">)" << Name << ": <code>" << htmlText(Value)
+         << "</code></p>";
+  };
+  Line("Build id", Report.BinaryId);
+  if (Report.Rewritten) {
+    Line("Trained on", Report.Rewritten->Workload);
+    Line("llvm-bolt's flags", Report.Rewritten->Moves.BoltFlags);
+  }
+  OS << "</header>\n";
+}
+
+static void writeNextSteps(std::span<const std::string> Steps,
+                           raw_ostream &OS) {
+  if (Steps.empty())
+    return;
+  OS << "<section><h2>Next steps</h2><ol>\n";
+  for (const std::string &Step : Steps)
+    OS << "<li>" << htmlText(Step) << "</li>\n";
+  OS << "</ol></section>\n";
+}
+
 void renderHtml(const BinaryReport &Report, raw_ostream &OS) {
   std::string Title = htmlText(llvm::sys::path::filename(Report.BinaryPath));
   OS << R"(<!DOCTYPE html>
@@ -52,9 +80,8 @@ void renderHtml(const BinaryReport &Report, raw_ostream &OS) {
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; )"
      << R"(style-src 'unsafe-inline'; script-src 'unsafe-inline'">)"
      << "\n<title>" << Title << " - zbrs report</title>\n<style>\n"
-     << HtmlStyle << "</style></head><body>\n<header><h1>" << Title
-     << R"(</h1><p class="note"><code>)" << htmlText(Report.InputPath)
-     << "</code> " << htmlText(Report.Quality.Source) << "</p></header>\n";
+     << HtmlStyle << "</style></head><body>\n";
+  writeHeader(Report, Title, OS);
   if (Report.Rewritten)
     writeRewritingSection(*Report.Rewritten, OS);
   writeVerdict(Report, OS);
@@ -66,6 +93,8 @@ void renderHtml(const BinaryReport &Report, raw_ostream &OS) {
   writeFunctionSection(Report, Links, OS);
   if (!Report.Branches.empty())
     writeBranchSection(Report, Links, OS);
+  if (Report.Rewritten)
+    writeNextSteps(Report.Rewritten->NextSteps, OS);
   OS << "<script>\n" << HtmlScript << "</script></body></html>\n";
 }
 

@@ -14,18 +14,6 @@ using namespace llvm::ELF;
 
 namespace zbrs {
 
-bool isStaticProgram(const ElfFile &File) {
-  const ElfTables &Tables = File.tables();
-  auto Entries = llvm::expectedToStdOptional(Tables.Elf.dynamicEntries());
-  return File.hasFixedAddress()
-             ? !Tables.findSegment(PT_DYNAMIC)
-             : !Tables.findSegment(PT_INTERP) && Entries &&
-                   llvm::any_of(*Entries, [](const Elf64::Dyn &Entry) {
-                     return Entry.d_tag == DT_FLAGS_1 &&
-                            (Entry.getVal() & DF_1_PIE);
-                   });
-}
-
 /// Patches the runtime's settings to turn off periodic dumps, and to append the
 /// process id to the profile's name. The settings are laid out as in
 /// InstrumentationRuntimeLibrary::emitBinary.

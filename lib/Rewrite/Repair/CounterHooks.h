@@ -24,8 +24,6 @@ namespace zbrs {
 /// finds the runtime's settings in the output.
 constexpr uint32_t StaticSleepTime = 0x7a627273;
 
-bool isStaticProgram(const ElfFile &File);
-
 /// Makes \p Instrumented write its profile in _exit() and on SIGINT and
 /// SIGTERM. \p Prefix is the name of the profile that llvm-bolt was given.
 Error hookCounters(const Binary &Input, ElfImage &Instrumented,

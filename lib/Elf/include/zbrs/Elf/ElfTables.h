@@ -45,6 +45,9 @@ struct SymbolTable {
   }
 };
 
+/// Whether \p File is a program that starts without the dynamic loader.
+bool isStaticProgram(const ElfFile &File);
+
 } // namespace zbrs
 
 #endif // ZBRS_ELF_ELFTABLES_H

@@ -61,19 +61,14 @@ struct OptimizeOptions {
   bool ShowsStatistics = false;
 };
 
-/// A heavily sampled file that was not an input but could be optimised too.
-struct BusyFile {
-  std::string Path;
-  double Share; ///< The file's share of all recorded entries.
-};
-
 struct OptimizeResult {
   /// One for each binary; nullopt if it had no profile and was only copied.
   std::vector<std::optional<Coverage>> Layouts;
   /// One for each binary; nullopt unless it has a profile and a Page path.
   std::vector<std::optional<BinaryReport>> Reports;
   std::vector<Verdict> Verdicts; ///< For each output.
-  std::vector<BusyFile> Others;
+  /// What would gain more, each with the measurement behind it.
+  std::vector<std::string> NextSteps;
   std::optional<Verification> Verified;
 };
 

@@ -131,6 +131,7 @@ struct ListedFunction {
 
 /// What llvm-bolt has in fact done with the profile.
 struct Coverage {
+  std::string BoltFlags;
   size_t MovedFunctions = 0;
   double MovedShare = 0;
   /// Of those, the ones whose blocks it has put in order too.
@@ -151,15 +152,18 @@ struct Coverage {
 
 struct Rewriting {
   std::string OutputPath;
+  std::string Workload; ///< What was trained on; empty if profiles were given.
   /// Of the same execution, had it run in the output.
   std::optional<CodeLayout> After;
   Coverage Moves;
   /// What was timed, and the result in words; empty if nothing was.
   std::vector<std::pair<std::string, std::string>> Timings;
+  std::vector<std::string> NextSteps;
 };
 
 struct BinaryReport {
   std::string BinaryPath;
+  std::string BinaryId; ///< The build id in hexadecimal; empty without one.
   std::string InputPath;
   Verdict Quality{};
   /// Whether the weights are IP samples. There are then no branches.
@@ -178,9 +182,11 @@ struct BinaryReport {
   bool IsOptimised = false;
   std::optional<Rewriting> Rewritten;
 
-  /// Nothing without a footprint, and for a binary that has been optimised.
+  /// Nothing without a footprint, for a binary that has been optimised, and
+  /// where the gain has been measured.
   std::optional<Outlook> outlook() const {
-    if (Layout.Spread.empty() || IsOptimised)
+    if (Layout.Spread.empty() || IsOptimised ||
+        (Rewritten && !Rewritten->Timings.empty()))
       return std::nullopt;
     return judgeLayout(Layout.Spread, Packed);
   }

@@ -57,8 +57,7 @@ struct Rewritten {
   /// The moved functions whose code differs, which only a code-changing
   /// llvm-bolt flag from the user allows.
   std::vector<FunctionId> Unproven;
-  /// Whether hot calls of PLT stubs could be made to go through the GOT.
-  bool BypassesPlt = false;
+  std::string BoltFlags; ///< As a shell would take them.
   std::optional<Diagnostic> DebugInfoLoss;
   /// The share of the profile that llvm-bolt has discarded as not fitting.
   double StaleShare = 0;

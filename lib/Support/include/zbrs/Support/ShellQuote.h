@@ -5,12 +5,16 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <span>
 #include <string>
 
 namespace zbrs {
 
 /// Returns \p Word in a form that a POSIX shell reads as that one word.
 std::string shellQuote(llvm::StringRef Word);
+
+/// Quotes each of \p Words, and joins them with spaces.
+std::string shellQuoteAll(std::span<const std::string> Words);
 
 } // namespace zbrs
 
