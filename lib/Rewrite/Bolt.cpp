@@ -97,6 +97,8 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
         return Word.ltrim('-').starts_with("funcs");
       }))
     Command.push_back(formatv("--skip-funcs={0}.*", SkipMarkPrefix));
+  for (const std::string &Item : Request.Padding)
+    Command.push_back("--pad-funcs-before=" + Item);
   // The instrumentation runtime reads tables from the binary when it writes a
   // profile. By then the process may have changed to a user who cannot open its
   // own executable, so name a readable copy.

@@ -25,6 +25,8 @@ struct BoltRequest {
   bool BypassesPlt = false;
   /// Rewrite all functions, and not only those that have a profile.
   bool RewritesAll = false;
+  /// The items of --pad-funcs-before.
+  std::vector<std::string> Padding{};
 
   bool instruments() const { return Profile.empty(); }
 };

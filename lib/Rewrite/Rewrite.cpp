@@ -5,6 +5,7 @@
 #include "Bolt.h"
 #include "Equivalence/LoaderCheck.h"
 #include "Equivalence/Proof.h"
+#include "LineOffsets.h"
 #include "Repair/BoltInput.h"
 #include "Repair/CounterHooks.h"
 #include "Repair/LazyBinding.h"
@@ -60,7 +61,9 @@ private:
   Error checkPins(const Attempt &Tried) const;
   Expected<bool> check(Attempt &Tried);
   Expected<Attempt> attempt();
-  Rewritten summarize(Attempt Tried) const;
+  Rewritten summarize(const Attempt &Tried) const;
+  Attempt moveUnpatched(Attempt First);
+  Attempt keepLineOffsets(Attempt First);
 
   const BoltOptions &Options;
   const RewriteProfile &Profile;
@@ -298,7 +301,8 @@ Expected<Attempt> Rewriter::attempt() {
   }
 }
 
-Rewritten Rewriter::summarize(Attempt Tried) const {
+/// Leaves the result's Contents empty.
+Rewritten Rewriter::summarize(const Attempt &Tried) const {
   Rewritten Result{
       .BoltFlags = shellQuoteAll(chooseBoltFlags(Options.Arguments, Request)),
       .DebugInfoLoss = DebugInfoLoss,
@@ -343,39 +347,63 @@ Rewritten Rewriter::summarize(Attempt Tried) const {
                  : IsLaidOut   ? Outcome::Kind::LaidOut
                                : Outcome::Kind::OnlyMoved;
   }
-  Result.Contents = std::move(Tried.Output).takeContents();
   return Result;
 }
 
-Expected<Rewritten> Rewriter::optimize() {
-  Expected<Attempt> Tried = attempt();
-  if (!Tried)
-    return Tried.takeError();
-  Rewritten Result = summarize(std::move(*Tried));
-  auto Weigh = [](const Rewritten &Of, auto Counts) {
+/// In lite mode, a moved function needs a jump at each old entry, for callers
+/// that are not rewritten. An interpreter's labels can lie too close for that,
+/// so retries with --lite=0 if over 1% of the profile is affected.
+Attempt Rewriter::moveUnpatched(Attempt First) {
+  auto WeighRetained = [&](const Attempt &Tried, StringRef Reason = "") {
     double Share = 0;
-    for (const Outcome &Each : llvm::make_second_range(Of.Outcomes))
-      Share += Counts(Each) ? Each.Share : 0;
+    for (const auto &[Id, Each] : summarize(Tried).Outcomes)
+      if (Each.Fate == Outcome::Kind::Retained &&
+          StringRef(Each.Reason).contains(Reason))
+        Share += Each.Share;
     return Share;
   };
-  auto IsRetained = [](const Outcome &Each) {
-    return Each.Fate == Outcome::Kind::Retained;
-  };
-
-  // In lite mode, a moved function needs a jump at each old entry, for callers
-  // that are not rewritten. An interpreter's labels can lie too close for that,
-  // so retry with --lite=0 if over 1% of the profile is affected.
-  double Unpatched = Weigh(Result, [&](const Outcome &Each) {
-    return IsRetained(Each) &&
-           StringRef(Each.Reason).contains("failed to patch");
-  });
-  if (Unpatched <= 0.01 || Options.Arguments.find("lite"))
-    return Result;
+  if (WeighRetained(First, "failed to patch") <= 0.01 ||
+      Options.Arguments.find("lite"))
+    return First;
+  double Before = WeighRetained(First);
   Request.RewritesAll = true;
+  if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt());
+      Again && WeighRetained(*Again) < Before)
+    return std::move(*Again);
+  Request.RewritesAll = false;
+  return First;
+}
+
+/// See LineOffsets.h. The new addresses are known only after a run, and a
+/// second run is worth its time only where that is a few seconds.
+Attempt Rewriter::keepLineOffsets(Attempt First) {
+  constexpr uint64_t MaxInputSize = 32 << 20;
+  if (!Profile.LaysOutBlocks || Options.Program.Version < 20 ||
+      Input.image().getBufferSize() > MaxInputSize ||
+      Options.Arguments.find("pad-funcs-before"))
+    return First;
+  std::vector<FunctionId> OnlyMoved;
+  for (const auto &[Id, Each] : summarize(First).Outcomes)
+    if (Each.Fate == Outcome::Kind::OnlyMoved)
+      OnlyMoved.push_back(Id);
+  Request.Padding = padToOldOffsets(Program, OnlyMoved, First.Output.file(),
+                                    First.Moved, Request.FunctionAlignment);
+  if (Request.Padding.empty())
+    return First;
+  Options.OnStep("will pad the functions that only move, so that their loops "
+                 "keep their place in a cache line");
   if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt()))
-    if (Rewritten Second = summarize(std::move(*Again));
-        Weigh(Second, IsRetained) < Weigh(Result, IsRetained))
-      return Second;
+    return std::move(*Again);
+  return First;
+}
+
+Expected<Rewritten> Rewriter::optimize() {
+  Expected<Attempt> First = attempt();
+  if (!First)
+    return First.takeError();
+  Attempt Last = keepLineOffsets(moveUnpatched(std::move(*First)));
+  Rewritten Result = summarize(Last);
+  Result.Contents = std::move(Last.Output).takeContents();
   return Result;
 }
 

@@ -10,8 +10,8 @@
 //    difference are pinned too, all at once, and llvm-bolt runs again.
 //
 // llvm-bolt is also run again to skip a function that it fails on, to drop
-// debug information that it cannot keep, or with --lite=0 if a hot function
-// cannot move otherwise.
+// debug information that it cannot keep, with --lite=0 if a hot function cannot
+// move otherwise, or to pad the functions whose blocks it cannot lay out.
 //
 //===----------------------------------------------------------------------===//
 

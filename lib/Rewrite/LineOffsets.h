@@ -1,0 +1,28 @@
+//===- LineOffsets.h - Keeps a function's place in a cache line -----------===//
+//
+// A tight loop can take half as long again if it comes to straddle a cache
+// line. Where llvm-bolt moves a function without laying out its blocks, padding
+// can give the function its old address modulo the line's size. Its loops then
+// run as fast as before, also those that training has not reached.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_LINEOFFSETS_H
+#define ZBRS_LIB_REWRITE_LINEOFFSETS_H
+
+#include "Equivalence/MovedFunctions.h"
+
+namespace zbrs {
+
+/// Returns the items of llvm-bolt's --pad-funcs-before that give each of
+/// \p Functions its old offset in a line. \p Output and \p Moved are from a run
+/// without that flag, which aligned functions to \p Alignment.
+std::vector<std::string> padToOldOffsets(const Binary &Program,
+                                         std::span<const FunctionId> Functions,
+                                         const ElfFile &Output,
+                                         const MovedFunctions &Moved,
+                                         uint64_t Alignment);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_LINEOFFSETS_H
