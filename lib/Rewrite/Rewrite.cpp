@@ -439,12 +439,12 @@ Expected<Rewritten> rewrite(const InspectedBinary &Input,
       }))
     return Err;
   std::vector<uint64_t> Weights = Flow.weighFunctions();
-  for (FunctionId Id : Flow.listFunctions())
-    if (!isInPlt(Input.program(), Id))
-      Profile.Weights[Id] = Weights[Id];
-  auto Executed = llvm::make_first_range(Profile.Weights);
-  return Rewriter(Input, Options, Profile, {Executed.begin(), Executed.end()})
-      .optimize();
+  std::vector<FunctionId> Executed = Flow.listFunctions();
+  std::erase_if(Executed,
+                [&](FunctionId Id) { return isInPlt(Input.program(), Id); });
+  for (FunctionId Id : Executed)
+    Profile.Weights[Id] = Weights[Id];
+  return Rewriter(Input, Options, Profile, std::move(Executed)).optimize();
 }
 
 /// Returns the local functions without an FDE, which are likely assembly. When

@@ -5,6 +5,7 @@
 #include "RateController.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace zbrs {
 

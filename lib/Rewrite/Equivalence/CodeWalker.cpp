@@ -4,6 +4,8 @@
 
 #include "zbrs/Binary/Plt.h"
 
+#include "llvm/ADT/SmallSet.h"
+
 namespace zbrs {
 
 using Mismatch = Difference::Kind;
@@ -61,7 +63,7 @@ void CodeWalker::noteDifference(Mismatch What, LinkAddress Source,
 CodeWalker::Destination CodeWalker::skipOld(const Claim &Open,
                                             FunctionId Home) {
   Destination Result{.LastInside = Open.Source};
-  llvm::SmallDenseSet<uint64_t, 8> Targets;
+  llvm::SmallSet<uint64_t, 8> Targets;
   bool IsInside = true;
   for (LinkAddress At = Open.Old;;) {
     FunctionId Id = Result.Function = functionAt(At);
@@ -100,7 +102,7 @@ bool CodeWalker::bypassesStub(const Step &New, LinkAddress Stub) const {
 CodeWalker::Destination CodeWalker::skipNew(LinkAddress New, FunctionId Home,
                                             const Destination &Old) {
   Destination Result;
-  llvm::SmallDenseSet<uint64_t, 8> Targets;
+  llvm::SmallSet<uint64_t, 8> Targets;
   const MappedFunction *Own = Map.find(Home);
   for (LinkAddress At = New; !Result.IsEndless;) {
     Step &Next = Result.First = NewCode.read(At);
