@@ -93,6 +93,24 @@ def measure_old_profile(old: Program, new: Program, rounds: int) -> list[str]:
         optimise(new, "trained", *new.workload_flags()), rounds)]
 
 
+def measure_advice(rounds: int) -> list[list[str]]:
+    """Holds jq, built as the summary advises or not, against a plain build."""
+    builds = {
+        "as it is": programs.Jq(),
+        "by mold": programs.Jq("jq-mold", "CC='gcc -fuse-ld=mold'"),
+        "-Bsymbolic-functions": programs.Jq(
+            "jq-symbolic", "LIBS=-Wl,-Bsymbolic-functions"),
+        "that, and -fno-semantic-interposition": programs.Jq(
+            "jq-nointerpose", "LIBS=-Wl,-Bsymbolic-functions "
+            "CFLAGS='-g -O2 -fno-semantic-interposition'"),
+        "-fno-jump-tables": programs.Jq(
+            "jq-notables", "CFLAGS='-g -O2 -fno-jump-tables'")}
+    gains = measure_gains(builds["as it is"], {
+        name: optimise(each, "trained", *each.workload_flags())
+        for name, each in builds.items()}, rounds)
+    return [[name, describe_gain(each)] for name, each in gains.items()]
+
+
 RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
     "old-postgresql": lambda: (
         programs.PostgreSQL("postgresql-old", oldest=True),
@@ -101,9 +119,9 @@ RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
 
 
 def main() -> None:
+    cases = [*PROGRAMS, *RELEASES, "advice", *pgo.CASES]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append",
-                        choices=[*PROGRAMS, *RELEASES, *pgo.CASES],
+    parser.add_argument("--case", action="append", choices=cases,
                         help="run only this one; may be repeated")
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--no-tests", action="store_true")
@@ -111,7 +129,7 @@ def main() -> None:
     subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery",
                     "llvm19"], check=True)
     workshop.enter()
-    cases = options.case or [*PROGRAMS, *RELEASES, *pgo.CASES]
+    cases = options.case or cases
     tables = [
         (["Program", "Tests passed", "zbrs-optimize", "llvm-bolt -instrument",
           "Share", "Lines", "Pages", "Likely to pay"],
@@ -119,7 +137,9 @@ def main() -> None:
           for name, make in PROGRAMS.items() if name in cases]),
         (["Change", "Old profile", "New profile", "Share"],
          [measure_old_profile(*make(), options.rounds)
-          for name, make in RELEASES.items() if name in cases])]
+          for name, make in RELEASES.items() if name in cases]),
+        (["jq, built", "Speed-up with zbrs-optimize"],
+         measure_advice(options.rounds) if "advice" in cases else [])]
     for heading, rows in tables:
         if rows:
             workshop.print_table(heading, rows)

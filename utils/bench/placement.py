@@ -1,0 +1,77 @@
+#!/usr/bin/python3
+"""Times one layout with a function at each offset in a cache line.
+
+The function is padded, which also shifts all that follow it.
+"""
+
+import argparse
+import re
+import subprocess
+from pathlib import Path
+
+import pgo
+import programs
+import workshop
+from gallery import instrument_by_hand
+from variants import describe_gain, measure_gains, optimise, variant
+from workshop import Command, run
+
+LINE_SIZE = 64
+
+
+class OrmSpeedTest(pgo.SpeedTest):
+    def other_work(self, variant: Path) -> Command:
+        return [variant, "--memdb", "--size", "100", "--testset", "orm"]
+
+
+def list_functions(binary: Path) -> dict[str, int]:
+    """Returns the addresses of those in .text, in order."""
+    table = re.findall(r"(?m)^(\w+) .* F \.text\t\w+ +(?:\.hidden )?(\S+)$",
+                       run("objdump", "-t", binary))
+    return {name: int(address, 16) for address, name in sorted(table)}
+
+
+def measure(program: programs.Program, name: str | None, rounds: int) -> None:
+    """With no name, pads the first function that has moved."""
+    saved = variant(program, "placement.fdata")
+    outputs = {"zbrs-optimize": optimise(program, "placed", "--save-profile",
+                                         saved, *program.workload_flags()),
+               "llvm-bolt -instrument": instrument_by_hand(program)}
+
+    def pad(function: str, size: int) -> Path:
+        output = variant(program, f"padded{size}")
+        run("zbrs-optimize", program.binary, "-p", saved, "-o", output,
+            f"--bolt-arg=--pad-funcs-before={re.escape(function)}(/1)?:{size}")
+        return output
+
+    name = name or next(iter(list_functions(pad("main", 0))))
+    for size in range(0, LINE_SIZE, 16):
+        padded = pad(name, size)
+        outputs[f"at {list_functions(padded)[name] % LINE_SIZE}"] = padded
+    print(f"{name} was at {list_functions(program.binary)[name] % LINE_SIZE}")
+    workshop.print_table([program.title, "Speed-up"], [
+        [label, describe_gain(gains)] for label, gains in
+        measure_gains(program, outputs, rounds).items()])
+
+
+def main() -> None:
+    cases = ["orm", "ripgrep"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", action="append", choices=cases,
+                        help="run only this one; may be repeated")
+    parser.add_argument("--rounds", type=int, default=10)
+    options = parser.parse_args()
+    subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery"],
+                   check=True)
+    workshop.enter()
+    cases = options.case or cases
+    if "orm" in cases:
+        built = pgo.SQLite("clang").program
+        measure(OrmSpeedTest(built.title, built.binary),
+                "sqlite3_str_vappendf", options.rounds)
+    if "ripgrep" in cases:
+        measure(programs.Ripgrep(), None, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
