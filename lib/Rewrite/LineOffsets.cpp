@@ -1,4 +1,4 @@
-//===- LineOffsets.cpp - Keeps a function's place in a cache line ---------===//
+//===- LineOffsets.cpp - Keeps a function's place in its cache lines ------===//
 
 #include "LineOffsets.h"
 
@@ -26,7 +26,7 @@ std::vector<std::string> padToOldOffsets(const Binary &Program,
   uint64_t Shift = 0; // By how much the padding so far moves later functions.
   for (auto [New, Id] : ByNewAddress) {
     const Function &Each = Program.function(Id);
-    uint64_t Padding = (raw(Each.Address) - raw(New) - Shift) % LineSize;
+    uint64_t Padding = (raw(Each.Address) - raw(New) - Shift) % (2 * LineSize);
     std::string Name = Each.name();
     // The flag's syntax has no way to quote its separators.
     if (Each.Size <= LineSize || !Padding || Padding % LeastAlignment ||

@@ -1,9 +1,9 @@
-//===- LineOffsets.h - Keeps a function's place in a cache line -----------===//
+//===- LineOffsets.h - Keeps a function's place in its cache lines --------===//
 //
-// A tight loop can take half as long again if it comes to straddle a cache
-// line. Where llvm-bolt moves a function without laying out its blocks, padding
-// can give the function its old address modulo the line's size. Its loops then
-// run as fast as before, also those that training has not reached.
+// The speed of a tight loop can depend on its address modulo two cache lines,
+// by a factor of 1.7 on Zen3. Where llvm-bolt moves a function without laying
+// out its blocks, padding can keep that offset. The function's loops then run
+// as fast as before, also those that training has not reached.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,7 +15,7 @@
 namespace zbrs {
 
 /// Returns the items of llvm-bolt's --pad-funcs-before that give each of
-/// \p Functions its old offset in a line. \p Output and \p Moved are from a run
+/// \p Functions its old offset. \p Output and \p Moved are from a run
 /// without that flag, which aligned functions to \p Alignment.
 std::vector<std::string> padToOldOffsets(const Binary &Program,
                                          std::span<const FunctionId> Functions,

@@ -391,7 +391,7 @@ Attempt Rewriter::keepLineOffsets(Attempt First) {
   if (Request.Padding.empty())
     return First;
   Options.OnStep("will pad the functions that only move, so that their loops "
-                 "keep their place in a cache line");
+                 "keep their alignment");
   if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt()))
     return std::move(*Again);
   return First;

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times one layout with a function at each offset in a cache line.
+"""Times one layout with a function at each offset in two cache lines.
 
 The function is padded, which also shifts all that follow it.
 """
@@ -13,10 +13,10 @@ import pgo
 import programs
 import workshop
 from gallery import instrument_by_hand
-from variants import describe_gain, measure_gains, optimise, variant
+from variants import describe_gain, measure_gains, variant
 from workshop import Command, run
 
-LINE_SIZE = 64
+PERIOD = 128
 
 
 class OrmSpeedTest(pgo.SpeedTest):
@@ -34,9 +34,9 @@ def list_functions(binary: Path) -> dict[str, int]:
 def measure(program: programs.Program, name: str | None, rounds: int) -> None:
     """With no name, pads the first function that has moved."""
     saved = variant(program, "placement.fdata")
-    outputs = {"zbrs-optimize": optimise(program, "placed", "--save-profile",
-                                         saved, *program.workload_flags()),
-               "llvm-bolt -instrument": instrument_by_hand(program)}
+    ours = variant(program, "placed")
+    run("zbrs-optimize", program.binary, "-o", ours, "--save-profile", saved,
+        *program.workload_flags())
 
     def pad(function: str, size: int) -> Path:
         output = variant(program, f"padded{size}")
@@ -44,11 +44,14 @@ def measure(program: programs.Program, name: str | None, rounds: int) -> None:
             f"--bolt-arg=--pad-funcs-before={re.escape(function)}(/1)?:{size}")
         return output
 
-    name = name or next(iter(list_functions(pad("main", 0))))
-    for size in range(0, LINE_SIZE, 16):
-        padded = pad(name, size)
-        outputs[f"at {list_functions(padded)[name] % LINE_SIZE}"] = padded
-    print(f"{name} was at {list_functions(program.binary)[name] % LINE_SIZE}")
+    name = name or next(iter(list_functions(ours)))
+    outputs = {
+        f"{label}, at {list_functions(output)[name] % PERIOD}": output
+        for label, output in [
+            ("zbrs-optimize", ours),
+            ("llvm-bolt -instrument", instrument_by_hand(program)),
+            *(("padded", pad(name, size)) for size in range(0, PERIOD, 16))]}
+    print(f"{name} was at {list_functions(program.binary)[name] % PERIOD}")
     workshop.print_table([program.title, "Speed-up"], [
         [label, describe_gain(gains)] for label, gains in
         measure_gains(program, outputs, rounds).items()])
