@@ -108,7 +108,7 @@ check_conda() {
   done
   gcc -O2 test/Inputs/sql-workload.c -l:libsqlite3.a -lm -Wl,--emit-relocs \
     -o "$work/app"
-  "$tool" "$work/app" --verify -- "$work/app" 20000
+  "$tool" "$work/app" --verify -- "$work/app" 200000
 }
 
 (($#)) || set -- archive conda trixie sid trixie-corpus sid-corpus

@@ -216,7 +216,10 @@ bool Trainer::wantsMore() {
   if (HasTime && Run < NextCheck)
     return true;
   NextCheck = Run + Run / 4;
-  if (!Goal.NeedsMore(Result.Samples))
+  // A short run can end before its first sample, but not ten times over.
+  constexpr uint64_t MaxEmptyRuns = 10;
+  if (Result.Samples.Sum->Totals.Samples ? !Goal.NeedsMore(Result.Samples)
+                                         : Run >= MaxEmptyRuns)
     return false;
   if (HasTime && !isAddedRun())
     Hooks.OnStep(formatv("recording more runs, without their output, until "
