@@ -55,7 +55,7 @@ private:
                             const ProfileInputs &Inputs) const;
   std::string adviseOnRuns(const Completeness &Amount) const;
   Error loadProfiles(ProfileInputs &Inputs);
-  bool needsMoreData(ProfileInputs &Samples) const;
+  std::optional<bool> needsMoreData(ProfileInputs &Samples) const;
   double trainingLimit() const;
   Error readProfiles();
   Error trainByCounting(const std::string &Reason);

@@ -40,7 +40,7 @@ double Optimizer::trainingLimit() const {
 
 /// Whether the samples so far are short of the verdict "enough". Of several
 /// binaries, one that does little of their work does not prolong the training.
-bool Optimizer::needsMoreData(ProfileInputs &Samples) const {
+std::optional<bool> Optimizer::needsMoreData(ProfileInputs &Samples) const {
   constexpr double LeastShare = 0.05;
   double Total = 0, LargestShort = 0;
   for (const BinaryJob &Each : Targets) {
@@ -54,7 +54,8 @@ bool Optimizer::needsMoreData(ProfileInputs &Samples) const {
     if (Profile && Profile->Quality.Amount.TimesNeeded)
       LargestShort = std::max(LargestShort, Share);
   }
-  return LargestShort > LeastShare * Total;
+  return Total > 0 ? std::optional(LargestShort > LeastShare * Total)
+                   : std::nullopt;
 }
 
 /// Returns a sentence on the flags that record what \p Amount lacks, if any do.

@@ -5,7 +5,7 @@
 #include "Bolt.h"
 #include "Equivalence/LoaderCheck.h"
 #include "Equivalence/Proof.h"
-#include "LineOffsets.h"
+#include "FunctionPadding.h"
 #include "Repair/BoltInput.h"
 #include "Repair/CounterHooks.h"
 #include "Repair/LazyBinding.h"
@@ -62,8 +62,9 @@ private:
   Expected<bool> check(Attempt &Tried);
   Expected<Attempt> attempt();
   Rewritten summarize(const Attempt &Tried) const;
-  Attempt moveUnpatched(Attempt First);
-  Attempt keepLineOffsets(Attempt First);
+  Expected<Attempt> attemptToMoveAll();
+  bool mayPad() const;
+  Expected<Attempt> attemptWithPadding();
 
   const BoltOptions &Options;
   const RewriteProfile &Profile;
@@ -74,6 +75,8 @@ private:
   /// The functions that llvm-bolt is told to leave, each with the reason.
   std::map<FunctionId, std::string> Skipped;
   BoltRequest Request;
+  /// Only the output's addresses matter, so debug information is left out.
+  bool IsTrial = false;
   std::optional<DebugInfoMask> Mask;
   std::optional<Diagnostic> DebugInfoLoss;
   /// The input without its BTI property, used when instrumenting for AArch64.
@@ -145,7 +148,7 @@ bool Rewriter::canUseHugePages() const {
 
 Error Rewriter::writeInput() {
   std::optional<ElfImage> Copy;
-  if (!Request.instruments() && !DebugInfoLoss)
+  if (!Request.instruments() && !IsTrial && !DebugInfoLoss)
     Copy = maskDebugInfo();
   if (!Copy)
     if (Error Err = ElfImage::copy(WithoutBti ? WithoutBti->file() : Input)
@@ -353,7 +356,7 @@ Rewritten Rewriter::summarize(const Attempt &Tried) const {
 /// In lite mode, a moved function needs a jump at each old entry, for callers
 /// that are not rewritten. An interpreter's labels can lie too close for that,
 /// so retries with --lite=0 if over 1% of the profile is affected.
-Attempt Rewriter::moveUnpatched(Attempt First) {
+Expected<Attempt> Rewriter::attemptToMoveAll() {
   auto WeighRetained = [&](const Attempt &Tried, StringRef Reason = "") {
     double Share = 0;
     for (const auto &[Id, Each] : summarize(Tried).Outcomes)
@@ -362,10 +365,11 @@ Attempt Rewriter::moveUnpatched(Attempt First) {
         Share += Each.Share;
     return Share;
   };
-  if (WeighRetained(First, "failed to patch") <= 0.01 ||
+  Expected<Attempt> First = attempt();
+  if (!First || WeighRetained(*First, "failed to patch") <= 0.01 ||
       Options.Arguments.find("lite"))
     return First;
-  double Before = WeighRetained(First);
+  double Before = WeighRetained(*First);
   Request.RewritesAll = true;
   if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt());
       Again && WeighRetained(*Again) < Before)
@@ -374,36 +378,42 @@ Attempt Rewriter::moveUnpatched(Attempt First) {
   return First;
 }
 
-/// See LineOffsets.h. The new addresses are known only after a run, and a
-/// second run is worth its time only where that is a few seconds.
-Attempt Rewriter::keepLineOffsets(Attempt First) {
-  constexpr uint64_t MaxInputSize = 32 << 20;
-  if (!Profile.LaysOutBlocks || Options.Program.Version < 20 ||
-      Input.image().getBufferSize() > MaxInputSize ||
-      Options.Arguments.find("pad-funcs-before"))
-    return First;
-  std::vector<FunctionId> OnlyMoved;
-  for (const auto &[Id, Each] : summarize(First).Outcomes)
-    if (Each.Fate == Outcome::Kind::OnlyMoved)
-      OnlyMoved.push_back(Id);
-  Request.Padding = padToOldOffsets(Program, OnlyMoved, First.Output.file(),
-                                    First.Moved, Request.FunctionAlignment);
-  if (Request.Padding.empty())
-    return First;
-  Options.OnStep("will pad the functions that only move, so that their loops "
-                 "keep their alignment");
-  if (std::optional<Attempt> Again = llvm::expectedToStdOptional(attempt()))
-    return std::move(*Again);
-  return First;
+/// Padding takes a trial run of llvm-bolt, which is worth its time only where
+/// that is a few seconds. Its effect has been measured only on x86-64.
+bool Rewriter::mayPad() const {
+  constexpr uint64_t MaxCodeSize = 16 << 20;
+  uint64_t CodeSize = 0;
+  for (const Section &Each : Input.sections())
+    CodeSize += Each.IsCode ? Each.Size : 0;
+  return Profile.LaysOutBlocks && CodeSize <= MaxCodeSize &&
+         Input.architecture() == Architecture::X86 &&
+         Options.Program.Version >= 20 &&
+         !Options.Arguments.find("pad-funcs-before");
+}
+
+/// See FunctionPadding.h. The trial run gives the new addresses.
+Expected<Attempt> Rewriter::attemptWithPadding() {
+  IsTrial = true;
+  Expected<Attempt> Trial = attemptToMoveAll();
+  IsTrial = false;
+  if (!Trial)
+    return Trial;
+  Request.Padding =
+      choosePadding(Program, summarize(*Trial).Outcomes, Trial->Output.file(),
+                    Trial->Moved, Request.FunctionAlignment);
+  Options.OnStep(formatv(
+      "that was a trial, by which {0:N} of the functions will be padded",
+      Request.Padding.size()));
+  return attempt();
 }
 
 Expected<Rewritten> Rewriter::optimize() {
-  Expected<Attempt> First = attempt();
-  if (!First)
-    return First.takeError();
-  Attempt Last = keepLineOffsets(moveUnpatched(std::move(*First)));
-  Rewritten Result = summarize(Last);
-  Result.Contents = std::move(Last.Output).takeContents();
+  Expected<Attempt> Tried =
+      mayPad() ? attemptWithPadding() : attemptToMoveAll();
+  if (!Tried)
+    return Tried.takeError();
+  Rewritten Result = summarize(*Tried);
+  Result.Contents = std::move(Tried->Output).takeContents();
   return Result;
 }
 

@@ -218,8 +218,7 @@ bool Trainer::wantsMore() {
   NextCheck = Run + Run / 4;
   // A short run can end before its first sample, but not ten times over.
   constexpr uint64_t MaxEmptyRuns = 10;
-  if (Result.Samples.Sum->Totals.Samples ? !Goal.NeedsMore(Result.Samples)
-                                         : Run >= MaxEmptyRuns)
+  if (!Goal.NeedsMore(Result.Samples).value_or(Run < MaxEmptyRuns))
     return false;
   if (HasTime && !isAddedRun())
     Hooks.OnStep(formatv("recording more runs, without their output, until "

@@ -11,7 +11,7 @@
 //
 // llvm-bolt is also run again to skip a function that it fails on, to drop
 // debug information that it cannot keep, with --lite=0 if a hot function cannot
-// move otherwise, or to pad the functions whose blocks it cannot lay out.
+// move otherwise, or to pad single functions.
 //
 //===----------------------------------------------------------------------===//
 

@@ -57,8 +57,8 @@ findReasonToCount(const TrainingOptions &Options);
 
 /// Decides how many runs TrainingOptions::AddsRuns adds.
 struct DataGoal {
-  /// Is given the samples so far.
-  llvm::function_ref<bool(ProfileInputs &)> NeedsMore;
+  /// Is given the samples so far. Returns nothing if none are of the binaries.
+  llvm::function_ref<std::optional<bool>(ProfileInputs &)> NeedsMore;
   double MaxSeconds; ///< Of the whole training.
 };
 

@@ -1,0 +1,30 @@
+//===- FunctionPadding.h - Aligns single functions ------------------------===//
+//
+// llvm-bolt has one alignment for all functions, but can pad any one of them.
+// Two kinds are padded:
+//
+// - The hottest start a cache line. Aligning all would cost size and density.
+// - One whose blocks llvm-bolt cannot lay out keeps its address modulo two
+//   lines, on which the speed of a tight loop can depend by a factor of 1.7.
+//   Its loops then run as fast as before, also those that training has missed.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef ZBRS_LIB_REWRITE_FUNCTIONPADDING_H
+#define ZBRS_LIB_REWRITE_FUNCTIONPADDING_H
+
+#include "Equivalence/MovedFunctions.h"
+
+#include "zbrs/Rewrite/Rewrite.h"
+
+namespace zbrs {
+
+/// Returns the items of llvm-bolt's --pad-funcs-before. The other arguments are
+/// of a run without that flag, which aligned functions to \p Alignment.
+std::vector<std::string> choosePadding(
+    const Binary &Program, const std::map<FunctionId, Outcome> &Outcomes,
+    const ElfFile &Output, const MovedFunctions &Moved, uint64_t Alignment);
+
+} // namespace zbrs
+
+#endif // ZBRS_LIB_REWRITE_FUNCTIONPADDING_H
