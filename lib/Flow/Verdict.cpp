@@ -22,8 +22,6 @@ constexpr double MaxUnseenIfDeep = 0.01, MaxUnseenIfShallow = 0.004;
 constexpr double MaxUsableUnseen = 0.2;
 /// A deeper stack follows a path through several functions.
 constexpr double MaxShallowDepth = 64;
-// A few moments of a run can agree by chance, as when all fall in one loop.
-constexpr uint64_t MinMoments = 30;
 
 const char *nameOf(Completeness::Level Data) {
   switch (Data) {

@@ -10,6 +10,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <map>
+#include <set>
 
 namespace zbrs {
 
@@ -18,6 +19,9 @@ std::vector<NextStep> adviseOnOtherFiles(const CountSet &Sampled,
   // Linking a file again is more trouble than naming it.
   constexpr double LeastToName = 0.05, LeastToLink = 0.25;
   std::vector<NextStep> Steps;
+  if (Sampled.Split && Sampled.Split->HasTimes &&
+      !Sampled.Split->HasEveryBranch && Sampled.Split->Moments < MinMoments)
+    return Steps;
   for (const SampledFile &Other : listSampledFiles(Sampled)) {
     double Share = double(Other.Arrivals) /
                    double(std::max<uint64_t>(Sampled.Totals.Entries, 1));
@@ -59,16 +63,28 @@ struct CallShares {
 
 } // namespace
 
-/// Whether \p Stub is named after a function that the same library exports.
-static bool leadsToItself(const Binary &Program, FunctionId Stub) {
+/// Returns the function of the same library after which \p Stub is named, or
+/// NoFunction.
+static FunctionId findNamesake(const Binary &Program, FunctionId Stub) {
   const ElfFile &File = Program.file();
   if (File.tables().findSegment(llvm::ELF::PT_INTERP) || isStaticProgram(File))
-    return false;
+    return NoFunction;
   // mold names a stub "f$plt".
   FunctionId Id =
       Program.findFunction(Program.function(Stub).Stem.rsplit("$plt").first);
-  return Id != NoFunction && !isInPlt(Program, Id) &&
-         !Program.function(Id).Ordinal;
+  return Id == NoFunction || isInPlt(Program, Id) ||
+                 Program.function(Id).Ordinal
+             ? NoFunction
+             : Id;
+}
+
+/// Returns the PLT stub that the instruction at \p Site calls, or NoFunction.
+/// A recording of an optimised file has the stub's target as the \p Callee.
+static FunctionId findCalledStub(const Binary &Program, const Transfer *Site,
+                                 FunctionId Callee) {
+  if (Site && isDirect(Site->Kind))
+    Callee = Program.functionAt(Site->Target).value_or(Callee);
+  return isInPlt(Program, Callee) ? Callee : NoFunction;
 }
 
 static CallShares measureCalls(const FlowProfile &Profile) {
@@ -80,10 +96,21 @@ static CallShares measureCalls(const FlowProfile &Profile) {
     Total += double(Edge.Count);
 
   std::map<CodeLocation, std::map<FunctionId, double>> CalleesBySite;
-  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.Branches)
-    if (Count && From.isKnown() && To.isKnown() && !To.Offset &&
-        From.Function != To.Function && !isInPlt(Program, From.Function))
-      CalleesBySite[From][To.Function] += double(Count) / Total;
+  // The stubs that were seen to lead past their namesake: to another file's
+  // function of that name, or to one that an ifunc has chosen.
+  std::set<FunctionId> Diverted;
+  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.Branches) {
+    if (!Count || !From.isKnown() || From.Function == To.Function)
+      continue;
+    if (!isInPlt(Program, From.Function)) {
+      if (To.isKnown() && !To.Offset)
+        CalleesBySite[From][To.Function] += double(Count) / Total;
+    } else if (!To.isKnown() ||
+               (!isInPlt(Program, To.Function) &&
+                To.Function != findNamesake(Program, From.Function))) {
+      Diverted.insert(From.Function);
+    }
+  }
 
   CallShares Shares;
   for (const auto &[Site, Callees] : CalleesBySite) {
@@ -94,10 +121,13 @@ static CallShares measureCalls(const FlowProfile &Profile) {
     for (double Share : llvm::make_second_range(Callees))
       OfSite += Share;
     for (auto [Id, Share] : Callees)
-      if (isInPlt(Program, Id)) {
-        if (!findPlainStubSlot(Program.file(), Program.function(Id).Address))
+      if (FunctionId Stub = findCalledStub(Program, Call, Id);
+          Stub != NoFunction) {
+        if (!findPlainStubSlot(Program.file(), Program.function(Stub).Address))
           Shares.ThroughKeptStubs += Share;
-        if (leadsToItself(Program, Id))
+        if (FunctionId Own = findNamesake(Program, Stub);
+            Own != NoFunction &&
+            (Id == Stub ? !Diverted.contains(Stub) : Id == Own))
           Shares.ThroughPltToItself += Share;
       } else if (IsIndirect ? Share >= LeastMainShare * OfSite
                             : Program.function(Id).Size <= MaxSmallSize) {
@@ -131,7 +161,8 @@ std::vector<NextStep> adviseOnCalls(const FlowProfile &Profile) {
       !File.findSection(".pseudo_probe"))
     Add(Calls.Inlinable,
         "calls of small functions, or indirect calls with one main target",
-        "if Clang had no profile, give it one, as zbrs_optimize(... PGO) does");
+        "if Clang had no profile, give it one, with "
+        "--profile-format=llvm-sample or CMake's PGO");
   return Steps;
 }
 

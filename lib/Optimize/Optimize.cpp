@@ -171,7 +171,8 @@ findReasonToKeepBlocks(const FlowProfile &Profile,
       "default only functions are reordered",
       "for the full gain, " +
           (Train.Overhead ? "raise " + Setting::Overhead + ", " : "") +
-          "record a longer workload, or repeat it with " + Setting::Runs +
+          "record a longer workload" +
+          (Train.AddsRuns ? "" : ", or repeat it with " + Setting::Runs) +
           "; to insist, pass " + Setting::BoltArg +
           "=--reorder-blocks=ext-tsp " + Setting::BoltArg +
           "=--split-functions"};
@@ -213,9 +214,9 @@ Error Optimizer::writeOutput(const BinaryJob &Each) {
       ElfFile::open(llvm::MemoryBufferRef(Output->Contents, Each.Paths.Output));
   if (!File)
     return File.takeError();
-  Moves =
-      measureCoverage(Each.Input.program(), **File, *Output, Options.BoltArgs);
-  llvm::append_range(Advice, adviseOnCalls(Profile));
+  Moves = measureCoverage(Each.Input.program(), **File, *Output);
+  if (!KeepsBlocks)
+    llvm::append_range(Advice, adviseOnCalls(Profile));
   if (LoadedBinary Loaded(std::move(*File)); !Each.Paths.Page.empty())
     if (Error Err = reportRewrite(Profile, Loaded, *Moves, Options, Each.Hooks)
                         .moveInto(Report))

@@ -35,8 +35,7 @@ static uint64_t estimateStrippedSize(const ElfFile &File) {
 }
 
 Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
-                         const Rewritten &Result,
-                         const BoltArguments &Arguments) {
+                         const Rewritten &Result) {
   Coverage Moves{.BoltFlags = Result.BoltFlags,
                  .ProvenFunctions = Result.ProvenFunctions,
                  .ProvenInstructions = Result.ProvenInstructions,
@@ -83,7 +82,7 @@ Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
   Moves.OnlyMoved = List(OnlyMoved, Explain);
   Moves.Unproven = List(Result.Unproven, [&](FunctionId) {
     return "llvm-bolt may change code, with " + Setting::BoltArg + "=--" +
-           Arguments.findCodeChange().str();
+           Result.CodeChange.str();
   });
   return Moves;
 }

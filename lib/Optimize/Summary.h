@@ -9,8 +9,7 @@
 namespace zbrs {
 
 Coverage measureCoverage(const Binary &Input, const ElfFile &Output,
-                         const Rewritten &Result,
-                         const BoltArguments &Arguments);
+                         const Rewritten &Result);
 
 /// Builds a report that compares the profiled binary with its rewritten
 /// \p Output. The caller adds the timings.

@@ -55,6 +55,9 @@ private:
   void dropDebugInfo(Error Cause);
   std::optional<ElfImage> maskDebugInfo();
   bool canUseHugePages() const;
+  StringRef findCodeChange() const {
+    return Options.Arguments.findCodeChange(Request.BypassesPlt);
+  }
   Error writeInput();
   Expected<Attempt> runAndRepair(BoltLog &Log);
   bool skipFailedFunctions(const BoltLog &Log);
@@ -192,8 +195,8 @@ Expected<Attempt> Rewriter::runAndRepair(BoltLog &Log) {
   if (!Output)
     return Output.takeError();
   if (Mask)
-    if (Error Err = Mask->check(Output->file(), *Moved,
-                                !Options.Arguments.findCodeChange().empty()))
+    if (Error Err =
+            Mask->check(Output->file(), *Moved, !findCodeChange().empty()))
       return Err;
   return Attempt{std::move(*Output), std::move(*Moved), std::move(Log)};
 }
@@ -237,7 +240,7 @@ Expected<bool> Rewriter::check(Attempt &Tried) {
     return true;
   }
 
-  bool MayChangeCode = !Options.Arguments.findCodeChange().empty();
+  bool MayChangeCode = !findCodeChange().empty();
   Expected<Proof> Proven =
       prove(Program, References, Output, Tried.Moved, MayChangeCode);
   if (!Proven)
@@ -308,6 +311,7 @@ Expected<Attempt> Rewriter::attempt() {
 Rewritten Rewriter::summarize(const Attempt &Tried) const {
   Rewritten Result{
       .BoltFlags = shellQuoteAll(chooseBoltFlags(Options.Arguments, Request)),
+      .CodeChange = findCodeChange(),
       .DebugInfoLoss = DebugInfoLoss,
       .StaleShare = Tried.Log.findFigure(
                         "\\(([0-9.]+)%\\) belong to functions with invalid") /

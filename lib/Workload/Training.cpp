@@ -114,7 +114,15 @@ void Trainer::addRun(CountSet Folded) {
     if (SeenBranches.concerns({Object.Path, /*Inode=*/0, Object.Id}))
       Branches += Object.arrivals();
   if (Run == 1) {
-    FirstBranches = Branches;
+    // After a run with only a few moments in the binaries, the next can miss
+    // them by chance.
+    constexpr double LeastMoments = 10;
+    double Moments =
+        Folded.Split && !Folded.Split->HasEveryBranch
+            ? double(Folded.Split->Moments) * double(Branches) /
+                  double(std::max<uint64_t>(Folded.Totals.Entries, 1))
+            : LeastMoments;
+    FirstBranches = Moments >= LeastMoments ? Branches : 0;
   } else if (FirstBranches >= 10 * LeastWeight &&
              Branches < FirstBranches / 10 && !countCtrlC()) {
     Hooks.OnWarning(describeIdleRun("run " + Twine(Run), "the first"));

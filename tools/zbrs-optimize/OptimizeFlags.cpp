@@ -268,7 +268,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
       "record the workload N times, or with 'auto' until there is enough "
       "data (default: auto with --verify, --load or --prepare, else 1)");
   Flags.text("max-training", "TIME", TimeLimit,
-             "the time within which --runs=auto ends, and which implies it "
+             "imply --runs=auto, and add no run that would end after this "
              "(default: about three times llvm-bolt's, and at least 10s)");
   Flags.text(
       "source", "NAME", Source,

@@ -20,7 +20,7 @@ std::optional<bool> BoltArguments::findSwitch(StringRef Flag) const {
   return *Value != "0" && !Value->equals_insensitive("false");
 }
 
-StringRef BoltArguments::findCodeChange() const {
+StringRef BoltArguments::findCodeChange(bool IsPltProven) const {
   // A flag that is missing here costs speed and no more: what it changes is
   // then pinned.
   for (StringRef Flag : {"inline-all",
@@ -45,7 +45,8 @@ StringRef BoltArguments::findCodeChange() const {
                          "align-functions",
                          "align-functions-max-bytes",
                          "use-compact-aligner"})
-    if (findSwitch(Flag).value_or(false) && find(Flag) != "none")
+    if (findSwitch(Flag).value_or(false) && find(Flag) != "none" &&
+        !(IsPltProven && Flag == "plt"))
       return Flag;
   return "";
 }

@@ -277,9 +277,19 @@ void LayoutWriter::writeLoaded(const HeaderRoom &Room) {
         Source.subspan(Before.p_offset + (Start - Before.p_vaddr),
                        endInFile(Before) - Start));
   }
+  // mold may start .tbss, and RELRO with it, just below a PT_LOAD. With an
+  // offset there, objcopy would take RELRO for the parent of that load, and
+  // move both.
+  auto IsLoaded = [&](uint64_t Address) {
+    return llvm::any_of(loads(), [&](const Elf64::Phdr &Load) {
+      return Address - Load.p_vaddr <= Load.p_memsz;
+    });
+  };
   for (Elf64::Phdr &Segment : Segments)
     if (Segment.p_type != PT_LOAD)
-      Segment.p_offset = Segment.p_memsz ? offsetOf(Segment.p_vaddr) : 0;
+      Segment.p_offset = Segment.p_memsz && IsLoaded(Segment.p_vaddr)
+                             ? offsetOf(Segment.p_vaddr)
+                             : 0;
   for (Elf64::Shdr &Each : Sections)
     if (Each.sh_flags & SHF_ALLOC)
       Each.sh_offset = offsetOf(Each.sh_addr);

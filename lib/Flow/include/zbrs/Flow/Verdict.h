@@ -84,6 +84,9 @@ const char *nameOf(Completeness::Level Data);
 Completeness estimateCompleteness(const FlowProfile &Profile, uint64_t Moments,
                                   double Depth);
 
+/// Fewer moments of a run can agree by chance, as when all fall in one loop.
+constexpr uint64_t MinMoments = 30;
+
 /// With no samples to judge by, a profile of less weight than this is too
 /// little.
 constexpr uint64_t LeastWeight = 10'000;

@@ -58,6 +58,7 @@ struct Rewritten {
   /// llvm-bolt flag from the user allows.
   std::vector<FunctionId> Unproven;
   std::string BoltFlags; ///< As a shell would take them.
+  StringRef CodeChange;  ///< The flag that allows Unproven, if any.
   std::optional<Diagnostic> DebugInfoLoss;
   /// The share of the profile that llvm-bolt has discarded as not fitting.
   double StaleShare = 0;

@@ -25,7 +25,8 @@ struct BoltArguments {
   }
   /// Returns a flag by which llvm-bolt changes code in ways that the proof does
   /// not follow, or "".
-  StringRef findCodeChange() const;
+  /// With \p IsPltProven, --plt does not count.
+  StringRef findCodeChange(bool IsPltProven) const;
 };
 
 } // namespace zbrs
