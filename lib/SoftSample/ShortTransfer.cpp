@@ -3,9 +3,9 @@
 #include "ShortTransfer.h"
 
 #include "zbrs/Collect/ProcFs.h"
+#include "zbrs/Support/FileDescriptor.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <linux/major.h>
 #include <sys/socket.h>
@@ -14,6 +14,7 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 namespace zbrs {
 
@@ -39,6 +40,24 @@ static bool countsMessages(const Registers &Call) {
 /// Returns the address of the last mmsghdr that sendmmsg or recvmmsg processed.
 static uint64_t lastMessage(const Registers &Call) {
   return Call.rsi + (Call.rax - 1) * sizeof(mmsghdr);
+}
+
+/// Returns how many bytes an uninterrupted read from a stream socket waits for,
+/// which is its SO_RCVLOWAT. Returns 0 for any other call.
+static uint64_t findLowWaterMark(pid_t Tid, const Registers &Call) {
+  bool Waits = Call.orig_rax == SYS_recvfrom || Call.orig_rax == SYS_recvmsg
+                   ? !(messageFlags(Call) & (MSG_PEEK | MSG_DONTWAIT))
+                   : Call.orig_rax == SYS_read || Call.orig_rax == SYS_readv;
+  if (!Waits || !isStreamSocket(proc::path(Tid, "fd/" + Twine(int(Call.rdi)))))
+    return 0;
+  FileDescriptor Process(
+      int(::syscall(SYS_pidfd_open, proc::readStatus(Tid).Pid, 0)));
+  FileDescriptor Socket(
+      int(::syscall(SYS_pidfd_getfd, Process.get(), int(Call.rdi), 0)));
+  int Mark = 0;
+  socklen_t Size = sizeof(Mark);
+  ::getsockopt(Socket.get(), SOL_SOCKET, SO_RCVLOWAT, &Mark, &Size);
+  return Mark;
 }
 
 /// Whether the system call, if uninterrupted, transfers its buffers in full.
@@ -193,13 +212,19 @@ std::optional<ShortTransfer> ShortTransfer::find(Tracee Thread,
   constexpr int64_t MaxCount = 0x7ffff000;
   std::optional<Registers> Regs = Thread.registers();
   if (!Regs || int64_t(Regs->orig_rax) < 0 || !runs64BitCode(*Regs) ||
-      int64_t(Regs->rax) <= 0 || int64_t(Regs->rax) >= MaxCount ||
-      !transfersAll(Thread.tid(), *Regs))
+      int64_t(Regs->rax) <= 0 || int64_t(Regs->rax) >= MaxCount)
+    return std::nullopt;
+  uint64_t Awaited = transfersAll(Thread.tid(), *Regs)
+                         ? UINT64_MAX
+                         : findLowWaterMark(Thread.tid(), *Regs);
+  if (Regs->rax >= Awaited)
     return std::nullopt;
   std::vector<Piece> Pieces = readPieces(Memory, *Regs);
   uint64_t Total = 0;
-  for (Piece Each : Pieces)
-    Total = llvm::SaturatingAdd(Total, Each.Size);
+  for (Piece &Each : Pieces) {
+    Each.Size = std::min(Each.Size, Awaited - Total);
+    Total += Each.Size;
+  }
   ShortTransfer Transfer(Thread, *Regs, std::move(Pieces));
   if (countsMessages(*Regs))
     Transfer.BytesDone = uint32_t(
