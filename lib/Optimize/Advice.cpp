@@ -6,6 +6,7 @@
 #include "zbrs/Elf/Compiler.h"
 #include "zbrs/Elf/ElfTables.h"
 #include "zbrs/Rewrite/Rewritable.h"
+#include "zbrs/Support/Failure.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -161,8 +162,8 @@ std::vector<NextStep> adviseOnCalls(const FlowProfile &Profile) {
       !File.findSection(".pseudo_probe"))
     Add(Calls.Inlinable,
         "calls of small functions, or indirect calls with one main target",
-        "if Clang had no profile, give it one, with "
-        "--profile-format=llvm-sample or CMake's PGO");
+        "if Clang had no profile, give it one, with " + Setting::ProfileFormat +
+            "=llvm-sample or CMake's PGO");
   return Steps;
 }
 

@@ -1,3 +1,3 @@
 zbrs_add_module(Optimize
   PUBLIC zbrs::Formats zbrs::Report zbrs::Rewrite zbrs::Workload
-  PRIVATE zbrs::Elf zbrs::Flow zbrs::Input)
+  PRIVATE zbrs::Binary zbrs::Elf zbrs::Flow zbrs::Input)

@@ -54,6 +54,8 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
     for (ListedFunction &Each :
          llvm::concat<ListedFunction>(Moves.Unmoved, Moves.Unproven))
       Each.Reason = Out.spell(Each.Reason);
+    for (std::string &Step : Rewritten->NextSteps)
+      Step = Out.spell(Step);
     if (Verified)
       Rewritten->Timings = describeTimings(*Verified, Options.Workload);
     if (Options.Binaries.size() > 1)
@@ -64,7 +66,8 @@ static void renderPage(const Console &Out, const OptimizeOptions &Options,
   renderHtml(Report, OS);
 }
 
-static llvm::json::Value toJson(const OptimizeOptions &Options,
+static llvm::json::Value toJson(const Console &Out,
+                                const OptimizeOptions &Options,
                                 const OptimizeResult &Result) {
   using namespace llvm::json;
   Array Binaries;
@@ -88,12 +91,14 @@ static llvm::json::Value toJson(const OptimizeOptions &Options,
                  {"stripped_after", Layout->StrippedAfter}};
     Binaries.push_back(std::move(Entry));
   }
-  return Object{
-      {"binaries", std::move(Binaries)},
-      {"next_steps", Array(llvm::map_range(Result.NextSteps, asUnicode))},
-      {"verification", Result.Verified
-                           ? toJson(*Result.Verified, *Options.Verify)
-                           : Value(nullptr)}};
+  Array Steps;
+  for (const std::string &Step : Result.NextSteps)
+    Steps.push_back(asUnicode(Out.spell(Step)));
+  return Object{{"binaries", std::move(Binaries)},
+                {"next_steps", std::move(Steps)},
+                {"verification", Result.Verified
+                                     ? toJson(*Result.Verified, *Options.Verify)
+                                     : Value(nullptr)}};
 }
 
 static Error run(const Console &Out, int Argc, char **Argv) {
@@ -118,7 +123,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     Out.say(formatv("{0}: {1}", Name, Value));
   if (!Result)
     return Result.takeError();
-  if (Error Err = writeJson(Options.JsonPath, toJson(Options, *Result)))
+  if (Error Err = writeJson(Options.JsonPath, toJson(Out, Options, *Result)))
     return Err;
   if (Options.Binaries.empty() && Options.Verify)
     Out.warn({"nothing was verified or timed, as no plain file is left",
