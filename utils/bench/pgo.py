@@ -53,8 +53,8 @@ class SpeedTest(programs.Program):
         return [variant, "--memdb", "--size", "100"]
 
     def other_work(self, variant: Path) -> Command:
-        # The orm set prints floats, in an x87 loop that is far slower in some
-        # layouts than in others; see docs/performance.md.
+        # The orm set prints floats, in an x87 loop that is far slower at some
+        # addresses than at others; see docs/performance.md.
         return [variant, "--memdb", "--size", "70", "--testset", "cte"]
 
     def test(self, variant: Path, names: set[str]) -> dict[str, bool]:
