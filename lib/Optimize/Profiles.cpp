@@ -29,9 +29,9 @@ LoadOptions Optimizer::loadOptionsOf(const BinaryJob &Each,
   return Loading;
 }
 
-/// Returns the seconds within which added runs must end. llvm-bolt takes about
-/// ten times as long as the inspection, so on any machine the default is about
-/// three times llvm-bolt's own time, or a few seconds for a small binary.
+/// Returns the seconds within which added runs must end. The default follows
+/// the inspection's time, which like llvm-bolt's grows with the amount of code
+/// and with the slowness of the machine.
 double Optimizer::trainingLimit() const {
   if (Options.Train.TimeLimit)
     return std::chrono::duration<double>(*Options.Train.TimeLimit).count();

@@ -269,7 +269,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
       "data (default: auto with --verify, --load or --prepare, else 1)");
   Flags.text("max-training", "TIME", TimeLimit,
              "imply --runs=auto, and add no run that would end after this "
-             "(default: about three times llvm-bolt's, and at least 10s)");
+             "(default: 10s, or more for a large binary)");
   Flags.text(
       "source", "NAME", Source,
       "what to record with: auto (default) takes the best of brs (Zen3), "
