@@ -92,21 +92,23 @@ def try_build(build: Build) -> Result:
 
         if not (run(*build.command())[0] and run("./app", seconds=2)[0]):
             return Result("skipped")
-        # A profile of a few counts would only have functions reordered.
-        steps = [["zbrs-optimize", "app", "-o", "ordered", "--save-profile",
+        # A sum is not known to be exact, so with the few counts of most tests
+        # it only has functions reordered.
+        steps = [["zbrs-optimize", "app", "-o", "split", "--save-profile",
                   "exact.fdata", "--source=instrument", "--", "./app"],
-                 ["zbrs-merge", "--weighted-input=100000,exact.fdata", "-o",
-                  "heavy.fdata"],
-                 ["zbrs-optimize", "app", "-o", "split", "-p", "heavy.fdata"]]
+                 ["zbrs-merge", "exact.fdata", "-o", "sum.fdata"],
+                 ["zbrs-optimize", "app", "-o", "ordered", "-p", "sum.fdata"]]
+        pins: list[str] = []
         for step in steps:
             passed, log = run(*step)
             if not passed:
                 return Result("refused", "".join(
                     re.findall(r"error: (.*)", log)[-1:]) or "no message")
+            pins += re.findall(r"will leave .*", log)
         for output in "./ordered", "./split":
             if not run(output, seconds=20)[0]:
                 return Result("broken", f"{output} fails")
-        return Result("right", "; ".join(re.findall(r"will leave .*", log)))
+        return Result("right", "; ".join(dict.fromkeys(pins)))
 
 
 def main() -> None:
