@@ -162,6 +162,10 @@ Error Rewriter::writeInput() {
     maskNoTrack(References, *Copy);
   if (Request.BypassesPlt)
     lendDynamicFlags(*Copy);
+  for (const GotCall &Call : References.GotCalls)
+    if (FunctionId Caller = Program.place(Call.Place).Function;
+        Profile.Weights.contains(Caller) && !Skipped.contains(Caller))
+      relax(Call, *Copy);
   if (Error Err = adjustInput(Program, *Copy))
     return Err;
   if (Error Err = markSkipped(
@@ -395,7 +399,8 @@ bool Rewriter::mayPad() const {
          !Options.Arguments.find("pad-funcs-before");
 }
 
-/// See FunctionPadding.h. The trial run gives the new addresses.
+/// See FunctionPadding.h. The trial run gives the new addresses, and its output
+/// is the result if it lacks neither padding nor debug information.
 Expected<Attempt> Rewriter::attemptWithPadding() {
   IsTrial = true;
   Expected<Attempt> Trial = attemptToMoveAll();
@@ -405,6 +410,8 @@ Expected<Attempt> Rewriter::attemptWithPadding() {
   Request.Padding =
       choosePadding(Program, summarize(*Trial).Outcomes, Trial->Output.file(),
                     Trial->Moved, Request.FunctionAlignment);
+  if (Request.Padding.empty() && !maskDebugInfo())
+    return Trial;
   Options.OnStep(formatv(
       "that was a trial, by which {0:N} of the functions will be padded",
       Request.Padding.size()));

@@ -161,6 +161,13 @@ std::optional<Match> CodeWalker::expectStep(const Step &Old, const Step &New) {
   if (Old.Kind == TransferKind::Call &&
       New.Kind == TransferKind::IndirectCall && bypassesStub(New, Old.Operand))
     return Match{.NewSize = New.Code.size()};
+  if (Old.Kind == TransferKind::IndirectCall && New.Kind == TransferKind::Call)
+    if (auto Call = std::ranges::lower_bound(References.GotCalls, Old.Address,
+                                             {}, &GotCall::Place);
+        Call != References.GotCalls.end() && Call->Place == Old.Address) {
+      push({Old.Address, Call->Callee, New.Operand, /*KeepsFrame=*/false});
+      return Match{.NewSize = New.Code.size()};
+    }
   auto Applied = References.relocationsIn(Old.Address, Old.Code.size());
   std::optional<Match> Result =
       Set->match(Old, New, Applied, NewCode.codeFrom(New.end()));

@@ -16,6 +16,7 @@
 // - A jump table or a constant island is copied.
 // - A call of a PLT stub, or a jump to it, goes through the stub's GOT slot
 //   instead, if the stub does nothing else.
+// - A call through a GOT slot that cannot change is direct.
 //
 //===----------------------------------------------------------------------===//
 

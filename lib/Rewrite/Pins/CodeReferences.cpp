@@ -6,6 +6,7 @@
 #include "JumpTables.h"
 #include "SectionRoles.h"
 
+#include "zbrs/Binary/Plt.h"
 #include "zbrs/Disasm/NoTrack.h"
 #include "zbrs/Disasm/Padding.h"
 #include "zbrs/Disasm/ReturnAddress.h"
@@ -54,6 +55,7 @@ private:
   Error readUnloadedSections();
   Error readExports();
   void readUnwindTables();
+  void noteGotCall(LinkAddress Place);
   void scan(FunctionId Id);
   void scanUndecodable(FunctionId Id);
   void traceAddresses();
@@ -64,6 +66,7 @@ private:
 
   const Binary &Program;
   const ElfFile &File = Program.file();
+  const Section *Got = File.findSection(".got");
   Decoder Decode{File.architecture()};
   LinkAddress ImageStart{}, CodeStart{}, CodeEnd{};
   CodeReferences Result;
@@ -177,7 +180,6 @@ Error Scanner::readRelocations() {
 
 /// Finds the function pointers in a non-PIE's GOT, which have no relocations.
 void Scanner::readGot() {
-  const Section *Got = File.findSection(".got");
   if (!Got || !File.hasFixedAddress())
     return;
   for (auto [Index, Slot] : llvm::enumerate(entriesOf<Elf64::Addr>(*Got)))
@@ -304,6 +306,21 @@ void Scanner::scanUndecodable(FunctionId Id) {
              &FunctionTraits::IsBranchTarget);
 }
 
+/// Records the indirect call at \p Place, if it is a GotCall.
+void Scanner::noteGotCall(LinkAddress Place) {
+  std::optional<LinkAddress> Slot = findBranchSlot(File, Place);
+  if (!Slot || !Got || !Got->contains(*Slot))
+    return;
+  // The loader chooses the target of any other type of relocation.
+  for (const Relocation &Entry : placedIn(Result.Pointers, *Slot, 1))
+    if (CodeLocation Callee = Program.place(Entry.target());
+        (Entry.Source == Relocation::Table::Static ||
+         Entry.Type == llvm::ELF::R_X86_64_RELATIVE) &&
+        Callee.isKnown() && !Callee.Offset &&
+        !isInPlt(Program, Callee.Function))
+      Result.GotCalls.push_back({Place, Entry.target()});
+}
+
 void Scanner::scan(FunctionId Id) {
   Listing Code(Program, Id, Decode);
   FunctionTraits &Traits = Result.Traits[Id];
@@ -352,6 +369,8 @@ void Scanner::scan(FunctionId Id) {
         isPrefixedRegisterBranch(Code.Code.subspan(Place - Code.Owner.Address),
                                  NoTrackPrefix))
       Result.NoTrackBranches.push_back(Place);
+    if (Inst.Kind == TransferKind::IndirectCall)
+      noteGotCall(Place);
     for (const Relocation &Entry : Applied) {
       bool HasAddend = Entry.target() + (Place + Inst.Length - Entry.Place) !=
                            Entry.SymbolAddress &&

@@ -155,6 +155,12 @@ Error adjustInput(const Binary &Program, ElfImage &Copy) {
                     [&](FunctionId Id) { return Program.function(Id).name(); });
 }
 
+void relax(const GotCall &Call, ElfImage &Copy) {
+  constexpr uint64_t Addr32Call = 0xe867, Size = 6;
+  Copy.write(Call.Place, Addr32Call | (Call.Callee - (Call.Place + Size)) << 16,
+             Size);
+}
+
 Error markSkipped(const Binary &Program, std::span<const FunctionId> Skipped,
                   ElfImage &Copy) {
   return addSymbols(Program, Skipped, Copy, [](FunctionId Id) {

@@ -5,7 +5,7 @@
 
 #include "ElfImage.h"
 
-#include "zbrs/Binary/Binary.h"
+#include "zbrs/Rewrite/CodeReferences.h"
 
 namespace zbrs {
 
@@ -16,6 +16,10 @@ constexpr StringRef SkipMarkPrefix = "__zbrs_skip_";
 
 /// Hides or changes, in a \p Copy of the input, what llvm-bolt would mishandle.
 Error adjustInput(const Binary &Program, ElfImage &Copy);
+
+/// Makes \p Call direct, as a linker's relaxation does. llvm-bolt has no pass
+/// for that.
+void relax(const GotCall &Call, ElfImage &Copy);
 
 /// Adds a symbol that starts with SkipMarkPrefix to each of \p Skipped.
 Error markSkipped(const Binary &Program, std::span<const FunctionId> Skipped,

@@ -120,6 +120,13 @@ def slots():
             yield flip(offset + 1, 0x30)  # Between a call and a jump.
 
 
+def calls():
+    """Leads a direct call one byte astray."""
+    for offset, size, text in instructions(".text", ".text.cold"):
+        if re.match(r"callq\s+0x", text):
+            yield flip(offset + size - 4)
+
+
 def patched_calls():
     for offset, size, text in instructions(".bolt.org.text"):
         if re.search(r"call.*<attempt>", text):

@@ -64,6 +64,14 @@ struct JumpTable {
   std::vector<LinkAddress> Targets;
 };
 
+/// A call through a GOT slot that always holds the same function of this file.
+/// Linkers make such a call direct only if the compiler has marked it for that,
+/// which rustc does not.
+struct GotCall {
+  LinkAddress Place;
+  LinkAddress Callee;
+};
+
 /// The section .eh_frame, together with .eh_frame_hdr if the two are adjacent.
 struct FrameTableRange {
   LinkAddress Start{};
@@ -95,6 +103,7 @@ struct CodeReferences {
   std::vector<LinkAddress> Personalities;
   /// The branches through a register that have the notrack prefix.
   std::vector<LinkAddress> NoTrackBranches;
+  std::vector<GotCall> GotCalls; ///< Sorted by place.
   /// The unwind tables that only PT_GNU_EH_FRAME leads to, and that an output
   /// with new ones therefore need not keep. Empty if anything else refers to
   /// them, as the start-up code of a static program does.
