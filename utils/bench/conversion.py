@@ -4,7 +4,6 @@
 It needs about 20 GB of disk, and as much memory to keep the inputs cached.
 """
 
-import argparse
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -155,11 +154,7 @@ def scale(rounds: int) -> None:
 
 def main() -> None:
     cases = [*RACES, "text", "scaling"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=cases,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=1)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, 1, cases).parse_args()
     chosen = options.case or cases
     workshop.enter()
     if "scaling" in chosen:

@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Measures what the flags for llvm-bolt and for the compiler are worth."""
 
-import argparse
 from pathlib import Path
 
 import slices
@@ -22,9 +21,7 @@ def optimise(program: Path, splits_handlers: int) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, 7).parse_args()
     workshop.enter()
     for compiler in ["g++", "clang++"]:
         plain = workshop.logs(compiler, "-static")

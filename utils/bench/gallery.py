@@ -1,10 +1,8 @@
 #!/usr/bin/python3
 """Optimises real programs with one command each, and tests and times them."""
 
-import argparse
 import json
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -120,15 +118,10 @@ RELEASES: dict[str, Callable[[], tuple[Program, Program]]] = {
 
 def main() -> None:
     cases = [*PROGRAMS, *RELEASES, "advice", *pgo.CASES]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=cases,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=10)
+    parser = workshop.make_parser(__doc__, 10, cases)
     parser.add_argument("--no-tests", action="store_true")
     options = parser.parse_args()
-    subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery",
-                    "llvm19"], check=True)
-    workshop.enter()
+    workshop.enter("gallery", "llvm19")
     cases = options.case or cases
     tables = [
         (["Program", "Tests passed", "zbrs-optimize", "llvm-bolt -instrument",

@@ -4,7 +4,6 @@
 It needs 5 GB of disk, which it frees at the end.
 """
 
-import argparse
 import random
 import re
 import sys
@@ -81,9 +80,7 @@ def race(hosts: list[Path], rounds: int) -> list[list[str]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, 3).parse_args()
     workshop.enter()
     with tempfile.TemporaryDirectory(dir=".") as directory:
         rows = [row for write in (write_hosts, write_yaml_hosts)

@@ -5,7 +5,6 @@ The true overhead is the CPU time of a recorded run, recorder included, over
 that of the plain runs just before and after it.
 """
 
-import argparse
 import re
 import statistics
 from pathlib import Path
@@ -47,10 +46,7 @@ def measure(command: Command, budget: int, rounds: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=LOADS,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=15)
+    parser = workshop.make_parser(__doc__, 15, LOADS)
     parser.add_argument("--overhead", type=int, default=25)
     parser.add_argument("--seconds", type=int, default=1,
                         help="about how much CPU time each run is to take")

@@ -4,9 +4,7 @@
 The function is padded, which also shifts all that follow it.
 """
 
-import argparse
 import re
-import subprocess
 from pathlib import Path
 
 import pgo
@@ -59,14 +57,8 @@ def measure(program: programs.Program, name: str | None, rounds: int) -> None:
 
 def main() -> None:
     cases = ["orm", "ripgrep"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=cases,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=10)
-    options = parser.parse_args()
-    subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery"],
-                   check=True)
-    workshop.enter()
+    options = workshop.make_parser(__doc__, 10, cases).parse_args()
+    workshop.enter("gallery")
     cases = options.case or cases
     if "orm" in cases:
         built = pgo.SQLite("clang").program

@@ -1,9 +1,7 @@
 #!/usr/bin/python3
 """Times zbrs-convert against llvm-profgen, for the same text profile."""
 
-import argparse
 import os
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -80,14 +78,8 @@ def race(name: str, rounds: int) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=CASES,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    subprocess.run([workshop.ROOT / "utils/install-packages.sh", "gallery"],
-                   check=True)
-    workshop.enter()
+    options = workshop.make_parser(__doc__, 3, CASES).parse_args()
+    workshop.enter("gallery")
     workshop.print_table(
         ["Case", "zbrs CPU", "llvm-profgen CPU", "Ratio", "zbrs memory",
          "llvm-profgen memory", "Equal lines"],

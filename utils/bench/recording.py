@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Measures what each way of profiling costs, and what its profile is worth."""
 
-import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,11 +84,7 @@ def measure(case: Case, rounds: int) -> None:
 
 def main() -> None:
     cases = ["compiler", "sqlite", "threads", "budget"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=cases,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, 3, cases).parse_args()
     workshop.enter()
     for name in options.case or cases:
         measure(make_case(name), options.rounds)

@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Holds zbrs-optimize at its defaults against instrumenting by hand."""
 
-import argparse
 from pathlib import Path
 
 import layouts
@@ -81,11 +80,7 @@ def measure_phases(rounds: int) -> None:
 
 def main() -> None:
     cases = {"short": measure_short, "phases": measure_phases}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=list(cases),
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, 5, cases).parse_args()
     workshop.enter()
     for name in options.case or cases:
         cases[name](options.rounds)

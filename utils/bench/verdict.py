@@ -5,7 +5,6 @@ BRS records a job at several periods, on the emulator of test/emulator. For the
 soft source, one dense recording is thinned to several sizes.
 """
 
-import argparse
 import json
 import subprocess
 from dataclasses import dataclass
@@ -123,11 +122,7 @@ def measure(name: str, case: Case, rounds: int | None) -> None:
 
 def main() -> None:
     cases = ["compiler", "sqlite", "short-runs", "logs"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--case", action="append", choices=cases,
-                        help="run only this one; may be repeated")
-    parser.add_argument("--rounds", type=int)
-    options = parser.parse_args()
+    options = workshop.make_parser(__doc__, None, cases).parse_args()
     workshop.enter()
     for name in options.case or cases:
         measure(name, make_case(name), options.rounds)

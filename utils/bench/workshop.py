@@ -1,9 +1,10 @@
 """Builds what the benchmarks run, once, in build/bench."""
 
+import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -22,10 +23,20 @@ def run(*command: str | Path) -> str:
     return result.stdout
 
 
-def enter() -> None:
+def make_parser(description: str | None, rounds: int | None,
+                cases: Collection[str] = ()) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    if cases:
+        parser.add_argument("--case", action="append", choices=list(cases),
+                            help="run only this one; may be repeated")
+    parser.add_argument("--rounds", type=int, default=rounds)
+    return parser
+
+
+def enter(*package_groups: str) -> None:
     """Builds zbrs, puts it on PATH, and changes to the work directory."""
     subprocess.run([ROOT / "utils/install-packages.sh", "build", "quickstart",
-                    "test"], check=True)
+                    "test", *package_groups], check=True)
     run(ROOT / "utils/build.sh", "zbrs-tools", "zbrs-bench-tools")
     os.environ["PATH"] = f"{ROOT}/build/bin:{LLVM}/bin:{os.environ['PATH']}"
     (ROOT / "build/bench").mkdir(exist_ok=True)
