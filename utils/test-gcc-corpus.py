@@ -131,7 +131,8 @@ def main() -> None:
               if re.search(options.match, str(each.source))]
 
     counts: Counter[tuple[str, str, str]] = Counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    # A job also waits, for the disk and for tests that sleep.
+    with ThreadPoolExecutor((os.cpu_count() or 1) * 3 // 2) as pool:
         for build, result in zip(builds, pool.map(try_build, builds)):
             counts[build.compiler, build.link, result.verdict] += 1
             if result.detail:
