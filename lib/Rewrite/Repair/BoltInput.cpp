@@ -5,6 +5,7 @@
 #include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallSet.h"
 
 using namespace llvm::ELF;
@@ -111,6 +112,24 @@ static void localiseDuplicateGlobals(ElfImage &Copy) {
           Copy.edit(Each)->setBinding(STB_LOCAL);
 }
 
+/// GCC can leave a function's cold part empty, at the address of another's.
+/// llvm-bolt then takes that other part for a fragment of both functions, and
+/// gives it to both in DWARF (BinaryFunction::getOutputAddressRanges). So take
+/// the name of the empty part's symbol.
+static void hideEmptyColdParts(ElfImage &Copy) {
+  SymbolTable Table = symbolsOf(Copy.file(), SHT_SYMTAB);
+  llvm::DenseSet<uint64_t> Filled;
+  auto IsColdPart = [&](const Elf64::Sym &Row) {
+    return Row.getType() == STT_FUNC && Table.nameOf(Row).contains(".cold");
+  };
+  for (const Elf64::Sym &Row : Table.Rows)
+    if (Row.st_size && IsColdPart(Row))
+      Filled.insert(Row.st_value);
+  for (const Elf64::Sym &Row : Table.Rows)
+    if (!Row.st_size && IsColdPart(Row) && Filled.contains(Row.st_value))
+      Copy.edit(&Row)->st_name = 0;
+}
+
 /// Adds a symbol for each of \p Functions. The symbols are global and are
 /// appended, so no existing symbol's index changes.
 static Error addSymbols(const Binary &Program,
@@ -143,6 +162,7 @@ Error adjustInput(const Binary &Program, ElfImage &Copy) {
   hideMisfiledRelocations(Copy);
   renameAliasSlots(Copy);
   localiseDuplicateGlobals(Copy);
+  hideEmptyColdParts(Copy);
   // findMovedFunctions() needs a symbol for every function. Those known only
   // from an FDE get the name that llvm-bolt would make up, which the profile
   // uses too.
