@@ -6,6 +6,7 @@ soft source, one dense recording is thinned to several sizes.
 """
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,14 +58,20 @@ def record_densely(case: Case, dense: Path) -> None:
                        stdout=out, stderr=subprocess.DEVNULL, check=True)
 
 
-def record_with_brs(case: Case, period: int, recording: Path) -> None:
+def run_on_zen3(*command: str | Path, sampling_limit: int = 100000) -> str:
     emulator, parts = ROOT / "test/emulator", ROOT / "build/zen"
     run(ROOT / "utils/install-packages.sh", "zen")
     run(emulator / "build", parts, "qemu")
     run(emulator / "build", parts, "linux", KERNEL)
     # An emulated interrupt is slow, so the kernel would lower its limit.
-    run(emulator / "boot", KERNEL, "3", "sh", "-ec",
-        'echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent; exec "$@"', "sh",
+    return run(emulator / "boot", KERNEL, "3", "sh", "-ec", f"""
+        echo {sampling_limit} >/proc/sys/kernel/perf_event_max_sample_rate
+        echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+        exec "$@" """, "sh", *command)
+
+
+def record_with_brs(case: Case, period: int, recording: Path) -> None:
+    run_on_zen3(
         "zbrs-record", "--source=brs", "-c", str(period), "-o", recording,
         "--", *workshop.repeated(case.runs, [case.program, *case.profiled]))
 
@@ -120,12 +127,42 @@ def measure(name: str, case: Case, rounds: int | None) -> None:
          for label, gain in gains.items()])
 
 
+def measure_training(rounds: int | None) -> None:
+    """Has zbrs-optimize train the compiler on BRS until there is enough."""
+    case = make_case("compiler")
+    program = case.program
+    optimised = {INSTRUMENTED: layouts.optimise(program, layouts.count(
+        program, case.profiled, Path("compiler-exact.fdata")))}
+    cells = {}
+    for limit in 100000, 25000:
+        saved, label = Path(f"trained-{limit}.fdata"), f"{limit:,}"
+        # llvm-bolt is slow on the emulator, so it gets only one function
+        # there, and runs again on the host.
+        log = run_on_zen3(
+            "zbrs-optimize", program, "--runs=auto", "--save-profile", saved,
+            "--bolt-arg=--funcs=main", "-o", "/run/unused", "--", program,
+            *case.profiled, sampling_limit=limit)
+        cells[label] = [str(log.count("recording run")),
+                        *re.findall(r"amount of data: ([a-z ]+)", log)]
+        optimised[label] = saved.with_suffix(".bolt").absolute()
+        run("zbrs-optimize", program, "-p", saved, "-o", optimised[label])
+    gains = layouts.measure_gains(program, optimised, case.timed,
+                                  rounds or case.rounds)
+    workshop.print_table(
+        ["Sampling limit", "Runs", "Verdict", *layouts.GAIN_HEADING],
+        [[label, *cells.get(label, [""] * 2), *gain]
+         for label, gain in gains.items()])
+
+
 def main() -> None:
-    cases = ["compiler", "sqlite", "short-runs", "logs"]
+    cases = ["compiler", "sqlite", "short-runs", "logs", "training"]
     options = workshop.make_parser(__doc__, None, cases).parse_args()
     workshop.enter()
     for name in options.case or cases:
-        measure(name, make_case(name), options.rounds)
+        if name == "training":
+            measure_training(options.rounds)
+        else:
+            measure(name, make_case(name), options.rounds)
 
 
 if __name__ == "__main__":
