@@ -92,11 +92,11 @@ def try_build(build: Build) -> Result:
 
         if not (run(*build.command())[0] and run("./app", seconds=2)[0]):
             return Result("skipped")
-        # A sum is not known to be exact, so with the few counts of most tests
-        # it only has functions reordered.
+        # A sum is not known to be exact, so where a test has few counts it
+        # only has functions reordered.
         steps = [["zbrs-optimize", "app", "-o", "split", "--save-profile",
                   "exact.fdata", "--source=instrument", "--", "./app"],
-                 ["zbrs-merge", "exact.fdata", "-o", "sum.fdata"],
+                 ["zbrs-merge", *["exact.fdata"] * 2, "-o", "sum.fdata"],
                  ["zbrs-optimize", "app", "-o", "ordered", "-p", "sum.fdata"]]
         pins: list[str] = []
         for step in steps:
