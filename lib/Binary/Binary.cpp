@@ -49,6 +49,12 @@ std::vector<FunctionId> Binary::fragmentsOf(FunctionId Member) const {
   return Fragments;
 }
 
+bool Binary::isEmptyFragment(StringRef Name, LinkAddress Address) const {
+  std::optional<FunctionId> Owner =
+      namesFragment(Name) ? functionAt(Address) : std::nullopt;
+  return Owner && Functions[*Owner].Stem != Name;
+}
+
 Bytes Binary::codeOf(const Function &Owner) const {
   Bytes Code = File.bytesFrom(Owner.Address);
   return Code.first(std::min<size_t>(Code.size(), Owner.Size));

@@ -151,8 +151,10 @@ Error Binary::Loader::readSymbols() {
           Symbols.push_back(Sym);
       }))
     return Err;
+  // The first symbol at an address names the function.
   std::ranges::stable_sort(Symbols, {}, [](const Symbol &Sym) {
-    return std::pair(Sym.Address, Sym.Type != Symbol::Kind::Function);
+    return std::tuple(Sym.Address, Sym.Type != Symbol::Kind::Function,
+                      !Sym.Size && namesFragment(Sym.Name));
   });
   if (File.architecture() == Architecture::AArch64)
     Result.Islands = takeConstantIslands(Symbols);
@@ -337,7 +339,9 @@ void Binary::Loader::linkFragments() {
 
   for (const Symbol *Fragment : Fragments) {
     const auto &Candidates = ParentsByName[parentName(Fragment->Name)];
-    if (Candidates.empty())
+    if (Candidates.empty() ||
+        (!Fragment->Size &&
+         Result.isEmptyFragment(Fragment->Name, Fragment->Address)))
       continue;
     // Prefer a static function of the same file, then a global one, then the
     // last local, which is where linkers put the globals that they hide.

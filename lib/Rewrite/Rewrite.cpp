@@ -67,6 +67,7 @@ private:
   Rewritten summarize(const Attempt &Tried) const;
   Expected<Attempt> attemptToMoveAll();
   bool mayPad() const;
+  bool skipLargeOnlyMoved(const Attempt &Tried);
   Expected<Attempt> attemptWithPadding();
 
   const BoltOptions &Options;
@@ -399,11 +400,30 @@ bool Rewriter::mayPad() const {
          !Options.Arguments.find("pad-funcs-before");
 }
 
+/// A function that llvm-bolt only moves loses its alignment nops, which slows
+/// down an interpreter's loop. One that fills a page gains no locality in
+/// return. Returns whether any such function is hot enough for another run.
+bool Rewriter::skipLargeOnlyMoved(const Attempt &Tried) {
+  constexpr uint32_t LeastSize = 4096;
+  constexpr double LeastShare = 0.05;
+  size_t Before = Skipped.size();
+  for (const auto &[Id, Each] : summarize(Tried).Outcomes)
+    if (Each.Fate == Outcome::Kind::OnlyMoved && Each.Share >= LeastShare &&
+        Program.function(Id).Size >= LeastSize)
+      for (FunctionId Part : Program.fragmentsOf(Id))
+        Skipped.try_emplace(Part,
+                            "it is too large to gain from a move alone, and " +
+                                Each.Reason);
+  return Skipped.size() > Before;
+}
+
 /// See FunctionPadding.h. The trial run gives the new addresses, and its output
 /// is the result if it lacks neither padding nor debug information.
 Expected<Attempt> Rewriter::attemptWithPadding() {
   IsTrial = true;
   Expected<Attempt> Trial = attemptToMoveAll();
+  if (Trial && skipLargeOnlyMoved(*Trial))
+    Trial = attempt();
   IsTrial = false;
   if (!Trial)
     return Trial;

@@ -5,7 +5,6 @@
 #include "zbrs/Elf/ElfTables.h"
 
 #include "llvm/ADT/BitVector.h"
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallSet.h"
 
 using namespace llvm::ELF;
@@ -112,21 +111,15 @@ static void localiseDuplicateGlobals(ElfImage &Copy) {
           Copy.edit(Each)->setBinding(STB_LOCAL);
 }
 
-/// GCC can leave a function's cold part empty, at the address of another's.
-/// llvm-bolt then takes that other part for a fragment of both functions, and
-/// gives it to both in DWARF (BinaryFunction::getOutputAddressRanges). So take
-/// the name of the empty part's symbol.
-static void hideEmptyColdParts(ElfImage &Copy) {
+/// llvm-bolt takes the code at the address of an empty fragment for a part of
+/// two functions, and gives it to both in DWARF
+/// (BinaryFunction::getOutputAddressRanges). So take the empty one's name.
+static void hideEmptyFragments(const Binary &Program, ElfImage &Copy) {
   SymbolTable Table = symbolsOf(Copy.file(), SHT_SYMTAB);
-  llvm::DenseSet<uint64_t> Filled;
-  auto IsColdPart = [&](const Elf64::Sym &Row) {
-    return Row.getType() == STT_FUNC && Table.nameOf(Row).contains(".cold");
-  };
   for (const Elf64::Sym &Row : Table.Rows)
-    if (Row.st_size && IsColdPart(Row))
-      Filled.insert(Row.st_value);
-  for (const Elf64::Sym &Row : Table.Rows)
-    if (!Row.st_size && IsColdPart(Row) && Filled.contains(Row.st_value))
+    if (!Row.st_size && Row.getType() == STT_FUNC &&
+        Program.isEmptyFragment(Table.nameOf(Row),
+                                LinkAddress{uint64_t(Row.st_value)}))
       Copy.edit(&Row)->st_name = 0;
 }
 
@@ -162,7 +155,7 @@ Error adjustInput(const Binary &Program, ElfImage &Copy) {
   hideMisfiledRelocations(Copy);
   renameAliasSlots(Copy);
   localiseDuplicateGlobals(Copy);
-  hideEmptyColdParts(Copy);
+  hideEmptyFragments(Program, Copy);
   // findMovedFunctions() needs a symbol for every function. Those known only
   // from an FDE get the name that llvm-bolt would make up, which the profile
   // uses too.

@@ -31,6 +31,9 @@ struct CodeLocation {
   friend auto operator<=>(const CodeLocation &, const CodeLocation &) = default;
 };
 
+/// A fragment is entered by a jump, with its parent's frame on the stack.
+inline bool namesFragment(StringRef Name) { return Name.contains(".cold"); }
+
 struct Function {
   enum class Origin : uint8_t { Symbol, Frame, PltSlot, PltHeader };
 
@@ -46,8 +49,7 @@ struct Function {
 
   bool contains(LinkAddress Place) const { return Place - Address < Size; }
   bool isPlt() const { return Source >= Origin::PltSlot; }
-  /// A fragment is entered by a jump, with its parent's frame on the stack.
-  bool isFragment() const { return Stem.contains(".cold"); }
+  bool isFragment() const { return namesFragment(Stem); }
   /// The name in a profile.
   std::string name() const;
 };
@@ -102,6 +104,9 @@ public:
   /// Returns the function that \p Member is a part of and its fragments,
   /// sorted.
   std::vector<FunctionId> fragmentsOf(FunctionId Member) const;
+  /// Whether a symbol of no size is that of a fragment which GCC has left
+  /// empty, and which so lies at the address of another function.
+  bool isEmptyFragment(StringRef Name, LinkAddress Address) const;
   Bytes codeOf(const Function &Owner) const;
   std::span<const InnerLabel> labelsIn(const Function &Owner) const;
   std::span<const ConstantIsland> islandsIn(const Function &Owner) const;
