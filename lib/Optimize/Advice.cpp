@@ -162,8 +162,8 @@ std::vector<NextStep> adviseOnCalls(const FlowProfile &Profile) {
       !File.findSection(".pseudo_probe"))
     Add(Calls.Inlinable,
         "calls of small functions, or indirect calls with one main target",
-        "if Clang had no profile, give it one, with " + Setting::ProfileFormat +
-            "=llvm-sample or CMake's PGO");
+        "if Clang compiled those without a profile, give it one, with " +
+            Setting::ProfileFormat + "=llvm-sample or CMake's PGO");
   return Steps;
 }
 

@@ -347,7 +347,11 @@ Rewritten Rewriter::summarize(const Attempt &Tried) const {
         Entry.Reason =
             "llvm-bolt cannot tell where an indirect jump in it leads";
       else if (Entry.Reason.empty() && Complaints.contains(Name))
-        Entry.Reason = "llvm-bolt says: " + Complaints[Name].str();
+        // BinaryContext::skipMarkedFragments gives no cause.
+        Entry.Reason = Complaints[Name].starts_with("Ignoring " + Name)
+                           ? "a jump table leads from it into the cold part "
+                             "that GCC split off"
+                           : "llvm-bolt says: " + Complaints[Name].str();
     }
     if (auto Skip = Skipped.find(Id); Skip != Skipped.end())
       Entry.Reason = Skip->second;

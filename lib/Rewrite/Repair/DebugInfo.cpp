@@ -75,6 +75,7 @@ Expected<DebugInfoMask> DebugInfoMask::apply(const ElfFile &Input,
   if (Error Err = maskLineTables(Info).moveInto(Replaced[".debug_line"]))
     return Err;
   voidReferringExpressions(Info);
+  maskFunctionRanges(Info);
   if (Error Err = Info.takeProblem())
     return Err;
   Info.applyPatches(*Copy);

@@ -8,6 +8,7 @@
 // - It turns every DW_FORM_implicit_const into zero, the size of a pointer too.
 // - It hides the contents of a scope that has no addresses.
 // - It does not update the offsets of DIEs in expressions.
+// - It loses the cold part of a function, or gives it to another.
 // - It cannot read compressed sections.
 //
 // So llvm-bolt is given a masked copy, which encodes those things in forms that

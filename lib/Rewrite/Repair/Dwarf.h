@@ -4,6 +4,7 @@
 #define ZBRS_LIB_REWRITE_REPAIR_DWARF_H
 
 #include "ElfImage.h"
+#include "Equivalence/MovedFunctions.h"
 
 #include "llvm/DebugInfo/DWARF/DWARFCompileUnit.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
@@ -69,6 +70,11 @@ Expected<ByteBuffer> unmaskLineTables(Dwarf &Info, Dwarf &Original);
 
 /// Replaces each expression that refers to a DIE with an "optimised out" one.
 void voidReferringExpressions(Dwarf &Info);
+
+/// These keep a function and its cold part together; see DwarfRanges.cpp.
+void maskFunctionRanges(Dwarf &Info);
+Error unmaskFunctionRanges(const Binary &Program, const MovedFunctions &Moved,
+                           ElfImage &Output);
 
 } // namespace zbrs
 

@@ -116,6 +116,9 @@ Expected<ElfImage> repairOutput(const Binary &Program,
   }
   if (Error Err = Image->replaceSections(Replaced))
     return Err;
+  if (Options.Mask)
+    if (Error Err = unmaskFunctionRanges(Program, Moved, *Image))
+      return Err;
   llvm::SmallVector<StringRef> Removed = llvm::to_vector(Copying.Removed);
   if (Options.Mask && !Input.findSection(".debug_addr")) {
     Expected<bool> IsAvoided = avoidAddressTable(*Image);
