@@ -13,6 +13,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
+#include <set>
+
 #include <unistd.h>
 
 namespace zbrs {
@@ -96,9 +98,11 @@ Error runBolt(const BoltOptions &Options, const BoltRequest &Request,
   if (llvm::none_of(Options.Arguments.Words, [](StringRef Word) {
         return Word.ltrim('-').starts_with("funcs");
       }))
-    Command.push_back(formatv("--skip-funcs={0}.*", SkipMarkPrefix));
-  for (const std::string &Item : Request.Padding)
-    Command.push_back("--pad-funcs-before=" + Item);
+    Command.push_back(formatv("--skip-funcs={0}.*", skipMark()));
+  auto Paddings = llvm::make_second_range(Request.Padding);
+  for (uint64_t Size : std::set<uint64_t>(Paddings.begin(), Paddings.end()))
+    Command.push_back(
+        formatv("--pad-funcs-before={0}.*:{1}", padMark(Size), Size));
   // The instrumentation runtime reads tables from the binary when it writes a
   // profile. By then the process may have changed to a user who cannot open its
   // own executable, so name a readable copy.

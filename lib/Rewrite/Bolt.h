@@ -3,8 +3,11 @@
 #ifndef ZBRS_LIB_REWRITE_BOLT_H
 #define ZBRS_LIB_REWRITE_BOLT_H
 
+#include "zbrs/Binary/Binary.h"
 #include "zbrs/Rewrite/BoltLog.h"
 #include "zbrs/Rewrite/BoltOptions.h"
+
+#include <map>
 
 namespace zbrs {
 
@@ -25,8 +28,8 @@ struct BoltRequest {
   bool BypassesPlt = false;
   /// Rewrite all functions, and not only those that have a profile.
   bool RewritesAll = false;
-  /// The items of --pad-funcs-before.
-  std::vector<std::string> Padding{};
+  /// The bytes to put before each of these functions.
+  std::map<FunctionId, uint64_t> Padding{};
 
   bool instruments() const { return Profile.empty(); }
 };

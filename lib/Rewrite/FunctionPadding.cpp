@@ -2,14 +2,17 @@
 
 #include "FunctionPadding.h"
 
+#include "zbrs/Rewrite/Pins.h"
+
 #include "llvm/Support/MathExtras.h"
-#include "llvm/Support/Regex.h"
 
 namespace zbrs {
 
-std::vector<std::string> choosePadding(
-    const Binary &Program, const std::map<FunctionId, Outcome> &Outcomes,
-    const ElfFile &Output, const MovedFunctions &Moved, uint64_t Alignment) {
+std::map<FunctionId, uint64_t>
+choosePadding(const Binary &Program, const CodeReferences &References,
+              const std::map<FunctionId, Outcome> &Outcomes,
+              const ElfFile &Output, const MovedFunctions &Moved,
+              uint64_t Alignment) {
   constexpr uint64_t LineSize = 64, LeastAlignment = 2;
   constexpr double LeastHotShare = 0.005;
   const Section *Text = Output.findSection(".text");
@@ -19,7 +22,8 @@ std::vector<std::string> choosePadding(
         New != Moved.end() && Text && Text->contains(New->second.Address))
       ByNewAddress[New->second.Address] = Id;
 
-  std::vector<std::string> Items;
+  llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
+  std::map<FunctionId, uint64_t> Paddings;
   uint64_t Shift = 0; // By how much the padding so far moves later functions.
   for (auto [New, Id] : ByNewAddress) {
     const Function &Each = Program.function(Id);
@@ -31,16 +35,15 @@ std::vector<std::string> choosePadding(
     else if (Result.Share >= LeastHotShare &&
              Start % LineSize + Size > LineSize)
       Padding = llvm::alignTo(Start, LineSize) - Start;
-    // The flag's syntax has no way to quote its separators.
-    std::string Name = Each.name();
-    if (!Padding || Padding % LeastAlignment ||
-        Name.find_first_of(",:") != std::string::npos)
+    else if (IsAddressTaken[Id])
+      Padding = llvm::alignTo(Start, findAlignment(Program, Id)) - Start;
+    if (!Padding || Padding % LeastAlignment)
       continue;
-    Items.push_back(formatv("{0}:{1}", llvm::Regex::escape(Name), Padding));
+    Paddings[Id] = Padding;
     Shift += llvm::alignTo(Size + Padding, Alignment) -
              llvm::alignTo(Size, Alignment);
   }
-  return Items;
+  return Paddings;
 }
 
 } // namespace zbrs

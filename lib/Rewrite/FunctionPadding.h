@@ -1,8 +1,11 @@
 //===- FunctionPadding.h - Aligns single functions ------------------------===//
 //
 // llvm-bolt has one alignment for all functions, but can pad any one of them.
-// Two kinds are padded:
+// Three kinds are padded:
 //
+// - One that is pointed to keeps the alignment that its source may have asked
+//   for. To give that to all functions would cost a large program 4% of its
+//   gain.
 // - The hottest start a cache line. Aligning all would cost size and density.
 // - One whose blocks llvm-bolt cannot lay out keeps its address modulo two
 //   lines, on which the speed of a tight loop can depend by a factor of 1.7.
@@ -19,11 +22,13 @@
 
 namespace zbrs {
 
-/// Returns the items of llvm-bolt's --pad-funcs-before. The other arguments are
-/// of a run without that flag, which aligned functions to \p Alignment.
-std::vector<std::string> choosePadding(
-    const Binary &Program, const std::map<FunctionId, Outcome> &Outcomes,
-    const ElfFile &Output, const MovedFunctions &Moved, uint64_t Alignment);
+/// Returns the bytes to put before each function that needs any. The last four
+/// arguments are of a run without padding, which aligned all to \p Alignment.
+std::map<FunctionId, uint64_t>
+choosePadding(const Binary &Program, const CodeReferences &References,
+              const std::map<FunctionId, Outcome> &Outcomes,
+              const ElfFile &Output, const MovedFunctions &Moved,
+              uint64_t Alignment);
 
 } // namespace zbrs
 

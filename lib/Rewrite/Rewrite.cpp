@@ -67,8 +67,10 @@ private:
   Rewritten summarize(const Attempt &Tried) const;
   Expected<Attempt> attemptToMoveAll();
   bool mayPad() const;
+  bool isSmall() const;
   bool skipLargeOnlyMoved(const Attempt &Tried);
   Expected<Attempt> attemptWithPadding();
+  Expected<Attempt> attemptBestLayout();
 
   const BoltOptions &Options;
   const RewriteProfile &Profile;
@@ -81,6 +83,8 @@ private:
   BoltRequest Request;
   /// Only the output's addresses matter, so debug information is left out.
   bool IsTrial = false;
+  /// Only padding keeps the alignment of functions, so a lost one pins nothing.
+  bool AlignsByPadding = false;
   std::optional<DebugInfoMask> Mask;
   std::optional<Diagnostic> DebugInfoLoss;
   /// The input without its BTI property, used when instrumenting for AArch64.
@@ -169,8 +173,12 @@ Error Rewriter::writeInput() {
       relax(Call, *Copy);
   if (Error Err = adjustInput(Program, *Copy))
     return Err;
-  if (Error Err = markSkipped(
-          Program, llvm::to_vector(llvm::make_first_range(Skipped)), *Copy))
+  std::map<FunctionId, std::string> Marks;
+  for (auto [Id, Size] : Request.Padding)
+    Marks[Id] = padMark(Size);
+  for (FunctionId Id : llvm::make_first_range(Skipped))
+    Marks[Id] = skipMark();
+  if (Error Err = addMarks(Program, Marks, *Copy))
     return Err;
   if (Error Err = writeAtomically(Request.Input, Copy->contents()))
     return Err;
@@ -254,7 +262,8 @@ Expected<bool> Rewriter::check(Attempt &Tried) {
   size_t Added = 0;
   for (const auto &[Id, Found] :
        Tried.Proven.emplace(std::move(*Proven)).Found) {
-    if (Id == NoFunction || (MayChangeCode && Found.isInCode()))
+    if (Id == NoFunction || (MayChangeCode && Found.isInCode()) ||
+        (AlignsByPadding && Found.What == Difference::Kind::Alignment))
       continue;
     std::string Reason = "when llvm-bolt moved it, " + describe(Found);
     for (FunctionId Part : Program.fragmentsOf(Id))
@@ -391,17 +400,20 @@ Expected<Attempt> Rewriter::attemptToMoveAll() {
   return First;
 }
 
-/// Padding takes a trial run of llvm-bolt, which is worth its time only where
-/// that is a few seconds. Its effect has been measured only on x86-64.
+/// The effect of padding has been measured only on x86-64.
 bool Rewriter::mayPad() const {
+  return Profile.LaysOutBlocks && Input.architecture() == Architecture::X86 &&
+         Options.Program.Version >= 20 &&
+         !Options.Arguments.find("pad-funcs-before");
+}
+
+/// Whether a run of llvm-bolt takes only a few seconds.
+bool Rewriter::isSmall() const {
   constexpr uint64_t MaxCodeSize = 16 << 20;
   uint64_t CodeSize = 0;
   for (const Section &Each : Input.sections())
     CodeSize += Each.IsCode ? Each.Size : 0;
-  return Profile.LaysOutBlocks && CodeSize <= MaxCodeSize &&
-         Input.architecture() == Architecture::X86 &&
-         Options.Program.Version >= 20 &&
-         !Options.Arguments.find("pad-funcs-before");
+  return CodeSize <= MaxCodeSize;
 }
 
 /// A function that llvm-bolt only moves loses its alignment nops, which slows
@@ -431,9 +443,9 @@ Expected<Attempt> Rewriter::attemptWithPadding() {
   IsTrial = false;
   if (!Trial)
     return Trial;
-  Request.Padding =
-      choosePadding(Program, summarize(*Trial).Outcomes, Trial->Output.file(),
-                    Trial->Moved, Request.FunctionAlignment);
+  Request.Padding = choosePadding(
+      Program, References, summarize(*Trial).Outcomes, Trial->Output.file(),
+      Trial->Moved, Request.FunctionAlignment);
   if (Request.Padding.empty() && !maskDebugInfo())
     return Trial;
   Options.OnStep(formatv(
@@ -442,9 +454,32 @@ Expected<Attempt> Rewriter::attemptWithPadding() {
   return attempt();
 }
 
+/// Padding takes a trial run of llvm-bolt. For a large file that is worth its
+/// time only if it spares all functions a large alignment.
+Expected<Attempt> Rewriter::attemptBestLayout() {
+  if (!mayPad())
+    return attemptToMoveAll();
+  if (uint64_t ForAll = Request.FunctionAlignment;
+      ForAll > LeastMovedAlignment &&
+      !Options.Arguments.find("align-functions")) {
+    Request.FunctionAlignment = LeastMovedAlignment;
+    AlignsByPadding = true;
+    Expected<Attempt> Padded = attemptWithPadding();
+    if (!Padded || llvm::none_of(Padded->Proven->Found, [](const auto &Each) {
+          return Each.second.What == Difference::Kind::Alignment;
+        }))
+      return Padded;
+    Options.OnStep("padding has not kept every alignment, so all functions get "
+                   "the largest");
+    Request.FunctionAlignment = ForAll;
+    Request.Padding.clear();
+    AlignsByPadding = false;
+  }
+  return isSmall() ? attemptWithPadding() : attemptToMoveAll();
+}
+
 Expected<Rewritten> Rewriter::optimize() {
-  Expected<Attempt> Tried =
-      mayPad() ? attemptWithPadding() : attemptToMoveAll();
+  Expected<Attempt> Tried = attemptBestLayout();
   if (!Tried)
     return Tried.takeError();
   Rewritten Result = summarize(*Tried);

@@ -137,12 +137,13 @@ def measure_training(rounds: int | None) -> None:
     for limit in 100000, 25000:
         saved, label = Path(f"trained-{limit}.fdata"), f"{limit:,}"
         # llvm-bolt is slow on the emulator, so it gets only one function
-        # there, and runs again on the host.
+        # there, and runs again on the host. The emulator also slows the job
+        # more than zbrs-optimize, so the default limit would allow fewer runs.
         log = run_on_zen3(
-            "zbrs-optimize", program, "--runs=auto", "--save-profile", saved,
-            "--bolt-arg=--funcs=main", "-o", "/run/unused", "--", program,
-            *case.profiled, sampling_limit=limit)
-        cells[label] = [str(log.count("recording run")),
+            "zbrs-optimize", program, "--max-training=40m", "--save-profile",
+            saved, "--bolt-arg=--funcs=main", "-o", "/run/unused", "--",
+            program, *case.profiled, sampling_limit=limit)
+        cells[label] = [*(re.findall(r"recorded (\d+) runs", log) or ["1"]),
                         *re.findall(r"amount of data: ([a-z ]+)", log)]
         optimised[label] = saved.with_suffix(".bolt").absolute()
         run("zbrs-optimize", program, "-p", saved, "-o", optimised[label])

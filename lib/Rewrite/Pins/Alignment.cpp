@@ -12,8 +12,7 @@ uint64_t findAlignment(const Binary &Program, FunctionId Id) {
 
 uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned) {
-  // Compilers align each function to 16 bytes, unless they optimise for size.
-  uint64_t Alignment = 16;
+  uint64_t Alignment = LeastMovedAlignment;
   llvm::BitVector IsAddressTaken = findAddressTaken(Program, References);
   for (FunctionId Id : IsAddressTaken.set_bits())
     if (!Pinned.contains(Id) && !Program.function(Id).isPlt())

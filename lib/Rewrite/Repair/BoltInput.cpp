@@ -174,11 +174,11 @@ void relax(const GotCall &Call, ElfImage &Copy) {
              Size);
 }
 
-Error markSkipped(const Binary &Program, std::span<const FunctionId> Skipped,
-                  ElfImage &Copy) {
-  return addSymbols(Program, Skipped, Copy, [](FunctionId Id) {
-    return (SkipMarkPrefix + Twine(Id)).str();
-  });
+Error addMarks(const Binary &Program,
+               const std::map<FunctionId, std::string> &Marks, ElfImage &Copy) {
+  return addSymbols(
+      Program, llvm::to_vector(llvm::make_first_range(Marks)), Copy,
+      [&](FunctionId Id) { return Marks.at(Id) + std::to_string(Id); });
 }
 
 void clearBtiProperty(ElfImage &Copy) {

@@ -10,9 +10,14 @@
 namespace zbrs {
 
 /// The prefix of the symbols that mark functions for llvm-bolt to skip.
-/// llvm-bolt tries every pattern of --skip-funcs on every function, so one
-/// pattern for this prefix is much faster than a list of names.
-constexpr StringRef SkipMarkPrefix = "__zbrs_skip_";
+/// llvm-bolt tries every pattern of a flag on every function. So functions get
+/// a symbol that marks what is to be done with them, and a flag has one pattern
+/// for each mark rather than a list of names.
+constexpr StringRef MarkPrefix = "__zbrs_mark_";
+inline std::string skipMark() { return (MarkPrefix + "skip_").str(); }
+inline std::string padMark(uint64_t Size) {
+  return (MarkPrefix + "pad" + Twine(Size) + "_").str();
+}
 
 /// Hides or changes, in a \p Copy of the input, what llvm-bolt would mishandle.
 Error adjustInput(const Binary &Program, ElfImage &Copy);
@@ -21,9 +26,9 @@ Error adjustInput(const Binary &Program, ElfImage &Copy);
 /// for that.
 void relax(const GotCall &Call, ElfImage &Copy);
 
-/// Adds a symbol that starts with SkipMarkPrefix to each of \p Skipped.
-Error markSkipped(const Binary &Program, std::span<const FunctionId> Skipped,
-                  ElfImage &Copy);
+/// Gives each function a symbol that starts with its mark.
+Error addMarks(const Binary &Program,
+               const std::map<FunctionId, std::string> &Marks, ElfImage &Copy);
 
 /// llvm-bolt refuses to instrument a file with AArch64's BTI property, as its
 /// added code has no bti instructions. Without the property, none are needed.

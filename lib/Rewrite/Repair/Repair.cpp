@@ -107,7 +107,7 @@ Expected<ElfImage> repairOutput(const Binary &Program,
     Replaced[".note.bolt_info"] =
         withoutDirectory(Note->Contents, Options.TemporaryDirectory);
   CopyOptions Copying{.Removed = SeparateDebugSections,
-                      .RemovedSymbolPrefix = SkipMarkPrefix,
+                      .RemovedSymbolPrefix = MarkPrefix,
                       .MadeStrippable = ProfilingSections};
   if (Options.Mask) {
     if (Error Err = Options.Mask->remove(*Image, Replaced))

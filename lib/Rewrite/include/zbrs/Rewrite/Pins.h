@@ -44,7 +44,9 @@ StringRef describe(PinReason Reason);
 /// A function is pinned together with its fragments.
 using Pins = std::map<FunctionId, PinReason>;
 
-/// llvm-bolt gives all moved functions one alignment. A larger one would pad
+/// Compilers align each function so, unless they optimise for size.
+constexpr uint64_t LeastMovedAlignment = 16;
+/// All moved functions may have to get one alignment. A larger one would pad
 /// the hot code too much, so a function that may need more is pinned.
 constexpr uint64_t MaxMovedAlignment = 64;
 
@@ -53,7 +55,7 @@ constexpr uint64_t MaxMovedAlignment = 64;
 /// section are at least that aligned.
 uint64_t findAlignment(const Binary &Program, FunctionId Id);
 
-/// Returns the alignment that llvm-bolt is to give all moved functions. Only
+/// Returns the alignment that would do for all moved functions. Only
 /// address-taken functions count, as a program sees alignment only in pointers.
 uint64_t chooseAlignment(const Binary &Program,
                          const CodeReferences &References, const Pins &Pinned);
