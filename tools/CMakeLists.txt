@@ -1,13 +1,12 @@
 add_library(zbrsTool STATIC
-  common/CommandLine.cpp common/Console.cpp common/ProgressLine.cpp
-  common/Resources.cpp common/Spelling.cpp)
+  common/CommandLine.cpp common/Console.cpp common/FlagValues.cpp
+  common/ProgressLine.cpp common/Resources.cpp common/Spelling.cpp)
 target_include_directories(zbrsTool PUBLIC common)
 target_link_libraries(zbrsTool PUBLIC zbrs::Support Boost::program_options)
 
 # For the tools that run a workload.
 add_library(zbrsWorkloadTool STATIC
-  common/FlagValues.cpp common/RateFlags.cpp common/WorkloadFlags.cpp
-  common/WorkloadReport.cpp)
+  common/RateFlags.cpp common/WorkloadFlags.cpp common/WorkloadReport.cpp)
 target_link_libraries(zbrsWorkloadTool PUBLIC zbrsTool zbrs::Pmu zbrs::Workload)
 
 file(GLOB tools LIST_DIRECTORIES true CONFIGURE_DEPENDS

@@ -12,7 +12,8 @@
 #include "Moments.h"
 #include "SampleFolder.h"
 #include "SampleSelection.h"
-#include "SharedSum.h"
+
+#include "zbrs/Counts/SharedSum.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -37,6 +38,7 @@ private:
   void foldReady();
   Error admit(Batch Scanned);
   Error takeDamage();
+  size_t countTraces() const;
   FoldedRecording finish();
 
   Reader &Input;
@@ -50,7 +52,7 @@ private:
   std::vector<HeldChunk> Ready;
   std::vector<EventRole> Roles;
   tbb::enumerable_thread_specific<SampleFolder> Threads;
-  SharedSum Shared;
+  SharedSum<CountsByObject> Shared;
 
   std::mutex DamageLock;
   /// The earliest in the stream, so that every run reports the same.
@@ -132,6 +134,13 @@ Error Folder::takeDamage() {
   if (!Damage || Options.Read.Salvage)
     return Error::success();
   return fail(Damage->second);
+}
+
+size_t Folder::countTraces() const {
+  size_t Count = Shared.size();
+  for (const SampleFolder &Thread : Threads)
+    Count += Thread.Stacks.size();
+  return Count;
 }
 
 /// Gives \p Object the name of \p File, and its build id if that is known.
@@ -218,6 +227,8 @@ Expected<FoldedRecording> Folder::run() {
       if (Error Err =
               Options.OnProgress((*Scanned)->Chunks.back().Place.Offset))
         return Err;
+    if (Options.OnSize)
+      Options.OnSize(countTraces() + History.anonymousMappings());
     if (Error Err = admit(std::move(**Scanned)))
       return Err;
   }

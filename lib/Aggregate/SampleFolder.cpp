@@ -91,8 +91,7 @@ void SampleFolder::addSitesTo(CountsByObject &Objects) const {
     for (auto &[Index, Object] : Own)
       std::ranges::sort(Object.*List, {}, &CountedSite::Key);
   }
-  for (auto &[Index, Object] : Own)
-    Objects[Index].add(std::move(Object));
+  Objects.add(std::move(Own));
 }
 
 } // namespace zbrs

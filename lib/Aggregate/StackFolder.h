@@ -3,8 +3,8 @@
 #ifndef ZBRS_LIB_AGGREGATE_STACKFOLDER_H
 #define ZBRS_LIB_AGGREGATE_STACKFOLDER_H
 
+#include "CountsByObject.h"
 #include "PlaceCodes.h"
-#include "SharedSum.h"
 #include "TraceTable.h"
 
 #include "zbrs/Counts/Stats.h"
@@ -27,6 +27,8 @@ public:
 
   /// Whether it is time to take the counts, which bounds a thread's memory.
   bool isFull() const;
+  /// The number of traces that take() would give, at most.
+  size_t size() const { return Coded.size() + Placed.size(); }
   CountsByObject take();
 
   Stats Totals;

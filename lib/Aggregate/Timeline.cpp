@@ -55,6 +55,7 @@ void Timeline::apply(const TaskEvent &Event, const MapEvent &Map) {
   // No offset in a file may be taken for one of FileOffset's markers.
   if (Added.Offset > INT64_MAX)
     Added.Object = ObjectIndex::Anonymous;
+  AnonymousMappings += Added.Object == ObjectIndex::Anonymous;
   AddressSpace Space = latest(Event.Pid).withMapping(Added);
   auto Known = Processes.find(Event.Pid);
   if (Known == Processes.end() || Known->second.End != UINT64_MAX)

@@ -44,6 +44,9 @@ public:
     return *Files[size_t(Object)];
   }
 
+  /// How often anonymous code has been mapped. No record tells of its end.
+  size_t anonymousMappings() const { return AnonymousMappings; }
+
   /// The number of events that came after their time had been declared over.
   uint64_t lateEvents() const { return LateEvents; }
 
@@ -83,6 +86,7 @@ private:
   AddressSpace Empty;
   uint64_t Applied = 0;
   uint64_t LateEvents = 0;
+  size_t AnonymousMappings = 0;
 };
 
 } // namespace zbrs

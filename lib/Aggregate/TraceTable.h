@@ -84,6 +84,7 @@ public:
 
   /// Whether it is time to take the counts, which bounds a thread's memory.
   bool isFull() const;
+  size_t size() const { return Used; }
   /// Shows the traces to \p Take, sorted, and empties the table. A trace whose
   /// count needs more than 16 bits is there several times.
   void drain(llvm::function_ref<void(std::span<const CodedTrace>)> Take);

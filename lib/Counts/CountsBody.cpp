@@ -46,15 +46,24 @@ class BodyDecoder {
 public:
   explicit BodyDecoder(Bytes Body) : Cursor(Body) {}
 
-  template <typename T> void number(T &Value) { Value = T(Cursor.readULEB()); }
+  template <typename T> void number(T &Value) {
+    Value = T(readLEB</*IsSigned=*/false>());
+  }
   void offset(FileOffset &Value, FileOffset Base) {
-    Value = FileOffset(raw(Base) + uint64_t(Cursor.readSLEB()));
+    Value = FileOffset(raw(Base) + readLEB</*IsSigned=*/true>());
   }
   void distance(int32_t &Value) { Value = int32_t(Cursor.readSLEB()); }
   void text(std::string &Text) { Text = asText(takeField()); }
   void id(BuildId &Id) { Id = BuildId(takeField()); }
   template <typename List> void list(List &Items, auto Visit) {
-    for (uint64_t Left = Cursor.readULEB(); Left && !Cursor.failed(); --Left) {
+    // A trace takes at least this many bytes, so a wrong count cannot reserve
+    // more than an intact file of this size would.
+    constexpr size_t LeastTraceSize = 5;
+    uint64_t Left = Cursor.readULEB();
+    if constexpr (std::is_same_v<List, std::vector<CountedTrace>>)
+      Items.reserve(
+          std::min<uint64_t>(Left, Cursor.rest().size() / LeastTraceSize));
+    for (; Left && !Cursor.failed(); --Left) {
       typename List::value_type Item{};
       Visit(Item);
       Items.insert(Items.end(), std::move(Item));
@@ -64,6 +73,21 @@ public:
   bool isWhole() const { return !Cursor.failed() && Cursor.empty(); }
 
 private:
+  /// Adding up many files is mostly this. The lengths of the numbers cannot be
+  /// predicted, so one of up to four bytes is read without a branch on that.
+  template <bool IsSigned> uint64_t readLEB() {
+    auto Word = ByteCursor(Cursor).read<uint32_t>();
+    uint32_t Ends = ~Word & 0x80808080;
+    if (!Ends || Cursor.rest().size() < sizeof(Word)) [[unlikely]]
+      return IsSigned ? Cursor.readSLEB() : Cursor.readULEB();
+    unsigned Size = (std::countr_zero(Ends) + 1) / 8, Spare = 64 - 7 * Size;
+    Cursor.skip(Size);
+    uint64_t Bits = (Word & 0x7f) | (Word >> 1 & 0x7f << 7) |
+                    (Word >> 2 & 0x7f << 14) | (Word >> 3 & 0x7f << 21);
+    return IsSigned ? uint64_t(int64_t(Bits << Spare) >> Spare)
+                    : Bits << Spare >> Spare;
+  }
+
   Bytes takeField() { return Cursor.take(Cursor.readULEB()); }
 
   ByteCursor Cursor;

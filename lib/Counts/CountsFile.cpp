@@ -4,7 +4,6 @@
 
 #include "CountsBody.h"
 
-#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -15,15 +14,16 @@ namespace zbrs {
 
 namespace zstd = llvm::compression::zstd;
 
-/// Version 1 has no SampleSplit, and is still written for counts without one.
-constexpr uint32_t CountsVersion = 2;
+/// Version 2 adds the SampleSplit, and version 3 the origins. Counts are
+/// written in the earliest version that holds them.
+constexpr uint32_t CountsVersion = 3;
 /// Over a hundred million traces.
 constexpr uint64_t MaxBodySize = 1 << 30;
 
 namespace {
 
 struct Envelope {
-  std::set<RecordingId> Recordings;
+  CountSet Header;
   uint64_t BodySize;
   Bytes PackedBody;
   bool HasSplit;
@@ -59,6 +59,22 @@ Expected<uint32_t> readCountsVersion(Bytes File) {
   return Version;
 }
 
+/// Returns false if they are malformed.
+static bool readOrigins(ByteCursor &Cursor, CountSet &Header) {
+  constexpr uint64_t Year10000 = 253'402'300'800;
+  for (auto Left = Cursor.read<uint32_t>(); Left; --Left) {
+    auto Id = Cursor.read<RecordingId>();
+    auto [Start, End] = Cursor.read<std::array<uint64_t, 2>>();
+    StringRef Host = asText(Cursor.take(Cursor.read<uint32_t>()));
+    if (Cursor.failed() || !Header.Recordings.contains(Id) ||
+        std::max(Start, End) >= Year10000)
+      return false;
+    Header.Origins[Id] = {Host.str(), llvm::sys::toUtcTime(time_t(Start)),
+                          llvm::sys::toUtcTime(time_t(End))};
+  }
+  return true;
+}
+
 static Expected<Envelope> openEnvelope(Bytes File) {
   Expected<uint32_t> Version = readCountsVersion(File);
   if (!Version)
@@ -79,21 +95,26 @@ static Expected<Envelope> openEnvelope(Bytes File) {
   Envelope Opened{.HasSplit = *Version >= 2};
   ByteCursor Ids(Cursor.take(Cursor.read<uint32_t>(), sizeof(RecordingId)));
   while (!Ids.empty())
-    Opened.Recordings.insert(Ids.read<RecordingId>());
+    Opened.Header.Recordings.insert(Ids.read<RecordingId>());
+  if (*Version >= 3) {
+    Opened.HasSplit = Cursor.read<uint8_t>();
+    if (!readOrigins(Cursor, Opened.Header))
+      return failDamagedCounts("its hosts or times are malformed");
+  }
   Opened.BodySize = Cursor.read<uint64_t>();
   Opened.PackedBody = Cursor.rest();
-  if (Cursor.failed() || Opened.Recordings.empty())
+  if (Cursor.failed() || Opened.Header.Recordings.empty())
     return failDamagedCounts("its header is malformed");
   if (Opened.BodySize > MaxBodySize)
     return failTooLarge();
   return Opened;
 }
 
-Expected<std::set<RecordingId>> listRecordings(Bytes File) {
+Expected<CountSet> readCountsHeader(Bytes File) {
   Expected<Envelope> Opened = openEnvelope(File);
   if (!Opened)
     return Opened.takeError();
-  return std::move(Opened->Recordings);
+  return std::move(Opened->Header);
 }
 
 Expected<CountSet> readCountsFile(Bytes File) {
@@ -108,11 +129,12 @@ Expected<CountSet> readCountsFile(Bytes File) {
   std::optional<CountSet> Counts = decodeBody(Body, Opened->HasSplit);
   if (!Counts)
     return failDamagedCounts("its counts are malformed");
-  Counts->Recordings = std::move(Opened->Recordings);
+  Counts->Recordings = std::move(Opened->Header.Recordings);
+  Counts->Origins = std::move(Opened->Header.Origins);
   return std::move(*Counts);
 }
 
-Error writeCountsFile(const CountSet &Counts, StringRef Path) {
+Error writeCountsFile(const CountSet &Counts, StringRef Path, Readers Allowed) {
   std::string Body = encodeBody(Counts, /*WithSplit=*/true);
   if (Body.size() > MaxBodySize)
     return failTooLarge();
@@ -123,14 +145,25 @@ Error writeCountsFile(const CountSet &Counts, StringRef Path) {
   auto Append = [&](auto Value) {
     File.append(reinterpret_cast<const char *>(&Value), sizeof(Value));
   };
-  Append(Counts.Split ? CountsVersion : 1);
+  Append(!Counts.Origins.empty() ? CountsVersion : Counts.Split ? 2 : 1);
   Append(uint32_t(Counts.Recordings.size()));
   for (const RecordingId &Id : Counts.Recordings)
     Append(Id);
+  if (!Counts.Origins.empty()) {
+    Append(uint8_t(Counts.Split.has_value()));
+    Append(uint32_t(Counts.Origins.size()));
+    for (const auto &[Id, Origin] : Counts.Origins) {
+      Append(Id);
+      for (WallTime Time : {Origin.Start, Origin.End})
+        Append(uint64_t(Time.time_since_epoch().count()));
+      Append(uint32_t(Origin.Host.size()));
+      File += Origin.Host;
+    }
+  }
   Append(uint64_t(Body.size()));
   File += llvm::toStringRef(Packed);
   Append(checksumOf(asBytes(File)));
-  return writeAtomically(Path, File, Durability::Synced);
+  return writeAtomically(Path, File, Durability::Synced, Allowed);
 }
 
 RecordingId identifyRecording(const CountSet &Counts, uint64_t SampleHash) {

@@ -81,7 +81,8 @@ std::vector<SampledFile> listSampledFiles(const CountSet &Sampled) {
 static std::vector<std::string> listCandidates(const SampledFile &File,
                                                const SearchOptions &Options) {
   std::vector<std::string> Paths, Directories = Options.BuildIdDirectories;
-  for (const NamedBuild &Old : Options.OldBinaries)
+  for (const NamedBuild &Old :
+       llvm::concat<const NamedBuild>(Options.OldBinaries, Options.Others))
     if (!File.Id.empty() && Old.Id == File.Id)
       Paths.push_back(Old.Path);
   if (llvm::SmallString<64> Home; Directories.empty()) {

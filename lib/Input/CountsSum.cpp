@@ -3,11 +3,13 @@
 #include "zbrs/Input/CountsSum.h"
 
 #include "zbrs/Counts/CountsFile.h"
+#include "zbrs/Counts/SharedSum.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <map>
-#include <tbb/parallel_invoke.h>
+#include <tbb/parallel_for_each.h>
 
 namespace zbrs {
 namespace {
@@ -15,6 +17,11 @@ namespace {
 struct ListedFile {
   StringRef Path;
   std::set<RecordingId> Recordings;
+  /// When the last recording ended, if that is known of them all.
+  std::optional<WallTime> End;
+  std::optional<Diagnostic> Fault;
+  bool IsDamaged = false;
+  std::optional<bool> HasIpSamples; ///< Known once the file has been added.
 };
 
 } // namespace
@@ -63,56 +70,95 @@ dropRepeated(std::vector<ListedFile> Files, std::vector<Diagnostic> &Warnings) {
   return Kept;
 }
 
-/// Sums by halves, so that a small file never costs a pass over a large sum.
-static Expected<CountSet> sumListed(std::span<const ListedFile> Files) {
-  if (Files.size() == 1) {
-    Expected<CountSet> Counts = parseFile(Files.front().Path, readCountsFile);
-    if (Counts && Counts->Recordings != Files.front().Recordings)
-      return fail("'" + Files.front().Path + "' changed while it was read",
-                  "run this again once it has been written");
-    return Counts;
+/// Runs in parallel. Each error stays with its file, so that the one which is
+/// reported does not depend on the threads.
+static void forEachFile(std::vector<ListedFile> &Files,
+                        llvm::function_ref<Error(ListedFile &)> Visit) {
+  tbb::parallel_for_each(Files, [&](ListedFile &File) {
+    if (Error Err = Visit(File))
+      File.Fault = takeDiagnostic(std::move(Err));
+  });
+}
+
+static Error addFile(ListedFile &File, SharedSum<CountSet> &Sum) {
+  Expected<CountSet> Counts = parseFile(File.Path, readCountsFile);
+  if (!Counts) {
+    if (llvm::sys::fs::exists(File.Path))
+      return Counts.takeError();
+    // A recorder that is still running has removed its oldest file.
+    llvm::consumeError(Counts.takeError());
+    return Error::success();
   }
-  size_t Half = Files.size() / 2;
-  std::optional<Expected<CountSet>> Low, High;
-  tbb::parallel_invoke([&] { Low.emplace(sumListed(Files.first(Half))); },
-                       [&] { High.emplace(sumListed(Files.subspan(Half))); });
-  if (Error Err = llvm::joinErrors(Low->takeError(), High->takeError()))
-    return Err;
-  if ((*Low)->HasIpSamples != (*High)->HasIpSamples) {
-    bool IsFirstPlain = (*Low)->HasIpSamples;
+  if (Counts->Recordings != File.Recordings)
+    return fail("'" + File.Path + "' changed while it was read",
+                "run this again once it has been written");
+  File.HasIpSamples = Counts->HasIpSamples;
+  Sum.add(std::move(*Counts));
+  return Error::success();
+}
+
+static Expected<CountSet> sumListed(std::vector<ListedFile> Files) {
+  SharedSum<CountSet> Sum;
+  forEachFile(Files, [&](ListedFile &File) { return addFile(File, Sum); });
+  for (const ListedFile &File : Files)
+    if (File.Fault)
+      return fail(*File.Fault);
+  auto Find = [&](bool HasIpSamples) {
+    return std::ranges::find(Files, HasIpSamples, &ListedFile::HasIpSamples);
+  };
+  if (Find(true) != Files.end() && Find(false) != Files.end())
     return fail(formatv("'{0}' counts IP samples, but '{1}' counts branches",
-                        Files[IsFirstPlain ? 0 : Half].Path,
-                        Files[IsFirstPlain ? Half : 0].Path),
+                        Find(true)->Path, Find(false)->Path),
                 "merge each kind by itself");
-  }
-  (*Low)->add(std::move(**High));
-  return std::move(*Low);
+  return Sum.take();
+}
+
+static Error readHeader(ListedFile &File) {
+  // A file that is missing, or is of a later release, is not damaged.
+  if (Error Err = parseFile(File.Path, readCountsVersion).takeError())
+    return Err;
+  Expected<CountSet> Header = parseFile(File.Path, readCountsHeader);
+  File.IsDamaged = !Header;
+  if (File.IsDamaged)
+    return Header.takeError();
+  if (Header->Origins.size() == Header->Recordings.size())
+    for (const auto &[Id, Origin] : Header->Origins)
+      File.End = std::max<std::optional<WallTime>>(File.End, Origin.End);
+  File.Recordings = std::move(Header->Recordings);
+  return Error::success();
 }
 
 Expected<CountSet> sumCountsFiles(std::span<const std::string> Paths,
-                                  bool SkipDamaged,
+                                  const CountsSelection &Selection,
                                   std::vector<Diagnostic> &Warnings) {
-  std::vector<ListedFile> Files;
-  for (const std::string &Path : Paths) {
-    // A file that is missing, or is of a later release, is not damaged.
-    if (Error Err = parseFile(Path, readCountsVersion).takeError())
-      return Err;
-    Expected<std::set<RecordingId>> Listed = parseFile(Path, listRecordings);
-    if (Listed)
-      Files.push_back({Path, std::move(*Listed)});
-    else if (SkipDamaged)
-      Warnings.push_back({takeDiagnostic(Listed.takeError()).Message,
-                          "the whole file is left out"});
+  std::vector<ListedFile> All, Files;
+  for (const std::string &Path : Paths)
+    All.push_back({Path});
+  forEachFile(All, readHeader);
+  std::optional<WallTime> LatestLeftOut;
+  for (ListedFile &File : All) {
+    if (File.Fault && !(File.IsDamaged && Selection.SkipDamaged))
+      return fail(*File.Fault);
+    if (File.Fault)
+      Warnings.push_back({File.Fault->Message, "the whole file is left out"});
+    else if (File.End && File.End < Selection.Since)
+      LatestLeftOut = std::max(LatestLeftOut, File.End);
     else
-      return Listed.takeError();
+      Files.push_back(std::move(File));
   }
+  if (Files.empty() && LatestLeftOut)
+    return fail(FailureKind::NotSampled,
+                formatv("{0} leaves out every counts file: the newest is of "
+                        "{1:%F %T} UTC",
+                        Setting::Since, *LatestLeftOut),
+                "give it an earlier time, or see whether the recorder runs");
   if (Files.empty())
     return fail("no counts file is left to add up", "give one that is intact");
   Expected<std::vector<ListedFile>> Kept =
       dropRepeated(std::move(Files), Warnings);
   if (!Kept)
     return Kept.takeError();
-  return sumListed(*Kept);
+  return sumListed(std::move(*Kept));
 }
 
 Diagnostic describeRepeat(StringRef Path, StringRef Holder) {

@@ -6,6 +6,7 @@
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -51,6 +52,14 @@ static bool holdsInputs(const std::string &Path) {
            identifyFile(Path + "/data.0") != InputKind::PerfData);
 }
 
+static bool mayBeInput(StringRef Path) {
+  StringRef Name = llvm::sys::path::filename(Path);
+  // rsync calls a file ".NAME.XXXXXX" until it has all of it.
+  bool IsInTransit = Name.starts_with(".") && Name.contains(".zbrs.");
+  return !IsInTransit && !isTemporaryName(Path) &&
+         !Name.ends_with(StatusFileSuffix);
+}
+
 /// \p Seen has the files to pass over, since links may lead to one again.
 static Error listDirectory(const std::string &Directory,
                            std::set<llvm::sys::fs::UniqueID> &Seen,
@@ -59,7 +68,7 @@ static Error listDirectory(const std::string &Directory,
   std::error_code Code;
   for (llvm::sys::fs::directory_iterator Entry(Directory, Code), End;
        !Code && Entry != End; Entry.increment(Code))
-    if (!isTemporaryName(Entry->path()))
+    if (mayBeInput(Entry->path()))
       Entries.insert(Entry->path());
   if (Code)
     return failErrno(Code.value(), Directory + ": cannot list",
@@ -98,7 +107,8 @@ Expected<std::vector<InputFile>> listInputs(llvm::ArrayRef<std::string> Paths,
     if (Error Err = listDirectory(Path, Seen, Files))
       return Err;
     if (Files.size() == Earlier && IfEmpty == EmptyDirectory::Refused)
-      return fail(Path + ": there is no recording or profile in the directory",
+      return fail(FailureKind::NotSampled,
+                  Path + ": there is no recording or profile in the directory",
                   "put the recordings or profiles there, or leave it out");
   }
   return Files;

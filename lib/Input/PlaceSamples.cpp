@@ -43,6 +43,7 @@ private:
   std::vector<ProfilePart> Parts;
   /// Why some other builds have given no part.
   std::vector<Diagnostic> Missing, Unfit;
+  double MissingArrivals = 0;
 };
 
 } // namespace
@@ -202,6 +203,11 @@ void SamplePlacer::addBuildsById() {
     if (!IsTaken[&Object - Sampled.Objects.data()] && Object.arrivals() &&
         isOtherBuild(Object))
       Paths.emplace(Object.Id, Object.Path);
+  SearchOptions Search = Options.Search;
+  if (!Paths.empty())
+    for (const std::string &Path : Inputs.Binaries)
+      if (auto File = llvm::expectedToStdOptional(ElfFile::open(Path)))
+        Search.Others.emplace_back(**File);
   for (const auto &[Id, Path] : Paths) {
     Diagnostic Cause = describeOtherBuild(Path, Id, Context.Target.file());
     if (Context.Target.program().isOptimised()) {
@@ -210,8 +216,8 @@ void SamplePlacer::addBuildsById() {
     } else {
       SampledFile Ran{Id, Path.str()};
       Expected<LoadedBinary> Old =
-          findSampledFile(Ran, Options.Search, [&](LoadedBinary &Found) {
-            return loadWithDebugFile(Found, Options.Search, Ran);
+          findSampledFile(Ran, Search, [&](LoadedBinary &Found) {
+            return loadWithDebugFile(Found, Search, Ran);
           });
       Error Err =
           Old ? addOldBuild(*Old, isNamedAlike(Id, Path)) : Old.takeError();
@@ -223,7 +229,12 @@ void SamplePlacer::addBuildsById() {
       if (Obstacle.Kind != FailureKind::OtherBuild)
         Cause.Note = Obstacle.Message + "\n" + Cause.Note;
     }
+    if (!Sampled.Origins.empty())
+      Cause.Note +=
+          "\nor leave out the time when it ran, with " + Setting::Since;
     Missing.push_back(std::move(Cause));
+    for (const ObjectCounts &Object : Sampled.Objects)
+      MissingArrivals += Object.Id == Id ? double(Object.arrivals()) : 0;
   }
 }
 
@@ -287,7 +298,12 @@ Expected<std::vector<ProfilePart>> SamplePlacer::run() {
     if (!Context.Target.program().isOptimised())
       addBuildsByName();
   }
-  if (!Missing.empty() &&
+  // A build that ran only briefly, as a canary does, is not worth a failure.
+  constexpr double NegligibleShare = 0.02;
+  double Arrivals = MissingArrivals;
+  for (const ProfilePart &Part : Parts)
+    Arrivals += double(Part.Arrivals);
+  if (!Missing.empty() && MissingArrivals >= NegligibleShare * Arrivals &&
       (Parts.empty() || !Options.Search.OldBinaries.empty() ||
        Options.Others == LoadOptions::OtherBuilds::Required)) {
     Error All = Error::success();

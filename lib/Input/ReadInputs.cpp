@@ -11,8 +11,6 @@
 
 #include "llvm/Support/FileSystem.h"
 
-#include <cmath>
-
 namespace zbrs {
 namespace {
 
@@ -62,38 +60,6 @@ static uint64_t sizeOfInput(StringRef Path) {
                                                           : 0;
 }
 
-static SampleSplit describeSplit(const FoldedRecording &Recording) {
-  SampleSplit Split{.Moments = Recording.Moments,
-                    .Lookaheads = Recording.Info.countLookaheads().value_or(0),
-                    .HasTimes = Recording.Info.Events->hasTimes(),
-                    .HasEveryBranch = Recording.Info.hasEveryBranch()};
-  for (auto [Samples, Entries] :
-       llvm::zip(Recording.SamplesOfEvent, Recording.EntriesOfEvent)) {
-    Split.Stacks += Entries ? Samples : 0;
-    Split.Entries += Entries;
-  }
-  return Split;
-}
-
-static CountSet takeCounts(FoldedRecording &Recording, bool HasIpSamples) {
-  CountSet Unsorted{.Objects = std::move(Recording.Objects),
-                    .Totals = Recording.Totals,
-                    .HasLoadEvent = hasLoadEvent(Recording.Info),
-                    .HasIpSamples = HasIpSamples,
-                    .Split = describeSplit(Recording)};
-  for (auto [Event, Samples] : llvm::enumerate(Recording.SamplesOfEvent))
-    if (Samples)
-      Unsorted.Events.insert(Recording.Info.eventName(Event));
-  CountSet Counts;
-  Counts.add(std::move(Unsorted));
-  for (ObjectCounts &Object : Counts.Objects)
-    Object.SquaredArrivals = uint64_t(
-        std::min(std::ceil(std::pow(double(Object.arrivals()), 2) /
-                           double(std::max<uint64_t>(Recording.Moments, 1))),
-                 0x1p63));
-  return Counts;
-}
-
 static void describeSources(const FoldedRecording &Recording, bool CountsIps,
                             std::set<std::string> &Sources) {
   for (auto [Event, Samples] : llvm::enumerate(Recording.SamplesOfEvent)) {
@@ -114,11 +80,13 @@ Error InputReader::readCountsFiles(std::span<const std::string> Paths) {
                          Setting::Pids + " and " + Setting::MaxSamples +
                          " cannot choose",
                      "give those flags when the counts are made");
-  if (Error Err =
-          sumCountsFiles(Paths, /*SkipDamaged=*/false, Warnings).moveInto(Sum))
+  if (Error Err = sumCountsFiles(Paths, {.Since = Options.Since}, Warnings)
+                      .moveInto(Sum))
     return Err;
   StringRef What = Sum.HasIpSamples ? "IP samples" : "branches";
-  Result.Sources.insert(formatv("counts of {0}", What));
+  Result.Sources.insert(formatv("counts of {0}{1}{2}", What,
+                                Sum.Origins.empty() ? "" : " on ",
+                                Sum.describeOrigins()));
   LacksKind = Sum.HasIpSamples != CountsIps;
   if (LacksKind)
     return failUsage(formatv("'{0}' counts {1}", Paths.front(), What),
@@ -264,12 +232,14 @@ static Expected<ProfileInputs> sumCounts(std::span<const InputFile> Files,
 Expected<ProfileInputs> readInputs(std::vector<InputFile> Files,
                                    const InputOptions &Options,
                                    std::vector<Diagnostic> &Warnings) {
-  // A directory may hold the binaries beside their recordings.
-  llvm::erase_if(Files, [](const InputFile &File) {
-    return File.IsListed && File.kind() == InputKind::Elf;
-  });
+  auto IsBinary = std::mem_fn(&InputFile::isListedBinary);
+  std::vector<std::string> Binaries;
+  for (const InputFile &File : llvm::make_filter_range(Files, IsBinary))
+    Binaries.push_back(File.path());
+  llvm::erase_if(Files, IsBinary);
   if (Files.empty())
-    return fail("there is no recording or profile in the directory",
+    return fail(FailureKind::NotSampled,
+                "there is no recording or profile in the directory",
                 "name a file, or a directory that has one");
   std::string Name = describe(Files);
   std::vector<InputFile> Counted;
@@ -294,6 +264,7 @@ Expected<ProfileInputs> readInputs(std::vector<InputFile> Files,
   if (Read) {
     Read->Name = std::move(Name);
     Read->FileCount = Counted.size() + Texts.size();
+    Read->Binaries = std::move(Binaries);
     Read->Texts = std::move(Texts);
   }
   return Read;

@@ -13,14 +13,6 @@ static bool hasEvent(const RecordingInfo &Info, BranchData Kind) {
   return false;
 }
 
-bool hasLoadEvent(const RecordingInfo &Info) {
-  for (size_t I = 0; I < Info.Events->size(); ++I)
-    if (roleOf(Info, I).IsLoads ||
-        StringRef(Info.eventName(I)).contains("mem-loads"))
-      return true;
-  return false;
-}
-
 static Error failNoSamples(const Stats &Totals) {
   if (Totals.OtherSamples)
     return fail("no sample is of a process that " + Setting::Pids + " names",

@@ -13,9 +13,6 @@ Error checkHasBranches(const FoldedRecording &Recording);
 /// The same, for a fold of IP samples.
 Error checkHasSamples(const FoldedRecording &Recording);
 
-/// Whether an event was opened in order to sample loads.
-bool hasLoadEvent(const RecordingInfo &Info);
-
 } // namespace zbrs
 
 #endif // ZBRS_LIB_INPUT_RECORDINGCHECKS_H

@@ -23,6 +23,7 @@ std::vector<NextStep> adviseOnOtherFiles(const CountSet &Sampled,
   if (Sampled.Split && Sampled.Split->HasTimes &&
       !Sampled.Split->HasEveryBranch && Sampled.Split->Moments < MinMoments)
     return Steps;
+  std::set<std::string> Paths; // Each may have had several builds.
   for (const SampledFile &Other : listSampledFiles(Sampled)) {
     double Share = double(Other.Arrivals) /
                    double(std::max<uint64_t>(Sampled.Totals.Entries, 1));
@@ -30,7 +31,7 @@ std::vector<NextStep> adviseOnOtherFiles(const CountSet &Sampled,
       return (!Other.Id.empty() && Each.Id == Other.Id) ||
              Each.isNamedLike(Other.RecordedPath);
     };
-    if (Share < LeastToName ||
+    if (Share < LeastToName || !Paths.insert(Other.RecordedPath).second ||
         !llvm::sys::fs::is_regular_file(Other.RecordedPath) ||
         llvm::any_of(Known, IsOther))
       continue;

@@ -75,7 +75,7 @@ Error Optimizer::setUp() {
     return Err;
   std::vector<std::string> Inputs;
   for (const InputFile &File : ProfileFiles)
-    if (!File.IsListed || File.kind() != InputKind::Elf)
+    if (!File.isListedBinary())
       Inputs.push_back(File.path());
   llvm::append_range(
       Inputs, llvm::map_range(OldBinaries, std::mem_fn(&NamedBuild::Path)));

@@ -13,8 +13,10 @@ namespace zbrs {
 LoadOptions Optimizer::loadOptionsOf(const BinaryJob &Each,
                                      const ProfileInputs &Inputs) const {
   using enum LoadOptions::OtherBuilds;
-  LoadOptions Loading{.Search = {OldBinaries, Options.DebugDirectories},
-                      .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
+  LoadOptions Loading{
+      .Search = {.OldBinaries = OldBinaries,
+                 .BuildIdDirectories = Options.DebugDirectories},
+      .RefusesStale = !Options.BoltArgs.hasStalePolicy()};
   // A workload that zbrs starts must run this build; ignore other builds.
   if (Options.Profiles.empty() && Options.Train.Pids.empty())
     Loading.Others = Ignored;
@@ -94,8 +96,9 @@ Error Optimizer::loadProfiles(ProfileInputs &Inputs) {
         Sum && Quality.ShareInside)
       Each.Hooks.OnStep(
           formatv("profile: {0:N} {1}, of which {2:P1} are in {3}",
-                  Sum->Split && Sum->Split->Entries ? Sum->Split->Entries
-                                                    : Sum->Totals.Entries,
+                  Sum->HasIpSamples                   ? Sum->Totals.Samples
+                  : Sum->Split && Sum->Split->Entries ? Sum->Split->Entries
+                                                      : Sum->Totals.Entries,
                   Sum->HasIpSamples ? "IP samples" : "branches",
                   *Quality.ShareInside, Each.Paths.Input));
     llvm::for_each(Quality.describeBuilds(), Each.Hooks.OnStep);
@@ -116,9 +119,12 @@ Error Optimizer::readProfiles() {
   Expected<ProfileInputs> Inputs = readInputs(
       std::move(ProfileFiles),
       {.Use = SampleUse::Either,
+       .Since = Options.Since,
        .OnProgress = [](const ReadProgress &) { return checkInterrupt(); }},
       Warnings);
   llvm::for_each(Warnings, Hooks.OnWarning);
+  if (Inputs && Inputs->Sum && !Inputs->Sum->Origins.empty())
+    Hooks.OnStep("recorded on " + Inputs->Sum->describeOrigins());
   return Inputs ? loadProfiles(*Inputs) : Inputs.takeError();
 }
 
@@ -143,7 +149,8 @@ Error Optimizer::trainByCounting(const std::string &Reason) {
           toFlow(std::move(*Counts), Each.Input.Loaded.graphs()).Flow;
       Each.Profile->Quality.Amount = {
           Completeness::Level::Enough,
-          "Counters have seen every branch of the workload."};
+          "Counters have seen every branch of the workload, but in functions "
+          "whose blocks llvm-bolt cannot lay out."};
     }
   return Error::success();
 }

@@ -67,16 +67,16 @@ std::string followLinks(StringRef Start) {
 }
 
 Error writeReplacement(StringRef Path, const std::string &Temporary,
-                       Producer Write, Durability Mode) {
+                       Producer Write, Durability Mode, Readers Allowed) {
   constexpr int Flags = O_WRONLY | O_CLOEXEC;
   FileDescriptor File(
       ::open((std::filesystem::path(Temporary).parent_path() / ".").c_str(),
-             Flags | O_TMPFILE, 0666));
+             Flags | O_TMPFILE, mode_t(Allowed)));
   std::string Nameless = formatv("/proc/self/fd/{0}", File.get());
   bool HasName = !fs::exists(Nameless);
   if (HasName)
     File = FileDescriptor(
-        ::open(Temporary.c_str(), Flags | O_CREAT | O_EXCL, 0666));
+        ::open(Temporary.c_str(), Flags | O_CREAT | O_EXCL, mode_t(Allowed)));
   if (!File)
     return failToWrite(Path);
 
@@ -85,14 +85,15 @@ Error writeReplacement(StringRef Path, const std::string &Temporary,
     return failToWrite(Path);
   if (Error Err = writeTo(File.get(), Path, Write))
     return Err;
-  if ((Earlier && Mode == Durability::Synced && ::fsync(File.get()) != 0) ||
+  if ((Mode == Durability::Synced && ::fsync(File.get()) != 0) ||
       (!HasName && ::linkat(AT_FDCWD, Nameless.c_str(), AT_FDCWD,
                             Temporary.c_str(), AT_SYMLINK_FOLLOW) != 0))
     return failToWrite(Path);
   return Error::success();
 }
 
-Error writeAtomically(StringRef Path, Producer Write, Durability Mode) {
+Error writeAtomically(StringRef Path, Producer Write, Durability Mode,
+                      Readers Allowed) {
   if (Path == "-")
     return writeTo(STDOUT_FILENO, Path, Write);
   if (fs::exists(Path) && !fs::is_regular_file(Path)) {
@@ -101,19 +102,21 @@ Error writeAtomically(StringRef Path, Producer Write, Durability Mode) {
   }
   std::string Target = followLinks(Path);
   TempPath Temporary(makeTemporaryName(Target));
-  if (Error Err = writeReplacement(Path, Temporary.path(), Write, Mode))
+  if (Error Err =
+          writeReplacement(Path, Temporary.path(), Write, Mode, Allowed))
     return Err;
   if (::rename(Temporary.path().c_str(), Target.c_str()) != 0)
     return failToWrite(Path);
   return Error::success();
 }
 
-Error writeAtomically(StringRef Path, StringRef Contents, Durability Mode) {
+Error writeAtomically(StringRef Path, StringRef Contents, Durability Mode,
+                      Readers Allowed) {
   auto Write = [&](raw_ostream &OS) {
     OS << Contents;
     return Error::success();
   };
-  return writeAtomically(Path, Write, Mode);
+  return writeAtomically(Path, Write, Mode, Allowed);
 }
 
 bool isSameFile(const std::string &Left, const std::string &Right) {

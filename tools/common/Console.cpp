@@ -29,10 +29,11 @@ void Console::print(StringRef Kind, const Diagnostic &Text) const {
       std::string Spelt = spell(Any);
       return llvm::json::isUTF8(Spelt) ? Spelt : llvm::json::fixUTF8(Spelt);
     };
-    llvm::errs() << llvm::json::Value(
-                        llvm::json::Object{{"level", Kind},
-                                           {"message", Fix(Text.Message)},
-                                           {"note", Fix(Text.Note)}})
+    llvm::errs() << llvm::json::Value(llvm::json::Object{
+                        {"level", Kind},
+                        {"message", Fix(Text.Message)},
+                        {"note", Fix(Text.Note)},
+                        {"no_samples", Text.Kind == FailureKind::NotSampled}})
                  << '\n';
     return;
   }

@@ -16,6 +16,7 @@ static double millisecondsIn(StringRef Unit) {
       .Case("s", 1e3)
       .Case("m", 60e3)
       .Case("h", 3600e3)
+      .Case("d", 86400e3)
       .Default(0);
 }
 
@@ -49,7 +50,27 @@ Expected<std::chrono::milliseconds> parseTime(StringRef Text, StringRef Flag) {
   if (uint64_t Milliseconds = parseQuantity(Text, millisecondsIn))
     return std::chrono::milliseconds(Milliseconds);
   return failUsage("'" + Text + "' is not a time of 1ms or more",
-                   Flag + " takes seconds, or a unit: 500ms, 10m, 1h");
+                   Flag + " takes seconds, or a unit: 500ms, 10m, 1h, 7d");
+}
+
+Expected<std::optional<WallTime>> parseSince(const std::string &Text) {
+  if (Text.empty())
+    return std::nullopt;
+  if (uint64_t Age = parseQuantity(Text, millisecondsIn))
+    return readWallTime() - std::chrono::seconds(Age / 1000);
+  for (const char *Format : {"%F", "%F %R", "%F %T", "%FT%T", "%FT%TZ"}) {
+    std::tm Fields{};
+    if (const char *End = ::strptime(Text.c_str(), Format, &Fields);
+        !End || *End)
+      continue;
+    // timegm() moves a day that its month lacks into the next.
+    int Day = Fields.tm_mday;
+    if (std::time_t Time = ::timegm(&Fields); Fields.tm_mday == Day)
+      return llvm::sys::toUtcTime(Time);
+  }
+  return failUsage(
+      "'" + Text + "' is neither an age nor a date",
+      "--since takes 7d, 12h, 2027-01-31 or '2027-01-31 18:00', in UTC");
 }
 
 uint64_t parseSize(StringRef Text) { return parseQuantity(Text, bytesIn); }

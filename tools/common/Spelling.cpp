@@ -114,7 +114,7 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
   case Setting::TrainingLimit:
     return {"--max-training", "optimize"};
   case Setting::OutputDirectory:
-    return {"--output-dir", "optimize"};
+    return {"--output-dir", "optimize record"};
   case Setting::OldBinary:
     return {"--old-binary", "optimize convert report"};
   case Setting::VerifyFile:
@@ -131,6 +131,12 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--profile-format", "convert optimize"};
   case Setting::DebugDirectory:
     return {"--debug-file-directory", "convert optimize report"};
+  case Setting::Cgroup:
+    return {"--cgroup", "record"};
+  case Setting::KeepSize:
+    return {"--keep-size", "record"};
+  case Setting::Since:
+    return {"--since", "optimize convert merge report"};
   }
   return {"?", ""}; // A line of a damaged file can hold a NUL.
 }

@@ -2,6 +2,7 @@
 
 #include "ConvertFlags.h"
 
+#include "FlagValues.h"
 #include "Perf2boltFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -40,6 +41,7 @@ private:
   Perf2boltFlags Legacy;
   std::string Output;
   std::string YamlOutput;
+  std::string Since;
   std::string Format = "fdata";
   std::vector<std::string> PidLists, OldBinaries;
   bool CountsIps = false;
@@ -81,6 +83,7 @@ void ConvertFlags::addTo(CommandLine &Flags) {
              "where each sample was taken, and not its branches");
   Flags.flag("impute-trace-fall-through", Options.Loading.ImputesRuns,
              "also estimate the run after each stack's newest branch");
+  Flags.text("since", "TIME", Since, SinceHelp);
   Flags.list("pid", "N[,N]", PidLists, "only these processes");
   Flags.number("max-samples", "N", Inputs.MaxSamples, 1, UINT64_MAX,
                "only the first N samples");
@@ -196,6 +199,8 @@ ConvertFlags::finish(std::vector<std::string> Binaries) {
   SearchOptions &Search = Options.Loading.Search;
   llvm::append_range(Search.BuildIdDirectories, Options.DebugDirectories);
   if (Error Err = listBuilds(OldBinaries).moveInto(Search.OldBinaries))
+    return Err;
+  if (Error Err = parseSince(Since).moveInto(Options.Inputs.Since))
     return Err;
   if (Error Err = readPids())
     return Err;

@@ -15,6 +15,7 @@ from typing import NoReturn
 from cluster import LOOPBACK, check_scheduler, sum_on_cluster
 from console import Failure, complain, say
 from job import Recording, explain
+from worker import run_tool
 
 USAGE = """\
 Usage: zbrs-fleet RECORDING... -b BINARY -o PROFILE [flags]
@@ -22,7 +23,8 @@ Usage: zbrs-fleet RECORDING... -b BINARY -o PROFILE [flags]
 
 Sums the recordings of many machines on a Dask cluster, and writes profiles for
 'llvm-bolt -data' or a compiler. A RECORDING is a path that every worker can
-read, or WORKER:PATH for a file that only the worker of that name holds.
+read, or WORKER:PATH for a file that only the worker of that name holds. It
+may be a directory, such as that of 'zbrs-record --output-dir'.
 
 If a recording fails, it is listed, the rest are used and the exit status is 1.
 """
@@ -36,6 +38,7 @@ def write_profiles(total: bytes, options: argparse.Namespace) -> None:
               else ["--output-dir", options.output_dir])
     if subprocess.call(
             ["zbrs-convert", "-p", file.name, *["--ba"] * options.ba, *output,
+             *(f"--old-binary={path}" for path in options.old_binary),
              f"--profile-format={options.profile_format}", "--",
              *options.binary]):
         raise Failure("zbrs-convert failed on the sum",
@@ -82,6 +85,12 @@ def make_parser() -> Parser:
          help="a list of recordings, one on each line")
     flag("-b", "--binary", metavar="FILE", action="append", default=[],
          help="the program or library; with --output-dir, any number")
+    flag("--old-binary", metavar="FILE", action="append", default=[],
+         help="an earlier build that a recording is of, or a directory of "
+         "them")
+    flag("--since", metavar="TIME",
+         help="leave out the recorder's counts files from before an age or a "
+         "date, as in 7d or 2027-01-31")
     flag("--ba", action="store_true",
          help="count where each sample was taken, and not its branches")
     flag = parser.add_argument_group("Output").add_argument
@@ -122,6 +131,15 @@ def make_parser() -> Parser:
     return parser
 
 
+def check_since(since: str) -> None:
+    """The workers' tools read the value, and so judge it here too."""
+    try:
+        run_tool("zbrs-merge", f"--since={since}")
+    except RuntimeError as error:
+        if any("--since" in line for line in error.args):
+            raise Failure(*error.args)
+
+
 def check_files(options: argparse.Namespace) -> None:
     """Finds now what would otherwise fail after all the work."""
     if bool(options.output) == bool(options.output_dir):
@@ -133,8 +151,10 @@ def check_files(options: argparse.Namespace) -> None:
     elif options.output and len(options.binary) != 1:
         raise Failure("name one binary with -b",
                       "for several, use --output-dir")
-    for path in [*options.binary, options.tls_ca_file, options.tls_cert,
-                 options.tls_key]:
+    if options.since is not None:
+        check_since(options.since)
+    for path in [*options.binary, *options.old_binary, options.tls_ca_file,
+                 options.tls_cert, options.tls_key]:
         if path and not os.access(path, os.R_OK):
             raise Failure(f"cannot read '{path}'",
                           "check its name and its permissions")
@@ -198,6 +218,9 @@ def check_output(recordings: list[Recording], output: str | None) -> None:
 def main() -> int:
     parser = make_parser()
     options = parser.parse_intermixed_args()
+    # The tools that were installed with this one come first.
+    os.environ["PATH"] = os.pathsep.join(
+        [str(Path(sys.argv[0]).resolve().parent), *os.get_exec_path()])
     try:
         check_scheduler(options)
         recordings = list_recordings(options)
@@ -205,9 +228,6 @@ def main() -> int:
         check_not_overwritten(recordings, options)
     except Failure as error:
         parser.error("\n".join(error.args))
-    # The tools that were installed with this one come first.
-    os.environ["PATH"] = os.pathsep.join(
-        [str(Path(sys.argv[0]).resolve().parent), *os.get_exec_path()])
 
     total, fatal = None, None
     try:

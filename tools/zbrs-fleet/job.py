@@ -72,6 +72,9 @@ class Job:
         self.client = client
         self.recordings = recordings
         self.options = options
+        self.flags = ["--ba"] * options.ba
+        if options.since:
+            self.flags.append(f"--since={options.since}")
         self.workers: dict[str, str] = {}  # Addresses, by name.
         self.merges: list[Any] = []
         # Each look costs time in proportion to the size of the fleet.
@@ -171,7 +174,7 @@ class Job:
             if each.attempts > 1:
                 say(f"trying '{each.name}' again")
             each.counts = self.client.submit(
-                count, each.path, self.options.ba, self.options.time_limit,
+                count, each.path, self.flags, self.options.time_limit,
                 workers=each.bound_to, pure=False)
             try:
                 each.digests, warnings = await self.result(
@@ -205,7 +208,8 @@ class Job:
                 self.count(each) for each in self.recordings
                 if not each.failure and self.is_lost(each)))
             kept = leave_out_copies(
-                [each for each in self.recordings if not each.failure])
+                [each for each in self.recordings
+                 if each.digests and not each.failure])
             if not kept:
                 raise Failure("no recording could be counted")
             try:

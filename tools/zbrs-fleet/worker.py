@@ -18,6 +18,10 @@ __name__ = "zbrs-fleet's worker"
 Counts = tuple[bytes, list[str]]
 
 
+class NoSamples(RuntimeError):
+    """The input is intact, but has nothing to count."""
+
+
 def has_tools() -> bool:
     return all(map(shutil.which, ["zbrs-convert", "zbrs-merge"]))
 
@@ -43,8 +47,10 @@ def run_tool(tool: str, *arguments: str, limit: int | None = None) -> Counts:
             raise RuntimeError(f"{tool} was still running after {limit} s",
                                "check its storage, or raise --time-limit")
         if done.returncode:
-            lines = []
-            for error in diagnostics(done.stderr, "error"):
+            lines, errors = [], diagnostics(done.stderr, "error")
+            if errors and errors[0].get("no_samples"):
+                raise NoSamples(errors[0]["message"])
+            for error in errors:
                 lines += [error["message"], *(
                     f"for {tool}: {note}"
                     for note in error["note"].splitlines())]
@@ -54,18 +60,26 @@ def run_tool(tool: str, *arguments: str, limit: int | None = None) -> Counts:
         return output.read_bytes(), [each["message"] for each in warnings]
 
 
-def count(path: str, counts_ips: bool, limit: int) -> Counts:
-    # The worker's --nthreads is what limits the load on its host.
-    return run_tool("zbrs-convert", "-p", os.path.abspath(path), "--jobs=1",
-                    "--profile-format=counts", *["--ba"] * counts_ips,
-                    limit=limit)
+def count(path: str, flags: list[str], limit: int) -> Counts:
+    """The directory of an idle host gives no bytes, and is no failure."""
+    try:
+        # The worker's --nthreads is what limits the load on its host.
+        return run_tool("zbrs-convert", "-p", os.path.abspath(path),
+                        "--jobs=1", "--profile-format=counts", *flags,
+                        limit=limit)
+    except NoSamples as error:
+        if not os.path.isdir(path):
+            raise RuntimeError(*error.args)
+        return b"", [f"left out: {error}"]
 
 
 def identify(counts: Counts) -> tuple[set[bytes], list[str]]:
     """Reads the digests of the recordings; see "Counts" in docs/formats.md."""
     data, warnings = counts
+    if not data:
+        return set(), warnings
     magic, version, number = struct.unpack_from("<8sII", data)
-    if magic != b"ZBRSCNTS" or version not in (1, 2):
+    if magic != b"ZBRSCNTS" or version not in (1, 2, 3):
         raise RuntimeError("the worker has another release of zbrs",
                            "install the same one everywhere")
     digests = struct.unpack_from("16s" * number, data, offset=16)

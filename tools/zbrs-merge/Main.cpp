@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Console.h"
+#include "FlagValues.h"
 #include "Resources.h"
 
 #include "Merge.h"
@@ -36,7 +37,7 @@ static Error takeInputs(std::span<const std::string> Plain,
 static Expected<std::optional<MergeOptions>> parseFlags(int Argc, char **Argv) {
   MergeOptions Options;
   std::vector<std::string> Weighted, Lists;
-  std::string Output = "-", Print = "none";
+  std::string Output = "-", Print = "none", Since;
   bool IsQuiet = false, Ignored = false;
   CommandLine Flags("zbrs-merge", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
@@ -44,6 +45,7 @@ static Expected<std::optional<MergeOptions>> parseFlags(int Argc, char **Argv) {
              "an input whose counts are multiplied by W");
   Flags.list("input-files,f", "LIST", Lists,
              "a file with a FILE or W,FILE on each line");
+  Flags.text("since", "TIME", Since, SinceHelp);
   Flags.flag("skip-damaged", Options.SkipDamaged,
              "leave out the whole of each damaged file");
   Flags.number("jobs,j", "N", Options.Threads, 1, 1024,
@@ -75,6 +77,8 @@ static Expected<std::optional<MergeOptions>> parseFlags(int Argc, char **Argv) {
   else if (Print != "none")
     return failUsage("unknown count '" + Print + "'",
                      "--print takes exec, branches or none");
+  if (Error Err = parseSince(Since).moveInto(Options.Since))
+    return Err;
   if (!IsQuiet || Output != "-")
     Options.Output = Output;
   if (Error Err = takeInputs(**Operands, Weighted, Lists, Options.Inputs))

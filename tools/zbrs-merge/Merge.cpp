@@ -107,7 +107,8 @@ static Error mergeCounts(std::span<const WeightedInput> Files, StringRef First,
       return Err;
     Paths.push_back(File.Path);
   }
-  Expected<CountSet> Sum = sumCountsFiles(Paths, Options.SkipDamaged, Warnings);
+  Expected<CountSet> Sum =
+      sumCountsFiles(Paths, {Options.SkipDamaged, Options.Since}, Warnings);
   if (!Sum || !Options.Output)
     return Sum.takeError();
   return writeCountsFile(*Sum, *Options.Output);
@@ -120,9 +121,7 @@ static Error checkReplacedInput(std::span<const WeightedInput> Files,
   for (const WeightedInput &File : Files)
     if (llvm::sys::fs::equivalent(File.Path, Output))
       return isCountsFile(File.Path)
-                 ? sumCountsFiles({&File.Path, 1}, /*SkipDamaged=*/false,
-                                  Unused)
-                       .takeError()
+                 ? sumCountsFiles({&File.Path, 1}, {}, Unused).takeError()
                  : sumTextFiles({&File, 1}, /*SkipDamaged=*/false, Unused)
                        .takeError();
   return Error::success();

@@ -5,6 +5,8 @@
 
 #include "MergeInputs.h"
 
+#include "zbrs/Support/WallTime.h"
+
 namespace zbrs {
 
 enum class FunctionRanking { None, Executions, Branches };
@@ -14,6 +16,7 @@ struct MergeOptions {
   /// "-" is standard output. With none, the sum is not written.
   std::optional<std::string> Output;
   bool SkipDamaged = false;
+  std::optional<WallTime> Since;
   std::optional<uint64_t> Threads;
   FunctionRanking Ranking = FunctionRanking::None;
 };

@@ -59,7 +59,8 @@ expandDirectories(std::span<const WeightedInput> Inputs, StringRef Output) {
     if (!Listed)
       return Listed.takeError();
     for (const InputFile &File : *Listed)
-      Files.push_back({File.name(), Weight});
+      if (!File.isListedBinary())
+        Files.push_back({File.name(), Weight});
   }
   return Files;
 }

@@ -62,6 +62,8 @@ static Error checkFlags(const OptimizeOptions &Options) {
   if (Workload.Command.empty() && Options.Verify)
     return failUsage("--verify needs a workload to run",
                      "put its command after '--'");
+  if (Options.Since && Options.Profiles.empty())
+    return failUsage("--since is for a --profile", "leave it out");
   if (Error Err = checkAttaching(Options))
     return Err;
   if (!Options.Train.Pids.empty())
@@ -213,7 +215,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   OptimizeOptions Options;
   BinaryPaths Given;
   std::string Source = "auto", OutputDirectory, Duration, Format, Runs,
-              TimeLimit;
+              TimeLimit, Since;
   std::vector<std::string> Pids;
   bool Verifies = false;
   RateFlags Rate;
@@ -284,6 +286,7 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   Flags.list("profile,p", "FILE", Options.Profiles,
              "record nothing, and use this recording, counts file, fdata or "
              "YAML, or a directory of them; several give the sum");
+  Flags.text("since", "TIME", Since, SinceHelp);
   Flags.list("old-binary", "FILE", Options.OldBinaries,
              "an earlier build that --profile is of or --pid runs, or a "
              "directory of them; may be repeated");
@@ -313,6 +316,8 @@ Expected<std::optional<OptimizeOptions>> parseFlags(int Argc, char **Argv) {
   if (Verifies || Running.asksToVerify())
     Options.Verify = Running.Verify;
   if (Error Err = parsePids(Pids, "--pid").moveInto(Options.Train.Pids))
+    return Err;
+  if (Error Err = parseSince(Since).moveInto(Options.Since))
     return Err;
   if (!Duration.empty())
     if (Error Err =

@@ -2,6 +2,7 @@
 
 #include "CommandLine.h"
 #include "Console.h"
+#include "FlagValues.h"
 #include "Resources.h"
 
 #include "Report.h"
@@ -55,6 +56,7 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   std::vector<std::string> Inputs;
   std::optional<uint64_t> Top, Inside;
   std::vector<std::string> Functions;
+  std::string Since;
   bool Json = false, Stacks = false, IsDiff = false;
   CommandLine Flags("zbrs-report", Usage, CommandLine::Operands::Files);
   Flags.section("Input");
@@ -62,6 +64,7 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
              "perf.data, the text of 'perf script', counts, a profile, or a "
              "directory of them; '-' is standard input; several give the sum "
              "(default: perf.data)");
+  Flags.text("since", "TIME", Since, SinceHelp);
   Flags.flag("diff", IsDiff, "compare the last two files named");
   Flags.flag("salvage", Options.Salvage,
              "use what is intact of a damaged recording");
@@ -99,6 +102,8 @@ static Expected<std::optional<ReportOptions>> parseFlags(int Argc,
   if (!*Operands)
     return std::nullopt;
   if (Error Err = takeFiles(**Operands, Inputs, IsDiff, Options))
+    return Err;
+  if (Error Err = parseSince(Since).moveInto(Options.Since))
     return Err;
   if (Json && Stacks)
     return failUsage("--json and --stacks exclude each other", "pass only one");

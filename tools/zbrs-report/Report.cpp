@@ -50,6 +50,11 @@ static Error reportRecording(const ReportOptions &Options,
     return failUsage("'" + Options.Inputs.front() +
                          "' is a profile, not a recording",
                      "name its binary too: zbrs-report BINARY -p PROFILE");
+  if (auto Listed = llvm::expectedToStdOptional(listInputs(Options.Inputs));
+      Listed && Listed->front().IsListed)
+    return failUsage("'" + Options.Inputs.front() +
+                         "' is a directory of inputs, not one recording",
+                     "name their binary too: zbrs-report BINARY -p DIRECTORY");
   if (Kind == InputKind::Counts)
     return fail("'" + Options.Inputs.front() + "' holds counts, and no samples",
                 "for its hot code, write: zbrs-report BINARY -p FILE");
@@ -86,9 +91,11 @@ static Expected<FlowProfile> load(LoadedBinary &Target,
   if (Error Err =
           listBuilds(Options.OldBinaries).moveInto(Loading.Search.OldBinaries))
     return Err;
-  Expected<ProfileInputs> Inputs = readInputs(
-      std::move(Files), {.Use = SampleUse::Either, .Salvage = Options.Salvage},
-      Warnings);
+  Expected<ProfileInputs> Inputs = readInputs(std::move(Files),
+                                              {.Use = SampleUse::Either,
+                                               .Salvage = Options.Salvage,
+                                               .Since = Options.Since},
+                                              Warnings);
   if (!Inputs)
     return Inputs.takeError();
   if (Error Err = loadWithDebugFile(Target, Loading.Search,

@@ -23,6 +23,7 @@ struct ReportOptions {
   /// Each has a .build-id directory; by default, /usr/lib/debug.
   std::vector<std::string> DebugDirectories;
   bool Salvage = false;
+  std::optional<WallTime> Since;
   ReportDepth Depth;
   bool WithSourceText = false;
   ReportFormat Format = ReportFormat::Text;

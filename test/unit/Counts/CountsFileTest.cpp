@@ -44,6 +44,10 @@ CountSet randomSet(std::mt19937_64 &Random) {
   CountSet Counts;
   Counts.add(std::move(Unsorted));
   Counts.Recordings = {identifyRecording(Counts, Random())};
+  if (Random() % 2)
+    Counts.Origins[*Counts.Recordings.begin()] = {
+        std::to_string(Pick()), llvm::sys::toUtcTime(0),
+        llvm::sys::toUtcTime(INT32_MAX)};
   return Counts;
 }
 

@@ -8,8 +8,7 @@
 #ifndef ZBRS_AGGREGATE_FOLD_H
 #define ZBRS_AGGREGATE_FOLD_H
 
-#include "zbrs/Counts/ObjectCounts.h"
-#include "zbrs/Counts/Stats.h"
+#include "zbrs/Counts/CountSet.h"
 #include "zbrs/PerfData/Reader.h"
 
 namespace zbrs {
@@ -27,6 +26,9 @@ struct FoldOptions {
   /// Is told now and then how many bytes have been read. An error ends the
   /// fold.
   std::function<Error(uint64_t)> OnProgress;
+  /// Is told now and then how many traces and mappings of generated code are in
+  /// memory. Nothing else grows with the length of a recording.
+  std::function<void(size_t)> OnSize;
   /// The bytes of samples that may wait in memory for their mappings.
   size_t BacklogBudget = 128 << 20;
 };
@@ -52,6 +54,9 @@ struct FoldedRecording {
 /// Errors and warnings leave it to the caller to name \p Path.
 Expected<FoldedRecording> foldRecording(StringRef Path,
                                         const FoldOptions &Options);
+
+/// Moves the objects of \p Recording into a set, which names no recording yet.
+CountSet takeCounts(FoldedRecording &Recording, bool HasIpSamples);
 
 } // namespace zbrs
 

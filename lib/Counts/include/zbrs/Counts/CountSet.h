@@ -9,7 +9,9 @@
 
 #include "zbrs/Counts/ObjectCounts.h"
 #include "zbrs/Counts/Stats.h"
+#include "zbrs/Support/WallTime.h"
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -17,6 +19,15 @@ namespace zbrs {
 
 /// A digest of the samples of a recording.
 using RecordingId = std::array<uint8_t, 16>;
+
+/// Where and when a recording was made.
+struct RecordingOrigin {
+  std::string Host;
+  WallTime Start, End;
+
+  friend bool operator==(const RecordingOrigin &,
+                         const RecordingOrigin &) = default;
+};
 
 /// To tell whether there is enough data, the fold deals the samples to two
 /// halves, and notes with each count how much of it is in one of them.
@@ -45,11 +56,19 @@ struct CountSet {
   /// Whether these are counts of IP samples, rather than of branches.
   bool HasIpSamples = false;
   std::set<RecordingId> Recordings;
+  /// Of those recordings that the continuous recorder has made.
+  std::map<RecordingId, RecordingOrigin> Origins;
   /// Nothing if any of the counts were not split, as those of a version 1 file.
   std::optional<SampleSplit> Split = SampleSplit();
 
   /// The objects of \p Other may be in any order.
   void add(CountSet Other);
+  /// Makes each branch and IP sample count \p Factor times.
+  void scale(uint64_t Factor);
+  /// The number of traces, sites, objects and recordings, by which memory goes.
+  size_t size() const;
+  /// Returns a phrase such as "2 hosts, from A to B"; empty without Origins.
+  std::string describeOrigins() const;
 
   friend bool operator==(const CountSet &, const CountSet &) = default;
 };

@@ -9,6 +9,7 @@
 #define ZBRS_COUNTS_COUNTSFILE_H
 
 #include "zbrs/Counts/CountSet.h"
+#include "zbrs/Support/AtomicOutput.h"
 #include "zbrs/Support/InputKind.h"
 
 namespace zbrs {
@@ -16,11 +17,13 @@ namespace zbrs {
 /// Returns 0 for what is no counts file, and fails for a newer version.
 Expected<uint32_t> readCountsVersion(Bytes File);
 
-/// Checks the version and the checksum of \p File, but unpacks nothing.
-Expected<std::set<RecordingId>> listRecordings(Bytes File);
+/// Checks the version and the checksum of \p File, but unpacks nothing. So the
+/// result has only Recordings and Origins.
+Expected<CountSet> readCountsHeader(Bytes File);
 
 Expected<CountSet> readCountsFile(Bytes File);
-Error writeCountsFile(const CountSet &Counts, StringRef Path);
+Error writeCountsFile(const CountSet &Counts, StringRef Path,
+                      Readers Allowed = Readers::Anyone);
 
 /// Names the one recording of \p Counts. \p SampleHash tells apart runs that
 /// took the same branches.

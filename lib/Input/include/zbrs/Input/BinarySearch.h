@@ -31,6 +31,8 @@ Expected<std::vector<NamedBuild>> listBuilds(llvm::ArrayRef<std::string> Paths);
 struct SearchOptions {
   /// Those that the user has named, and which come first.
   std::vector<NamedBuild> OldBinaries;
+  /// Files of any program, which are taken only by their build ids.
+  std::vector<NamedBuild> Others;
   /// Each has a .build-id directory, or is one. With none, those of perf and
   /// GDB are searched.
   std::vector<std::string> BuildIdDirectories;

@@ -8,12 +8,18 @@
 
 namespace zbrs {
 
+struct CountsSelection {
+  /// Leave out a damaged file, with a warning.
+  bool SkipDamaged = false;
+  /// Leave out a file that says that all its recordings had ended by then.
+  std::optional<WallTime> Since;
+};
+
 /// Adds up the files in parallel, in the caller's TBB arena. One whose
-/// recordings others hold too is left out, with a warning; so is a damaged one
-/// if \p SkipDamaged is set. Files that share only some recordings are an
-/// error, since counts cannot be taken apart again.
+/// recordings others hold too is left out, with a warning. Files that share
+/// only some recordings are an error, since counts cannot be taken apart again.
 Expected<CountSet> sumCountsFiles(std::span<const std::string> Paths,
-                                  bool SkipDamaged,
+                                  const CountsSelection &Selection,
                                   std::vector<Diagnostic> &Warnings);
 
 /// The warning that \p Path is left out, as \p Holder has its recordings.

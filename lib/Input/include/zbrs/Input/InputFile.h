@@ -31,6 +31,8 @@ public:
 
   /// It was only found in a directory, so it may be no input at all.
   bool IsListed = false;
+  /// A directory may hold the binaries beside their recordings.
+  bool isListedBinary() const { return IsListed && Kind == InputKind::Elf; }
 
 private:
   std::string Name;

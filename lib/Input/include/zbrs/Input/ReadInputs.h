@@ -33,6 +33,8 @@ struct InputOptions {
   /// If there are any, only these processes count.
   std::vector<uint32_t> Pids;
   std::optional<uint64_t> MaxSamples;
+  /// As in CountsSelection.
+  std::optional<WallTime> Since;
   /// In place of the readers' own limit.
   std::optional<uint64_t> MaxMappings;
   /// Called often, from any one thread at a time. An error ends the reading.
@@ -70,6 +72,9 @@ struct ProfileInputs {
   std::optional<uint64_t> LostRecords; ///< Only recordings have this.
   /// Such as "branch stacks of cycles:u".
   std::set<std::string> Sources;
+
+  /// The ELF files that lie among the inputs, in a directory.
+  std::vector<std::string> Binaries;
 
   /// fdata and YAML mean nothing without a binary, and so are not yet read.
   std::vector<TextInput> Texts;

@@ -35,6 +35,7 @@ struct OptimizeOptions {
 
   /// Profile files or directories. If any are given, training is skipped.
   std::vector<std::string> Profiles;
+  std::optional<WallTime> Since; ///< As in CountsSelection.
   /// Earlier builds of the binaries, as files or directories. The profiles may
   /// come from these, and the processes to train on may be running them.
   std::vector<std::string> OldBinaries;

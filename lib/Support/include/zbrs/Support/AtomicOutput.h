@@ -13,24 +13,30 @@ namespace zbrs {
 
 enum class Durability {
   Cached, ///< For what can be made again.
-  Synced, ///< On the disk before it replaces anything, as a sum must be.
+  Synced, ///< On the disk before it has its name, as a sum must be.
 };
+
+/// Who may read a new file, as far as the umask allows.
+enum class Readers { Anyone = 0666, Owner = 0600 };
 
 /// Replaces the file at \p Path with what \p Write produces. On any failure an
 /// earlier file stays as it was. A symbolic link is followed; a device or a
 /// FIFO is written in place; "-" is standard output.
 Error writeAtomically(StringRef Path,
                       llvm::function_ref<Error(raw_ostream &)> Write,
-                      Durability Mode = Durability::Cached);
+                      Durability Mode = Durability::Cached,
+                      Readers Allowed = Readers::Anyone);
 
 Error writeAtomically(StringRef Path, StringRef Contents,
-                      Durability Mode = Durability::Cached);
+                      Durability Mode = Durability::Cached,
+                      Readers Allowed = Readers::Anyone);
 
 /// Writes the file \p Temporary, which is to replace \p Path, and so gets its
 /// permissions. Errors name \p Path.
 Error writeReplacement(StringRef Path, const std::string &Temporary,
                        llvm::function_ref<Error(raw_ostream &)> Write,
-                       Durability Mode = Durability::Cached);
+                       Durability Mode = Durability::Cached,
+                       Readers Allowed = Readers::Anyone);
 
 /// Removes what an earlier job has left at \p Path, for an output that would
 /// mislead if this job fails. Also checks that the place can be written.

@@ -9,6 +9,8 @@ namespace zbrs {
 
 constexpr StringRef CountsMagic = "ZBRSCNTS";
 constexpr StringRef BoltScriptMagic = "PERFTEXT;";
+/// The continuous recorder's status, which lies among its counts, is no input.
+constexpr StringRef StatusFileSuffix = ".prom";
 
 enum class InputKind {
   Empty,

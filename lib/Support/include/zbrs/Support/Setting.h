@@ -74,6 +74,9 @@ enum class Setting : char {
   Load,
   ProfileFormat,
   DebugDirectory,
+  Cgroup,
+  KeepSize,
+  Since,
 };
 
 /// A reference starts with a NUL, which no path, symbol or argument can hold.
