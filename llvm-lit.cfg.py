@@ -73,6 +73,12 @@ if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
 if os.geteuid() == 0:
     config.available_features.add("root")
 
+# Tests make cgroups for their own processes below this one.
+for cgroups in "/sys/fs/cgroup", "/sys/fs/cgroup/unified":
+    if os.geteuid() == 0 and os.access(f"{cgroups}/cgroup.threads", os.W_OK):
+        config.available_features.add("cgroups")
+        config.environment["CGROUPS"] = cgroups
+
 
 def may_open_event(pid: int, read_format: int = 0) -> bool:
     """Whether the kernel lets this process count user time on one CPU."""

@@ -78,5 +78,5 @@ target_link_libraries(zbrs-convert
                       PRIVATE zbrs::Input zbrs::PerfData zbrs::Rewrite TBB::tbb)
 target_link_libraries(zbrs-merge PRIVATE zbrs::Input TBB::tbb)
 target_link_libraries(zbrs-optimize PRIVATE zbrsWorkloadTool zbrs::Optimize)
-target_link_libraries(zbrs-record PRIVATE zbrsWorkloadTool zbrs::Record)
+target_link_libraries(zbrs-record PRIVATE zbrsWorkloadTool zbrs::Continuous)
 target_link_libraries(zbrs-report PRIVATE zbrs::Input zbrs::Report)

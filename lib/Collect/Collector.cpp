@@ -103,16 +103,21 @@ std::vector<perf::EventDescription> Collector::describe() const {
 
 Error Collector::start(perf::Writer &Out) {
   Self->Out = &Out;
-  Self->Scribe = std::make_unique<RingRecordFilter>(
-      Self->Table, Self->Events.needFiltering(), Out);
+  const Target &Targets = Self->Targets;
+  using enum RingRecordFilter::Strangers;
+  Self->Scribe =
+      std::make_unique<RingRecordFilter>(Self->Table,
+                                         Self->Events.needFiltering() ? Dropped
+                                         : Targets.isPerCpu() ? Described
+                                                              : Kept,
+                                         Out);
   // In this order, a mapping made meanwhile is seen twice rather than never.
   if (Error Err = Self->Events.enable())
     return Err;
-  const Target &Targets = Self->Targets;
   if (Targets.Scope != Target::Kind::Command) {
-    for (pid_t Pid : Targets.Scope == Target::Kind::Machine
-                         ? proc::listProcesses()
-                         : Targets.Pids) {
+    for (pid_t Pid : Targets.Group        ? Targets.Group->listProcesses()
+                     : Targets.isPerCpu() ? proc::listProcesses()
+                                          : Targets.Pids) {
       Self->Scribe->describeProcess(Pid);
       Self->resample();
     }

@@ -58,7 +58,7 @@ layOutEvents(const Plan &What, const Target &Targets,
       return failUsage(formatv("CPU {0} is not online", Cpu),
                        "'lscpu' lists the CPUs that " + Setting::Cpus +
                            " can name");
-  bool HasTasks = Targets.Scope != Target::Kind::Machine;
+  bool HasTasks = !Targets.isPerCpu();
   std::vector<PlannedEvent> Events;
   for (const PlannedEvent &Planned : What.Events) {
     PlannedEvent Event = Planned;

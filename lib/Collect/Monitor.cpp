@@ -22,7 +22,7 @@ bool Monitor::mayGoOn(const perf::Writer &Out, uint64_t Lost) {
     LastStatus = Elapsed;
     OnStatus({Elapsed, Out.samples(), Out.size(), Lost});
   }
-  return Elapsed < Duration && !Out.isFull();
+  return Elapsed < Duration && !Out.isFull() && !(ShouldEnd && ShouldEnd());
 }
 
 } // namespace zbrs

@@ -40,16 +40,29 @@ static bool suitOlderKernel(perf_event_attr &Attr) {
   return true;
 }
 
+FileDescriptor OpenEvents::openOne(const perf_event_attr &Attr, pid_t Tid,
+                                   unsigned Cpu) const {
+  return Group ? openCgroupEvent(Attr, Group->descriptor(), int(Cpu))
+               : openEvent(Attr, Tid, int(Cpu));
+}
+
 Error OpenEvents::openOnCpus(size_t Event, pid_t Tid) {
   PlannedEvent &Planned = Events[Event];
   for (unsigned Cpu : Planned.Cpus) {
-    FileDescriptor File = openEvent(Planned.Attr, Tid, Cpu);
+    FileDescriptor File = openOne(Planned.Attr, Tid, Cpu);
     while (!File && errno == EINVAL && suitOlderKernel(Planned.Attr))
-      File = openEvent(Planned.Attr, Tid, Cpu);
+      File = openOne(Planned.Attr, Tid, Cpu);
     if (!File && errno == ESRCH)
       break; // The thread has ended.
     std::optional<uint64_t> Id =
         File ? kernel::eventId(File.get()) : std::nullopt;
+    // The planner has tried the event itself (see perf_cgroup_connect).
+    if (!Id && Group && (errno == ENOENT || errno == EBADF))
+      return fail("the cgroup '" + Group->path() +
+                      "' lacks the controller perf_event",
+                  "if /proc/mounts has a hierarchy of version 1 with that "
+                  "controller, name the cgroup in it; or use " +
+                      Setting::AllCpus);
     if (!Id)
       return Explain(errno, Planned, Tid);
     Descriptors.push_back({std::move(File), Event, Tid, Cpu, *Id});
@@ -66,7 +79,7 @@ void OpenEvents::openCompanions(size_t Event, pid_t Tid) {
   // One counter for all CPUs makes a fork cheaper than one for each.
   bool Follows = Planned.Attr.inherit && isTracking(Planned.Attr);
   for (unsigned Cpu : Follows ? std::vector{AnyCpu} : Planned.Cpus)
-    if (FileDescriptor File = openEvent(*Planned.Counter, Tid, int(Cpu)))
+    if (FileDescriptor File = openOne(*Planned.Counter, Tid, Cpu))
       Counters.push_back({std::move(File), Event, Tid, Cpu, /*Id=*/0});
 
   // At a switch between two tasks that have just the same events, the kernel
@@ -135,6 +148,7 @@ Error OpenEvents::attach(const std::vector<pid_t> &Pids,
 
 Error OpenEvents::open(const Target &Targets,
                        std::vector<Diagnostic> &Warnings) {
+  Group = Targets.Group;
   if (Error Err = Targets.Scope == Target::Kind::Processes
                       ? attach(Targets.Pids, Warnings)
                       : openForThreads(Targets.Pids))
@@ -250,6 +264,9 @@ std::pair<uint64_t, uint64_t> OpenEvents::readTimes(size_t Event) const {
 
 std::vector<Diagnostic> OpenEvents::checkMultiplexing() const {
   std::vector<Diagnostic> Warnings;
+  // A cgroup's event can count as enabled while none of its tasks runs.
+  if (Group)
+    return Warnings;
   for (auto [Index, Event] : llvm::enumerate(Events)) {
     if (Event.Attr.type == PERF_TYPE_SOFTWARE)
       continue; // It needs no counter.

@@ -60,6 +60,8 @@ private:
     uint64_t Id;
   };
 
+  FileDescriptor openOne(const perf_event_attr &Attr, pid_t Tid,
+                         unsigned Cpu) const;
   Error openForThreads(const std::vector<pid_t> &Tids);
   Error openOnCpus(size_t Event, pid_t Tid);
   void openCompanions(size_t Event, pid_t Tid);
@@ -69,6 +71,7 @@ private:
 
   std::vector<PlannedEvent> Events;
   OpenFailureHandler Explain;
+  const Cgroup *Group = nullptr;
   /// In order of event, and then of thread.
   std::vector<Descriptor> Descriptors;
   /// These have no ring, and no id.

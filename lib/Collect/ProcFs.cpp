@@ -89,6 +89,8 @@ TaskStatus readStatus(pid_t Tid) {
       Status.Name = Value;
     else if (Key == "State")
       std::tie(Status.IsDead, Status.IsRunnable) = parseState(Value);
+    else if (Key == "VmSize")
+      Status.HasMemory = true;
     else if (Key == "ShdPnd")
       llvm::to_integer(Value, Status.SharedSignals, 16);
     else if (Key == "SigPnd")
@@ -336,19 +338,23 @@ static BuildId readBuildId(const std::string &Path) {
   return BuildId(Bytes(Id.data(), Id.size()));
 }
 
+std::array<std::string, 4> listFilePaths(pid_t Tid, const MapEvent &Map) {
+  // The first always leads to the right file, but takes privilege. Only the
+  // last outlives the process.
+  return {path(Tid, formatv("map_files/{0:x-}-{1:x-}", raw(Map.Start),
+                            raw(Map.Start) + Map.Size)),
+          path(Tid, "root" + Map.File.Name), path(Tid, "exe"), Map.File.Name};
+}
+
 BuildId BuildIdReader::read(pid_t Tid, const MapEvent &Map) {
   const MappedFile &File = Map.File;
   if (!File.Inode)
     return {};
-  // The first always leads to the right file, but takes privilege. Only the
-  // last outlives the process.
-  for (const std::string &Path :
-       {path(Tid, formatv("map_files/{0:x-}-{1:x-}", raw(Map.Start),
-                          raw(Map.Start) + Map.Size)),
-        path(Tid, "root" + File.Name), path(Tid, "exe"), File.Name}) {
+  for (const std::string &Path : listFilePaths(Tid, Map)) {
+    // An overlay file system may put the layer's number in the upper bits.
     struct stat Status;
     if (::stat(Path.c_str(), &Status) != 0 || !S_ISREG(Status.st_mode) ||
-        Status.st_ino != File.Inode)
+        uint32_t(Status.st_ino) != uint32_t(File.Inode))
       continue;
     BuildId &Id = Known[{Status.st_dev, Status.st_ino, Status.st_ctim.tv_sec,
                          Status.st_ctim.tv_nsec}];

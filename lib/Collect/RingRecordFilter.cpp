@@ -32,13 +32,13 @@ struct MappingRecord {
 
 } // namespace
 
-void RingRecordFilter::describeProcess(pid_t Pid) {
+void RingRecordFilter::describeProcess(pid_t Pid, uint64_t Time) {
   auto Process = uint32_t(Pid);
   std::vector<proc::Mapping> Mappings;
   pid_t Witness = Pid; // A leader that has exited shows no mappings.
   for (pid_t Tid : proc::listThreads(Pid)) {
     proc::TaskStatus Status = proc::readStatus(Tid);
-    perf::Stamp At{{Process, uint32_t(Tid)}, 0};
+    perf::Stamp At{{Process, uint32_t(Tid)}, Time};
     uint32_t Parent = Tid == Pid ? Status.ParentPid : Pid;
     Out.addFork(At, {Parent, Parent}, /*IsSynthesized=*/true);
     Out.addComm(At, Status.Name, /*IsExec=*/false);
@@ -48,7 +48,7 @@ void RingRecordFilter::describeProcess(pid_t Pid) {
   }
   for (proc::Mapping &Code : Mappings) {
     Code.Map.File.Id = BuildIds.read(Witness, Code.Map);
-    Out.addMapping({{Process, Process}, 0}, Code.Map, Code.Protection,
+    Out.addMapping({{Process, Process}, Time}, Code.Map, Code.Protection,
                    Code.Flags);
   }
   if (std::string Program = proc::readExecutable(Witness); !Program.empty())
@@ -60,8 +60,12 @@ void RingRecordFilter::addSample(const RecordView &Record) {
   ByteCursor Fields(Record.Data);
   Fields.skip(offsetInSample(Events[0], PERF_SAMPLE_TID));
   auto Task = Fields.read<perf::TaskId>();
-  if (DropStrangers && !LiveThreads.contains(Task.Tid))
+  if (Policy == Strangers::Dropped && !LiveThreads.contains(Task.Tid))
     return;
+  // The entry keeps a process that has no mappings from being read again.
+  if (Policy == Strangers::Described &&
+      SamplesByPid.try_emplace(Task.Pid).second)
+    describeProcess(pid_t(Task.Pid), Events.timeOf(Record).value_or(0));
   Out.addRecord(Record.Data);
   if (auto Known = SamplesByPid.find(Task.Pid);
       Known != SamplesByPid.end() && Known->second)
@@ -94,7 +98,9 @@ void RingRecordFilter::addMapping(const RecordView &Record) {
   llvm::copy(Id.bytes(), Map.Identity.Id.begin());
   std::vector<uint8_t> Completed(Record.Data.begin(), Record.Data.end());
   std::memcpy(Completed.data(), &Map, sizeof(Map));
-  Out.addBuildId(Name, Id);
+  Out.addBuildId(
+      Map.Task,
+      {Map.Start, Map.Size, Map.Offset, {Name.str(), /*Inode=*/0, Id}});
   Out.addRecord(Completed);
 }
 
@@ -111,6 +117,9 @@ void RingRecordFilter::noteTask(const RecordView &Record) {
   auto [Pid, ParentPid, Tid] = Body.read<std::array<uint32_t, 3>>();
   if (Record.Header.type == PERF_RECORD_EXIT) {
     LiveThreads.erase(Tid);
+    // Any threads that remain have the process described anew.
+    if (Policy == Strangers::Described && Tid == Pid)
+      SamplesByPid.erase(Pid);
     return;
   }
   LiveThreads.insert(Tid);
@@ -132,6 +141,11 @@ void RingRecordFilter::add(const RecordView &Record) {
   case PERF_RECORD_FORK:
   case PERF_RECORD_EXIT:
     noteTask(Record);
+    break;
+  case PERF_RECORD_LOST:
+    // The records of mappings may be among the lost.
+    if (Policy == Strangers::Described)
+      SamplesByPid.clear();
     break;
   default:
     break;

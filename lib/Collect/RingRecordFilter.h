@@ -21,14 +21,16 @@ namespace zbrs {
 
 class RingRecordFilter {
 public:
-  /// With \p DropStrangers, a sample is kept only if its thread was described,
-  /// or has been seen to start or to exec.
-  RingRecordFilter(const EventTable &Events, bool DropStrangers,
-                   perf::Writer &Out)
-      : Events(Events), DropStrangers(DropStrangers), Out(Out) {}
+  /// What becomes of a sample of a task that was not described, and has not
+  /// been seen to start or to exec. A process can join a cgroup at any time.
+  enum class Strangers : uint8_t { Kept, Dropped, Described };
 
-  /// Writes the threads and mappings of \p Pid, as of before all samples.
-  void describeProcess(pid_t Pid);
+  RingRecordFilter(const EventTable &Events, Strangers Policy,
+                   perf::Writer &Out)
+      : Events(Events), Policy(Policy), Out(Out) {}
+
+  /// Writes the threads and mappings of \p Pid, as of \p Time.
+  void describeProcess(pid_t Pid, uint64_t Time = 0);
   /// Records must come in order of time.
   void add(const RecordView &Record);
 
@@ -43,7 +45,7 @@ private:
   void noteTask(const RecordView &Record);
 
   const EventTable &Events;
-  bool DropStrangers;
+  Strangers Policy;
   perf::Writer &Out;
   proc::BuildIdReader BuildIds;
   std::unordered_set<uint32_t> LiveThreads;

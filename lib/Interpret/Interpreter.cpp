@@ -134,6 +134,8 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
   uint64_t &Rip = M.Cpu.Rip;
   const Region *Home = nullptr;
   Block *First = nullptr, **Hint = &First;
+  uint64_t EndTime = Limits.Time;
+  size_t Shown = 0;
   for (bool HasBranched = false;;) {
     if (!Home || Rip - Home->Start >= Home->End - Home->Start) {
       Home = Data.findRegion(Rip);
@@ -143,8 +145,15 @@ EndCause Interpreter::Engine::runBlocks(const RunLimits &Limits) {
         return EndCause::Inaccessible;
       }
     }
-    if (Branches.size() >= Limits.Branches || time() >= Limits.Time)
+    if (Branches.size() >= Limits.Branches)
       return EndCause::Limit;
+    if (time() >= EndTime) {
+      if (!Limits.MayGoOn ||
+          !Limits.MayGoOn(std::span(Branches).subspan(Shown)))
+        return EndCause::Limit;
+      Shown = Branches.size();
+      EndTime += Limits.Time;
+    }
 
     Block *Current = findBlock(*Home, *Hint);
     if (!Current)
@@ -208,9 +217,9 @@ bool Interpreter::Engine::dropStaleBranches(pid_t Tid) {
 
 Run Interpreter::Engine::run(const Process &Target, CpuState &Cpu,
                              const RunLimits &Limits) {
-  Blocks.trim();
+  Blocks.trim(Limits.CacheSize);
   ++RunNumber;
-  Data.reset(Target);
+  Data.reset(Target, Limits.CacheSize / 4);
   Reads.clear();
   Branches.clear();
   Callers.clear();

@@ -145,7 +145,16 @@ void Writer::addRecord(Bytes Record) {
   admit(Start);
 }
 
-void Writer::addBuildId(StringRef Path, const BuildId &Id) {
+/// perf keeps a name in a buffer of PATH_MAX, and so does the kernel.
+static StringRef fitPath(StringRef Path) {
+  return Path.size() < PATH_MAX ? Path : "//toolong";
+}
+
+void Writer::addBuildId(TaskId Task, const MapEvent &Map) {
+  if (Options.OnMapping)
+    Options.OnMapping(pid_t(Task.Tid), Map);
+  StringRef Path = fitPath(Map.File.Name);
+  const BuildId &Id = Map.File.Id;
   if (Options.IsPipe || IsFull || !BuildIds.emplace(Path, Id).second)
     return;
   std::string Entry = encodeBuildId(Path, Id);
@@ -173,13 +182,9 @@ void Writer::addSample(Stamp At, RuntimeAddress Ip,
 
 void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
                         uint32_t Flags) {
-  // perf keeps a name in a buffer of PATH_MAX, and so does the kernel.
-  StringRef Path = Map.File.Name;
-  if (Path.size() >= PATH_MAX)
-    Path = "//toolong";
   const BuildId &Id = Map.File.Id;
   if (!Id.empty())
-    addBuildId(Path, Id);
+    addBuildId(At.Task, Map);
   size_t Start = beginRecord(
       PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER |
                              (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
@@ -192,7 +197,7 @@ void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
     putBuildId(Held, Id);
   }
   put(Held, Protection, Flags);
-  putPadded(Held, Path);
+  putPadded(Held, fitPath(Map.File.Name));
   addTrailer(At);
   endRecord(Start);
 }

@@ -14,9 +14,11 @@ struct DefaultRates {
   uint64_t Frequency; ///< For all other events.
 };
 
+enum class Density { Continuous, Usual, Training };
+
 /// Leaves room for a program to sample twice as fast as a typical one before
 /// it meets \p Limit, the kernel's samples a second, and is throttled.
-DefaultRates chooseDefaultRates(bool IsTraining, uint64_t Limit);
+DefaultRates chooseDefaultRates(Density Wanted, uint64_t Limit);
 
 } // namespace zbrs
 

@@ -67,8 +67,11 @@ std::string EventPlanner::defaultEvent() const {
 void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   perf_event_attr &Attr = Event.Planned.Attr;
   // A clock's interrupts are dearer than a PMU's, and show no branches.
-  DefaultRates Rates = chooseDefaultRates(Wanted.IsTraining && Event.Pmu,
-                                          Host.Rights.MaxFrequency);
+  DefaultRates Rates =
+      chooseDefaultRates(Wanted.IsContinuous              ? Density::Continuous
+                         : Wanted.IsTraining && Event.Pmu ? Density::Training
+                                                          : Density::Usual,
+                         Host.Rights.MaxFrequency);
   Event.Planned.HasDefaultRate = true;
   if (Event.Head == "ibs_op") {
     Attr.sample_period = Rates.IbsPeriod;

@@ -8,11 +8,12 @@
 
 namespace zbrs {
 
-FileDescriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu, int Leader) {
+static FileDescriptor openWithFlags(perf_event_attr Attr, int Target, int Cpu,
+                                    int Leader, unsigned long Flags) {
   Attr.size = sizeof(Attr);
   auto Open = [&] {
-    return FileDescriptor(int(::syscall(SYS_perf_event_open, &Attr, Tid, Cpu,
-                                        Leader, PERF_FLAG_FD_CLOEXEC)));
+    return FileDescriptor(int(::syscall(SYS_perf_event_open, &Attr, Target, Cpu,
+                                        Leader, Flags | PERF_FLAG_FD_CLOEXEC)));
   };
   if (FileDescriptor Event = Open(); Event || errno != EOPNOTSUPP)
     return Event;
@@ -22,6 +23,15 @@ FileDescriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu, int Leader) {
   FileDescriptor Event = Open();
   errno = EOPNOTSUPP;
   return Event;
+}
+
+FileDescriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu, int Leader) {
+  return openWithFlags(Attr, Tid, Cpu, Leader, /*Flags=*/0);
+}
+
+FileDescriptor openCgroupEvent(const perf_event_attr &Attr, int Cgroup,
+                               int Cpu) {
+  return openWithFlags(Attr, Cgroup, Cpu, /*Leader=*/-1, PERF_FLAG_PID_CGROUP);
 }
 
 } // namespace zbrs

@@ -57,7 +57,8 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
                     ? "leave out " + Setting::Source + " and " +
                           Setting::EveryBranch
                     : "take IP samples with " + Setting::Source + "=ip");
-  if (Wanted.WholeCpus)
+  // The continuous recorder lets soft follow all the tasks instead.
+  if (Wanted.WholeCpus && !Wanted.IsContinuous)
     return fail("the " + Source + " source cannot record whole CPUs, as " +
                     Setting::AllCpus + " and " + Setting::Cpus + " ask",
                 remedyForWholeCpus(Host));

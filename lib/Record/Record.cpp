@@ -9,8 +9,11 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
 
 namespace zbrs {
 namespace {
@@ -21,7 +24,7 @@ public:
            Plan Planned)
       : Options(Options), Hooks(Hooks), Host(std::move(Host)),
         Planned(std::move(Planned)), File(Options.Output),
-        Watch(Options.Duration, Hooks.OnStatus) {}
+        Watch(Options.Duration, Hooks.OnStatus, Hooks.ShouldEnd) {}
 
   Expected<RecordResult> run();
 
@@ -65,9 +68,10 @@ perf::Metadata Recorder::describe() const {
 }
 
 Error Recorder::makeWriter(std::vector<perf::EventDescription> Events) {
-  Out.emplace(
-      File.takeDescriptor(), Options.Output, std::move(Events), describe(),
-      perf::WriterOptions{File.isPipe(), Options.Compress, Options.MaxSize});
+  Out.emplace(File.takeDescriptor(), Options.Output, std::move(Events),
+              describe(),
+              perf::WriterOptions{File.isPipe(), Options.Compress,
+                                  Options.MaxSize, Hooks.OnMapping});
   // A file repeats most of its header at the end.
   if (uint64_t Overhead = 2 * Out->size(); Overhead > Options.MaxSize)
     return failUsage(
@@ -100,7 +104,42 @@ Error Recorder::finish(const std::string &BusiestProgram) {
   return Error::success();
 }
 
-#ifndef __x86_64__
+#ifdef __x86_64__
+static SoftOptions chooseSoftOptions(const RecordOptions &Options,
+                                     SourceKind Source, const Machine &Host) {
+  SoftOptions Sampling;
+  Sampling.Interprets = Source == SourceKind::Soft;
+  Sampling.Depth = Options.Wanted.Depth.value_or(
+      Sampling.Interprets ? SoftOptions::DefaultDepth
+                          : SoftOptions::DefaultStepDepth);
+  Sampling.Seen = Sampling.Interprets ? Options.Seen : nullptr;
+  Sampling.AdaptsRate = Sampling.Seen && !Options.Wanted.IsContinuous;
+  // Under a low cap, more ticks are worth more than longer ones.
+  bool IsDense = Sampling.AdaptsRate && Options.overhead() >= 100;
+  Sampling.Window = Options.Window.value_or(
+      Options.Wanted.IsContinuous ? SoftOptions::ContinuousWindow
+      : IsDense                   ? SoftOptions::TrainingWindow
+                                  : SoftOptions::DefaultWindow);
+  if (Sampling.AdaptsRate)
+    Sampling.WeightUnit = SoftOptions::TrainingWeightUnit;
+  if (Options.Wanted.IsContinuous) {
+    // A window of modelled time passes at about this many units a nanosecond.
+    constexpr uint64_t UnitsPerNanosecond = 4;
+    Sampling.WeightUnit = std::chrono::nanoseconds(
+        BranchesPerCount * Sampling.Window / UnitsPerNanosecond);
+    Sampling.MaxWindows = SoftOptions::ContinuousMaxWindows;
+    Sampling.AwaitsSleepers = true;
+    Sampling.CacheSize = SoftOptions::ContinuousCacheSize;
+  }
+  Sampling.Overhead = Options.overhead();
+  Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
+  Sampling.AllowsShortTransfers = Options.AllowsShortTransfers;
+  Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
+  Sampling.EveryBranch = Options.Wanted.EveryBranch;
+  Sampling.SkipLoader = Options.SkipLoader;
+  return Sampling;
+}
+#else
 static Error failWithoutX86(SourceKind Source) {
   return fail("the " + nameOf(Source) + " source needs an x86-64 processor",
               "take IP samples with " + Setting::Source + "=ip");
@@ -109,27 +148,12 @@ static Error failWithoutX86(SourceKind Source) {
 
 Error Recorder::trace() {
 #ifdef __x86_64__
-  SoftOptions Sampling;
-  Sampling.Interprets = Planned.Source == SourceKind::Soft;
-  Sampling.Depth = Options.Wanted.Depth.value_or(
-      Sampling.Interprets ? SoftOptions::DefaultDepth
-                          : SoftOptions::DefaultStepDepth);
-  Sampling.Training = Sampling.Interprets ? Options.Training : nullptr;
-  // Under a low cap, more ticks are worth more than longer ones.
-  bool IsDense = Sampling.Training && Options.overhead() >= 100;
-  Sampling.Window = Options.Window.value_or(
-      IsDense ? SoftOptions::TrainingWindow : SoftOptions::DefaultWindow);
-  Sampling.Overhead = Options.overhead();
-  Sampling.MayOpenEvents = !Host.Rights.OwnTasksError;
-  Sampling.AllowsShortTransfers = Options.AllowsShortTransfers;
-  Sampling.Frequency = Options.Wanted.frequency(SoftOptions::MaxFrequency);
-  Sampling.EveryBranch = Options.Wanted.EveryBranch;
-  Sampling.SkipLoader = Options.SkipLoader;
+  SoftOptions Sampling = chooseSoftOptions(Options, Planned.Source, Host);
   if (Error Err = makeWriter({describeSoftEvent(Sampling)}))
     return Err;
   Expected<SoftResult> Traced =
-      traceWorkload({Program ? &*Program : nullptr, Options.Targets.Pids},
-                    Sampling, *Out, Watch, [&] {
+      traceWorkload({Program ? &*Program : nullptr, Options.Targets}, Sampling,
+                    *Out, Watch, [&] {
                       announce();
                       File.keep();
                     });
@@ -222,13 +246,14 @@ static Error checkOutputIsNoProgram(const RecordOptions &Options) {
 }
 
 static Error checkTracing(const RecordOptions &Options, const Plan &Planned) {
-  if (Options.Targets.Scope == Target::Kind::Machine ||
+  if ((Options.Targets.isPerCpu() && !Options.Wanted.IsContinuous) ||
       !Options.Targets.Cpus.empty())
     return fail(formatv("{1} and {2} need perf events, but the source is {0}",
                         Planned.describe(), Setting::AllCpus, Setting::Cpus),
                 "record a command, use " + Setting::Attach +
                     ", or take IP samples with " + Setting::Source + "=ip");
-  if (!traitsOf(Planned.Source).CanAttach && !Options.Targets.Pids.empty())
+  if (!traitsOf(Planned.Source).CanAttach &&
+      Options.Targets.Scope != Target::Kind::Command)
     return fail("the " + nameOf(Planned.Source) +
                     " source cannot attach to a process",
                 "record a command, or use " + Setting::Source + "=soft");
@@ -261,17 +286,12 @@ Error checkCanRecordBranches(StringRef Sysroot) {
              : std::move(Err);
 }
 
-Expected<RecordResult> record(const RecordOptions &Options,
-                              const RecordHooks &Hooks) {
-  if (Error Err = checkOutputIsNoProgram(Options))
-    return Err;
-  Expected<Machine> Host = probeMachine(Options.Sysroot);
-  if (!Host)
-    return Host.takeError();
+static Expected<Plan> planOn(const Machine &Host,
+                             const RecordOptions &Options) {
   Request Wanted = Options.Wanted;
-  Wanted.WholeCpus = Options.Targets.Scope == Target::Kind::Machine;
+  Wanted.WholeCpus = Options.Targets.isPerCpu();
   Wanted.IsTraining = Options.mayBeDense();
-  Expected<Plan> Planned = planAndTry(Wanted, *Host);
+  Expected<Plan> Planned = planAndTry(Wanted, Host);
   if (!Planned)
     return Planned.takeError();
   if (traitsOf(Planned->Source).IsSoftware)
@@ -283,7 +303,38 @@ Expected<RecordResult> record(const RecordOptions &Options,
         {"the " + nameOf(Planned->Source) + " source ignores " +
              Setting::Overhead + " and " + Setting::Window,
          "leave them out, or use " + Setting::Source + "=soft"});
+  return Planned;
+}
+
+Expected<Plan> planRecord(const RecordOptions &Options) {
+  Expected<Machine> Host = probeMachine(Options.Sysroot);
+  return Host ? planOn(*Host, Options) : Host.takeError();
+}
+
+Expected<RecordResult> record(const RecordOptions &Options,
+                              const RecordHooks &Hooks) {
+  if (Error Err = checkOutputIsNoProgram(Options))
+    return Err;
+  Expected<Machine> Host = probeMachine(Options.Sysroot);
+  if (!Host)
+    return Host.takeError();
+  Expected<Plan> Planned = planOn(*Host, Options);
+  if (!Planned)
+    return Planned.takeError();
   return Recorder(Options, Hooks, std::move(*Host), std::move(*Planned)).run();
+}
+
+Error recordThroughPipe(llvm::function_ref<void(const std::string &)> Record,
+                        llvm::function_ref<void(const FileDescriptor &)> Read) {
+  std::array<int, 2> Ends{};
+  if (::pipe2(Ends.data(), O_CLOEXEC) != 0)
+    return failErrno(errno, "cannot make a pipe", "raise 'ulimit -n'");
+  // Each side closes its end as it returns, so that the other cannot block.
+  std::thread Reader = withSignalsBlocked(
+      [&] { return std::thread([&] { Read(FileDescriptor(Ends[0])); }); });
+  Record(FileDescriptor(Ends[1]).path());
+  Reader.join();
+  return Error::success();
 }
 
 } // namespace zbrs

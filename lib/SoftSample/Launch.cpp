@@ -118,10 +118,10 @@ Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets) {
         "in a container, allow it: docker run --cap-add=SYS_PTRACE\nor use " +
             Setting::Source + "=step, which is slower");
   std::vector<pid_t> Pids;
-  for (pid_t Given : Targets.Pids)
+  for (pid_t Given : Targets.Tasks.Pids)
     if (Error Err = checkProcess(Given).moveInto(Pids.emplace_back()))
       return Err;
-  if (!Pids.empty())
+  if (!Targets.recordsProgram())
     return Pids;
   pid_t Child = Targets.Program->pid();
   if (int Code = trySeize(Child))

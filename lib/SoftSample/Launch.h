@@ -9,7 +9,8 @@ namespace zbrs {
 
 Error checkSchedStat();
 
-/// Checks that ptrace works on \p Targets, and returns their pids, untraced.
+/// Checks that ptrace works on \p Targets, and returns the pids that it names,
+/// untraced.
 Expected<std::vector<pid_t>> checkTraceable(const TraceTarget &Targets);
 
 /// Starts \p Program with the calling thread as tracer of all its processes.

@@ -2,8 +2,6 @@
 
 #include "LookaheadSampler.h"
 
-#include "RateController.h"
-
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -16,20 +14,24 @@ uint64_t LookaheadSampler::roundAtRandom(double Number) {
   return uint64_t(Number + std::uniform_real_distribution()(Rounding));
 }
 
-/// Returns how many copies of \p Ahead would fill the look-ahead window.
+/// Returns how many copies of \p Ahead would fill the look-ahead window:
+/// less than one if it has gone on for several.
 double LookaheadSampler::countWindows(const lookahead::Run &Ahead) const {
   constexpr double MaxCopies = 1000;
   // After Spinning or Changed, other threads decide what runs next.
-  if (Ahead.Cause == EndCause::Spinning || Ahead.Cause == EndCause::Changed ||
-      Ahead.Time >= Options.Window || Ahead.Branches.empty())
+  bool MayRepeat =
+      Ahead.Cause != EndCause::Spinning && Ahead.Cause != EndCause::Changed;
+  if (!Options.Window || Ahead.Branches.empty() ||
+      (Ahead.Time >= Options.Window && Options.MaxWindows == 1))
     return 1;
-  return std::min(double(Options.Window) / double(Ahead.Time), MaxCopies);
+  return std::min(double(Options.Window) / double(Ahead.Time),
+                  MayRepeat ? MaxCopies : 1);
 }
 
 TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
                                   ProcessImage &Image, ThreadStopper &Stopper) {
   if (auto Last = std::exchange(Mapped, Image.prepare(Thread)); Last != Mapped)
-    Memory = ProcessMemory(Thread.Tid);
+    Memory = ProcessMemory(Thread.Tid, /*MayWrite=*/false);
   if (!Memory.isReadable()) {
     if (errno == EACCES && !proc::readStat(Thread.Tid).IsEnding)
       Out.warnOfUnrecorded(Thread.Stat.Name);
@@ -43,6 +45,16 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
     Limits.Time = Options.Window;
   else
     Limits.Branches = Options.Depth;
+  if (Options.CacheSize)
+    Limits.CacheSize = *Options.CacheSize / Instances;
+  unsigned Windows = 1;
+  auto FindsNewBranches = [&](std::span<const perf::BranchEntry> Latest) {
+    constexpr double LeastNew = 0.05;
+    return Windows++ < Options.MaxWindows &&
+           Options.Seen->observe(Latest, Mapped->Tracked).New >= LeastNew;
+  };
+  if (Options.MaxWindows > 1)
+    Limits.MayGoOn = FindsNewBranches;
 
   ThreadPlace Place = ThreadPlace::Unsuitable;
   lookahead::Run Ahead{};
@@ -58,15 +70,14 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
     return Result;
 
   uint64_t Copies = 1, Weight = 1;
-  Novelty::Finding Found{};
-  if (Options.Training) {
-    constexpr std::chrono::duration<double> Unit =
-        RateController::MinPeriod / 2;
-    Weight = roundAtRandom(countWindows(Ahead) * (Spacing / Unit));
-    Found = Options.Training->observe(Ahead.Branches, Mapped->Trained);
-  } else {
+  if (Options.WeightUnit)
+    Weight = roundAtRandom(countWindows(Ahead) *
+                           (1.0 * Spacing / *Options.WeightUnit));
+  else
     Copies = roundAtRandom(countWindows(Ahead) * Thread.Periods);
-  }
+  Novelty::Finding Found{};
+  if (Options.Seen)
+    Found = Options.Seen->observe(Ahead.Branches, Mapped->Tracked);
   Out.addStacks({uint32_t(Thread.Pid), uint32_t(Thread.Tid)}, Mapped->Program,
                 Ahead.Branches, Options.Depth, Copies, Weight);
   if (Ahead.Cause == EndCause::Inaccessible ||

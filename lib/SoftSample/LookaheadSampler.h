@@ -30,8 +30,10 @@ struct TickResult {
 /// Samples threads by look-ahead. Each tracer thread needs its own instance.
 class LookaheadSampler {
 public:
-  LookaheadSampler(const SoftOptions &Options, StackWriter &Out)
-      : Options(Options), Out(Out) {}
+  /// \p Instances is how many of them share SoftOptions::CacheSize.
+  LookaheadSampler(const SoftOptions &Options, StackWriter &Out,
+                   const std::atomic<size_t> &Instances)
+      : Options(Options), Out(Out), Instances(Instances) {}
 
   /// Stops \p Thread and records the branches it is about to take, without
   /// changing its state. The sample represents \p Spacing of its CPU time.
@@ -44,6 +46,7 @@ private:
 
   const SoftOptions &Options;
   StackWriter &Out;
+  const std::atomic<size_t> &Instances;
   host::Interpreter Engine;
   /// The mappings and memory of the process that was sampled last.
   std::shared_ptr<const ProcessImage::Snapshot> Mapped;

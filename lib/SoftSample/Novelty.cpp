@@ -2,16 +2,18 @@
 
 #include "zbrs/SoftSample/Novelty.h"
 
+#include "llvm/Support/xxhash.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace zbrs {
 
-size_t Novelty::indexOf(const MappedFile &Other) const {
+bool Novelty::concerns(const MappedFile &Other) const {
   auto IsSame = [&](const MappedFile &File) {
     return File.Id.empty() ? File.Name == Other.Name : File.Id == Other.Id;
   };
-  return std::ranges::find_if(Files, IsSame) - Files.begin();
+  return Files ? std::ranges::any_of(*Files, IsSame) : !Other.Id.empty();
 }
 
 Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
@@ -20,7 +22,10 @@ Novelty::Finding Novelty::observe(std::span<const perf::BranchEntry> Branches,
   size_t InFile = 0;
   std::vector<uint64_t> New;
   for (const MapEvent &Map : Code) {
-    uint64_t Base = raw(Map.Offset) + (uint64_t(indexOf(Map.File)) << 32);
+    const MappedFile &File = Map.File;
+    uint64_t Base = raw(Map.Offset) +
+                    llvm::xxh3_64bits(
+                        File.Id.empty() ? File.Name : asText(File.Id.bytes()));
     for (const perf::BranchEntry &Branch : Branches) {
       // Skip branches that leave the mapping: their distance varies with ASLR.
       uint64_t From = raw(Branch.From) - raw(Map.Start),

@@ -85,8 +85,8 @@ void ProcessImage::refresh(perf::TaskId Task) {
   Snapshot Next{Current ? Current->Program : proc::readExecutable(Tid)};
   for (proc::Mapping &Code : AllCode) {
     Code.Map.File.Id = IdByInode[Code.Map.File.Inode];
-    if (Training && Training->concerns(Code.Map.File))
-      Next.Trained.push_back(std::move(Code.Map));
+    if (Seen && Seen->concerns(Code.Map.File))
+      Next.Tracked.push_back(std::move(Code.Map));
   }
   std::set<uint64_t> Aliases = findAliases(Map.areas());
   for (const proc::Area &Each : Map.areas())

@@ -25,12 +25,12 @@ public:
   struct Snapshot {
     std::string Program;
     std::vector<lookahead::Region> Regions;
-    /// The executable mappings of the binaries that are being trained.
-    std::vector<MapEvent> Trained;
+    /// The executable mappings of the files that Seen is concerned with.
+    std::vector<MapEvent> Tracked;
   };
 
-  ProcessImage(pid_t Pid, StackWriter &Out, const Novelty *Training)
-      : Pid(Pid), Out(Out), Training(Training) {}
+  ProcessImage(pid_t Pid, StackWriter &Out, const Novelty *Seen)
+      : Pid(Pid), Out(Out), Seen(Seen) {}
   ProcessImage(const ProcessImage &) = delete;
   ~ProcessImage();
 
@@ -47,7 +47,7 @@ private:
 
   uint32_t Pid;
   StackWriter &Out;
-  const Novelty *Training;
+  const Novelty *Seen;
   std::atomic<bool> IsDoubted = false;
 
   std::mutex Lock; ///< Guards what follows.

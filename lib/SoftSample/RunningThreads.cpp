@@ -69,16 +69,17 @@ void RunningThreads::sweep(pid_t Pid, Process &Owner) {
 
 auto RunningThreads::remove(ProcessMap::iterator Ended)
     -> ProcessMap::iterator {
-  Tree.forget(Ended->first);
+  Tasks->forget(Ended->first);
   OnExit(Ended->first);
   return Processes.erase(Ended);
 }
 
-void RunningThreads::pollProcesses() {
+void RunningThreads::pollProcesses(size_t Extra) {
   // Scan idle threads once unexplained CPU time is 50 times the scan's cost.
   constexpr Time TimePerSwept = 200us, LongestUnexplained = 500ms;
   auto Next = Processes.upper_bound(PollAt);
-  for (size_t Left = std::min(MaxPolled, Processes.size()); Left; --Left) {
+  for (size_t Left = std::min(MaxPolled + Extra, Processes.size()); Left;
+       --Left) {
     if (Next == Processes.end())
       Next = Processes.begin();
     auto &[Pid, Owner] = *Next;
@@ -138,6 +139,10 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
       Owner->second.Threads.try_emplace(Pid);
     return false;
   }
+  if (Stat.IsRunnable && !Tasks->holds(Tid)) {
+    remove(Owner);
+    return false;
+  }
   if (Stat.IsRunnable) {
     Each.LastActive = Now;
     update(Tid, Each, Owner->second);
@@ -157,7 +162,7 @@ bool RunningThreads::visit(pid_t Pid, pid_t Tid,
 /// Starts to track newly created threads, and returns how many there were.
 unsigned RunningThreads::addNew() {
   unsigned Count = 0;
-  Tree.findNew([&](pid_t Tid, const proc::TaskStatus &Status) {
+  Tasks->findNew([&](pid_t Tid, const proc::TaskStatus &Status) {
     Count += add(Tid, Status);
   });
   HasBegun = true;
@@ -168,7 +173,7 @@ RunningThreads::Draw RunningThreads::draw(Time When, Time Between) {
   Now = When;
   Period = Between;
   Draw Result{.NewTasks = addNew()};
-  pollProcesses();
+  pollProcesses(Result.NewTasks);
 
   std::ranges::shuffle(Watched, Random);
   size_t Count = std::min(Watched.size(), MaxVisited);

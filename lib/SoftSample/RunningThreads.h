@@ -13,7 +13,7 @@
 #define ZBRS_LIB_SOFTSAMPLE_RUNNINGTHREADS_H
 
 #include "Clock.h"
-#include "TaskTree.h"
+#include "TaskSet.h"
 
 #include <random>
 
@@ -33,8 +33,9 @@ struct RunningThread {
 
 class RunningThreads {
 public:
-  RunningThreads(TaskTree Tree, std::function<void(pid_t)> OnExit)
-      : Tree(std::move(Tree)), OnExit(std::move(OnExit)) {}
+  RunningThreads(std::unique_ptr<TaskSet> Tasks,
+                 std::function<void(pid_t)> OnExit)
+      : Tasks(std::move(Tasks)), OnExit(std::move(OnExit)) {}
 
   struct Draw {
     std::vector<RunningThread> Threads;
@@ -48,8 +49,9 @@ public:
   /// Returns at most \p Limit of the processes that have not ended.
   std::vector<pid_t> listAlive(size_t Limit);
 
-  /// Brings cpuTime() up to date. draw() does so too.
-  void pollProcesses();
+  /// Brings cpuTime() up to date. draw() does so too. It reads \p Extra more
+  /// processes than usual, so that ended ones go as fast as new ones come.
+  void pollProcesses(size_t Extra = 0);
 
   /// The CPU time that the processes have used since they were found.
   Time cpuTime() const { return CpuTime; }
@@ -86,7 +88,7 @@ private:
                      Thread &Each) const;
   bool visit(pid_t Pid, pid_t Tid, std::vector<RunningThread> &Found);
 
-  TaskTree Tree;
+  std::unique_ptr<TaskSet> Tasks;
   std::function<void(pid_t)> OnExit;
   ProcessMap Processes;
   pid_t PollAt = 0;

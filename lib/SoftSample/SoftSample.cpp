@@ -14,7 +14,7 @@ perf::EventDescription describeSoftEvent(const SoftOptions &Options) {
   Attr.config = PERF_COUNT_SW_TASK_CLOCK;
   Attr.sample_period = Options.EveryBranch ? 1 : Options.periodInNanoseconds();
   Attr.sample_type = perf::Writer::StackSampleType |
-                     (Options.Training ? PERF_SAMPLE_WEIGHT : 0);
+                     (Options.WeightUnit ? PERF_SAMPLE_WEIGHT : 0);
   Attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |
                             PERF_SAMPLE_BRANCH_NO_FLAGS |
                             PERF_SAMPLE_BRANCH_NO_CYCLES;
@@ -36,7 +36,8 @@ Expected<SoftResult> traceWorkload(const TraceTarget &Targets,
   ::sigaction(SIGALRM, nullptr, &Earlier);
   // As a subreaper, this process remains an ancestor of any daemon, so it can
   // still find the daemon and Yama still lets it attach.
-  ::prctl(PR_SET_CHILD_SUBREAPER, Options.Interprets && Targets.Pids.empty());
+  ::prctl(PR_SET_CHILD_SUBREAPER,
+          Options.Interprets && Targets.recordsProgram());
   Expected<SoftResult> Result =
       Options.Interprets
           ? sampleAhead(Targets, Options, Out, Watch, OnStart)

@@ -36,6 +36,10 @@ constexpr Time LongestDelay = 10ms;
 /// The usual latency of a timed wait, even when a CPU is free.
 constexpr Time UsualDelay = 100us;
 
+/// An open timer adds half a microsecond to each context switch of its thread.
+/// With more CPU time than this between ticks, it is cheaper to open it again.
+constexpr Time LongestTimerWait = 4ms;
+
 /// Estimates the CPU time that a stop costs the sampled thread: interrupts, two
 /// context switches, and caches that cool during the pause. It cannot be
 /// measured at run time, so the constants come from utils/bench/overhead.py.
@@ -68,17 +72,18 @@ namespace {
 
 class SoftSession {
 public:
-  SoftSession(Workload *Program, TaskTree Tree, const SoftOptions &Options,
-              InterruptPolicy Policy, perf::Writer &Out, Monitor &Watch)
+  SoftSession(Workload *Program, std::unique_ptr<TaskSet> Tasks,
+              const SoftOptions &Options, InterruptPolicy Policy,
+              perf::Writer &Out, Monitor &Watch)
       : Program(Program), Options(Options), Policy(Policy), Watch(Watch),
         Out(Out),
-        Threads(std::move(Tree), [this](pid_t Pid) { Images.erase(Pid); }),
+        Threads(std::move(Tasks), [this](pid_t Pid) { Images.erase(Pid); }),
         Rate(Options.Overhead / 100.0,
              PriorCost + int64_t(Options.Window) * PriorUnitCost) {}
 
   /// Takes the baseline CPU times from which overhead is measured.
   void begin();
-  Expected<SoftResult> run(bool RecordsProgram);
+  Expected<SoftResult> run(const TraceTarget &Targets);
 
 private:
   struct Tick {
@@ -107,6 +112,7 @@ private:
   StackWriter Out;
   std::atomic<bool> IsOver = false;
   std::vector<std::thread> Tracers;
+  std::atomic<size_t> TracerCount = 0;
   unsigned LateChecks = 0;
   Time EarlierReapedTime{};
   /// The recorder's CPU time before recording, which is not overhead.
@@ -144,10 +150,10 @@ Time SoftSession::cost() const {
 Time SoftSession::choosePeriod() const {
   if (Options.Frequency)
     return Time(Options.periodInNanoseconds());
-  if (!Options.Training)
+  if (!Options.AdaptsRate)
     return Rate.period();
-  return std::min(Rate.periodWithin(Options.Training->budget()),
-                  std::max(Rate.period(), Options.Training->longestPeriod()));
+  return std::min(Rate.periodWithin(Options.Seen->budget()),
+                  std::max(Rate.period(), Options.Seen->longestPeriod()));
 }
 
 void SoftSession::draw(Time Now) {
@@ -202,8 +208,7 @@ std::optional<SoftSession::Tick> SoftSession::awaitTick() {
       Due.pop_back();
       std::shared_ptr<ProcessImage> &Image = Images[Thread.Pid];
       if (!Image)
-        Image =
-            std::make_shared<ProcessImage>(Thread.Pid, Out, Options.Training);
+        Image = std::make_shared<ProcessImage>(Thread.Pid, Out, Options.Seen);
       ++BusyTracers;
       if (!Due.empty() || !IsDrawAwaited)
         Wake.notify_one();
@@ -233,42 +238,49 @@ void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
     ImposedCosts += estimateStopCost(*Result.Pause);
   // The period is in CPU time, so postpone the next poll by the thread's pause.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
-  if (Options.Training)
-    Options.Training->add(Result.Found, Done.Spacing);
-  else
+  if (Options.AdaptsRate)
+    Options.Seen->add(Result.Found, Done.Spacing);
+  // Weighted samples are folded at once, and so never reach a disk.
+  if (!Options.WeightUnit)
     OutputPrice += int64_t(Result.Branches + HeaderInBranches * Result.Stacks) *
                    BranchPrice;
 }
 
 void SoftSession::addTracer() {
   auto Trace = [this] {
-    if (Options.Training)
+    if (Options.WeightUnit)
       askForShortSlices();
-    LookaheadSampler Sampler(Options, Out);
+    LookaheadSampler Sampler(Options, Out, TracerCount);
     UserModeTimers Timers(Options.MayOpenEvents);
     for (bool HasMore = true; HasMore;)
       std::thread([&] {
-        ThreadStopper Stopper(Timers, Policy, IsOver);
+        ThreadStopper Stopper(Timers, Policy, Options.AwaitsSleepers, IsOver);
         while (!Stopper.mustExit()) {
           std::optional<Tick> Next = awaitTick();
           if (HasMore = Next.has_value(); !Next)
             return;
-          finishTick(*Next, Sampler.tick(Next->Thread, Next->Spacing,
-                                         *Next->Image, Stopper));
+          TickResult Result =
+              Sampler.tick(Next->Thread, Next->Spacing, *Next->Image, Stopper);
+          if (Next->Spacing > LongestTimerWait)
+            Timers.close(Next->Thread.Tid);
+          finishTick(*Next, Result);
         }
       }).join();
   };
+  ++TracerCount;
   Tracers.push_back(withSignalsBlocked([&] { return std::thread(Trace); }));
 }
 
 void SoftSession::addTracerIfLate() {
   constexpr unsigned Patience = 3;
+  constexpr size_t LeastCacheSize = 8 << 20;
   std::unique_lock Guard(Lock);
   bool IsLate = BusyTracers == Tracers.size() && readClock() > NextDraw;
   Guard.unlock();
   LateChecks = IsLate ? LateChecks + 1 : 0;
   if (LateChecks >= Patience &&
-      Tracers.size() <= std::thread::hardware_concurrency()) {
+      Tracers.size() <= std::thread::hardware_concurrency() &&
+      Tracers.size() < Options.CacheSize.value_or(SIZE_MAX) / LeastCacheSize) {
     LateChecks = 0;
     addTracer();
   }
@@ -342,7 +354,8 @@ void SoftSession::begin() {
   EarlierReapedTime = readReapedTime();
 }
 
-Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
+Expected<SoftResult> SoftSession::run(const TraceTarget &Targets) {
+  bool RecordsProgram = Targets.recordsProgram();
   // Without pidfd support, the loop notices the exit at its next timeout.
   FileDescriptor End(Program ? int(::syscall(SYS_pidfd_open, Program->pid(), 0))
                              : -1);
@@ -353,7 +366,7 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
   bool HasEnded = false;
   Error Err = Error::success();
   while (!Err && !HasEnded && Out.mayGoOn(Watch) &&
-         (RecordsProgram || hasProcesses())) {
+         (Targets.Tasks.Pids.empty() || hasProcesses())) {
     pollfd Polled{End.get(), POLLIN, 0};
     ::poll(
         &Polled, 1,
@@ -379,7 +392,7 @@ Expected<SoftResult> SoftSession::run(bool RecordsProgram) {
 
 static Expected<InterruptPolicy> choosePolicy(std::span<const pid_t> Roots,
                                               const SoftOptions &Options) {
-  if (llvm::all_of(Roots, [](pid_t Pid) {
+  if (!Roots.empty() && llvm::all_of(Roots, [](pid_t Pid) {
         return proc::readStat(Pid).ParentPid == ::getpid();
       }))
     return InterruptPolicy::CompleteTransfers;
@@ -406,8 +419,12 @@ Expected<SoftResult> sampleAhead(const TraceTarget &Targets,
   Expected<InterruptPolicy> Policy = choosePolicy(*Roots, Options);
   if (!Policy)
     return Policy.takeError();
-  bool RecordsProgram = Targets.Pids.empty();
-  SoftSession Session(Targets.Program, TaskTree(*Roots, RecordsProgram),
+  const Target &Tasks = Targets.Tasks;
+  SoftSession Session(Targets.Program,
+                      Tasks.Group ? followCgroup(*Tasks.Group)
+                      : Tasks.isPerCpu()
+                          ? followMachine()
+                          : followTree(*Roots, Targets.recordsProgram()),
                       Options, *Policy, Out, Watch);
   Session.begin();
   if (Workload *Program = Targets.Program) {
@@ -416,7 +433,7 @@ Expected<SoftResult> sampleAhead(const TraceTarget &Targets,
       return Err;
   }
   OnStart();
-  return Session.run(RecordsProgram);
+  return Session.run(Targets);
 }
 
 } // namespace zbrs

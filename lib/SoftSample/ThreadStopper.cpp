@@ -71,10 +71,12 @@ std::optional<ThreadStopper::Stop> ThreadStopper::stopByTimer(Tracee Thread) {
   // /proc does not show.
   bool MayLosePrivilege = ::geteuid() != 0;
   Time Deadline = readClock() + (MayLosePrivilege ? 1s : LongestWait);
+  Time SleepDeadline = readClock() + LongestWait;
   int Timer = Timers.arm(Tid);
   std::optional<Stop> Last = await(Tid, [&] {
     return readClock() < Deadline &&
-           (proc::readStatus(Tid).IsRunnable ||
+           ((AwaitsSleepers && readClock() < SleepDeadline) ||
+            proc::readStatus(Tid).IsRunnable ||
             (MayLosePrivilege && proc::mayBeInExec(Tid)));
   });
   Timers.disarm(Tid);
@@ -191,9 +193,11 @@ static bool keepsRunning(pid_t Tid, const proc::TaskStatus &Before) {
 std::optional<Time> ThreadStopper::stop(pid_t Tid,
                                         llvm::function_ref<void()> Visit) {
   proc::TaskStatus Status = proc::readStatus(Tid);
-  if (!Status.IsRunnable || Status.TracerPid)
+  if (!(Status.IsRunnable || (AwaitsSleepers && !Status.IsDead)) ||
+      Status.TracerPid)
     return std::nullopt;
-  bool HasTimer = Timers.prepare(Tid, Status);
+  bool HasTimer =
+      Timers.prepare(Tid, Status, /*HasRandomPeriod=*/AwaitsSleepers);
   Tracee Thread(Tid);
   if ((!HasTimer &&
        (Policy == InterruptPolicy::Never || !keepsRunning(Tid, Status))) ||

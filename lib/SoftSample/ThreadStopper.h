@@ -33,9 +33,11 @@ enum class InterruptPolicy : uint8_t {
 /// Use only on the creating thread, since ptrace ties a tracee to one thread.
 class ThreadStopper {
 public:
+  /// \p AwaitsSleepers is as in SoftOptions.
   ThreadStopper(UserModeTimers &Timers, InterruptPolicy Policy,
-                const std::atomic<bool> &IsOver)
-      : Timers(Timers), Policy(Policy), IsOver(IsOver) {}
+                bool AwaitsSleepers, const std::atomic<bool> &IsOver)
+      : Timers(Timers), Policy(Policy), AwaitsSleepers(AwaitsSleepers),
+        IsOver(IsOver) {}
 
   /// Stops the thread, calls \p Visit unless the stop had another cause, and
   /// detaches. Returns the length of the pause, or nullopt if it did not stop.
@@ -63,6 +65,7 @@ private:
 
   UserModeTimers &Timers;
   InterruptPolicy Policy;
+  bool AwaitsSleepers;
   const std::atomic<bool> &IsOver;
   Alarm Timeout;
   bool IsAttached = false;

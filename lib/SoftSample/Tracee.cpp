@@ -13,8 +13,9 @@
 
 namespace zbrs {
 
-ProcessMemory::ProcessMemory(pid_t Tid)
-    : File(::open(proc::path(Tid, "mem").c_str(), O_RDWR | O_CLOEXEC)) {}
+ProcessMemory::ProcessMemory(pid_t Tid, bool MayWrite)
+    : File(::open(proc::path(Tid, "mem").c_str(),
+                  (MayWrite ? O_RDWR : O_RDONLY) | O_CLOEXEC)) {}
 
 Bytes ProcessMemory::read(uint64_t Address, std::span<uint8_t> Buffer) const {
   ssize_t Size = ::pread(File.get(), Buffer.data(), Buffer.size(), Address);

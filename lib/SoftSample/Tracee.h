@@ -23,7 +23,8 @@ using Registers = user_regs_struct;
 class ProcessMemory {
 public:
   ProcessMemory() = default;
-  explicit ProcessMemory(pid_t Tid);
+  /// Writing to another user's process takes more privilege than reading.
+  explicit ProcessMemory(pid_t Tid, bool MayWrite = true);
 
   /// Returns the part of \p Buffer that could be filled.
   Bytes read(uint64_t Address, std::span<uint8_t> Buffer) const;

@@ -9,10 +9,13 @@
 
 namespace zbrs {
 
-static FileDescriptor openTimer(pid_t Tid) {
+/// In nanoseconds of the thread's CPU time.
+constexpr uint64_t ShortestPeriod = 20'000, LongestPeriod = 100'000;
+
+static FileDescriptor openTimer(pid_t Tid, uint64_t Period = ShortestPeriod) {
   perf_event_attr Attr{.type = PERF_TYPE_SOFTWARE,
                        .config = PERF_COUNT_SW_TASK_CLOCK};
-  Attr.sample_period = 20'000; // Nanoseconds.
+  Attr.sample_period = Period;
   Attr.disabled = Attr.exclude_kernel = Attr.exclude_hv = true;
   return openEvent(Attr, Tid);
 }
@@ -35,7 +38,8 @@ void UserModeTimers::disarm(pid_t Tid) {
   ::ioctl(ByThread.at(Tid).get(), PERF_EVENT_IOC_DISABLE, 0L);
 }
 
-bool UserModeTimers::prepare(pid_t Tid, const proc::TaskStatus &Status) {
+bool UserModeTimers::prepare(pid_t Tid, const proc::TaskStatus &Status,
+                             bool HasRandomPeriod) {
   constexpr size_t MaxOpen = 16;
   // Sending SIGSTOP would discard a SIGCONT that the program has yet to handle.
   if (!areAllowed() || Status.mayReceive(SIGCONT))
@@ -44,7 +48,10 @@ bool UserModeTimers::prepare(pid_t Tid, const proc::TaskStatus &Status) {
     return true;
   if (ByThread.size() >= MaxOpen)
     ByThread.erase(ByThread.begin());
-  FileDescriptor File = openTimer(Tid);
+  FileDescriptor File = openTimer(
+      Tid, std::uniform_int_distribution(
+               ShortestPeriod,
+               HasRandomPeriod ? LongestPeriod : ShortestPeriod)(Random));
   f_owner_ex Owner{F_OWNER_TID, Tid};
   if (!File || ::fcntl(File.get(), F_SETOWN_EX, &Owner) != 0 ||
       ::fcntl(File.get(), F_SETSIG, SIGSTOP) != 0 ||

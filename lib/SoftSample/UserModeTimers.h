@@ -14,6 +14,8 @@
 
 #include "zbrs/Collect/ProcFs.h"
 
+#include <random>
+
 namespace zbrs {
 
 class UserModeTimers {
@@ -31,7 +33,8 @@ public:
   void settle() { Guard.release(); }
 
   /// Opens the thread's timer if needed. Returns false if it cannot have one.
-  bool prepare(pid_t Tid, const proc::TaskStatus &Status);
+  /// With a fixed period, a thread that wakes would always stop at one point.
+  bool prepare(pid_t Tid, const proc::TaskStatus &Status, bool HasRandomPeriod);
   void close(pid_t Tid) { ByThread.erase(Tid); }
 
 private:
@@ -39,6 +42,7 @@ private:
   FileDescriptor Own;
   StopGuard Guard;
   std::map<pid_t, FileDescriptor> ByThread;
+  std::minstd_rand Random{std::random_device()()};
 };
 
 } // namespace zbrs

@@ -11,10 +11,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-#include <fcntl.h>
-#include <future>
-#include <unistd.h>
-
 namespace zbrs {
 
 namespace {
@@ -29,7 +25,7 @@ public:
   Expected<Training> run();
 
 private:
-  Expected<RecordResult> recordTo(const FileDescriptor &Pipe,
+  Expected<RecordResult> recordTo(const std::string &Pipe,
                                   const ProcessSetup &Setup,
                                   const Server *Running);
   void addRun(CountSet Folded);
@@ -63,19 +59,19 @@ private:
 
 } // namespace
 
-Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
+Expected<RecordResult> Trainer::recordTo(const std::string &Pipe,
                                          const ProcessSetup &Setup,
                                          const Server *Running) {
   RecordOptions Recording{.Wanted = Options.Sampling,
                           .Sysroot = Options.Sysroot,
                           .Overhead = Options.Overhead,
                           .AllowsShortTransfers = Options.AllowsShortTransfers,
-                          .Training = &SeenBranches,
+                          .Seen = &SeenBranches,
                           .Lengths = &Lengths,
                           .Command = Setup.Command,
                           .CommandLog = Setup.Stderr,
                           .Duration = Options.Duration,
-                          .Output = Pipe.path()};
+                          .Output = Pipe};
   if (Running || !Options.Pids.empty())
     Recording.Targets = {.Scope = Target::Kind::Processes,
                          .Pids = Running ? std::vector{Running->rootPid()}
@@ -98,9 +94,8 @@ Expected<RecordResult> Trainer::recordTo(const FileDescriptor &Pipe,
   return std::move(*Recorded);
 }
 
-/// Folds the recording from \p Pipe into counts. Closes the pipe on return, so
-/// that the recorder does not block on it after an error.
-static Expected<ProfileInputs> foldFrom(FileDescriptor Pipe, SampleUse Use) {
+static Expected<ProfileInputs> foldFrom(const FileDescriptor &Pipe,
+                                        SampleUse Use) {
   std::vector<InputFile> Files;
   Files.emplace_back("the recording", Pipe);
   std::vector<Diagnostic> KnownToRecorder;
@@ -134,20 +129,20 @@ void Trainer::addRun(CountSet Folded) {
 
 Expected<ProcessEnd> Trainer::recordAndFold(const ProcessSetup &Setup,
                                             const Server *Running) {
-  std::array<int, 2> Ends{};
-  if (::pipe2(Ends.data(), O_CLOEXEC) != 0)
-    return failErrno(errno, "cannot make a pipe", "raise 'ulimit -n'");
-  std::future<Expected<ProfileInputs>> Fold = withSignalsBlocked([&] {
-    return std::async(std::launch::async, foldFrom, FileDescriptor(Ends[0]),
-                      Options.Sampling.Source == SourceKind::Ip
-                          ? SampleUse::Ips
-                          : SampleUse::Branches);
-  });
+  SampleUse Use = Options.Sampling.Source == SourceKind::Ip
+                      ? SampleUse::Ips
+                      : SampleUse::Branches;
   std::chrono::nanoseconds Earlier = readReapedTime();
-  // The temporary closes the pipe's write end, which lets Fold.get() return.
-  Expected<RecordResult> Recorded =
-      recordTo(FileDescriptor(Ends[1]), Setup, Running);
-  Expected<ProfileInputs> Folded = Fold.get();
+  std::optional<Expected<RecordResult>> RecordEnd;
+  std::optional<Expected<ProfileInputs>> FoldEnd;
+  if (Error Err = recordThroughPipe(
+          [&](const std::string &Pipe) {
+            RecordEnd = recordTo(Pipe, Setup, Running);
+          },
+          [&](const FileDescriptor &Pipe) { FoldEnd = foldFrom(Pipe, Use); }))
+    return Err;
+  Expected<RecordResult> &Recorded = *RecordEnd;
+  Expected<ProfileInputs> &Folded = *FoldEnd;
   if (!Recorded) {
     llvm::consumeError(Folded.takeError());
     return Recorded.takeError();

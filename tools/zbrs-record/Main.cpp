@@ -1,6 +1,7 @@
 //===- Main.cpp - Records the branches that a command takes ---------------===//
 
 #include "Console.h"
+#include "ContinuousFlags.h"
 #include "SelfTestReport.h"
 #include "SessionFlags.h"
 #include "SourceFlags.h"
@@ -23,13 +24,17 @@ constexpr StringRef Tool = "zbrs-record";
 constexpr StringRef Usage =
     R"(Usage: zbrs-record [FLAGS] [--] COMMAND [ARGS...]
        zbrs-record [FLAGS] -p PID[,PID] | -a | -C CPUS
+       zbrs-record [FLAGS] --output-dir DIR --cgroup NAME | -p PID | -a
 
 Runs COMMAND and records the branches that it, its threads and its children
 take, as a perf.data for zbrs-convert. Exits with COMMAND's status.
+With --output-dir, follows a service for as long as it is left running, and
+writes counts files for 'zbrs-optimize --profile DIR'.
 
 Examples:
   zbrs-record -o perf.data -- ./app input.txt
   zbrs-record -p 1234 --duration=30 -z
+  zbrs-record --cgroup nginx.service --output-dir /var/lib/zbrs/nginx
 )";
 
 static Error checkTracingFlags(const RecordOptions &Options) {
@@ -44,26 +49,39 @@ static Error checkTracingFlags(const RecordOptions &Options) {
   return Error::success();
 }
 
+namespace {
+
+struct RecordJob {
+  RecordOptions Recording;
+  std::optional<ContinuousOptions> Continuous;
+};
+
+} // namespace
+
 /// Returns nothing if a question was all that was asked, and is answered.
-static Expected<std::optional<RecordOptions>>
-parseFlags(const Console &Out, int Argc, char **Argv) {
+static Expected<std::optional<RecordJob>> parseFlags(const Console &Out,
+                                                     int Argc, char **Argv) {
   RecordOptions Options;
   SessionFlags Session;
+  ContinuousFlags Continuing;
   SourceFlags Source;
   CommandLine Flags(Tool, Usage, CommandLine::Operands::Command);
   Session.addTo(Flags);
+  Continuing.addTo(Flags);
   Source.addTo(Flags);
   Flags.section("The soft source");
   Flags.flag("allow-short-transfers", Options.AllowsShortTransfers,
              "with -p, go on without perf events; a blocking read or write may "
              "then return early");
-  Flags.number("overhead", "PERCENT", Options.Overhead, 1, 1000,
-               formatv("the CPU time that recording may add (default: {0}, or "
-                       "{1} with -p); -F fixes the rate instead",
-                       SoftOptions::DefaultOverhead,
-                       SoftOptions::DefaultAttachedOverhead)
-                   .str()
-                   .c_str());
+  Flags.number(
+      "overhead", "PERCENT", Options.Overhead, 1, 1000,
+      formatv("the CPU time that recording may add (default: {0}; "
+              "{1} with -p, {2} with --output-dir); -F fixes the rate instead",
+              SoftOptions::DefaultOverhead,
+              SoftOptions::DefaultAttachedOverhead,
+              SoftOptions::ContinuousOverhead)
+          .str()
+          .c_str());
   Flags.number(
       "window", "N", Options.Window, 0, 10'000'000,
       formatv("at each sample, the program is paused and the code ahead "
@@ -100,7 +118,12 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
     return Err;
   if (Error Err = checkTracingFlags(Options))
     return Err;
+  Expected<std::optional<ContinuousOptions>> Continuous =
+      Continuing.applyTo(Options);
+  if (!Continuous)
+    return Continuous.takeError();
   if (Source.isQuestion()) {
+    Source.Wanted.IsContinuous = Options.Wanted.IsContinuous;
     if (Error Err = Source.answer(Out, Session.spellForPerf(Options.Command)))
       return Err;
     return std::nullopt;
@@ -113,7 +136,7 @@ parseFlags(const Console &Out, int Argc, char **Argv) {
   if (Options.Command.empty() && Options.Targets.Scope == Target::Kind::Command)
     return failUsage("no command to record",
                      "name one: zbrs-record -- ./app ARGS; or use -p or -a");
-  return Options;
+  return RecordJob{std::move(Options), std::move(*Continuous)};
 }
 
 static std::string quotePath(const std::string &Path) {
@@ -280,12 +303,18 @@ static void dieOfInterrupt() {
 
 int main(int Argc, char **Argv) {
   Console Out(Tool);
-  Expected<std::optional<RecordOptions>> Parsed = parseFlags(Out, Argc, Argv);
+  Expected<std::optional<RecordJob>> Parsed = parseFlags(Out, Argc, Argv);
   if (!Parsed)
     return Out.finish(Parsed.takeError());
   if (!*Parsed)
     return 0;
-  const RecordOptions &Options = **Parsed;
+  const RecordOptions &Options = (*Parsed)->Recording;
+  if (const std::optional<ContinuousOptions> &Continuous =
+          (*Parsed)->Continuous)
+    return Out.finish(recordContinuously(
+        Options, *Continuous,
+        {.OnStep = [&](const Twine &Step) { Out.say(Step); },
+         .OnWarning = [&](const Diagnostic &Warning) { Out.warn(Warning); }}));
   StatusLine Line;
   Expected<RecordResult> Result = record(
       Options,

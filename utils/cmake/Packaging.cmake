@@ -1,5 +1,5 @@
-# Installs the CMake package, the dh add-on and the manual, and describes the
-# Debian package.
+# Installs the CMake package, the dh add-on, the systemd unit and the manual,
+# and describes the Debian package.
 
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/zbrs)
@@ -23,6 +23,14 @@ install(FILES ${PROJECT_BINARY_DIR}/package/zbrsConfig.cmake
 install(PROGRAMS utils/package/dh_zbrs TYPE BIN)
 install(FILES utils/package/zbrs.pm
         DESTINATION ${CMAKE_INSTALL_DATADIR}/perl5/Debian/Debhelper/Sequence)
+# The prefix can change until the install, as it does for the Debian package.
+install(CODE "
+  set(bindir [==[${CMAKE_INSTALL_BINDIR}]==])
+  cmake_path(ABSOLUTE_PATH bindir BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}\")
+  configure_file([==[${PROJECT_SOURCE_DIR}/utils/package/zbrs-record@.service.in]==]
+                 [==[${PROJECT_BINARY_DIR}/package/zbrs-record@.service]==] @ONLY)")
+install(FILES ${PROJECT_BINARY_DIR}/package/zbrs-record@.service
+        DESTINATION lib/systemd/system)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -47,8 +47,7 @@ public:
   }
 
   /// Call between runs, as this may free every block.
-  void trim() {
-    constexpr size_t MaxSize = 256 << 20;
+  void trim(size_t MaxSize) {
     if (Arena.getBytesAllocated() > MaxSize) {
       Blocks.clear();
       Arena.Reset();

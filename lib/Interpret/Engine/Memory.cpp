@@ -9,13 +9,12 @@
 
 namespace zbrs::lookahead {
 
-void Memory::reset(const Process &NewTarget) {
+void Memory::reset(const Process &NewTarget, size_t MaxKept) {
   Target = NewTarget;
   constexpr uint64_t RunsPerCheck = 32;
-  constexpr size_t MaxKept = (64 << 20) / FrameSize;
   ++NumRuns;
   IsTrusting = NumRuns % RunsPerCheck && NumRuns > DistrustedUntil;
-  if (Kept.size() > MaxKept)
+  if (Kept.size() * FrameSize > MaxKept)
     Kept.clear();
   NumLines = NumPages = NumPooled = 0;
   Recent.fill(nullptr);

@@ -31,7 +31,8 @@ public:
   Memory(ReadSet &Reads, const std::vector<perf::BranchEntry> &Branches)
       : Reads(Reads), Branches(Branches) {}
 
-  void reset(const Process &NewTarget);
+  /// Begins a run. The frames that are kept go if they exceed \p MaxKept bytes.
+  void reset(const Process &NewTarget, size_t MaxKept);
 
   /// Whether this run is to take what was read of \p Home earlier on trust.
   bool trusts(const Region &Home) const { return Home.IsStable && IsTrusting; }

@@ -22,13 +22,14 @@ class Monitor {
 public:
   using Listener = std::function<void(const RecordingStatus &)>;
 
-  /// \p OnStatus may be empty. It is called a few times a second.
-  Monitor(std::optional<std::chrono::milliseconds> Duration, Listener OnStatus)
+  /// Both functions may be empty. They are called a few times a second.
+  Monitor(std::optional<std::chrono::milliseconds> Duration, Listener OnStatus,
+          std::function<bool()> ShouldEnd)
       : Duration(Duration.value_or(std::chrono::milliseconds::max())),
-        OnStatus(std::move(OnStatus)) {}
+        OnStatus(std::move(OnStatus)), ShouldEnd(std::move(ShouldEnd)) {}
 
   void start() { Start = std::chrono::steady_clock::now(); }
-  /// Returns false once the time is up or \p Out is full.
+  /// Returns false once the time is up, \p Out is full, or ShouldEnd.
   bool mayGoOn(const perf::Writer &Out, uint64_t Lost);
   std::chrono::milliseconds timeLeft() const;
 
@@ -37,6 +38,7 @@ private:
 
   std::chrono::milliseconds Duration;
   Listener OnStatus;
+  std::function<bool()> ShouldEnd;
   std::chrono::steady_clock::time_point Start;
   std::chrono::milliseconds LastStatus{};
 };

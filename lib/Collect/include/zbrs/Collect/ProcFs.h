@@ -30,6 +30,7 @@ struct TaskStatus {
   uint64_t PendingSignals = 0; ///< For this thread alone.
   uint64_t SharedSignals = 0;  ///< Pending for its process.
   uint64_t Sleeps = 0;
+  bool HasMemory = false; ///< A kernel thread has none.
   bool IsDead = true;
   bool IsRunnable = false; ///< It is on a CPU, or waits for one.
 
@@ -128,6 +129,10 @@ private:
 
 /// Returns the executable mappings, in order of address.
 std::vector<Mapping> readCodeMappings(pid_t Tid);
+
+/// Returns the names under which the file behind \p Map may be found from here,
+/// whatever mount namespace the task has. Any may lead to another file.
+std::array<std::string, 4> listFilePaths(pid_t Tid, const MapEvent &Map);
 
 /// Reads each version of a file only once.
 class BuildIdReader {

@@ -3,7 +3,7 @@
 #ifndef ZBRS_COLLECT_TARGET_H
 #define ZBRS_COLLECT_TARGET_H
 
-#include "zbrs/Support/LLVM.h"
+#include "zbrs/Collect/Cgroup.h"
 
 #include <optional>
 #include <sys/types.h>
@@ -16,6 +16,7 @@ struct Target {
     Command,   ///< A held Workload, from its exec on.
     Processes, ///< Some that are running already.
     Machine,   ///< Whatever runs.
+    Cgroup,    ///< Whatever runs in Group.
   };
 
   Kind Scope = Kind::Command;
@@ -23,6 +24,12 @@ struct Target {
   std::vector<pid_t> Pids;
   /// Where to sample; empty for everywhere.
   std::vector<unsigned> Cpus;
+  const Cgroup *Group = nullptr;
+
+  /// Whether its events belong to CPUs, and not to tasks.
+  bool isPerCpu() const {
+    return Scope == Kind::Machine || Scope == Kind::Cgroup;
+  }
 };
 
 /// Reads sysfs under \p Root.

@@ -6,6 +6,8 @@
 #include "zbrs/PerfData/Format.h"
 #include "zbrs/Support/LLVM.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 #include <span>
 #include <sys/types.h>
 
@@ -45,6 +47,12 @@ struct RunLimits {
   /// data count for more the first time that they are met, as they would be
   /// more likely to miss the caches.
   uint64_t Time = 1'000'000;
+  /// If set, it is asked whenever that time has passed whether to go on for as
+  /// long again. It is given the branches since it was last asked.
+  llvm::function_ref<bool(std::span<const perf::BranchEntry>)> MayGoOn;
+  /// The most bytes of decoded code that are kept from earlier runs. A quarter
+  /// as many are kept of read-only memory.
+  size_t CacheSize = 256 << 20;
 };
 
 enum class EndCause {

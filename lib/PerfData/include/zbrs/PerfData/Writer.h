@@ -14,6 +14,7 @@
 #include "zbrs/Support/FileDescriptor.h"
 #include "zbrs/Support/LLVM.h"
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -46,12 +47,16 @@ struct Metadata {
   uint32_t OnlineCpus = 0;
 };
 
+/// Is told of code with a build id that the task \p Tid has mapped.
+using MappingListener = std::function<void(pid_t Tid, const MapEvent &)>;
+
 struct WriterOptions {
   bool IsPipe = false;
   bool Compress = false;
   /// The first record that would take the output past this many bytes is
   /// dropped, and so are all that follow.
   uint64_t MaxSize = UINT64_MAX;
+  MappingListener OnMapping{};
 };
 
 class Compressor;
@@ -81,7 +86,7 @@ public:
   /// Adds one record, as the kernel put it in a ring.
   void addRecord(Bytes Record);
   /// Lists a file for 'perf buildid-list'. addMapping() does so by itself.
-  void addBuildId(StringRef Path, const BuildId &Id);
+  void addBuildId(TaskId Task, const MapEvent &Map);
   /// The first event must sample exactly these fields, and may add
   /// PERF_SAMPLE_WEIGHT.
   static constexpr uint64_t StackSampleType = PERF_SAMPLE_IP | PERF_SAMPLE_TID |

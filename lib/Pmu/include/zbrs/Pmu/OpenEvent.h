@@ -15,6 +15,10 @@ namespace zbrs {
 FileDescriptor openEvent(perf_event_attr Attr, pid_t Tid, int Cpu = -1,
                          int Leader = -1);
 
+/// The same, for the tasks in and below the directory \p Cgroup.
+FileDescriptor openCgroupEvent(const perf_event_attr &Attr, int Cgroup,
+                               int Cpu);
+
 } // namespace zbrs
 
 #endif // ZBRS_PMU_OPENEVENT_H

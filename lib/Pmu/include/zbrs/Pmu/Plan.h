@@ -52,6 +52,9 @@ struct Plan {
   /// The entries in the hardware's branch stacks; zero if it takes none.
   unsigned Depth = 0;
 
+  /// About how many taken branches of a program each recorded one stands for.
+  /// The source must have events.
+  double estimateBranchesPerEntry() const;
   std::string describe() const { return nameOf(Source) + " (" + Reason + ")"; }
 };
 

@@ -25,10 +25,12 @@ struct Request {
   std::optional<uint64_t> LoadLatency;
   /// Only the step source can do this.
   bool EveryBranch = false;
-  bool WholeCpus = false;    ///< -a, or -C without -p
+  bool WholeCpus = false;    ///< -a, --cgroup, or -C without -p
   bool MaxFrequency = false; ///< -F max
   /// A complete profile is worth more than a low overhead.
   bool IsTraining = false;
+  /// The recording is left on in production, so a low overhead comes first.
+  bool IsContinuous = false;
 
   bool hasFrequency() const { return Frequency || MaxFrequency; }
   bool hasRate() const { return Period || hasFrequency(); }

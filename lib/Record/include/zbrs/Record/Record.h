@@ -12,6 +12,11 @@
 
 namespace zbrs {
 
+/// In a continuous recording, one count stands for about this many taken
+/// branches, whatever the source and the rate. So hosts and builds add up by
+/// the work that they did.
+constexpr uint64_t BranchesPerCount = 64;
+
 struct RecordOptions {
   Request Wanted;
   std::string Sysroot = "/";
@@ -20,7 +25,8 @@ struct RecordOptions {
   std::optional<uint64_t> Overhead;
   std::optional<uint64_t> Window;
   bool AllowsShortTransfers = false;
-  Novelty *Training = nullptr;
+  /// If set, the recording is a training, unless it is continuous.
+  Novelty *Seen = nullptr;
   /// As in CollectorOptions.
   TaskLengths *Lengths = nullptr;
 
@@ -40,9 +46,12 @@ struct RecordOptions {
 
   /// A running process that gets no load from Command has real work to do.
   bool mayBeDense() const {
-    return Training && (Targets.Pids.empty() || !Command.empty());
+    return Seen && !Wanted.IsContinuous &&
+           (Targets.Pids.empty() || !Command.empty());
   }
   uint64_t overhead() const {
+    if (Wanted.IsContinuous)
+      return Overhead.value_or(SoftOptions::ContinuousOverhead);
     if (mayBeDense())
       return Overhead.value_or(SoftOptions::TrainingOverhead);
     return Overhead.value_or(Targets.Pids.empty()
@@ -76,6 +85,9 @@ struct RecordHooks {
   Monitor::Listener OnStatus;
   /// The output is complete and closed, but the command may still be running.
   std::function<void(const RecordResult &)> OnFinish;
+  perf::MappingListener OnMapping;
+  /// Is asked at least once a second.
+  std::function<bool()> ShouldEnd;
 };
 
 /// Fails if the soft source could record no command.
@@ -83,10 +95,18 @@ Error checkSoftSource();
 /// Fails if no source could record the branches of a command.
 Error checkCanRecordBranches(StringRef Sysroot);
 
+/// Fails if record() would refuse \p Options on this machine.
+Expected<Plan> planRecord(const RecordOptions &Options);
+
 /// Returns when the command, if any, has ended: a limit or a failed write ends
 /// only the recording. If the recording cannot begin, no file is changed.
 Expected<RecordResult> record(const RecordOptions &Options,
                               const RecordHooks &Hooks = {});
+
+/// Calls \p Record, which is to record to the given path, while another thread
+/// calls \p Read with the other end of that pipe.
+Error recordThroughPipe(llvm::function_ref<void(const std::string &)> Record,
+                        llvm::function_ref<void(const FileDescriptor &)> Read);
 
 } // namespace zbrs
 

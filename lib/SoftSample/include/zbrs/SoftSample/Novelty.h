@@ -16,6 +16,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,9 +28,10 @@ public:
   /// A file is known by its build id, or by its name if it has none.
   explicit Novelty(std::vector<MappedFile> Files) : Files(std::move(Files)) {}
 
-  bool concerns(const MappedFile &Other) const {
-    return indexOf(Other) < Files.size();
-  }
+  /// Tracks every file that has a build id.
+  Novelty() = default;
+
+  bool concerns(const MappedFile &Other) const;
 
   /// The shares of a sample's branches that are in the files, and that are new.
   struct Finding {
@@ -51,9 +53,7 @@ public:
 private:
   static constexpr unsigned HashBits = 25;
 
-  size_t indexOf(const MappedFile &Other) const;
-
-  std::vector<MappedFile> Files;
+  std::optional<std::vector<MappedFile>> Files;
   /// A bit for each hash of a branch.
   std::vector<std::atomic<uint64_t>> Seen =
       std::vector<std::atomic<uint64_t>>((1 << HashBits) / 64);

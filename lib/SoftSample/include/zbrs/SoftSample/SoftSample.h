@@ -4,6 +4,7 @@
 #define ZBRS_SOFTSAMPLE_SOFTSAMPLE_H
 
 #include "zbrs/Collect/Monitor.h"
+#include "zbrs/Collect/Target.h"
 #include "zbrs/Collect/Workload.h"
 #include "zbrs/PerfData/Writer.h"
 #include "zbrs/SoftSample/Novelty.h"
@@ -22,6 +23,11 @@ struct SoftOptions {
   static constexpr unsigned DefaultAttachedOverhead = 5;
   static constexpr uint64_t TrainingWindow = 100'000;
   static constexpr unsigned TrainingOverhead = 400;
+  static constexpr std::chrono::microseconds TrainingWeightUnit{100};
+  static constexpr unsigned ContinuousOverhead = 2;
+  static constexpr uint64_t ContinuousWindow = 25'000;
+  static constexpr unsigned ContinuousMaxWindows = 6;
+  static constexpr size_t ContinuousCacheSize = 28 << 20;
   static constexpr unsigned DefaultStepDepth = 16;
   static constexpr unsigned DefaultStepFrequency = 1000;
 
@@ -35,9 +41,22 @@ struct SoftOptions {
   unsigned Overhead = DefaultOverhead;
   /// A fixed rate, in samples per CPU second of a thread. Overrides Overhead.
   std::optional<unsigned> Frequency;
-  /// If set, the rate follows how many new branches are found, and Overhead is
-  /// only a cap. Samples then carry weights, which perf2bolt would ignore.
-  Novelty *Training = nullptr;
+  /// The branches seen so far, for the two settings below. Both also need a
+  /// WeightUnit.
+  Novelty *Seen = nullptr;
+  /// The rate follows how many new branches are found; Overhead is only a cap.
+  bool AdaptsRate = false;
+  /// A look-ahead goes on for up to so many windows while it finds new
+  /// branches.
+  unsigned MaxWindows = 1;
+  /// If set, a sample has a weight, which perf2bolt would ignore: the CPU time
+  /// that it stands for, in this unit. Otherwise samples are repeated.
+  std::optional<std::chrono::nanoseconds> WeightUnit;
+  /// If set, the bytes of decoded code that all tracer threads may keep.
+  std::optional<size_t> CacheSize;
+  /// Wait a little for a thread that has gone to sleep since it was drawn. A
+  /// server's may run too briefly to be stopped at any other time.
+  bool AwaitsSleepers = false;
   /// Instead of sampling, put each taken branch in exactly one stack.
   bool EveryBranch = false;
   /// With EveryBranch, begin each program at its entry point.
@@ -85,8 +104,10 @@ perf::EventDescription describeSoftEvent(const SoftOptions &Options);
 struct TraceTarget {
   /// A command held before exec. Tracing releases it, and ends when it exits.
   Workload *Program = nullptr;
-  /// Running processes to record. If there are any, Program is not recorded.
-  std::vector<pid_t> Pids;
+  /// Unless its scope is Command, Program is not recorded.
+  Target Tasks;
+
+  bool recordsProgram() const { return Tasks.Scope == Target::Kind::Command; }
 };
 
 /// Records \p Targets and their descendants, and calls \p OnStart once tracing
