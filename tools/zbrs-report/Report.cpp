@@ -50,11 +50,11 @@ static Error reportRecording(const ReportOptions &Options,
     return failUsage("'" + Options.Inputs.front() +
                          "' is a profile, not a recording",
                      "name its binary too: zbrs-report BINARY -p PROFILE");
-  if (auto Listed = llvm::expectedToStdOptional(listInputs(Options.Inputs));
-      Listed && Listed->front().IsListed)
+  if (llvm::sys::fs::is_directory(Options.Inputs.front()) &&
+      !llvm::sys::fs::exists(Options.Inputs.front() + "/data"))
     return failUsage("'" + Options.Inputs.front() +
-                         "' is a directory of inputs, not one recording",
-                     "name their binary too: zbrs-report BINARY -p DIRECTORY");
+                         "' is a directory, and not one recording",
+                     "name the binary too: zbrs-report BINARY -p DIRECTORY");
   if (Kind == InputKind::Counts)
     return fail("'" + Options.Inputs.front() + "' holds counts, and no samples",
                 "for its hot code, write: zbrs-report BINARY -p FILE");

@@ -89,15 +89,17 @@ def measure() -> None:
     start("scheduler.log", "dask", "scheduler", "--host", SCHEDULER, *QUIET,
           *security)
     hosts = [Host(number + 1, originals) for number in range(HOSTS)]
-    fleet = ["zbrs-fleet", "--scheduler", SCHEDULER, *security,
-             "--profile-format=counts",
-             *(f"{host.name}:{host.directory()}" for host in hosts)]
-    rows = []
-    for name, command in {
-            "zbrs-merge, on one host": [
-                "zbrs-merge", *(host.directory() for host in hosts)],
-            "zbrs-fleet": fleet,
-            "zbrs-fleet, with a worker killed": fleet}.items():
+    fleet: Command = [
+        "zbrs-fleet", "--scheduler", SCHEDULER, *security,
+        "--profile-format=counts",
+        *(f"{host.name}:{host.directory()}" for host in hosts)]
+    jobs: dict[str, Command] = {
+        "zbrs-merge, on one host": [
+            "zbrs-merge", *(host.directory() for host in hosts)],
+        "zbrs-fleet": fleet,
+        "zbrs-fleet, with a worker killed": fleet}
+    rows: list[list[str]] = []
+    for name, command in jobs.items():
         for host in hosts:
             host.await_worker()
         began = time.monotonic()

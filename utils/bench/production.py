@@ -14,11 +14,10 @@ from pathlib import Path
 
 import gallery
 import programs
-import services
 import verdict
 import workshop
-from services import (fresh_directory, make_cgroup, recorder, recording,
-                      serving, start_in)
+from services import (fresh_directory, make_cgroup, read_status, recorder,
+                      recording, serving, start_in)
 from variants import optimise, variant
 from workshop import print_table, run
 
@@ -34,7 +33,7 @@ def measure_compiler(rounds: int) -> None:
     output = optimise(program, "production", "--profile", directory)
     print_table(["Four minutes of", "Recorder's CPU", *GAIN_HEADING], [[
         "compiler",
-        f"{services.read_status(directory)['cpu_seconds_total']:.1f} s",
+        f"{read_status(directory)['cpu_seconds_total']:.1f} s",
         *gallery.compare(program, output, gallery.instrument_by_hand(program),
                          rounds)]])
 
@@ -151,7 +150,7 @@ def measure_soak(minutes: int) -> None:
     print_table(
         ["Source", "Files", "Lost records", "Peak in each sixth, MB"],
         [[source, str(len(list((directory / source).glob("*.zbrs")))),
-          f"{services.read_status(directory / source)['lost_records_total']:g}",
+          f"{read_status(directory / source)['lost_records_total']:g}",
           ", ".join(str(max(memory[source][start:start + sixth]) // 1000)
                     for start in range(0, minutes, sixth))]
          for source in sources])
@@ -160,21 +159,22 @@ def measure_soak(minutes: int) -> None:
 def measure_brs() -> None:
     """The emulator counts instructions, but its times mean nothing."""
     directory = fresh_directory("brs.week")
-    log = verdict.run_on_zen3("bash", "-ec", """
+    script = """
         count() { perf stat -x, -e instructions -o "$@"; }
         mkdir /sys/fs/cgroup/app
         count /run/recorder zbrs-record --cgroup=app --output-dir="$0" &
         until grep -qs 'present.* 1$' "$0/status.prom"; do sleep 1; done
         count /run/service sh -c \\
           'echo $$ >/sys/fs/cgroup/app/cgroup.procs; exec "$@"' sh "$@"
-        pkill -x zbrs-record; wait; cat /run/recorder /run/service""",
-        directory, workshop.sqlite(), "600000")
+        pkill -x zbrs-record; wait; cat /run/recorder /run/service"""
+    log = verdict.run_on_zen3("bash", "-ec", script, directory,
+                              workshop.sqlite(), "600000")
     own, service = map(int, re.findall(r"(?m)^(\d+),,instructions", log))
     print_table(
         ["Service's instructions", "Samples", "Counts file",
          "Recorder's instructions"],
         [[f"{service:,}",
-          f"{services.read_status(directory)['samples_total']:,.0f}",
+          f"{read_status(directory)['samples_total']:,.0f}",
           f"{sum(each.stat().st_size for each in directory.glob('*.zbrs')):,}",
           f"{own:,} ({own / service:.2%})"]])
 

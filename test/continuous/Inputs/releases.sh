@@ -3,8 +3,8 @@
 # and optimised, and is built from the profile of those before it.
 #   releases.sh host|container FLAG...
 # The flags are the recorder's. It has only the capabilities of its unit.
-# shellcheck source=test/continuous/Inputs/service.sh
-. "$(dirname "$0")/service.sh"
+# shellcheck source=test/continuous/Inputs/service.bash
+. "$(dirname "$0")/service.bash"
 place=$1
 shift
 
@@ -44,7 +44,7 @@ await_more week writes_total 2
 
 ship 2 --profile week
 if [[ $place == host ]]; then
-  kill -HUP $service
+  kill -HUP "$service"
 else
   stop_service
   start

@@ -50,7 +50,7 @@ is_removed() {
 
 stop_service() {
   await is_removed
-  wait $service 2>/dev/null || true
+  wait "$service" 2>/dev/null || true
 }
 
 clean_up() {
