@@ -34,15 +34,16 @@ splitForPipe(const std::vector<EventDescription> &Events) {
 Writer::Writer(FileDescriptor File, std::string Name,
                std::vector<EventDescription> AllEvents, const Metadata &About,
                WriterOptions Options)
-    : File(std::move(File)), Name(std::move(Name)), Options(Options),
-      Events(Options.IsPipe ? splitForPipe(AllEvents) : std::move(AllEvents)),
+    : File(std::move(File)), Name(std::move(Name)), Options(std::move(Options)),
+      Events(this->Options.IsPipe ? splitForPipe(AllEvents)
+                                  : std::move(AllEvents)),
       Features(encodeFeatures(About, Events)) {
   assert(!Events.empty());
-  if (Options.Compress) {
+  if (this->Options.Compress) {
     Packer = std::make_unique<Compressor>();
     Features[Feature::Compressed] = Compressor::describe();
   }
-  if (Options.IsPipe)
+  if (this->Options.IsPipe)
     beginPipe();
   else
     beginFile();

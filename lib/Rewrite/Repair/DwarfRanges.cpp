@@ -100,7 +100,7 @@ public:
 
 private:
   void addUnit(llvm::DWARFUnit &Unit);
-  void setRanges(const llvm::DWARFDie &Die, Ranges List);
+  void setRanges(const llvm::DWARFDie &Die, const Ranges &List);
   ByteBuffer extendAranges() const;
 
   Dwarf Info;
@@ -137,7 +137,8 @@ FragmentRangeWriter::FragmentRangeWriter(const Binary &Program,
 
 /// Appends a list of the ranges, each once, and makes \p Die refer to it. They
 /// keep their order, as a debugger takes the first for a function's entry.
-void FragmentRangeWriter::setRanges(const llvm::DWARFDie &Die, Ranges List) {
+void FragmentRangeWriter::setRanges(const llvm::DWARFDie &Die,
+                                    const Ranges &List) {
   llvm::DWARFUnit &Unit = *Die.getDwarfUnit();
   auto Attributes = Die.attributes();
   auto Found = llvm::find_if(Attributes, [](const llvm::DWARFAttribute &Each) {
@@ -192,7 +193,7 @@ void FragmentRangeWriter::addUnit(llvm::DWARFUnit &Unit) {
         if (!std::ranges::count(List, Part.LowPC,
                                 &llvm::DWARFAddressRange::LowPC))
           Added.push_back(List.emplace_back(Part));
-      setRanges(Die, std::move(List));
+      setRanges(Die, List);
     }
   }
   if (Added.empty())
@@ -200,7 +201,7 @@ void FragmentRangeWriter::addUnit(llvm::DWARFUnit &Unit) {
   Ranges All = RangesOf(Unit.getUnitDIE());
   llvm::append_range(All, Added);
   llvm::sort(All);
-  setRanges(Unit.getUnitDIE(), std::move(All));
+  setRanges(Unit.getUnitDIE(), All);
   AddedByUnit[Unit.getOffset()] = std::move(Added);
 }
 
