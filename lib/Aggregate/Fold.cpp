@@ -192,9 +192,7 @@ FoldedRecording Folder::finish() {
     const MappedFile &File = History.file(Index);
     // These are the samples of a text that come before its first mapping.
     if (File.IsBare && Result.Info.HasMappings) {
-      uint64_t Count = std::min(Object.arrivals(), Result.Totals.Counted);
-      Result.Totals.Counted -= Count;
-      Result.Totals.Unmapped += Count;
+      Result.Totals.countAsUnmapped(Object.arrivals());
       continue;
     }
     identify(File, FilesOfName[File.Name], Result.Info, Object);

@@ -31,7 +31,7 @@ namespace {
 class ContinuousRecorder {
 public:
   ContinuousRecorder(RecordOptions Recording, const ContinuousOptions &Options,
-                     const ContinuousHooks &Hooks)
+                     const JobHooks &Hooks)
       : Recording(std::move(Recording)), Options(Options), Hooks(Hooks) {}
 
   Error run();
@@ -54,7 +54,7 @@ private:
 
   RecordOptions Recording;
   const ContinuousOptions &Options;
-  const ContinuousHooks &Hooks;
+  const JobHooks &Hooks;
   std::chrono::steady_clock::time_point Start =
       std::chrono::steady_clock::now();
   milliseconds End = Recording.Duration.value_or(milliseconds::max());
@@ -165,9 +165,8 @@ void ContinuousRecorder::add(FoldedRecording Folded) {
     constexpr uint64_t NotablePart = 20;
     if (Object.hasCertainId())
       return false;
-    uint64_t Arrivals = std::min(Object.arrivals(), Totals.Counted);
-    Totals.Counted -= Arrivals;
-    Totals.Unmapped += Arrivals;
+    uint64_t Arrivals = Object.arrivals();
+    Totals.countAsUnmapped(Arrivals);
     if (Object.Path.starts_with('/') && Arrivals > Totals.Entries / NotablePart)
       warn({"'" + Object.Path +
                 "' is left out, as no build id can be read from it",
@@ -260,10 +259,7 @@ Error ContinuousRecorder::recordInterval() {
                         ? recordCgroupFor(Left)
                         : recordFor(Left))
       return Err;
-    std::erase_if(Targets.Pids, [](pid_t Pid) {
-      proc::TaskStat Stat = proc::readStat(Pid);
-      return Stat.IsDead && Stat.Threads <= 1;
-    });
+    std::erase_if(Targets.Pids, proc::hasEnded);
   }
   return Error::success();
 }
@@ -319,7 +315,7 @@ Error ContinuousRecorder::run() {
 
 Error recordContinuously(RecordOptions Recording,
                          const ContinuousOptions &Options,
-                         const ContinuousHooks &Hooks) {
+                         const JobHooks &Hooks) {
   assert(Recording.Wanted.IsContinuous && Recording.Command.empty());
   return ContinuousRecorder(std::move(Recording), Options, Hooks).run();
 }

@@ -6,7 +6,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -136,9 +135,8 @@ Error CountsDirectory::checkKind(bool HasIpSamples) const {
   std::vector<KeptFile> Files = listCountsFiles(Options.Directory);
   if (Files.empty())
     return Error::success();
-  auto File = llvm::MemoryBuffer::getFile(Files.back().Path);
   auto Counts = llvm::expectedToStdOptional(
-      readCountsFile(asBytes(File ? (*File)->getBuffer() : "")));
+      parseCountsAt(Files.back().Path, readCountsFile));
   if (!Counts || Counts->HasIpSamples == HasIpSamples)
     return Error::success();
   return fail("IP samples and branches cannot be added up, and '" +

@@ -6,6 +6,12 @@
 
 namespace zbrs {
 
+void Stats::countAsUnmapped(uint64_t Count) {
+  Count = std::min(Count, Counted);
+  Counted -= Count;
+  Unmapped += Count;
+}
+
 Stats &Stats::operator+=(const Stats &Other) {
   for (uint64_t Stats::*Count :
        {&Stats::Samples, &Stats::UnusedSamples, &Stats::Loads,

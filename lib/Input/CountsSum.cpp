@@ -6,7 +6,6 @@
 #include "zbrs/Counts/SharedSum.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <map>
 #include <tbb/parallel_for_each.h>
@@ -25,19 +24,6 @@ struct ListedFile {
 };
 
 } // namespace
-
-template <typename T>
-static Expected<T> parseFile(StringRef Path, Expected<T> (*Parse)(Bytes)) {
-  auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!File)
-    return failErrno(File.getError().value(), "cannot read '" + Path + "'",
-                     "check its name and its permissions");
-  Expected<T> Parsed = Parse(asBytes((*File)->getBuffer()));
-  if (!Parsed)
-    return locate(Path, Parsed.takeError());
-  return Parsed;
-}
 
 /// Returns those of \p Files that add something.
 static Expected<std::vector<ListedFile>>
@@ -81,7 +67,7 @@ static void forEachFile(std::vector<ListedFile> &Files,
 }
 
 static Error addFile(ListedFile &File, SharedSum<CountSet> &Sum) {
-  Expected<CountSet> Counts = parseFile(File.Path, readCountsFile);
+  Expected<CountSet> Counts = parseCountsAt(File.Path, readCountsFile);
   if (!Counts) {
     if (llvm::sys::fs::exists(File.Path))
       return Counts.takeError();
@@ -115,9 +101,9 @@ static Expected<CountSet> sumListed(std::vector<ListedFile> Files) {
 
 static Error readHeader(ListedFile &File) {
   // A file that is missing, or is of a later release, is not damaged.
-  if (Error Err = parseFile(File.Path, readCountsVersion).takeError())
+  if (Error Err = parseCountsAt(File.Path, readCountsVersion).takeError())
     return Err;
-  Expected<CountSet> Header = parseFile(File.Path, readCountsHeader);
+  Expected<CountSet> Header = parseCountsAt(File.Path, readCountsHeader);
   File.IsDamaged = !Header;
   if (File.IsDamaged)
     return Header.takeError();

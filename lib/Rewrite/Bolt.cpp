@@ -14,7 +14,6 @@
 #include "llvm/Support/Program.h"
 
 #include <set>
-
 #include <unistd.h>
 
 namespace zbrs {

@@ -48,10 +48,13 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
   if (Options.CacheSize)
     Limits.CacheSize = *Options.CacheSize / Instances;
   unsigned Windows = 1;
+  size_t Observed = 0;
   auto FindsNewBranches = [&](std::span<const perf::BranchEntry> Latest) {
     constexpr double LeastNew = 0.05;
-    return Windows++ < Options.MaxWindows &&
-           Options.Seen->observe(Latest, Mapped->Tracked).New >= LeastNew;
+    if (Windows++ == Options.MaxWindows)
+      return false;
+    Observed += Latest.size();
+    return Options.Seen->observe(Latest, Mapped->Tracked).New >= LeastNew;
   };
   if (Options.MaxWindows > 1)
     Limits.MayGoOn = FindsNewBranches;
@@ -77,7 +80,9 @@ TickResult LookaheadSampler::tick(const RunningThread &Thread, Time Spacing,
     Copies = roundAtRandom(countWindows(Ahead) * Thread.Periods);
   Novelty::Finding Found{};
   if (Options.Seen)
-    Found = Options.Seen->observe(Ahead.Branches, Mapped->Tracked);
+    Found = Options.Seen->observe(
+        Ahead.Branches.subspan(std::min(Observed, Ahead.Branches.size())),
+        Mapped->Tracked);
   Out.addStacks({uint32_t(Thread.Pid), uint32_t(Thread.Tid)}, Mapped->Program,
                 Ahead.Branches, Options.Depth, Copies, Weight);
   if (Ahead.Cause == EndCause::Inaccessible ||

@@ -192,9 +192,7 @@ std::vector<pid_t> RunningThreads::listAlive(size_t Limit) {
   std::vector<pid_t> Alive;
   for (auto Next = Processes.begin();
        Next != Processes.end() && Alive.size() < Limit;) {
-    // The first thread of a process can end before the others.
-    if (proc::TaskStat Stat = proc::readStat(Next->first);
-        Stat.IsDead && Stat.Threads <= 1)
+    if (proc::hasEnded(Next->first))
       Next = remove(Next);
     else
       Alive.push_back(Next++->first);

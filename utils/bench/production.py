@@ -2,7 +2,6 @@
 """Measures the continuous recorder: what it costs, and what it gains."""
 
 import argparse
-import contextlib
 import ctypes
 import re
 import shutil
@@ -17,7 +16,7 @@ import programs
 import verdict
 import workshop
 from services import (fresh_directory, make_cgroup, read_status, recorder,
-                      recording, serving, start_in)
+                      recording, serving, set_suspended, start_in)
 from variants import optimise, variant
 from workshop import print_table, run
 
@@ -63,16 +62,17 @@ def describe_change(ratios: list[float]) -> str:
 
 
 def measure_cost(rounds: int) -> None:
-    """Every other pgbench is recorded. Each has server processes of its own,
-    as a process that was once sampled switches a little more slowly."""
+    """The recorder is suspended for every other pgbench. Each has server
+    processes of its own, so that none has been sampled before."""
     program, logs = programs.PostgreSQL(), fresh_directory("postgresql.cost")
     seconds, latencies = 3, []
-    with serving(program, program.binary) as (group, pgbench):
+    with (serving(program, program.binary) as (group, pgbench),
+          recording(recorder(group, logs / "counts")) as process):
+        run(*pgbench, "-T10")
         for phase in range(12 * rounds + 1):
-            with (recording(recorder(group, logs / "counts")) if phase % 2
-                  else contextlib.nullcontext()):
-                run(*pgbench, f"-T{seconds}", "--log",
-                    f"--log-prefix={logs}/{phase}")
+            set_suspended(process, phase % 2 == 0)
+            run(*pgbench, f"-T{seconds}", "--log",
+                f"--log-prefix={logs}/{phase}")
             latencies.append(sorted(
                 int(line.split()[2]) for log in logs.glob(f"{phase}.*")
                 for line in log.open()))

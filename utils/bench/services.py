@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -70,12 +71,21 @@ def serving(program: PostgreSQL,
         server.wait()
 
 
+def set_suspended(process: subprocess.Popen[bytes], suspended: bool) -> None:
+    process.send_signal(signal.SIGTSTP if suspended else signal.SIGCONT)
+    if suspended:
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
 @contextmanager
-def recording(command: Command) -> Iterator[None]:
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+def recording(command: Command) -> Iterator[subprocess.Popen[bytes]]:
+    # The kernel discards a SIGTSTP for a process group that is orphaned.
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL,
+                          process_group=0) as process:
         try:
-            yield
+            yield process
         finally:
+            set_suspended(process, False)
             process.terminate()
     if process.returncode:
         sys.exit("error: zbrs-record failed")

@@ -9,7 +9,6 @@
 
 namespace zbrs {
 
-/// The prefix of the symbols that mark functions for llvm-bolt to skip.
 /// llvm-bolt tries every pattern of a flag on every function. So functions get
 /// a symbol that marks what is to be done with them, and a flag has one pattern
 /// for each mark rather than a list of names.

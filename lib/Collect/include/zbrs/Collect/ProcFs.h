@@ -74,6 +74,13 @@ struct TaskStat {
 
 TaskStat readStat(pid_t Tid);
 
+/// Whether every thread of the process has. The first can end before the
+/// others.
+inline bool hasEnded(pid_t Pid) {
+  TaskStat Stat = readStat(Pid);
+  return Stat.IsDead && Stat.Threads <= 1;
+}
+
 /// While the thread runs, these lag by up to one scheduler tick.
 struct SchedStat {
   std::chrono::nanoseconds Ran{};

@@ -10,6 +10,7 @@
 #define ZBRS_CONTINUOUS_CONTINUOUS_H
 
 #include "zbrs/Record/Record.h"
+#include "zbrs/Support/JobHooks.h"
 
 namespace zbrs {
 
@@ -25,17 +26,12 @@ struct ContinuousOptions {
   std::string StatusFile;
 };
 
-struct ContinuousHooks {
-  std::function<void(const Twine &)> OnStep;
-  std::function<void(const Diagnostic &)> OnWarning;
-};
-
 /// Returns at a signal, after Recording.Duration, or when the processes that
 /// Recording names have ended. What was sampled until then is written, also
 /// before an error is returned.
 Error recordContinuously(RecordOptions Recording,
                          const ContinuousOptions &Options,
-                         const ContinuousHooks &Hooks);
+                         const JobHooks &Hooks);
 
 } // namespace zbrs
 

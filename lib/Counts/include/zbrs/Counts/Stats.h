@@ -29,6 +29,9 @@ struct Stats {
   /// 0 means "unknown".
   bool HasPredictions = false;
 
+  /// For the \p Count entries of an object that is left out after the fold.
+  void countAsUnmapped(uint64_t Count);
+
   Stats &operator+=(const Stats &Other);
   friend bool operator==(const Stats &, const Stats &) = default;
 };

@@ -7,6 +7,7 @@
 #ifndef ZBRS_WORKLOAD_HARNESS_H
 #define ZBRS_WORKLOAD_HARNESS_H
 
+#include "zbrs/Support/JobHooks.h"
 #include "zbrs/Workload/RepeatedInput.h"
 #include "zbrs/Workload/Server.h"
 
@@ -23,12 +24,6 @@ struct WorkloadOptions {
   std::chrono::milliseconds ReadyTimeout = std::chrono::seconds(60);
 
   bool isServer() const { return !Load.empty(); }
-};
-
-/// Callbacks for progress lines and warnings. Both must be set.
-struct JobHooks {
-  std::function<void(const Twine &)> OnStep;
-  std::function<void(const Diagnostic &)> OnWarning;
 };
 
 struct RunFault {
