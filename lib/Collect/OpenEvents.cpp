@@ -264,7 +264,8 @@ std::pair<uint64_t, uint64_t> OpenEvents::readTimes(size_t Event) const {
 
 std::vector<Diagnostic> OpenEvents::checkMultiplexing() const {
   std::vector<Diagnostic> Warnings;
-  // A cgroup's event can count as enabled while none of its tasks runs.
+  // The clock of a cgroup's events jumps, by seconds, if the first of them is
+  // enabled while a task of the cgroup runs (perf_cgroup_event_enable).
   if (Group)
     return Warnings;
   for (auto [Index, Event] : llvm::enumerate(Events)) {

@@ -186,13 +186,13 @@ TaskStat readStat(pid_t Tid) {
 
 std::optional<SchedStat> readSchedStat(pid_t Tid) {
   std::string Text = readRecord(Tid, "schedstat");
-  auto [First, Rest] = StringRef(Text).split(' ');
-  int64_t Ran, Waited;
-  if (!llvm::to_integer(First, Ran, 10) ||
-      !llvm::to_integer(Rest.split(' ').first, Waited, 10))
-    return std::nullopt;
-  return SchedStat{std::chrono::nanoseconds(Ran),
-                   std::chrono::nanoseconds(Waited)};
+  StringRef Rest = Text;
+  std::array<int64_t, 3> Fields;
+  for (int64_t &Field : Fields)
+    if (Rest = Rest.ltrim(); Rest.consumeInteger(10, Field))
+      return std::nullopt;
+  return SchedStat{std::chrono::nanoseconds(Fields[0]),
+                   std::chrono::nanoseconds(Fields[1]), Fields[2]};
 }
 
 std::string readExecutable(pid_t Tid) {

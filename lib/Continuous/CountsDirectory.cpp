@@ -135,8 +135,7 @@ Error CountsDirectory::checkKind(bool HasIpSamples) const {
   std::vector<KeptFile> Files = listCountsFiles(Options.Directory);
   if (Files.empty())
     return Error::success();
-  auto Counts = llvm::expectedToStdOptional(
-      parseCountsAt(Files.back().Path, readCountsFile));
+  auto Counts = llvm::expectedToStdOptional(readCountsAt(Files.back().Path));
   if (!Counts || Counts->HasIpSamples == HasIpSamples)
     return Error::success();
   return fail("IP samples and branches cannot be added up, and '" +

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Compression.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
 namespace zbrs {
@@ -132,6 +133,23 @@ Expected<CountSet> readCountsFile(Bytes File) {
   Counts->Recordings = std::move(Opened->Header.Recordings);
   Counts->Origins = std::move(Opened->Header.Origins);
   return std::move(*Counts);
+}
+
+Expected<CountSet>
+readCountsAt(StringRef Path,
+             llvm::function_ref<Expected<CountSet>(Bytes)> Parse) {
+  // These flags have LLVM read the file. To unmap it would interrupt the
+  // threads that read other files.
+  auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/true,
+                                          /*IsVolatile=*/true);
+  if (!File)
+    return failErrno(File.getError().value(), "cannot read '" + Path + "'",
+                     "check its name and its permissions");
+  Expected<CountSet> Parsed = Parse(asBytes((*File)->getBuffer()));
+  if (!Parsed)
+    return locate(Path, Parsed.takeError());
+  return Parsed;
 }
 
 Error writeCountsFile(const CountSet &Counts, StringRef Path, Readers Allowed) {

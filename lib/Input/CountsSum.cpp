@@ -67,7 +67,7 @@ static void forEachFile(std::vector<ListedFile> &Files,
 }
 
 static Error addFile(ListedFile &File, SharedSum<CountSet> &Sum) {
-  Expected<CountSet> Counts = parseCountsAt(File.Path, readCountsFile);
+  Expected<CountSet> Counts = readCountsAt(File.Path);
   if (!Counts) {
     if (llvm::sys::fs::exists(File.Path))
       return Counts.takeError();
@@ -100,12 +100,16 @@ static Expected<CountSet> sumListed(std::vector<ListedFile> Files) {
 }
 
 static Error readHeader(ListedFile &File) {
-  // A file that is missing, or is of a later release, is not damaged.
-  if (Error Err = parseCountsAt(File.Path, readCountsVersion).takeError())
-    return Err;
-  Expected<CountSet> Header = parseCountsAt(File.Path, readCountsHeader);
-  File.IsDamaged = !Header;
-  if (File.IsDamaged)
+  Expected<CountSet> Header =
+      readCountsAt(File.Path, [&](Bytes Contents) -> Expected<CountSet> {
+        // A file that is of a later release is not damaged.
+        if (Error Err = readCountsVersion(Contents).takeError())
+          return Err;
+        Expected<CountSet> Read = readCountsHeader(Contents);
+        File.IsDamaged = !Read;
+        return Read;
+      });
+  if (!Header)
     return Header.takeError();
   if (Header->Origins.size() == Header->Recordings.size())
     for (const auto &[Id, Origin] : Header->Origins)

@@ -110,6 +110,7 @@ RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
   constexpr double Slack = 1;
   // Cap the extra periods per sample, so that no look-ahead outweighs many.
   constexpr double MostLate = 3;
+  constexpr Time BriefSlice = 500us;
   Time Ran = std::max(
       Each.Last.Ran - std::exchange(Each.RanAtLastDraw, Each.Last.Ran), 0ns);
   // A thread's CPU time after its last sample is never seen. On average it
@@ -119,9 +120,12 @@ RunningThread RunningThreads::take(pid_t Pid, pid_t Tid, proc::TaskStat Stat,
   Each.Owed = std::clamp(Each.Owed + 1.0 * Missed / Period - 1, -Most, Most);
   double Late = std::clamp(Each.Owed - Slack, 0.0, MostLate);
   Each.Owed -= Late;
-  return {Pid, Tid, std::move(Stat),
+  return {Pid,
+          Tid,
+          std::move(Stat),
           ++Each.Draws > LongLivedDraws ? std::optional(Ran) : std::nullopt,
-          1 + Late};
+          1 + Late,
+          Each.Last.Ran < Each.Last.Slices * BriefSlice};
 }
 
 /// Adds the thread to \p Found if it runs. Returns whether to keep polling it.

@@ -29,6 +29,8 @@ struct RunningThread {
   /// How many sampling periods this sample represents. It exceeds 1 if the
   /// thread kept running while the recorder waited for a CPU.
   double Periods = 1;
+  /// It mostly runs only briefly, as one that serves requests does.
+  bool SleepsOften = false;
 };
 
 class RunningThreads {

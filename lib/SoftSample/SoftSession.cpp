@@ -236,6 +236,10 @@ void SoftSession::finishTick(const Tick &Done, const TickResult &Result) {
   Tally.add(Result);
   if (Result.Pause)
     ImposedCosts += estimateStopCost(*Result.Pause);
+  // While a server's thread is stopped, its client and those that need its
+  // locks wait too. That costs throughput, although it takes no CPU time.
+  if (Options.AwaitsSleepers && Done.Thread.SleepsOften)
+    ImposedCosts += Result.Pause.value_or(0ns);
   // The period is in CPU time, so postpone the next poll by the thread's pause.
   NextDraw += Result.Pause.value_or(0ns) / std::max<size_t>(LastDrawSize, 1);
   if (Options.AdaptsRate)

@@ -2,7 +2,9 @@
 """Measures the continuous recorder: what it costs, and what it gains."""
 
 import argparse
+import bisect
 import ctypes
+import random
 import re
 import shutil
 import statistics
@@ -45,7 +47,7 @@ def measure_generations(rounds: int) -> None:
         directory = week / generation
         with serving(program, running) as (group, pgbench):
             with recording(recorder(group, directory)):
-                run(*pgbench, "-T60")
+                run(*pgbench, "-c2", "-T60")
         run("zbrs-optimize", program.binary, "--profile", directory,
             "--old-binary", week, "-o", week / f"postgres-{generation}")
         running = variant(program, f"generation{generation}")
@@ -56,36 +58,54 @@ def measure_generations(rounds: int) -> None:
                          rounds)]])
 
 
-def describe_change(ratios: list[float]) -> str:
-    margin = 2 * statistics.stdev(ratios) / len(ratios) ** .5
-    return f"{statistics.mean(ratios) - 1:+.1%} ± {margin:.1%}"
+def describe_change(values: list[float]) -> str:
+    """Holds each odd value against the two beside it."""
+    plain = statistics.mean(values[::2])
+    changes = [(values[i] - (values[i - 1] + values[i + 1]) / 2) / plain
+               for i in range(1, len(values) - 1, 2)]
+    margin = 2 * statistics.stdev(changes) / len(changes) ** .5
+    return f"{statistics.mean(changes):+.1%} ± {margin:.1%}"
+
+
+def alternate(clients: int, seconds: int) -> list[tuple[float, list[int]]]:
+    """Suspends and resumes the recorder during one pgbench. Returns the length
+    and the sorted latencies of each phase; the odd ones are recorded."""
+    program, logs = programs.PostgreSQL(), fresh_directory("postgresql.cost")
+    times: list[float] = []
+    with (serving(program, program.binary) as (group, pgbench),
+          recording(recorder(group, logs / "counts")) as process,
+          subprocess.Popen([*pgbench, f"-c{clients}", "-nj2", f"-T{seconds}",
+                            "--log", f"--log-prefix={logs}/log"],
+                           stdout=subprocess.DEVNULL) as load):
+        time.sleep(5)
+        while load.poll() is None:
+            set_suspended(process, len(times) % 2 == 0)
+            times.append(time.time())
+            time.sleep(random.uniform(.1, .2))
+    phases: list[list[int]] = [[] for _ in range(len(times) + 1)]
+    for log in logs.glob("log.*"):
+        for line in log.open():
+            _, _, latency, _, second, microsecond = map(int, line.split())
+            end = second + microsecond / 1e6
+            phases[bisect.bisect(times, end)].append(latency)
+    return [(end - start, sorted(latencies) or [0]) for start, end, latencies
+            in zip(times, times[1:-2], phases[1:])]
 
 
 def measure_cost(rounds: int) -> None:
-    """The recorder is suspended for every other pgbench. Each has server
-    processes of its own, so that none has been sampled before."""
-    program, logs = programs.PostgreSQL(), fresh_directory("postgresql.cost")
-    seconds, latencies = 3, []
-    with (serving(program, program.binary) as (group, pgbench),
-          recording(recorder(group, logs / "counts")) as process):
-        run(*pgbench, "-T10")
-        for phase in range(12 * rounds + 1):
-            set_suspended(process, phase % 2 == 0)
-            run(*pgbench, f"-T{seconds}", "--log",
-                f"--log-prefix={logs}/{phase}")
-            latencies.append(sorted(
-                int(line.split()[2]) for log in logs.glob(f"{phase}.*")
-                for line in log.open()))
-    figures = {"Transactions a second": [len(each) / seconds
-                                         for each in latencies]}
-    for percent in 50, 99, 99.9:
-        figures[f"p{percent} latency, µs"] = [
-            each[int(len(each) * percent / 100)] for each in latencies]
-    print_table(["pgbench", "Plain", "Recorded"], [
-        [name, f"{statistics.median(values[::2]):,.0f}", describe_change(
-            [2 * values[i] / (values[i - 1] + values[i + 1])
-             for i in range(1, len(values), 2)])]
-        for name, values in figures.items()])
+    rows = []
+    for clients in 2, 8:
+        phases = alternate(clients, 15 * rounds)
+        figures = {"transactions a second": [len(each) / seconds
+                                             for seconds, each in phases]}
+        for percent in 50, 99:
+            figures[f"p{percent} latency, µs"] = [
+                each[len(each) * percent // 100]
+                for _, each in phases]
+        rows += [[f"{clients} clients, {name}",
+                  f"{statistics.median(values[::2]):,.0f}",
+                  describe_change(values)] for name, values in figures.items()]
+    print_table(["pgbench", "Plain", "Recorded"], rows)
 
 
 def copy_as_another(data: bytes, number: int, path: Path) -> None:

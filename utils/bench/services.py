@@ -66,7 +66,7 @@ def serving(program: PostgreSQL,
         while subprocess.call([program.bin / "pg_isready", "-qh", data]):
             time.sleep(.1)
         yield group, [*program.launcher, program.bin / "pgbench", "-h", data,
-                      "-c2", "postgres"]
+                      "postgres"]
         server.terminate()
         server.wait()
 

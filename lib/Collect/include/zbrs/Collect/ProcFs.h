@@ -85,6 +85,7 @@ inline bool hasEnded(pid_t Pid) {
 struct SchedStat {
   std::chrono::nanoseconds Ran{};
   std::chrono::nanoseconds Waited{}; ///< For a CPU.
+  int64_t Slices = 0;                ///< How often it has been given a CPU.
 };
 
 std::optional<SchedStat> readSchedStat(pid_t Tid);

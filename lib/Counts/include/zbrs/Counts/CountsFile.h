@@ -10,10 +10,7 @@
 
 #include "zbrs/Counts/CountSet.h"
 #include "zbrs/Support/AtomicOutput.h"
-#include "zbrs/Support/Failure.h"
 #include "zbrs/Support/InputKind.h"
-
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace zbrs {
 
@@ -25,19 +22,11 @@ Expected<uint32_t> readCountsVersion(Bytes File);
 Expected<CountSet> readCountsHeader(Bytes File);
 
 Expected<CountSet> readCountsFile(Bytes File);
-/// Applies one of the three functions above to the file at \p Path.
-template <typename T>
-Expected<T> parseCountsAt(StringRef Path, Expected<T> (*Parse)(Bytes)) {
-  auto File = llvm::MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!File)
-    return failErrno(File.getError().value(), "cannot read '" + Path + "'",
-                     "check its name and its permissions");
-  Expected<T> Parsed = Parse(asBytes((*File)->getBuffer()));
-  if (!Parsed)
-    return locate(Path, Parsed.takeError());
-  return Parsed;
-}
+/// Gives the contents of the file at \p Path to \p Parse, and names the file in
+/// any error.
+Expected<CountSet> readCountsAt(
+    StringRef Path,
+    llvm::function_ref<Expected<CountSet>(Bytes)> Parse = readCountsFile);
 
 Error writeCountsFile(const CountSet &Counts, StringRef Path,
                       Readers Allowed = Readers::Anyone);
