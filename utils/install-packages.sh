@@ -79,7 +79,8 @@ declare -A groups=(
   [llvm19]="llvm-19-dev bolt-19"
   [arm64]="qemu-system-arm cpio"
   [zen]="bc bison flex libelf-dev dpkg-dev libglib2.0-dev libpixman-1-dev
-         libattr1-dev libcap-ng-dev libfdt-dev seabios qemu-system-data systemd"
+         libattr1-dev libcap-ng-dev libfdt-dev seabios qemu-system-data
+         systemd kmod"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [lint]="git clang-format-22 clang-tidy-22 shellcheck flake8 mypy"
 )

@@ -58,6 +58,11 @@ public:
   /// Returns this space after an mmap().
   AddressSpace withMapping(const Mapping &Added) const;
 
+  /// The same, but anonymous memory is never taken for a copy of a file.
+  AddressSpace overwritten(const Mapping &Added) const;
+
+  bool empty() const { return !Root; }
+
   /// Whether one is a copy of the other.
   bool isSameAs(const AddressSpace &Other) const { return Root == Other.Root; }
 
@@ -69,7 +74,6 @@ private:
 
   bool isCopy(const Mapping &Added, const Mapping &Text) const;
   const Mapping *findMapped(uint64_t Address) const;
-  AddressSpace overwritten(const Mapping &Added) const;
   AddressSpace withAnonymous(const Mapping &Added) const;
 
   std::shared_ptr<const Node> Root;

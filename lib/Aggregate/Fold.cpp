@@ -71,7 +71,7 @@ Error Folder::foldChunk(HeldChunk Held) {
       Found != MomentsOfChunk.end())
     Listed = Found->second;
   size_t Index = 0;
-  Locator Where(History);
+  SampleSpaces Where(History);
   uint64_t Allowed = Selection.allowance(*Samples);
   std::optional<InputPlace> Malformed =
       Samples->forEachSample([&](const SampleView &Sample) {
@@ -90,10 +90,11 @@ Error Folder::foldChunk(HeldChunk Held) {
         else
           Thread.addBranches(Sample, Roles[Sample.Event], Where);
         if (Options.WithPlaces)
-          Thread.addPlace(Sample, Where);
+          Thread.addPlace(Sample, Roles[Sample.Event], Where);
       });
-  if (Thread.Stacks.isFull())
-    Shared.add(Thread.Stacks.take());
+  for (StackFolder &Stacks : Thread.Stacks)
+    if (Stacks.isFull())
+      Shared.add(Stacks.take());
   return Malformed ? failDamaged(*Malformed, "a sample is malformed")
                    : Error::success();
 }
@@ -139,7 +140,8 @@ Error Folder::takeDamage() {
 size_t Folder::countTraces() const {
   size_t Count = Shared.size();
   for (const SampleFolder &Thread : Threads)
-    Count += Thread.Stacks.size();
+    for (const StackFolder &Stacks : Thread.Stacks)
+      Count += Stacks.size();
   return Count;
 }
 
@@ -167,8 +169,7 @@ FoldedRecording Folder::finish() {
   Result.EntriesOfEvent.resize(Roles.size());
   std::set<uint64_t> Moments;
   for (const SampleFolder &Thread : Threads) {
-    Result.Totals += Thread.Totals;
-    Result.Totals += Thread.Stacks.Totals;
+    Result.Totals += Thread.sumTotals();
     for (auto [Event, Count] : llvm::enumerate(Thread.SamplesOfEvent))
       Result.SamplesOfEvent[Event] += Count;
     for (auto [Event, Count] : llvm::enumerate(Thread.EntriesOfEvent))
@@ -180,7 +181,8 @@ FoldedRecording Folder::finish() {
   Result.Moments = std::min(Moments.size(), FoldedRecording::MaxMoments);
 
   tbb::parallel_for_each(Threads, [&](SampleFolder &Thread) {
-    Shared.add(std::exchange(Thread.Stacks, {}).take());
+    for (; !Thread.Stacks.empty(); Thread.Stacks.pop_back())
+      Shared.add(Thread.Stacks.back().take());
   });
   CountsByObject Objects = Shared.take();
   for (const SampleFolder &Thread : Threads)

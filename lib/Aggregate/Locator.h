@@ -48,6 +48,19 @@ private:
   std::array<Mapping, 2> Recent;
 };
 
+/// The two address spaces of a sample.
+struct SampleSpaces {
+  explicit SampleSpaces(const Timeline &History)
+      : User(History), Kernel(History) {}
+
+  void enter(uint32_t Pid, uint64_t Time) {
+    User.enter(Pid, Time);
+    Kernel.enter(KernelPid, Time);
+  }
+
+  Locator User, Kernel;
+};
+
 } // namespace zbrs
 
 #endif // ZBRS_LIB_AGGREGATE_LOCATOR_H

@@ -16,8 +16,7 @@ void PlaceCodes::changeSpace(const AddressSpace &NewSpace) {
 uint32_t PlaceCodes::encodeAnew(RuntimeAddress Address, Locator &Where) {
   const Mapping &Home = Where.mappingAt(Address);
   uint64_t Length = Home.End - Home.Start;
-  if (!Home.isFile() || !Home.Start || isKernel(RuntimeAddress(Home.End)) ||
-      Length > Unknown / 2)
+  if (!Home.isFile() || !Home.Start || Length > Unknown / 2)
     return 0;
   auto [Known, IsNew] =
       FirstCodes.try_emplace({Home.Object, Home.Offset, Length});

@@ -19,7 +19,7 @@ static uint64_t hashOf(const SampleView &Sample) {
 
 /// Counts the sample itself, and its load. Returns whether it had one.
 inline bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
-                                Locator &Where) {
+                                SampleSpaces &Where) {
   ++Totals.Samples;
   SampleHash += hashOf(Sample);
   if (Sample.Event >= SamplesOfEvent.size()) {
@@ -34,7 +34,7 @@ inline bool SampleFolder::begin(const SampleView &Sample, EventRole Role,
   ++Totals.Loads;
   // Data that lies further away is not the file's own, and is of no use.
   auto Distance = int64_t(Sample.DataAddress - raw(Sample.Ip));
-  if (Place At = Where.locate(Sample.Ip);
+  if (Place At = Where.User.locate(Sample.Ip);
       At.isInFile() && llvm::isInt<32>(Distance))
     ++Loads[{At.Object, At.Offset, int32_t(Distance)}].Taken;
   return true;
@@ -46,37 +46,82 @@ void SampleFolder::setMoment(uint64_t Moment) {
     Moments.insert(Moment);
 }
 
+/// Calls \p Add with the folder and the address space of each level that the
+/// sample may have branches of.
+inline void SampleFolder::addToLevels(const SampleView &Sample, EventRole Role,
+                                      SampleSpaces &Where, size_t Entries,
+                                      auto Add) {
+  uint16_t Weight = Role.weightOf(Sample);
+  auto AddTo = [&](StackFolder &Folder, Locator &Space) {
+    Folder.setSample(Weight, IsInHalf);
+    Add(Folder, Space);
+  };
+  if (Role.SeesUser) {
+    AddTo(Stacks.front(), Where.User);
+  } else {
+    Totals.Entries += Entries * Weight;
+    Totals.Kernel += Entries * Weight;
+  }
+  if (!Role.SeesKernel || Where.Kernel.space().empty())
+    return;
+  if (Stacks.size() == 1)
+    Stacks.emplace_back(StackFolder::Level::Kernel);
+  AddTo(Stacks.back(), Where.Kernel);
+}
+
+Stats SampleFolder::sumTotals() const {
+  Stats Sum = Totals;
+  Sum += Stacks.front().Totals;
+  // So far, all the kernel's entries are among the dropped.
+  for (const StackFolder &Kernel : llvm::drop_begin(Stacks)) {
+    Sum.Kernel -= Kernel.Totals.Counted;
+    Sum.Counted += Kernel.Totals.Counted;
+    Sum.HasPredictions |= Kernel.Totals.HasPredictions;
+  }
+  return Sum;
+}
+
 void SampleFolder::addBranches(const SampleView &Sample, EventRole Role,
-                               Locator &Where) {
+                               SampleSpaces &Where) {
   bool IsLoad = begin(Sample, Role, Where);
-  Stacks.setSample(Role.weightOf(Sample), IsInHalf);
   if (Role.Branches == BranchData::AllTaken)
-    return Stacks.add(Sample.Branches, Where);
+    return addToLevels(Sample, Role, Where, Sample.Branches.size(),
+                       [&](StackFolder &Folder, Locator &Space) {
+                         Folder.add(Sample.Branches, Space);
+                       });
   if (Role.Branches == BranchData::Single)
     if (std::optional<SingleBranch> Branch = parseIbsBranch(Sample.Raw))
-      return Stacks.addAlone(*Branch, Where);
+      return addToLevels(Sample, Role, Where, 1,
+                         [&](StackFolder &Folder, Locator &Space) {
+                           Folder.addAlone(*Branch, Space);
+                         });
   Totals.UnusedSamples += !IsLoad;
 }
 
-void SampleFolder::addIp(const SampleView &Sample, EventRole Role,
-                         Locator &Where) {
-  begin(Sample, Role, Where);
-  ++Totals.Entries;
-  Place At = Where.locate(Sample.Ip);
-  if (isKernel(Sample.Ip)) {
-    ++Totals.Kernel;
-  } else if (!At.isInFile()) {
-    ++Totals.Unmapped;
-  } else {
-    ++Totals.Counted;
+/// Returns false if the sample is in no file.
+bool SampleFolder::addIpSample(const SampleView &Sample, EventRole Role,
+                               SampleSpaces &Where) {
+  Locator &Space =
+      Role.SeesKernel && isKernel(Sample.Ip) ? Where.Kernel : Where.User;
+  Place At = Space.locate(Sample.Ip);
+  if (At.isInFile())
     IpSamples[{At.Object, At.Offset, 0}] += {.Taken = 1, .InHalf = IsInHalf};
-  }
+  return At.isInFile();
 }
 
-void SampleFolder::addPlace(const SampleView &Sample, Locator &Where) {
+void SampleFolder::addIp(const SampleView &Sample, EventRole Role,
+                         SampleSpaces &Where) {
+  begin(Sample, Role, Where);
+  ++Totals.Entries;
+  ++(addIpSample(Sample, Role, Where) ? Totals.Counted
+     : isKernel(Sample.Ip)            ? Totals.Kernel
+                                      : Totals.Unmapped);
+}
+
+void SampleFolder::addPlace(const SampleView &Sample, EventRole Role,
+                            SampleSpaces &Where) {
   KernelSamples += isKernel(Sample.Ip);
-  if (Place At = Where.locate(Sample.Ip); At.isInFile())
-    IpSamples[{At.Object, At.Offset, 0}] += {.Taken = 1, .InHalf = IsInHalf};
+  addIpSample(Sample, Role, Where);
 }
 
 void SampleFolder::addSitesTo(CountsByObject &Objects) const {

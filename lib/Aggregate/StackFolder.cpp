@@ -19,9 +19,9 @@ TraceCount StackFolder::countOf(const BranchEntry &Entry) const {
           Coded.IsInHalf ? Coded.weight() : 0};
 }
 
-/// Counts an entry that is no retired user branch.
+/// Counts an entry that is no retired branch of this level.
 bool StackFolder::isDropped(const BranchEntry &Entry) {
-  if (isKernel(Entry.From) || isKernel(Entry.To))
+  if (isForeign(Entry))
     tally(Totals.Kernel);
   else if (Entry.isWrongPath())
     tally(Totals.WrongPath);
@@ -114,17 +114,22 @@ inline size_t StackFolder::addGuessed(BranchStackView Stack, RunEnd &End) {
 void StackFolder::addEntry(const BranchEntry &Entry, RunEnd &End,
                            Locator &Where) {
   if (isDropped(Entry)) {
-    // A run goes on after an interrupt or a wrong path, but not after a gap.
-    if (!isKernel(Entry.From) && !isKernel(Entry.To) && !Entry.isWrongPath())
-      End = {};
+    // A run goes on after a wrong path, and one of user code after an
+    // interrupt.
+    if (Entry.isWrongPath() || (Own == Level::User && isForeign(Entry)))
+      return;
+    bool LeavesKernel = Own == Level::Kernel && isOwn(Entry.From);
+    End = LeavesKernel ? RunEnd{Entry.From, Codes.encode(Entry.From, Where)}
+                       : RunEnd();
     return;
   }
   Totals.HasPredictions |= hasPrediction(Entry.Flags);
   uint32_t ToCode = Codes.encode(Entry.To, Where);
-  RunEnd Newer =
-      std::exchange(End, {Entry.From, Codes.encode(Entry.From, Where)});
-  if (End.Code && ToCode && Newer.Code) {
-    TraceTable::Adder(Coded, 1).add(End.Code, ToCode, Newer.Code,
+  uint32_t FromCode = Codes.encode(Entry.From, Where);
+  RunEnd Newer = std::exchange(
+      End, isOwn(Entry.From) ? RunEnd{Entry.From, FromCode} : RunEnd());
+  if (FromCode && ToCode && Newer.Code) {
+    TraceTable::Adder(Coded, 1).add(FromCode, ToCode, Newer.Code,
                                     isMispredicted(Entry));
     return tally(Totals.Counted);
   }

@@ -13,15 +13,21 @@
 
 namespace zbrs {
 
+/// It counts the branches of one level, and drops the others. A branch between
+/// the two is the kernel's if it leads there, and else nobody's.
 class StackFolder {
 public:
+  enum class Level : bool { User, Kernel };
+
+  explicit StackFolder(Level Own = Level::User) : Own(Own) {}
+
   /// Applies to the stacks that are added from now on.
   void setSample(uint16_t Weight, bool IsInHalf) {
     Coded.setWeight(Weight);
     Coded.IsInHalf = IsInHalf;
   }
 
-  // \p Where must have entered the sample's process.
+  // \p Where must have entered the address space of the level.
   void add(BranchStackView Stack, Locator &Where);
   void addAlone(const SingleBranch &Branch, Locator &Where);
 
@@ -45,6 +51,12 @@ private:
     Sum += Entries * Coded.weight();
   }
   TraceCount countOf(const perf::BranchEntry &Entry) const;
+  bool isOwn(RuntimeAddress Address) const {
+    return Level(isKernel(Address)) == Own;
+  }
+  bool isForeign(const perf::BranchEntry &Entry) const {
+    return !isOwn(Entry.To) || (Own == Level::User && !isOwn(Entry.From));
+  }
   bool isDropped(const perf::BranchEntry &Entry);
   void addPlaced(Place From, Place To, FileOffset End, TraceCount Count);
   void addUncoded(const perf::BranchEntry &Entry, Place From, Place To,
@@ -54,6 +66,7 @@ private:
   bool addRepeatedNewest(BranchStackView Stack, Locator &Where);
   void decode(std::span<const CodedTrace> Sorted, CountsByObject &Objects);
 
+  Level Own;
   PlaceCodes Codes;
   TraceTable Coded;
   /// The few traces that have no codes.

@@ -55,6 +55,8 @@ void Timeline::apply(const TaskEvent &Event, const MapEvent &Map) {
   // No offset in a file may be taken for one of FileOffset's markers.
   if (Added.Offset > INT64_MAX)
     Added.Object = ObjectIndex::Anonymous;
+  if (Event.Pid == KernelPid)
+    return change(Event, latest(KernelPid).overwritten(Added));
   AnonymousMappings += Added.Object == ObjectIndex::Anonymous;
   AddressSpace Space = latest(Event.Pid).withMapping(Added);
   auto Known = Processes.find(Event.Pid);

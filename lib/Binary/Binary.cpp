@@ -60,11 +60,22 @@ Bytes Binary::codeOf(const Function &Owner) const {
   return Code.first(std::min<size_t>(Code.size(), Owner.Size));
 }
 
-std::span<const InnerLabel> Binary::labelsIn(const Function &Owner) const {
+template <typename T>
+static std::span<const T> findWithin(const std::vector<T> &Sorted,
+                                     const Function &Owner) {
   auto From = [&](LinkAddress Address) {
-    return std::ranges::lower_bound(Labels, Address, {}, &InnerLabel::Address);
+    return std::ranges::lower_bound(Sorted, Address, {}, &T::Address);
   };
   return {From(Owner.Address), From(Owner.Address + Owner.Size)};
+}
+
+std::span<const InnerLabel> Binary::labelsIn(const Function &Owner) const {
+  return findWithin(Labels, Owner);
+}
+
+std::span<const StaticBranch>
+Binary::staticBranchesIn(const Function &Owner) const {
+  return findWithin(StaticBranches, Owner);
 }
 
 std::span<const ConstantIsland> Binary::islandsIn(const Function &Owner) const {

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "AArch64Layout.h"
+#include "StaticBranches.h"
 
 #include "zbrs/Binary/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
@@ -27,9 +28,6 @@ namespace zbrs {
 namespace {
 
 Error checkSuitable(const ElfFile &File, bool AllowStripped) {
-  if (const Section *Text = File.findSection(".text");
-      Text && isKernel(RuntimeAddress(raw(Text->Address))))
-    return failKernelImage(File.path());
   if (File.isBoltOutput() && File.findSection(".symtab") &&
       !File.findSection(BatSectionName))
     return fail(
@@ -118,7 +116,9 @@ public:
     indexStarts();
     linkFragments();
     keepInnerLabels();
-    return Error::success();
+    return File.isOfKernel()
+               ? readStaticBranches(File).moveInto(Result.StaticBranches)
+               : Error::success();
   }
 
 private:

@@ -4,6 +4,7 @@
 #include "zbrs/Collect/Workload.h"
 
 #include "EventLayout.h"
+#include "KernelLayout.h"
 #include "LossTally.h"
 #include "OpenEvents.h"
 #include "PeriodDrawer.h"
@@ -44,6 +45,7 @@ struct Collector::State {
   Clock::duration SteeringTime{};
   RecordQueue Queue{Table};
   LossTally Losses;
+  std::optional<KernelLayout> Kernel;
   perf::Writer *Out = nullptr;
   std::unique_ptr<RingRecordFilter> Scribe;
   std::vector<Diagnostic> Warnings;
@@ -86,6 +88,9 @@ Error Collector::open(const Plan &What, const CollectorOptions &Options) {
       Targets, OpenEvents(std::move(*Events), Options.Explain));
   if (Error Err = Self->Events.open(Targets, Self->Warnings))
     return Err;
+  if (What.MapsKernel)
+    if (Error Err = KernelLayout::read(Options.Sysroot).moveInto(Self->Kernel))
+      return Err;
   for (const perf::EventDescription &Event : describe())
     if (Error Err = Self->Table.add(bytesOf(std::span(&Event.Attr, 1)),
                                     bytesOf(std::span(Event.Ids))))
@@ -104,17 +109,22 @@ std::vector<perf::EventDescription> Collector::describe() const {
 Error Collector::start(perf::Writer &Out) {
   Self->Out = &Out;
   const Target &Targets = Self->Targets;
+  bool MapsProcesses =
+      llvm::any_of(Self->Events.planned(),
+                   [](const PlannedEvent &Event) { return Event.Attr.mmap; });
   using enum RingRecordFilter::Strangers;
-  Self->Scribe =
-      std::make_unique<RingRecordFilter>(Self->Table,
-                                         Self->Events.needFiltering() ? Dropped
-                                         : Targets.isPerCpu() ? Described
-                                                              : Kept,
-                                         Out);
+  Self->Scribe = std::make_unique<RingRecordFilter>(
+      Self->Table,
+      Self->Events.needFiltering()          ? Dropped
+      : Targets.isPerCpu() && MapsProcesses ? Described
+                                            : Kept,
+      Out);
   // In this order, a mapping made meanwhile is seen twice rather than never.
   if (Error Err = Self->Events.enable())
     return Err;
-  if (Targets.Scope != Target::Kind::Command) {
+  if (Self->Kernel)
+    Self->Kernel->describe(Out);
+  if (Targets.Scope != Target::Kind::Command && MapsProcesses) {
     for (pid_t Pid : Targets.Group        ? Targets.Group->listProcesses()
                      : Targets.isPerCpu() ? proc::listProcesses()
                                           : Targets.Pids) {
@@ -157,13 +167,16 @@ void Collector::State::resample() {
 /// the kernel throttles, so that missed events go to the samples next to them.
 milliseconds Collector::State::chooseWait() const {
   constexpr unsigned TimePerSteering = 20;
+  // Each round polls the modules.
+  milliseconds Shortest = Kernel ? 20ms : 1ms;
   return std::clamp(
       std::chrono::ceil<milliseconds>(std::max((Clock::now() - LastChange) / 4,
                                                TimePerSteering * SteeringTime)),
-      1ms, LongestRound);
+      Shortest, LongestRound);
 }
 
 void Collector::State::transcribe() {
+  uint64_t Earlier = Queue.latestTime();
   resample();
   Queue.release([&](const RecordView &Record) {
     if (Out->isFull())
@@ -171,6 +184,8 @@ void Collector::State::transcribe() {
     Losses.observe(Record);
     Scribe->add(Record);
   });
+  if (Kernel)
+    Kernel->update(*Out, Earlier, Queue.latestTime());
 }
 
 Expected<Collected> Collector::run(Monitor &Watch,

@@ -29,7 +29,8 @@ static PlannedEvent makeDummy(const perf_event_attr &Like,
 }
 
 static void addTracking(std::vector<PlannedEvent> &Events,
-                        const std::vector<unsigned> &OnlineCpus) {
+                        const std::vector<unsigned> &OnlineCpus,
+                        bool MapsProcesses) {
   auto Found = llvm::find_if(Events, [&](const PlannedEvent &Event) {
     return !Event.IsPerCpuOnly && Event.Cpus == OnlineCpus;
   });
@@ -37,7 +38,7 @@ static void addTracking(std::vector<PlannedEvent> &Events,
       Found != Events.end()
           ? Found->Attr
           : Events.emplace_back(makeDummy(Events[0].Attr, OnlineCpus)).Attr;
-  Attr.mmap = Attr.mmap2 = Attr.build_id = true;
+  Attr.mmap = Attr.mmap2 = Attr.build_id = MapsProcesses;
   Attr.comm = Attr.comm_exec = Attr.task = true;
 }
 
@@ -78,7 +79,11 @@ layOutEvents(const Plan &What, const Target &Targets,
   bool IsResampled = llvm::any_of(Events, [](const PlannedEvent &Event) {
     return Event.Counter.has_value();
   });
-  addTracking(Events, OnlineCpus);
+  addTracking(Events, OnlineCpus,
+              !What.MapsKernel ||
+                  llvm::any_of(Events, [](const PlannedEvent &Event) {
+                    return !Event.Attr.exclude_user;
+                  }));
   for (PlannedEvent &Event : Events) {
     perf_event_attr &Attr = Event.Attr;
     Attr.disabled = Attr.sample_id_all = true;

@@ -167,7 +167,8 @@ void ContinuousRecorder::add(FoldedRecording Folded) {
       return false;
     uint64_t Arrivals = Object.arrivals();
     Totals.countAsUnmapped(Arrivals);
-    if (Object.Path.starts_with('/') && Arrivals > Totals.Entries / NotablePart)
+    if ((Object.Path.starts_with('/') || isKernelName(Object.Path)) &&
+        Arrivals > Totals.Entries / NotablePart)
       warn({"'" + Object.Path +
                 "' is left out, as no build id can be read from it",
             "link it with -Wl,--build-id, and let the recorder read the file"});

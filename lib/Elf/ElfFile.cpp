@@ -2,8 +2,11 @@
 
 #include "zbrs/Elf/ElfFile.h"
 
+#include "KernelModule.h"
+
 #include "zbrs/Elf/Bat.h"
 #include "zbrs/Elf/ElfTables.h"
+#include "zbrs/Support/Decompress.h"
 #include "zbrs/Support/Failure.h"
 
 using namespace llvm::ELF;
@@ -17,31 +20,11 @@ Error checkHeader(StringRef Path, const Elf64::Ehdr &Header) {
       (Header.e_machine != EM_X86_64 && Header.e_machine != EM_AARCH64))
     return fail("'" + Path + "' is for an unsupported machine",
                 "give a 64-bit x86-64 or AArch64 program or library");
-  if (Header.e_type == ET_REL)
-    return fail("'" + Path + "' is a relocatable object file",
-                "give the program or library that it was linked into");
-  if (Header.e_type != ET_EXEC && Header.e_type != ET_DYN)
+  if (Header.e_type != ET_EXEC && Header.e_type != ET_DYN &&
+      Header.e_type != ET_REL)
     return fail("'" + Path + "' is neither a program nor a shared library",
                 "give the file that was running during the recording");
   return Error::success();
-}
-
-/// GNU ld does not pad the last note, for which LLVM refuses the section.
-BuildId findBuildId(Bytes Notes, size_t Alignment) {
-  for (ByteCursor Cursor(Notes); !Cursor.empty();) {
-    auto Align = [&] {
-      size_t Offset = Notes.size() - Cursor.rest().size();
-      Cursor.skip(llvm::alignTo(Offset, Alignment) - Offset);
-    };
-    auto Header = Cursor.read<Elf64_Nhdr>();
-    StringRef Name = Cursor.readPadded(Header.n_namesz);
-    Align();
-    Bytes Contents = Cursor.take(Header.n_descsz);
-    if (Header.n_type == NT_GNU_BUILD_ID && Name == ELF_NOTE_GNU)
-      return BuildId(Contents);
-    Align();
-  }
-  return {};
 }
 
 Symbol::Kind kindOf(const Elf64::Sym &Row) {
@@ -166,17 +149,15 @@ Error checkSegment(const Twine &Name, const Elf64::Phdr &Segment,
 
 } // namespace
 
-Error failKernelImage(StringRef Path) {
-  return fail("'" + Path + "' is a kernel image, and kernels are not supported",
-              "zbrs profiles programs and shared libraries; for Linux itself, "
-              "use perf2bolt");
-}
-
 ElfFile::ElfFile(StringRef Path) : Path(Path) {}
 ElfFile::~ElfFile() = default;
 
 Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
                                                      bool IsVolatile) {
+  if (isCompressedPath(Path) && !nameKernelFile(Path).empty()) {
+    auto Plain = readCompressed(Path);
+    return Plain ? open(std::move(*Plain)) : Plain.takeError();
+  }
   // LLVM maps even a volatile file, unless it needs a null terminator.
   auto Mapping = llvm::MemoryBuffer::getFile(
       Path, /*IsText=*/false,
@@ -190,7 +171,8 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
 Expected<std::unique_ptr<ElfFile>>
 ElfFile::open(std::unique_ptr<llvm::MemoryBuffer> Image) {
   Expected<std::unique_ptr<ElfFile>> Result = open(*Image);
-  if (Result)
+  // A module has an image of its own by now.
+  if (Result && !(*Result)->File->Mapping)
     (*Result)->File->Mapping = std::move(Image);
   return Result;
 }
@@ -200,7 +182,9 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
   constexpr size_t BootHeaderOffset = 0x202;
   if (!Contents.starts_with(ElfMagic) &&
       Contents.substr(BootHeaderOffset).starts_with("HdrS"))
-    return failKernelImage(Path);
+    return fail("'" + Path + "' is a kernel for booting, and has no symbols",
+                "give the vmlinux of that build, from its build tree or its "
+                "debug package");
   if (!Contents.starts_with(ElfMagic))
     return fail("'" + Path + "' is not an ELF file",
                 Contents.starts_with("#!")
@@ -216,6 +200,13 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
   Result->File = std::make_unique<ElfTables>(ElfTables{std::move(*Elf)});
   if (Error Err = Result->readSections())
     return Result->damaged(std::move(Err));
+  if (Result->File->Elf.getHeader().e_type == ET_REL) {
+    if (!Result->findSection(".gnu.linkonce.this_module"))
+      return fail("'" + Path + "' is a relocatable object file",
+                  "give the program or library that it was linked into");
+    auto Linked = linkModule(*Result);
+    return Linked ? open(std::move(*Linked)) : Linked.takeError();
+  }
   if (Error Err = Result->readSegments())
     return Result->damaged(std::move(Err));
   return Result;
@@ -265,6 +256,16 @@ Error ElfFile::readSegments() {
     if (Header.p_type == PT_LOAD && (Header.p_flags & PF_X))
       Segments.push_back({Header.p_offset, Header.p_filesz,
                           LinkAddress(uint64_t(Header.p_vaddr))});
+  if (Segments.empty() ||
+      !isKernel(RuntimeAddress(raw(Segments.front().Address))))
+    return Error::success();
+  for (CodeSegment &Each : Segments)
+    Each.Offset = Each.Address - Segments.front().Address;
+  // Before Linux 4.13, a module did not name itself.
+  StringRef Module = readModuleInfo(*this, "name");
+  KernelName = !findSection(".gnu.linkonce.this_module") ? VmlinuxName.str()
+               : Module.empty()                          ? nameKernelFile(Path)
+                                                         : nameModule(Module);
   return Error::success();
 }
 
@@ -297,7 +298,7 @@ Error ElfFile::readSections() {
     if (Error Err = Elf.getSectionContents(Header).moveInto(Entry.Contents))
       return Err;
     if (Header.sh_type == SHT_NOTE && Entry.IsLoaded && Id.empty())
-      Id = findBuildId(Entry.Contents, Header.sh_addralign == 8 ? 8 : 4);
+      Id = BuildId::fromNotes(Entry.Contents, Header.sh_addralign == 8 ? 8 : 4);
   }
   IsBoltOutput = findSection(".note.bolt_info") ||
                  findSection(".bolt.org.text") || findSection(BatSectionName);

@@ -59,7 +59,8 @@ BranchFate TraceValidator::checkBranch(const Trace &Key,
                                        const PlacedTrace &Placed) const {
   const ElfFile &File = Program.file();
   if (!Placed.From.isKnown()) {
-    if (isInFile(Key.From) && !File.codeAddress(Key.From))
+    // A module's mapping also covers whatever follows its code.
+    if (isInFile(Key.From) && !File.codeAddress(Key.From) && !File.isOfKernel())
       return BranchFate::NotABranch;
     return Placed.To.isKnown() ? BranchFate::Written : BranchFate::NoFunction;
   }
@@ -68,8 +69,15 @@ BranchFate TraceValidator::checkBranch(const Trace &Key,
     return BranchFate::NotABranch;
   if (Source->Kind == TransferKind::Return)
     return BranchFate::Return;
-  if (isDirect(Source->Kind) && File.codeAddress(Key.To) != Source->Target)
-    return BranchFate::WrongTarget;
+  if (isDirect(Source->Kind) && File.codeAddress(Key.To) != Source->Target) {
+    // Calls and tail calls of thunks get their real targets, or become returns.
+    if (!MayBePatched ||
+        Program.function(Placed.From.Function).contains(Source->Target))
+      return BranchFate::WrongTarget;
+    if (!isCall(Source->Kind) && Placed.To.Offset &&
+        Placed.To.Function != Placed.From.Function)
+      return BranchFate::Return;
+  }
   if (isInPadding(Placed.From))
     return BranchFate::NoFunction;
   const Cfg &Graph = Graphs[Placed.From.Function];
@@ -92,7 +100,8 @@ RunFate TraceValidator::checkRun(const Trace &Key,
   if (Graph.empty())
     return Program.function(Placed.To.Function).isPlt() ? RunFate::Explained
                                                         : RunFate::NoCfg;
-  return runsStraight(Graph, Placed.To.Offset, Placed.RunEnd.Offset)
+  return MayBePatched ||
+                 runsStraight(Graph, Placed.To.Offset, Placed.RunEnd.Offset)
              ? RunFate::Explained
              : RunFate::Mismatch;
 }
@@ -129,6 +138,15 @@ CodeLocation TraceValidator::skipFusedCompare(CodeLocation Source) const {
     Next.Offset += Compare->Length;
   std::optional<Transfer> Jump = transferAt(Next);
   return Jump && Jump->Kind == TransferKind::Conditional ? Next : Source;
+}
+
+/// A patch may put several instructions where the file has one.
+CodeLocation TraceValidator::findPatchedInstruction(CodeLocation Place) const {
+  if (Place.isKnown() && !isInPadding(Place))
+    if (const Cfg &Graph = Graphs[Place.Function]; !Graph.empty())
+      Place.Offset = std::max(
+          Graph.InstructionStarts.find_last_in(0, Place.Offset + 1), 0);
+  return Place;
 }
 
 /// Code that gets to \p Start is sure to get as far as this.
@@ -204,6 +222,9 @@ void TraceValidator::add(const CountedTrace &Counted,
                          const PlacedTrace &Placed) {
   const auto &[Key, Count] = Counted;
   auto [From, To, RunEnd] = Placed;
+  if (MayBePatched)
+    for (CodeLocation *Place : {&From, &To, &RunEnd})
+      *Place = findPatchedInstruction(*Place);
   From = skipFusedCompare(From);
   switch (Key.kind()) {
   case Trace::Kind::Taken:

@@ -31,6 +31,7 @@ private:
   std::optional<Transfer> transferAt(CodeLocation Source) const;
   BranchFate checkBranch(const Trace &Key, const PlacedTrace &Placed) const;
   RunFate checkRun(const Trace &Key, const PlacedTrace &Placed) const;
+  CodeLocation findPatchedInstruction(CodeLocation Place) const;
   bool isLoop(const PlacedTrace &Placed) const;
   CodeLocation skipFusedCompare(CodeLocation Source) const;
   CodeLocation nextTransfer(CodeLocation Start) const;
@@ -40,6 +41,10 @@ private:
               BranchFate Branch);
 
   const Binary &Program;
+  /// The kernel patches its code in place, in ways that change with each
+  /// release. So the hardware is believed where it differs from the file, as
+  /// long as a run stays in its function and a branch starts at one.
+  bool MayBePatched = Program.file().isOfKernel();
   const GraphSet &Graphs;
   const Decoder &Decode;
   FlowProfile &Result;

@@ -2,6 +2,7 @@
 
 #include "zbrs/Formats/OutputFormat.h"
 
+#include "Propeller/PropellerWriter.h"
 #include "Sample/DebugFile.h"
 #include "Sample/SourceProfile.h"
 
@@ -9,6 +10,8 @@
 #include "zbrs/Support/ShellQuote.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <filesystem>
 
 namespace zbrs {
 
@@ -19,7 +22,8 @@ constexpr OutputFormat Formats[] = {
      writeAsPreaggregated},
     {"llvm-sample", ".prof", OutputFormat::Encoding::LlvmBinary},
     {"llvm-sample-text", ".prof.txt", OutputFormat::Encoding::LlvmText},
-    {"gcc-afdo", ".afdo", OutputFormat::Encoding::Gcc}};
+    {"gcc-afdo", ".afdo", OutputFormat::Encoding::Gcc},
+    {"propeller", "", OutputFormat::Encoding::Propeller}};
 
 std::span<const OutputFormat> outputFormats() { return Formats; }
 
@@ -40,17 +44,55 @@ Error OutputFormat::check(const ElfFile &File,
              : Error::success();
 }
 
+std::vector<std::string> OutputFormat::listFiles(StringRef Path) const {
+  if (isPropeller())
+    return {(Path + "_cc_profile.txt").str(), (Path + "_ld_profile.txt").str()};
+  return {Path.str()};
+}
+
 Expected<size_t>
 OutputFormat::write(llvm::ArrayRef<const FlowProfile *> Profiles,
                     std::span<const std::string> DebugDirectories,
-                    raw_ostream &OS, std::vector<Diagnostic> &Warnings) const {
-  if (isForCompiler())
-    return writeSourceProfile(*this, Profiles, DebugDirectories, OS, Warnings);
-  WriteForBolt(*Profiles.front(), OS);
-  return Profiles.front()->original().listFunctions().size();
+                    StringRef Path, FileWriter WriteFile,
+                    std::vector<Diagnostic> &Warnings) const {
+  for (const FlowProfile *Profile : Profiles)
+    if (isForCompiler() && Profile->IsTranslated)
+      return fail(
+          formatv("llvm-bolt wrote '{0}', and a profile has the offsets "
+                  "of the file that it read",
+                  Profile->program().file().path()),
+          "name the binary as the linker wrote it");
+  if (isPropeller())
+    return writeForPropeller(*this, Profiles, DebugDirectories, Path, WriteFile,
+                             Warnings);
+  size_t Functions = 0;
+  if (Error Err = WriteFile(Path, [&](raw_ostream &OS) -> Error {
+        if (isForCompiler())
+          return writeSourceProfile(*this, Profiles, DebugDirectories, OS,
+                                    Warnings)
+              .moveInto(Functions);
+        WriteForBolt(*Profiles.front(), OS);
+        Functions = Profiles.front()->original().listFunctions().size();
+        return Error::success();
+      }))
+    return Err;
+  return Functions;
+}
+
+std::string OutputFormat::spellKernelUse(StringRef Path) const {
+  // The kernel's compiler runs in another directory.
+  std::error_code Ignored;
+  std::string Absolute = std::filesystem::absolute(Path.str(), Ignored);
+  return (isPropeller() ? "CLANG_PROPELLER_PROFILE_PREFIX="
+                        : "CLANG_AUTOFDO_PROFILE=") +
+         shellQuote(Absolute);
 }
 
 std::string OutputFormat::spellUse(StringRef Path) const {
+  if (std::vector<std::string> Files = listFiles(Path); isPropeller())
+    return formatv("-fbasic-block-sections=list={0} "
+                   "-Wl,--symbol-ordering-file={1}, without the address map",
+                   shellQuote(Files[0]), shellQuote(Files[1]));
   if (isForGcc())
     return "-fauto-profile=" + shellQuote(Path);
   return "-fprofile-sample-use=" + shellQuote(Path) +
@@ -59,7 +101,8 @@ std::string OutputFormat::spellUse(StringRef Path) const {
 
 std::optional<Diagnostic> warnOfCompilerName(StringRef Path) {
   for (const OutputFormat &Format : Formats)
-    if (Format.isForCompiler() && Path.ends_with(Format.Extension))
+    if (Format.isForCompiler() && !Format.isPropeller() &&
+        Path.ends_with(Format.Extension))
       return Diagnostic{formatv("'{0}' will hold a profile for llvm-bolt, "
                                 "which no compiler reads",
                                 Path),

@@ -16,7 +16,8 @@
 namespace zbrs {
 
 NamedBuild::NamedBuild(const ElfFile &File)
-    : Path(File.path()), Id(File.buildId()), Soname(File.soname()) {}
+    : Path(File.path()), Id(File.buildId()),
+      Soname(File.isOfKernel() ? File.kernelName() : File.soname()) {}
 
 /// "libz.so.1.3" and "libz-1.3.so" give "libz.so", and "app-v2.bolt" and
 /// "app.debug" give "app".
@@ -32,6 +33,9 @@ static std::string withoutVersion(StringRef Path) {
 }
 
 bool NamedBuild::isNamedLike(StringRef OtherPath) const {
+  // A digit in the name of a module is no version.
+  if (isKernelName(Soname))
+    return OtherPath == Soname || nameKernelFile(OtherPath) == Soname;
   llvm::SmallString<256> RealPath;
   if (llvm::sys::fs::real_path(Path, RealPath))
     RealPath = Path;

@@ -114,6 +114,8 @@ private:
   bool hasName(const ObjectCounts &Object) const {
     if (!Options.RecordedAs.empty())
       return llvm::is_contained(Options.RecordedAs, Object.Path);
+    if (File.isOfKernel())
+      return Object.Path == File.kernelName();
     StringRef Name = filename(Object.Path);
     return Name == filename(File.path()) || Name == filename(RealPath);
   }
@@ -150,14 +152,18 @@ private:
       return fail("no sampled file has a path that " + Setting::RecordedAs +
                       " gives",
                   listShares(Recording) + "spell the path as it is listed");
-    return fail(FailureKind::NotSampled,
-                formatv("no samples are in '{0}'{1}", File.path(),
-                        describeId(File.buildId())),
-                listShares(Recording) +
-                    "convert for one of these, or record a workload that runs "
-                    "the binary for longer\nif it ran under another name and "
-                    "has no build id, give that path to " +
-                    Setting::RecordedAs);
+    return fail(
+        FailureKind::NotSampled,
+        formatv("no samples are in '{0}'{1}", File.path(),
+                describeId(File.buildId())),
+        File.isOfKernel()
+            ? listShares(Recording) + "record a load that runs it, with " +
+                  Setting::Kernel
+            : listShares(Recording) +
+                  "convert for one of these, or record a workload that runs "
+                  "the binary for longer\nif it ran under another name and "
+                  "has no build id, give that path to " +
+                  Setting::RecordedAs);
   }
 
   const CountSet &Recording;

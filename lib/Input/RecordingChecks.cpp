@@ -22,13 +22,21 @@ static Error failNoSamples(const Stats &Totals) {
               "record a workload that runs for longer");
 }
 
+static Error failUnmappedKernel(StringRef Message, StringRef Remedy) {
+  return fail(
+      Message + ", and the recording does not say where that lay",
+      Remedy + "\nfor the kernel's profile, record with " + Setting::Kernel +
+          "; perf must be able to read the addresses in /proc/kallsyms");
+}
+
 Error checkHasSamples(const FoldedRecording &Recording) {
   const Stats &Totals = Recording.Totals;
   if (Totals.Counted || Totals.Unmapped)
     return Error::success();
   if (Totals.Kernel)
-    return fail("every sample is in the kernel",
-                "record a workload that spends time in its own code");
+    return failUnmappedKernel(
+        "every sample is in the kernel",
+        "record a workload that spends time in its own code");
   return failNoSamples(Totals);
 }
 
@@ -59,7 +67,8 @@ Error checkHasBranches(const FoldedRecording &Recording) {
                     " for a weaker profile of IP samples");
   }
   if (Totals.Kernel)
-    return fail("the branch stacks hold only kernel code", Remedy);
+    return failUnmappedKernel("the branch stacks hold only kernel code",
+                              Remedy);
   return fail("every branch stack is empty",
               "the machine that recorded has no working branch hardware; "
               "zbrs-record does without");

@@ -26,6 +26,12 @@ Error Optimizer::addTarget(const BinaryPaths &Paths) {
   Expected<std::unique_ptr<ElfFile>> File = ElfFile::load(Paths.Input);
   if (!File)
     return File.takeError();
+  if ((*File)->isOfKernel())
+    return fail(
+        "'" + Paths.Input +
+            "' is the kernel's, which is optimised by compiling it again",
+        "record it with 'zbrs-record --kernel', and make its AutoFDO and "
+        "Propeller profiles with zbrs-convert; docs/kernel.md has the steps");
   BinaryJob &Added = Targets.emplace_back(
       BinaryJob{Paths, Hooks, {LoadedBinary(std::move(*File))}});
   Binaries.emplace_back(Added.file());
@@ -153,19 +159,17 @@ Error Optimizer::checkFit(const BinaryJob &Each, double StaleShare) const {
   return Error::success();
 }
 
-/// Returns a warning if basic blocks should not be reordered. With IP samples
-/// llvm-bolt must guess edge counts, and with too few branches hot code looks
-/// cold. Either can give a slower layout than the compiler's.
+/// Returns a warning if basic blocks should not be reordered.
 static std::optional<Diagnostic>
 findReasonToKeepBlocks(const FlowProfile &Profile,
                        const TrainingOptions &Train) {
+  if (Profile.canGuideBlocks())
+    return std::nullopt;
   if (Profile.hasIpSamples())
     return Diagnostic{"the profile has IP samples and no branches, so by "
                       "default only functions are reordered",
                       "for the full gain, record branches: leave out " +
                           Setting::Source + " and " + Setting::Profile};
-  if (Profile.Quality.Amount.Data != Completeness::Level::TooLittle)
-    return std::nullopt;
   return Diagnostic{
       "with so little data, moving blocks could slow the program down, so by "
       "default only functions are reordered",

@@ -72,8 +72,13 @@ Error preparePaths(const OptimizeOptions &Options,
               claim(Flag, Path, Taken,
                     Options.HasOutputDirectory || Options.Binaries.size() > 1))
         return Err;
-  return claim(Setting::SavedProfile, Options.CompilerProfile, Taken,
-               Options.HasOutputDirectory);
+  if (!Options.CompilerProfile.empty())
+    for (const std::string &Path :
+         Options.SavedFormat->listFiles(Options.CompilerProfile))
+      if (Error Err = claim(Setting::SavedProfile, Path, Taken,
+                            Options.HasOutputDirectory))
+        return Err;
+  return Error::success();
 }
 
 Error linkSoname(const ElfFile &Library, const std::string &Output,

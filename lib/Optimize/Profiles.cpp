@@ -6,6 +6,8 @@
 #include "zbrs/Rewrite/Pins.h"
 #include "zbrs/Support/SignalRelay.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <cmath>
 
 namespace zbrs {
@@ -216,19 +218,22 @@ Error Optimizer::saveProfiles(StagedFiles Outputs) const {
     const OutputFormat &Format = *Options.SavedFormat;
     size_t Functions = Profiles.front()->listFunctions().size();
     std::vector<Diagnostic> Warnings;
-    Error Err = Outputs.write(
-        Path, [&, &Profiles = Profiles](raw_ostream &OS) -> Error {
-          using enum OutputFormat::Encoding;
-          if (Format.Kind != Fdata && Format.Kind != Yaml)
-            return Format
-                .write(Profiles, Options.DebugDirectories, OS, Warnings)
-                .moveInto(Functions);
-          writeSavedProfile(*Profiles.front(), /*AsYaml=*/Format.Kind == Yaml,
-                            OS);
-          return Error::success();
-        });
+    using enum OutputFormat::Encoding;
+    Error Err = Format.Kind == Fdata || Format.Kind == Yaml
+                    ? Outputs.write(Path,
+                                    [&, &Profiles = Profiles](raw_ostream &OS) {
+                                      writeSavedProfile(
+                                          *Profiles.front(),
+                                          /*AsYaml=*/Format.Kind == Yaml, OS);
+                                      return Error::success();
+                                    })
+                    : Format
+                          .write(Profiles, Options.DebugDirectories, Path,
+                                 std::bind_front(&StagedFiles::write, &Outputs),
+                                 Warnings)
+                          .moveInto(Functions);
     // The file is still worth saving, as zbrs reads the fdata in its comments.
-    if (Format.Kind == OutputFormat::Encoding::Yaml)
+    if (Format.Kind == Yaml)
       if (Error Misfit = checkYamlReader(Bolt.Version, Warnings))
         Warnings.push_back(
             {takeDiagnostic(std::move(Misfit)).Message,
@@ -237,7 +242,8 @@ Error Optimizer::saveProfiles(StagedFiles Outputs) const {
     if (Err)
       return Err;
     Steps.push_back(formatv("saved the profile of {0:N} function{1} as {2}",
-                            Functions, Functions == 1 ? "" : "s", Path));
+                            Functions, Functions == 1 ? "" : "s",
+                            llvm::join(Format.listFiles(Path), " and ")));
   }
   if (Error Err = Outputs.commit())
     return Err;

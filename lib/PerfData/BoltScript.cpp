@@ -152,6 +152,9 @@ Expected<uint64_t> writeBoltScript(Reader &Input, bool WritesIps,
                           : "the recording has no stacks of all taken branches",
                 "record with zbrs-record, or with 'perf record -j any,u'");
 
+  // BOLT takes the kernel's addresses as they are.
+  std::erase_if(Events,
+                [](const TaskEvent &Event) { return Event.Pid == KernelPid; });
   std::ranges::stable_sort(Events, {}, &TaskEvent::Time);
   if (Error Err = checkDisjoint(Events))
     return Err;

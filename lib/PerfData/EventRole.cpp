@@ -33,11 +33,15 @@ static BranchData kindOfStack(const perf_event_attr &Attr) {
 EventRole roleOf(const RecordingInfo &Info, size_t Event) {
   const perf_event_attr &Attr = (*Info.Events)[Event];
   bool IsIbs = isIbsOp(Info, Attr);
+  uint64_t Levels = Attr.branch_sample_type & PERF_SAMPLE_BRANCH_PLM_ALL;
   return {IsIbs ? BranchData::Single : kindOfStack(Attr),
           !(Attr.sample_type & PERF_SAMPLE_DATA_SRC) &&
               StringRef(Info.eventName(Event)).contains("mem-loads"),
           Attr.type == PERF_TYPE_SOFTWARE &&
-              (Attr.sample_type & PERF_SAMPLE_WEIGHT)};
+              (Attr.sample_type & PERF_SAMPLE_WEIGHT),
+          Levels ? bool(Levels & PERF_SAMPLE_BRANCH_USER) : !Attr.exclude_user,
+          Levels ? bool(Levels & PERF_SAMPLE_BRANCH_KERNEL)
+                 : !Attr.exclude_kernel};
 }
 
 } // namespace zbrs

@@ -84,12 +84,12 @@ FeatureBodies encodeFeatures(const Metadata &About,
   return Bodies;
 }
 
-std::string encodeBuildId(StringRef Path, const BuildId &Id) {
+std::string encodeBuildId(StringRef Path, const BuildId &Id, uint16_t Mode) {
   constexpr size_t PathOffset = 36;
   constexpr int32_t HostPid = -1;
   std::string Out;
   put(Out,
-      perf_event_header{0, PERF_RECORD_MISC_USER | MiscBuildIdSize,
+      perf_event_header{0, uint16_t(Mode | MiscBuildIdSize),
                         uint16_t(PathOffset + paddedSize(Path))},
       HostPid);
   putBuildId(Out, Id);

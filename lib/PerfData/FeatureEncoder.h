@@ -13,7 +13,7 @@ encodeFeatures(const Metadata &About,
                const std::vector<EventDescription> &Events);
 
 /// Returns one entry of Feature::BuildIds.
-std::string encodeBuildId(StringRef Path, const BuildId &Id);
+std::string encodeBuildId(StringRef Path, const BuildId &Id, uint16_t Mode);
 
 /// Adds nothing if \p Body is too long for a record, as a command line can be.
 void putFeatureRecord(std::string &Out, Feature Bit, StringRef Body);

@@ -2,6 +2,8 @@
 
 #include "FeatureParser.h"
 
+#include "KernelMappings.h"
+
 namespace zbrs {
 
 static std::string readString(ByteCursor &Cursor) {
@@ -18,8 +20,12 @@ bool parseBuildId(const RecordView &Record, RecordingInfo &Info) {
     return false;
   if ((Record.Header.misc & perf::MiscBuildIdSize) && Size < Id.size())
     Id = Id.first(Size);
+  StringRef Name = Cursor.readPadded(Cursor.rest().size());
+  bool IsOfKernel = (Record.Header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
+                    PERF_RECORD_MISC_KERNEL;
   if (BuildId Parsed(Id); !Parsed.empty())
-    Info.BuildIds[Cursor.readPadded(Cursor.rest().size()).str()].insert(Parsed);
+    Info.BuildIds[IsOfKernel ? perf::readKernelName(Name) : Name.str()].insert(
+        Parsed);
   return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include "ScriptLine.h"
 
+#include "KernelMappings.h"
+
 #include "zbrs/Support/Failure.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -166,8 +168,10 @@ std::optional<TaskLine> parseMappingLine(StringRef Text) {
   Map.File.Name = Fields.Rest.rtrim();
   if (Fields.Failed)
     return std::nullopt;
-  if (IsCode && Map.isInUserSpace())
-    Line.Change = std::move(Map);
+  if (std::optional<MapEvent> Read =
+          perf::readMapping(Line.Pid, std::move(Map));
+      Read && IsCode)
+    Line.Change = std::move(*Read);
   return Line;
 }
 

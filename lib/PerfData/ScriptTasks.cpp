@@ -40,9 +40,11 @@ void ScriptTasks::addMapping(TaskLine Line, uint64_t Time) {
     Events.push_back({Time, Pid, Pid, ExecEvent{}});
   if (!Line.Change)
     return;
-  ProcessOfThread[Line.Tid] = ProcessOfThread[Line.Pid] = Line.Pid;
-  ++MappingCounts[Line.Pid];
-  claim(Line.Pid, std::get<MapEvent>(*Line.Change));
+  if (Line.Pid != KernelPid) {
+    ProcessOfThread[Line.Tid] = ProcessOfThread[Line.Pid] = Line.Pid;
+    ++MappingCounts[Line.Pid];
+    claim(Line.Pid, std::get<MapEvent>(*Line.Change));
+  }
   Events.push_back({Time, Line.Pid, Line.Tid, std::move(*Line.Change)});
 }
 

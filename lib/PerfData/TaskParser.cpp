@@ -2,6 +2,8 @@
 
 #include "TaskParser.h"
 
+#include "KernelMappings.h"
+
 namespace zbrs {
 
 /// When one event asks for build ids, the kernel leaves the flag set for the
@@ -31,8 +33,8 @@ static void readFileIdentity(ByteCursor &Cursor, bool HasBuildId,
   Cursor.skip(2, sizeof(uint32_t)); // The protection and the flags.
 }
 
-static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header,
-                            const EventTable &Table) {
+static MapEvent readMappingFields(ByteCursor &Cursor, perf_event_header Header,
+                                  const EventTable &Table) {
   MapEvent Map;
   Map.Start = Cursor.read<RuntimeAddress>();
   Map.Size = Cursor.read<uint64_t>();
@@ -45,11 +47,10 @@ static MapEvent readMapping(ByteCursor &Cursor, perf_event_header Header,
   return Map;
 }
 
-static bool isUserCode(const MapEvent &Map, uint16_t Misc) {
-  unsigned Mode = Misc & PERF_RECORD_MISC_CPUMODE_MASK;
+static bool isHostCode(uint16_t Misc) {
   return !(Misc & PERF_RECORD_MISC_MMAP_DATA) &&
-         Mode != PERF_RECORD_MISC_KERNEL &&
-         Mode != PERF_RECORD_MISC_GUEST_KERNEL && Map.isInUserSpace();
+         (Misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
+             PERF_RECORD_MISC_GUEST_KERNEL;
 }
 
 bool parseTaskRecord(const RecordView &Record, const EventTable &Table,
@@ -80,9 +81,10 @@ bool parseTaskRecord(const RecordView &Record, const EventTable &Table,
       Add(ForkEvent{Pid, /*IsSynthesized=*/true});
     break;
   default:
-    if (MapEvent Map = readMapping(Cursor, Record.Header, Table);
-        isUserCode(Map, Misc))
-      Add(std::move(Map));
+    if (std::optional<MapEvent> Map = perf::readMapping(
+            Pid, readMappingFields(Cursor, Record.Header, Table));
+        Map && isHostCode(Misc))
+      Add(std::move(*Map));
   }
   return !Cursor.failed();
 }

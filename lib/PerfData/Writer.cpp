@@ -5,6 +5,7 @@
 #include "Compressor.h"
 #include "Encoding.h"
 #include "FeatureEncoder.h"
+#include "KernelMappings.h"
 
 #include "zbrs/Support/Failure.h"
 
@@ -151,14 +152,20 @@ static StringRef fitPath(StringRef Path) {
   return Path.size() < PATH_MAX ? Path : "//toolong";
 }
 
+static uint16_t modeOf(TaskId Task) {
+  return Task.Pid == KernelPid ? PERF_RECORD_MISC_KERNEL
+                               : PERF_RECORD_MISC_USER;
+}
+
 void Writer::addBuildId(TaskId Task, const MapEvent &Map) {
-  if (Options.OnMapping)
+  if (Options.OnMapping && Task.Pid != KernelPid)
     Options.OnMapping(pid_t(Task.Tid), Map);
-  StringRef Path = fitPath(Map.File.Name);
+  std::string Path = Task.Pid == KernelPid ? spellKernelName(Map.File.Name)
+                                           : fitPath(Map.File.Name).str();
   const BuildId &Id = Map.File.Id;
   if (Options.IsPipe || IsFull || !BuildIds.emplace(Path, Id).second)
     return;
-  std::string Entry = encodeBuildId(Path, Id);
+  std::string Entry = encodeBuildId(Path, Id, modeOf(Task));
   FeatureSize += Entry.size();
   if (!fits())
     encodeHeld(Held.size());
@@ -172,7 +179,9 @@ void Writer::addSample(Stamp At, RuntimeAddress Ip,
                        uint64_t Weight) {
   uint64_t Type = Events.front().Attr.sample_type;
   assert((Type & ~uint64_t(PERF_SAMPLE_WEIGHT)) == StackSampleType);
-  size_t Start = beginRecord(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+  size_t Start =
+      beginRecord(PERF_RECORD_SAMPLE, isKernel(Ip) ? PERF_RECORD_MISC_KERNEL
+                                                   : PERF_RECORD_MISC_USER);
   put(Held, Ip, At.Task, At.Time, uint64_t(NewestFirst.size()));
   Held.append(reinterpret_cast<const char *>(NewestFirst.data()),
               NewestFirst.size_bytes());
@@ -181,14 +190,16 @@ void Writer::addSample(Stamp At, RuntimeAddress Ip,
   endRecord(Start);
 }
 
-void Writer::addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
+void Writer::addMapping(Stamp At, MapEvent Map, uint32_t Protection,
                         uint32_t Flags) {
-  const BuildId &Id = Map.File.Id;
+  BuildId Id = Map.File.Id;
   if (!Id.empty())
     addBuildId(At.Task, Map);
+  if (At.Task.Pid == KernelPid)
+    Map = spellKernelMapping(std::move(Map));
   size_t Start = beginRecord(
-      PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER |
-                             (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
+      PERF_RECORD_MMAP2,
+      modeOf(At.Task) | (Id.empty() ? 0 : PERF_RECORD_MISC_MMAP_BUILD_ID));
   put(Held, At.Task, Map.Start, Map.Size, Map.Offset);
   if (Id.empty()) {
     put(Held, /*Device*/ uint64_t(0), Map.File.Inode,

@@ -14,7 +14,7 @@ struct DefaultRates {
   uint64_t Frequency; ///< For all other events.
 };
 
-enum class Density { Continuous, Usual, Training };
+enum class Density { Continuous, WholeKernel, Usual, Training };
 
 /// Leaves room for a program to sample twice as fast as a typical one before
 /// it meets \p Limit, the kernel's samples a second, and is throttled.

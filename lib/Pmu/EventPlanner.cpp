@@ -50,15 +50,22 @@ std::string EventPlanner::ibsEvent() const {
 }
 
 std::string EventPlanner::defaultEvent() const {
+  std::string Level = Wanted.Kernel ? "k" : "u";
   if (Result.Source == SourceKind::Brs)
-    return "cpu/branch-brs/u";
+    return "cpu/branch-brs/" + Level;
   if (Result.Source == SourceKind::Ibs)
-    return ibsEvent();
+    return ibsEvent() +
+           (Wanted.Kernel && Host.findPmu("ibs_op")->Formats.contains("swfilt")
+                ? Level
+                : "");
   // Stacks by taken branches give counts, where those by cycles give time. Only
   // AMD has one code for that event on all its parts.
   if (Result.Source == SourceKind::Lbr && Host.Cpu.isAmd())
-    return "cpu/event=0xc4/u";
-  return Host.corePmus().empty() ? "cpu-clock:u" : "cycles:u";
+    return "cpu/event=0xc4/" + Level;
+  // Too many of the kernel's cycles go to waiting for time to stand for counts.
+  if (Result.Source == SourceKind::Lbr && Wanted.Kernel)
+    return "branches:k";
+  return (Host.corePmus().empty() ? "cpu-clock:" : "cycles:") + Level;
 }
 
 /// A period is better than a frequency wherever one is known to suit: at a
@@ -69,6 +76,7 @@ void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   // A clock's interrupts are dearer than a PMU's, and show no branches.
   DefaultRates Rates =
       chooseDefaultRates(Wanted.IsContinuous              ? Density::Continuous
+                         : Wanted.Kernel                  ? Density::WholeKernel
                          : Wanted.IsTraining && Event.Pmu ? Density::Training
                                                           : Density::Usual,
                          Host.Rights.MaxFrequency);
@@ -76,7 +84,9 @@ void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   if (Event.Head == "ibs_op") {
     Attr.sample_period = Rates.IbsPeriod;
   } else if (Result.Source == SourceKind::Brs ||
-             Event.Planned.CountsTakenBranches) {
+             Event.Planned.CountsTakenBranches ||
+             (Wanted.Kernel &&
+              Event.Planned.counts(PERF_COUNT_HW_BRANCH_INSTRUCTIONS))) {
     Attr.sample_period = Rates.BranchPeriod;
   } else if (Event.Planned.countsCycles()) {
     Attr.sample_period = Rates.CyclePeriod;
@@ -298,6 +308,13 @@ static bool seesUserCode(const ParsedEvent &Event) {
              : !Attr.exclude_user;
 }
 
+static bool seesKernelCode(const ParsedEvent &Event) {
+  const perf_event_attr &Attr = Event.Planned.Attr;
+  return !Attr.exclude_kernel &&
+         (!Attr.branch_sample_type ||
+          (Attr.branch_sample_type & PERF_SAMPLE_BRANCH_KERNEL));
+}
+
 Error EventPlanner::plan() {
   Expected<uint64_t> Filter = parseBranchFilter(Wanted);
   if (!Filter)
@@ -317,11 +334,12 @@ Error EventPlanner::plan() {
     if (Error Err = checkStacks(*Filter))
       return Err;
   }
-  if (std::ranges::none_of(Events, seesUserCode))
+  if (!Wanted.Kernel && std::ranges::none_of(Events, seesUserCode))
     Result.Warnings.push_back(
         {"no user code is recorded, so zbrs-convert can make no profile of it",
          "add 'u' to the levels of " + Setting::Event + " and " +
-             Setting::BranchFilter + ", or leave out the 'k'"});
+             Setting::BranchFilter + ", or for the kernel's profile, pass " +
+             Setting::Kernel});
   if (Wanted.Memory) {
     const PmuDevice *Ibs = Host.findPmu("ibs_op");
     if (Error Err = Ibs ? addIbsLoads(*Ibs) : addPebsLoads())
@@ -332,6 +350,13 @@ Error EventPlanner::plan() {
       return Err;
     Result.Events.push_back(Event.Planned);
   }
+  Result.MapsKernel = Wanted.Kernel;
+  if (Wanted.Kernel && std::ranges::none_of(Events, seesKernelCode))
+    return failUsage(
+        Setting::Kernel +
+            " is for the kernel, which the event or the filter leaves out",
+        "give " + Setting::Event + " and " + Setting::BranchFilter +
+            " the level 'k', or leave them out");
   Result.PerfFlags = perfFlags();
   return Error::success();
 }

@@ -16,6 +16,10 @@ static Error checkUsage(const Request &Wanted) {
     return failUsage(Setting::Period + " and " + Setting::Frequency +
                          " both say how often to sample",
                      "leave out one of the two");
+  if (Wanted.Kernel && Wanted.Memory)
+    return failUsage(
+        "the kernel's loads are not counted, as they would tell where it lay",
+        "leave out " + Setting::Loads);
   if (Wanted.LoadLatency && !Wanted.Memory)
     return failUsage(Setting::LoadLatency + " has no meaning without " +
                          Setting::Loads,
@@ -51,6 +55,11 @@ static std::string remedyForWholeCpus(const Machine &Host) {
 /// Refuses what would make software record something else than was asked.
 static Error checkSoftware(const Request &Wanted, const std::string &Source,
                            const Machine &Host, uint64_t Filter) {
+  if (Wanted.Kernel)
+    return fail(
+        "the " + Source +
+            " source cannot record the kernel, as it follows only user code",
+        remedyForWholeCpus(Host));
   if (Host.Cpu.isArm())
     return fail("the " + Source + " source needs an x86-64 processor",
                 hasStack(Host)

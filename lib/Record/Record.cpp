@@ -172,12 +172,15 @@ Error Recorder::collect(SignalRelay &Relay) {
   Expected<std::vector<unsigned>> Cpus = readOnlineCpus(Options.Sysroot);
   if (!Cpus)
     return Cpus.takeError();
-  CollectorOptions Setup{Options.Targets, std::move(*Cpus), Options.RingPages,
+  CollectorOptions Setup{Options.Targets,
+                         std::move(*Cpus),
+                         Options.RingPages,
                          [&](int Code, const PlannedEvent &Event, pid_t Tid) {
                            return explainOpenFailure(Code, Event, Tid,
                                                      Host.Rights);
                          },
-                         Options.Lengths};
+                         Options.Lengths,
+                         Options.Sysroot};
   if (Setup.Targets.Scope == Target::Kind::Command)
     Setup.Targets.Pids = {Program->pid()};
 

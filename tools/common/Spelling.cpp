@@ -135,6 +135,8 @@ static Spelling spellingOf(Setting Which, StringRef Tool) {
     return {"--cgroup", "record"};
   case Setting::KeepSize:
     return {"--keep-size", "record"};
+  case Setting::Kernel:
+    return {"--kernel", "record"};
   case Setting::Since:
     return {"--since", "optimize convert merge report"};
   }

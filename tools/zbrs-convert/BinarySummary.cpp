@@ -37,7 +37,8 @@ BinarySummary summarize(const FlowProfile &Flow,
                             Code.keepsRelocations() || Code.hasMovedFunctions(),
                         .IsOptimised = Code.isOptimised(),
                         .IsUnstripped = File.isUnstripped(),
-                        .IsStripped = !File.findSection(".symtab")};
+                        .IsStripped = !File.findSection(".symtab"),
+                        .IsOfKernel = File.isOfKernel()};
   for (const LoadCount &Load : Flow.Loads)
     Summary.LoadsInside += Load.Count;
 
@@ -61,7 +62,7 @@ BinarySummary summarize(const FlowProfile &Flow,
                  File.path()),
          "for a full profile, record the original, or a file that was "
          "optimised without inlining"});
-  if (!Summary.HasRelocations)
+  if (!Summary.HasRelocations && !Summary.IsOfKernel)
     Warnings.push_back(
         {formatv("{0}'{1}' has no relocations, so llvm-bolt cannot "
                  "reorder its functions",

@@ -12,6 +12,10 @@ struct ProfileOutput {
   const OutputFormat *Format; ///< Null for counts.
   std::string Path;
   size_t Functions = 0; ///< How many it has, once it is written.
+
+  std::vector<std::string> listFiles() const {
+    return Format ? Format->listFiles(Path) : std::vector{Path};
+  }
 };
 
 struct BinarySummary {
@@ -27,6 +31,7 @@ struct BinarySummary {
   bool IsOptimised = false;
   bool IsUnstripped = false; ///< See ElfFile::isUnstripped().
   bool IsStripped = false;
+  bool IsOfKernel = false;
 };
 
 BinarySummary summarize(const FlowProfile &Flow,

@@ -6,6 +6,7 @@
 
 #include "zbrs/Counts/CountsFile.h"
 #include "zbrs/Elf/SeparateDebug.h"
+#include "zbrs/Input/KernelSearch.h"
 #include "zbrs/Rewrite/BoltOptions.h"
 #include "zbrs/Support/AtomicOutput.h"
 
@@ -30,11 +31,12 @@ private:
   void endStage(StageTime &Stage);
   Error load(LoadedBinary &Binary, llvm::ArrayRef<SampledFile> Sampled) const;
   Error read(std::vector<LoadedBinary> &Binaries);
-  Error giveUp(Error Err);
+  Error giveUp(Error Err, const ElfFile *File);
+  Error addKernelFiles(std::vector<LoadedBinary> &Binaries);
   Error noteTotals();
   Error checkOutputs(std::span<const ProfileOutput> Outputs) const;
   std::vector<ProfileOutput> nameOutputs(StringRef Path, const BuildId &Id);
-  Error write(const FlowProfile &Profile, StringRef Name);
+  Error write(llvm::ArrayRef<const FlowProfile *> Profiles, StringRef Name);
   Error convertNamed(std::vector<LoadedBinary> Binaries);
   Error convertAll();
   Error writeCounts();
@@ -44,6 +46,8 @@ private:
   std::vector<InputFile> Files;
   /// Those of all the binaries and inputs, which no output may replace.
   std::vector<std::string> ReadPaths = Options.Binaries;
+  /// The directories and modules, which are opened once the samples are known.
+  std::vector<std::string> KernelPaths;
   ProfileInputs Inputs;
   ConvertSummary Summary;
   llvm::StringSet<> UsedNames;
@@ -54,9 +58,9 @@ private:
 
 Error Converter::checkOutputs(std::span<const ProfileOutput> Outputs) const {
   for (const ProfileOutput &Output : Outputs)
-    if (Error Err =
-            checkNotOverwritten(Setting::Output, Output.Path, ReadPaths))
-      return Err;
+    for (const std::string &Path : Output.listFiles())
+      if (Error Err = checkNotOverwritten(Setting::Output, Path, ReadPaths))
+        return Err;
   return Error::success();
 }
 
@@ -68,11 +72,18 @@ void Converter::endStage(StageTime &Stage) {
   StageStart = Now;
 }
 
-/// Of several binaries, one that fails does not stop the others.
-Error Converter::giveUp(Error Err) {
-  if (Options.Binaries.size() == 1)
+/// Of several binaries, one that fails does not stop the profiles of the
+/// others. A shared profile may lack only modules, and files that did not run.
+Error Converter::giveUp(Error Err, const ElfFile *File) {
+  if (Options.Binaries.size() == 1 && KernelPaths.empty())
     return Err;
-  Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
+  if (!Options.sharesOutput())
+    Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
+  else if (File && (File->isModule() || hasKind(Err, FailureKind::NotSampled)))
+    Warnings.push_back(takeDiagnostic(
+        locate("'" + File->path() + "' is left out", std::move(Err))));
+  else
+    return Err;
   return Error::success();
 }
 
@@ -124,7 +135,9 @@ Error Converter::read(std::vector<LoadedBinary> &Binaries) {
       Summary.Failures.push_back(takeDiagnostic(std::move(Err)));
     else
       Usable.push_back(std::move(Binary));
-  IsAbandoned = Usable.empty() && !Options.Binaries.empty();
+  IsAbandoned =
+      !Summary.Failures.empty() &&
+      (Options.sharesOutput() || (Usable.empty() && KernelPaths.empty()));
   Reader.wait();
   endStage(Summary.Reading);
   Binaries = std::move(Usable);
@@ -178,40 +191,86 @@ std::vector<ProfileOutput> Converter::nameOutputs(StringRef Path,
   return Outputs;
 }
 
-Error Converter::write(const FlowProfile &Profile, StringRef Name) {
-  const ElfFile &File = Profile.program().file();
+Error Converter::write(llvm::ArrayRef<const FlowProfile *> Profiles,
+                       StringRef Name) {
+  const ElfFile &File = Profiles.front()->program().file();
   endStage(Summary.Attributing);
   std::vector<ProfileOutput> Outputs = Options.Directory.empty()
                                            ? Options.Outputs
                                            : nameOutputs(Name, File.buildId());
   if (Error Err = checkOutputs(Outputs))
     return Err;
+  auto WriteFile = [](StringRef Path,
+                      llvm::function_ref<Error(raw_ostream &)> Write) {
+    return writeAtomically(Path, Write);
+  };
   for (ProfileOutput &Output : Outputs)
-    if (Error Err = writeAtomically(Output.Path, [&](raw_ostream &OS) {
-          return Output.Format
-              ->write(&Profile, Options.DebugDirectories, OS, Warnings)
-              .moveInto(Output.Functions);
-        }))
+    if (Error Err = Output.Format
+                        ->write(Profiles, Options.DebugDirectories, Output.Path,
+                                WriteFile, Warnings)
+                        .moveInto(Output.Functions))
       return Err;
+  for (const FlowProfile *Profile : Profiles.drop_back())
+    Summary.Binaries.push_back(summarize(*Profile, {}, Inputs, Warnings));
   Summary.Binaries.push_back(
-      summarize(Profile, std::move(Outputs), Inputs, Warnings));
+      summarize(*Profiles.back(), std::move(Outputs), Inputs, Warnings));
   endStage(Summary.Writing);
   return Error::success();
 }
 
+/// With no KernelPaths, this only says which modules the profile lacks.
+Error Converter::addKernelFiles(std::vector<LoadedBinary> &Binaries) {
+  bool NamesKernel = llvm::any_of(Binaries, [](const LoadedBinary &Each) {
+    return Each.file().isOfKernel();
+  });
+  if (!Inputs.Sum ||
+      (KernelPaths.empty() && !(NamesKernel && Options.sharesOutput())))
+    return Error::success();
+  auto Found = findKernelFiles(KernelPaths, *Inputs.Sum, Binaries, Warnings);
+  if (!Found)
+    return Found.takeError();
+  for (LoadedBinary &Each : *Found) {
+    ReadPaths.push_back(Each.file().path().str());
+    if (Error Err = load(Each, {})) {
+      if (Error Fatal = giveUp(std::move(Err), &Each.file()))
+        return Fatal;
+    } else {
+      Binaries.push_back(std::move(Each));
+    }
+  }
+  return Error::success();
+}
+
 Error Converter::convertNamed(std::vector<LoadedBinary> Binaries) {
+  if (Error Err = addKernelFiles(Binaries))
+    return Err;
   LoadOptions Loading = Options.Loading;
   if (Binaries.size() > 1)
     for (const LoadedBinary &Each : Binaries)
       Loading.Peers.emplace_back(Each.file());
+  std::vector<FlowProfile> Shared;
   for (LoadedBinary &Each : Binaries) {
-    LoadedBinary Binary = std::move(Each); // Its graphs go with its profile.
     Expected<FlowProfile> Profile =
-        loadProfile(Binary, Inputs, Loading, Warnings);
-    if (Error Err = Profile ? write(*Profile, Binary.file().path())
-                            : giveUp(Profile.takeError()))
+        loadProfile(Each, Inputs, Loading, Warnings);
+    if (Profile && Options.sharesOutput()) {
+      Shared.push_back(std::move(*Profile));
+      continue;
+    }
+    if (Error Err = Profile ? write(&*Profile, Each.file().path())
+                            : giveUp(Profile.takeError(), &Each.file()))
       return Err;
+    Each = LoadedBinary(); // Its graphs go with its profile.
   }
+  if (!Shared.empty())
+    if (Error Err = write(llvm::to_vector_of<const FlowProfile *>(
+                              llvm::make_pointer_range(Shared)),
+                          ""))
+      return Err;
+  if (Summary.Binaries.empty() && Summary.Failures.empty())
+    return fail(Inputs.Name + ": none of the named files has a profile",
+                "a directory stands for vmlinux and the modules in it, which "
+                "are recorded with " +
+                    Setting::Kernel);
   Inputs.warnOfUnused(Warnings);
   return Error::success();
 }
@@ -241,7 +300,7 @@ Error Converter::convertAll() {
            Cause.Note.empty()
                ? "say where the file that ran is with --symfs or --buildid-dir"
                : Cause.Note});
-    } else if (Error Err = write(Profile, File.RecordedPath)) {
+    } else if (Error Err = write(&Profile, File.RecordedPath)) {
       return Err;
     }
   }
@@ -273,9 +332,13 @@ Expected<ConvertSummary> Converter::run() {
   // The binaries come first, so that a wrong one is refused at once.
   std::vector<LoadedBinary> Binaries;
   for (const std::string &Path : Options.Binaries)
-    if (Expected<LoadedBinary> Opened = LoadedBinary::open(Path))
+    if (llvm::sys::fs::is_directory(Path) ||
+        (Options.Binaries.size() > 1 &&
+         !moduleOf(nameKernelFile(Path)).empty()))
+      KernelPaths.push_back(Path);
+    else if (Expected<LoadedBinary> Opened = LoadedBinary::open(Path))
       Binaries.push_back(std::move(*Opened));
-    else if (Error Err = giveUp(Opened.takeError()))
+    else if (Error Err = giveUp(Opened.takeError(), nullptr))
       return Err;
   if (!Options.Directory.empty())
     if (std::error_code Code =
@@ -286,8 +349,9 @@ Expected<ConvertSummary> Converter::run() {
   if (Error Err = read(Binaries))
     return Err;
   if (Error Err = Options.writesCounts() ? writeCounts()
-                  : Binaries.empty()     ? convertAll()
-                                         : convertNamed(std::move(Binaries)))
+                  : Options.Binaries.empty()
+                      ? convertAll()
+                      : convertNamed(std::move(Binaries)))
     return Err;
   return std::move(Summary);
 }

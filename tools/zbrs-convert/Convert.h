@@ -13,7 +13,9 @@ struct ConvertOptions {
   /// The inputs are BOLT's pre-aggregated text, of the one binary.
   bool IsPreaggregated = false;
 
-  /// One, unless there is a Directory. With none, every sampled file is sought.
+  /// One, unless there is a Directory or the profile is a compiler's. With
+  /// none, every sampled file is sought. A directory stands for the kernel's
+  /// files in it.
   std::vector<std::string> Binaries;
   LoadOptions Loading;
   bool AllowStripped = false;
@@ -39,6 +41,12 @@ struct ConvertOptions {
   /// Counts are of no one binary, and are then the only output.
   bool writesCounts() const {
     return !Outputs.empty() && !Outputs.front().Format;
+  }
+  /// Whether the one output is for a compiler, and so can cover several
+  /// binaries.
+  bool sharesOutput() const {
+    return Directory.empty() && Outputs.size() == 1 && Outputs.front().Format &&
+           Outputs.front().Format->isForCompiler();
   }
   bool countsIps() const { return Inputs.Use == SampleUse::Ips; }
 };

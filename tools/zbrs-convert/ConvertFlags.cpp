@@ -6,6 +6,7 @@
 #include "Perf2boltFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 namespace zbrs {
@@ -17,7 +18,8 @@ constexpr const char *Usage =
 
 Turns the branch stacks in a recording into a profile of BINARY, a program or a
 shared library, for 'llvm-bolt -data' or for a compiler. It takes perf2bolt's
-flags too.
+flags too. A compiler's profile can be of several: for the kernel, name vmlinux
+and its modules, or directories that hold them.
 )";
 
 constexpr StringRef Example =
@@ -64,7 +66,8 @@ void ConvertFlags::addTo(CommandLine &Flags) {
 
   Flags.section("Output");
   Flags.text("output,o", "FILE", Output,
-             "the profile to write; '-' is standard output");
+             "the profile to write, or for propeller the prefix of its two "
+             "files; '-' is standard output");
   Flags.text(
       "profile-format", "NAME", Format,
       (listOutputFormats() +
@@ -134,6 +137,9 @@ Error ConvertFlags::chooseOutputs() {
   if (!Options.Directory.empty() && !(Output + YamlOutput).empty())
     return failUsage("--output-dir names the profiles itself",
                      "leave out -o and -w; --profile-format picks the format");
+  if (Chosen->isPropeller() && Output == "-")
+    return failUsage("Propeller's profile is two files",
+                     "give -o the prefix of their names");
   if (!Output.empty() && Output == YamlOutput && Output != "/dev/null")
     return failUsage("-o and -w name the same file",
                      "for YAML alone, give only -w");
@@ -173,13 +179,16 @@ Error ConvertFlags::checkBinaries() const {
   if (Options.writesCounts() || !Options.ScriptPath.empty())
     return Error::success();
   size_t Count = Options.Binaries.size();
-  if (Count != 1 && Options.Directory.empty())
+  bool IsOne =
+      Count == 1 && !llvm::sys::fs::is_directory(Options.Binaries.front());
+  if (!IsOne && Options.Directory.empty() && !(Count && Options.sharesOutput()))
     return failUsage("name one binary",
-                     Example + "\nfor several binaries, use --output-dir; for "
+                     Example + "\nfor several binaries, use --output-dir or a "
+                               "compiler's --profile-format; for "
                                "several inputs, repeat -p");
-  if (Count != 1 && Options.IsPreaggregated)
+  if (!IsOne && Options.IsPreaggregated)
     return failUsage("pre-aggregated text is of one binary", "name that one");
-  if (Count != 1 && !Options.Loading.Match.RecordedAs.empty())
+  if (!IsOne && !Options.Loading.Match.RecordedAs.empty())
     return failUsage("--recorded-as is about one binary", "name that one");
   if (Options.Outputs.empty())
     return failUsage("name the profile to write with -o", Example);

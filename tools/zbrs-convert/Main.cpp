@@ -7,6 +7,8 @@
 
 #include "zbrs/Support/ShellQuote.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <csignal>
 
 using namespace zbrs;
@@ -23,6 +25,11 @@ static void printNextCommand(const Console &Out, const BinarySummary &Binary) {
     return To.Path != "-" && To.Path != "/dev/null";
   });
   if (Usable == Binary.Outputs.end())
+    return;
+  if (Usable->Format->isForCompiler() && Binary.IsOfKernel)
+    return Out.say("next: build the kernel again, with " +
+                   Usable->Format->spellKernelUse(Usable->Path));
+  if (Binary.IsOfKernel)
     return;
   if (Usable->Format->isForCompiler())
     return Out.say("next: compile it again, with the same flags and " +
@@ -79,7 +86,8 @@ static void printTotals(const Console &Out, const Stats &Totals,
 }
 
 static void printSummary(const Console &Out, const ConvertSummary &Summary,
-                         bool HasIpSamples) {
+                         const ConvertOptions &Options) {
+  bool HasIpSamples = Options.countsIps();
   const BinarySummary *Only =
       Summary.Binaries.size() == 1 ? &Summary.Binaries.front() : nullptr;
   if (Summary.Totals)
@@ -99,10 +107,10 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
     Out.say(Binary.Quality.Amount.describe());
     for (const ProfileOutput &Output : Binary.Outputs)
       Out.say(formatv("wrote {0} to {1}", countOf(Output.Functions, "function"),
-                      Output.Path));
+                      llvm::join(Output.listFiles(), " and ")));
   }
-  if (Only)
-    printNextCommand(Out, *Only);
+  if (Only || Options.sharesOutput())
+    printNextCommand(Out, Summary.Binaries.back());
 }
 
 static void printTimes(const Console &Out, const ConvertSummary &Summary) {
@@ -170,7 +178,7 @@ static Error run(const Console &Out, int Argc, char **Argv) {
     return Summary.takeError();
   if (Options.ShowsTimes)
     printTimes(Out, *Summary);
-  printSummary(Out, *Summary, Options.countsIps());
+  printSummary(Out, *Summary, Options);
   if (Options.writesCounts())
     Out.say(formatv("wrote the counts of {0} to {1}",
                     countOf(Summary->Recordings, "recording"),

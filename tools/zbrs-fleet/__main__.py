@@ -84,7 +84,8 @@ def make_parser() -> Parser:
     flag("-f", "--input-files", metavar="FILE", action="append", default=[],
          help="a list of recordings, one on each line")
     flag("-b", "--binary", metavar="FILE", action="append", default=[],
-         help="the program or library; with --output-dir, any number")
+         help="the program or library; with --output-dir or for a compiler, "
+         "any number")
     flag("--old-binary", metavar="FILE", action="append", default=[],
          help="an earlier build that a recording is of, or a directory of "
          "them")
@@ -100,9 +101,9 @@ def make_parser() -> Parser:
          "every sampled file that can be found")
     flag("--profile-format", metavar="NAME", default="fdata",
          choices=["fdata", "yaml", "preagg", "llvm-sample",
-                  "llvm-sample-text", "gcc-afdo", "counts"],
+                  "llvm-sample-text", "gcc-afdo", "propeller", "counts"],
          help="fdata (default), yaml, preagg, llvm-sample, llvm-sample-text, "
-         "gcc-afdo, or counts, which needs no binary")
+         "gcc-afdo, propeller, or counts, which needs no binary")
     flag = parser.add_argument_group("Cluster").add_argument
     flag("--scheduler", metavar="NAME",
          help=f"tls://HOST:PORT (default: start a cluster on {LOOPBACK})")
@@ -148,7 +149,9 @@ def check_files(options: argparse.Namespace) -> None:
         if options.binary or options.output_dir:
             raise Failure("counts are of every sampled file",
                           "leave out -b and --output-dir")
-    elif options.output and len(options.binary) != 1:
+    elif options.output and (
+            not options.binary or len(options.binary) > 1
+            and options.profile_format in ["fdata", "yaml", "preagg"]):
         raise Failure("name one binary with -b",
                       "for several, use --output-dir")
     if options.since is not None:

@@ -18,6 +18,8 @@ public:
   Expected<std::optional<ContinuousOptions>>
   applyTo(RecordOptions &Recording) const;
 
+  bool namesCgroup() const { return !CgroupName.empty(); }
+
 private:
   Error checkRecording(const RecordOptions &Recording) const;
 

@@ -34,6 +34,7 @@ writes counts files for 'zbrs-optimize --profile DIR'.
 Examples:
   zbrs-record -o perf.data -- ./app input.txt
   zbrs-record -p 1234 --duration=30 -z
+  zbrs-record --kernel -- ./load-test
   zbrs-record --cgroup nginx.service --output-dir /var/lib/zbrs/nginx
 )";
 
@@ -114,6 +115,8 @@ static Expected<std::optional<RecordJob>> parseFlags(const Console &Out,
   Options.Wanted = Source.Wanted;
   Options.Sysroot = Source.Sysroot;
   Options.Invocation.assign(Argv, Argv + Argc);
+  if (Options.Wanted.Kernel && !Continuing.namesCgroup())
+    Session.recordWholeMachine();
   if (Error Err = Session.applyTo(Options))
     return Err;
   if (Error Err = checkTracingFlags(Options))
@@ -128,6 +131,9 @@ static Expected<std::optional<RecordJob>> parseFlags(const Console &Out,
       return Err;
     return std::nullopt;
   }
+  if (Source.SelfTest && Options.Wanted.Kernel)
+    return failUsage("--self-test records a program, and not the kernel",
+                     "leave out --kernel");
   if (Source.SelfTest) {
     if (Error Err = runSelfTest(Out, std::move(Options)))
       return Err;
@@ -199,16 +205,20 @@ static void reportNextStep(const Console &Out, const RecordOptions &Options,
   }
   if (Result.IsPipe)
     return; // The next command is at its other end.
+  std::string Ips =
+      traitsOf(Result.Source).Yields == SourceTraits::Sample::Ip ? "-ba " : "";
+  if (Options.Wanted.Kernel)
+    return Out.say(formatv("next: zbrs-convert {0}KERNEL-BUILD-DIRECTORY -p "
+                           "{1} --profile-format=llvm-sample -o kernel.prof",
+                           Ips, quotePath(Options.Output)));
   std::string Program = Result.Program.empty() ? "PROGRAM" : Result.Program;
   std::string Profile = (llvm::sys::path::filename(Program) + ".fdata").str();
   std::optional<std::string> Binary =
       Result.Program.empty() ? Program : nameConvertible(Out, Program);
   if (!Binary)
     return;
-  Out.say(formatv(
-      "next: zbrs-convert {0}{1} -p {2} -o {3}",
-      traitsOf(Result.Source).Yields == SourceTraits::Sample::Ip ? "-ba " : "",
-      *Binary, quotePath(Options.Output), quotePath(Profile)));
+  Out.say(formatv("next: zbrs-convert {0}{1} -p {2} -o {3}", Ips, *Binary,
+                  quotePath(Options.Output), quotePath(Profile)));
 }
 
 static std::string

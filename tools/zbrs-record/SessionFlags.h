@@ -19,6 +19,8 @@ public:
   /// The same in the words of "perf record", ending with \p Command.
   std::vector<std::string> spellForPerf(std::vector<std::string> Command) const;
 
+  void recordWholeMachine() { AllCpus |= Pids.empty() && Cpus.empty(); }
+
 private:
   Error applyTarget(Target &Targets) const;
 

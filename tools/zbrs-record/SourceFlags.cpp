@@ -21,6 +21,9 @@ void SourceFlags::addTo(CommandLine &Flags) {
              "later, Intel, Arm) and soft (any x86-64); step single-steps, ibs "
              "gives single branches "
              "on AMD, and ip IP samples");
+  Flags.flag("kernel", Wanted.Kernel,
+             "the kernel and its modules, in place of user code; on the whole "
+             "machine, unless -p, -C or --cgroup says otherwise");
   Flags.list("event,e", "EVENT", Wanted.Events,
              "the event that triggers a sample, as perf spells it");
   Rate.addTo(Flags);

@@ -68,7 +68,8 @@ public:
     constexpr uint64_t SamplePeriod = 250'000; // As perf's default rate.
     auto Now = [&] { return perf::Stamp{{Pid, Pid}, Time += SamplePeriod}; };
     auto Move = [&](RuntimeAddress &Address) {
-      Address = RuntimeAddress(raw(Address) - uint64_t(Pid) * 4096);
+      if (!isKernel(Address))
+        Address = RuntimeAddress(raw(Address) - uint64_t(Pid) * 4096);
     };
     Out.addFork(Now(), Parent);
     Out.addComm(Now(), "job", /*IsExec=*/true);
@@ -78,7 +79,9 @@ public:
         Map.File.Name += ".twin";
         Map.File.Id = BuildId(asBytes(Map.File.Id.toHex()));
       }
-      Out.addMapping(Now(), Map, PROT_READ | PROT_EXEC, MAP_PRIVATE);
+      Out.addMapping(isKernel(Map.Start) ? perf::Stamp{{KernelPid, 0}, 0}
+                                         : Now(),
+                     Map, PROT_READ | PROT_EXEC, MAP_PRIVATE);
     }
     std::vector<perf::BranchEntry> Stack;
     while (Samples--) {

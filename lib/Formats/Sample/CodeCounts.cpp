@@ -137,7 +137,9 @@ CodeCounts countCode(const FlowProfile &Profile, const DebugFile &Debug) {
   else
     addRuns(*Profile.Graphs, Profile.Runs, /*AreSampled=*/true, Counts);
 
-  for (const auto &[From, To, Count, Mispredicted, InHalf] : Profile.Branches)
+  // A retpoline enters a function by a return.
+  for (const auto &[From, To, Count, Mispredicted, InHalf] :
+       llvm::concat<const EdgeCount>(Profile.Branches, Profile.Returns))
     if (To.isKnown() && !To.Offset && Count)
       if (auto Target = Counts.indexAt(Program.addressOf(To)))
         Counts.Calls.push_back(

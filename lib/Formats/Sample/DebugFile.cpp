@@ -36,11 +36,33 @@ Expected<DebugFile> DebugFile::find(const ElfFile &Program,
     Paths.emplace_back(Program.path());
     Found.Separate = openSameBuild(Program, Paths, hasDwarf);
   }
-  const ElfFile &File = Found.file();
-  Found.Keys.AreProbes = !Format.isForGcc() && File.findSection(".symtab") &&
-                         File.findSection(".pseudo_probe") &&
-                         File.findSection(".pseudo_probe_desc");
-  if (!Found.Keys.AreProbes && !hasDwarf(File)) {
+  if (Error Err = Format.isPropeller() ? Found.checkAddressMap()
+                                       : Found.checkSampleKeys())
+    return Err;
+  if (Error Err = Found.readSymbols())
+    return Err;
+  return Found;
+}
+
+Error DebugFile::checkAddressMap() const {
+  if (!file().findSection(".symtab"))
+    return fail("'" + Program.path() + "' is stripped",
+                "give the file as it was before stripping, or say where its "
+                "debug file is with " +
+                    Setting::DebugDirectory);
+  if (!file().findSection(".llvm_bb_addr_map"))
+    return fail("'" + Program.path() +
+                    "' has no address map, which Propeller needs",
+                adviseOnFlags());
+  return Error::success();
+}
+
+Error DebugFile::checkSampleKeys() {
+  const ElfFile &File = file();
+  Keys.AreProbes = !Format.isForGcc() && File.findSection(".symtab") &&
+                   File.findSection(".pseudo_probe") &&
+                   File.findSection(".pseudo_probe_desc");
+  if (!Keys.AreProbes && !hasDwarf(File)) {
     if (StringRef Link = readDebugLink(Program); !Link.empty())
       return fail(formatv("the debug file of '{0}', '{1}', is missing or of "
                           "another build",
@@ -50,18 +72,16 @@ Expected<DebugFile> DebugFile::find(const ElfFile &Program,
     return fail("'" + Program.path() +
                     "' has no debug information, which a compiler's profile "
                     "needs",
-                Found.adviseOnFlags() +
+                adviseOnFlags() +
                     "\nfor a separate debug file, say "
                     "where it is with " +
                     Setting::DebugDirectory);
   }
-  if (!Found.Keys.AreProbes && File.findSection(".gnu_debugaltlink"))
+  if (!Keys.AreProbes && File.findSection(".gnu_debugaltlink"))
     return fail("dwz has moved part of the debug information of '" +
                     File.path() + "' to a shared file, which LLVM cannot read",
                 "give the file as it was before dwz ran");
-  if (Error Err = Found.readSymbols())
-    return Err;
-  return Found;
+  return Error::success();
 }
 
 std::span<const Symbol> DebugFile::symbolsAt(LinkAddress Address) const {
@@ -102,6 +122,14 @@ DebugFile::findParts(std::span<const LinkAddress> Starts) const {
 }
 
 std::string DebugFile::adviseOnFlags() const {
+  if (Program.isOfKernel())
+    return formatv("build the kernel with LLVM=1 and CONFIG_{0}_CLANG=y, and "
+                   "take the files of its build tree",
+                   Format.isPropeller() ? "PROPELLER" : "AUTOFDO");
+  if (Format.isPropeller())
+    return "compile it with Clang and -fbasic-block-address-map "
+           "-ffunction-sections; with LTO, also link it with "
+           "-Wl,--lto-basic-block-address-map";
   if (Keys.AreProbes)
     return "compile all of it with -fpseudo-probe-for-profiling "
            "-funique-internal-linkage-names";

@@ -49,6 +49,8 @@ private:
   DebugFile(const ElfFile &Program, const OutputFormat &Format)
       : Program(Program), Format(Format) {}
 
+  Error checkAddressMap() const;
+  Error checkSampleKeys();
   Error readSymbols();
 
   const ElfFile &Program;

@@ -21,6 +21,11 @@ using llvm::DWARFUnit;
 
 namespace {
 
+struct OpenDwarf {
+  std::unique_ptr<llvm::object::ObjectFile> Object;
+  std::unique_ptr<llvm::DWARFContext> Context;
+};
+
 struct SampledUnit {
   DWARFUnit *Skeleton; ///< Has the line table.
   DWARFUnit *Full;     ///< Differs for split DWARF.
@@ -60,8 +65,7 @@ private:
   llvm::UniqueStringSaver &Names;
   ReadingScope Reading{"the debug information of '" + Debug.file().path() +
                        "'"};
-  std::unique_ptr<llvm::object::ObjectFile> Object;
-  std::unique_ptr<llvm::DWARFContext> Context;
+  OpenDwarf Dwarf;
   /// A linker moves the code that it discards to about address zero.
   uint64_t CodeStart = UINT64_MAX;
   /// By instruction, the first unit that has it.
@@ -75,6 +79,22 @@ private:
 
 } // namespace
 
+static Expected<OpenDwarf>
+openDwarf(const DebugFile &Debug, const std::function<void(Error)> &OnDamage) {
+  OpenDwarf Opened;
+  if (Error Err =
+          llvm::object::ObjectFile::createELFObjectFile(Debug.file().image())
+              .moveInto(Opened.Object))
+    return Debug.file().damaged(std::move(Err));
+  std::string Package = (Debug.program().path() + ".dwp").str();
+  // The linker has applied the relocations that --emit-relocs keeps.
+  Opened.Context = llvm::DWARFContext::create(
+      *Opened.Object, llvm::DWARFContext::ProcessDebugRelocations::Ignore,
+      nullptr, llvm::sys::fs::exists(Package) ? Package : "", OnDamage,
+      OnDamage);
+  return Opened;
+}
+
 void SourceMapper::noteDamage(Error Err) {
   std::string Cause = llvm::toString(std::move(Err));
   std::scoped_lock Guard(Lock);
@@ -87,17 +107,8 @@ Error SourceMapper::open() {
   for (const Section &Each : File.sections())
     if (Each.IsCode && Each.IsLoaded)
       CodeStart = std::min(CodeStart, raw(Each.Address));
-  if (Error Err = llvm::object::ObjectFile::createELFObjectFile(File.image())
-                      .moveInto(Object))
-    return File.damaged(std::move(Err));
-  std::string Package = (Debug.program().path() + ".dwp").str();
-  // The linker has applied the relocations that --emit-relocs keeps.
-  Context = llvm::DWARFContext::create(
-      *Object, llvm::DWARFContext::ProcessDebugRelocations::Ignore, nullptr,
-      llvm::sys::fs::exists(Package) ? Package : "",
-      [this](Error Err) { noteDamage(std::move(Err)); },
-      [this](Error Err) { noteDamage(std::move(Err)); });
-  return Error::success();
+  return openDwarf(Debug, [this](Error Err) { noteDamage(std::move(Err)); })
+      .moveInto(Dwarf);
 }
 
 llvm::SmallVector<SourceMapper::IndexRange, 2>
@@ -241,11 +252,11 @@ void SourceMapper::addLines(uint32_t Unit) {
   if (!Offset)
     return Results[Unit].Subprograms.clear();
   llvm::DWARFDataExtractor Data(
-      Context->getDWARFObj(), Skeleton.getLineSection(),
+      Dwarf.Context->getDWARFObj(), Skeleton.getLineSection(),
       /*IsLittleEndian=*/true, Skeleton.getAddressByteSize());
   llvm::DWARFDebugLine::LineTable Table;
-  if (Error Err = Table.parse(Data, &*Offset, *Context, &Skeleton,
-                              Context->getWarningHandler()))
+  if (Error Err = Table.parse(Data, &*Offset, *Dwarf.Context, &Skeleton,
+                              Dwarf.Context->getWarningHandler()))
     return noteDamage(std::move(Err));
   std::erase_if(Table.Sequences,
                 [&](const auto &Each) { return Each.LowPC < CodeStart; });
@@ -304,7 +315,7 @@ void SourceMapper::finishUnit(uint32_t Unit) {
 Expected<std::vector<SourceUnit>> SourceMapper::run() {
   if (Error Err = open())
     return Err;
-  for (const std::unique_ptr<DWARFUnit> &Unit : Context->compile_units())
+  for (const std::unique_ptr<DWARFUnit> &Unit : Dwarf.Context->compile_units())
     if (Error Err = addUnit(*Unit))
       return Err;
   Results.resize(Units.size());
@@ -323,6 +334,25 @@ Expected<std::vector<SourceUnit>> mapToSource(const DebugFile &Debug,
                                               const CodeCounts &Counts,
                                               llvm::UniqueStringSaver &Names) {
   return SourceMapper(Debug, Counts, Names).run();
+}
+
+Expected<std::vector<std::string>>
+nameUnits(const DebugFile &Debug, std::span<const LinkAddress> Addresses) {
+  ReadingScope Reading("the debug information of '" + Debug.file().path() +
+                       "'");
+  Expected<OpenDwarf> Dwarf = openDwarf(Debug, llvm::consumeError);
+  if (!Dwarf)
+    return Dwarf.takeError();
+  std::vector<std::string> Names;
+  for (LinkAddress Address : Addresses) {
+    DWARFUnit *Unit =
+        Dwarf->Context->getCompileUnitForCodeAddress(raw(Address));
+    Names.emplace_back(
+        Unit ? dwarf::toStringRef(
+                   Unit->getNonSkeletonUnitDIE().find(dwarf::DW_AT_name))
+             : "");
+  }
+  return Names;
 }
 
 } // namespace zbrs

@@ -55,6 +55,10 @@ Expected<std::vector<SourceUnit>> mapToSource(const DebugFile &Debug,
                                               const CodeCounts &Counts,
                                               llvm::UniqueStringSaver &Names);
 
+/// Returns the name of the unit that has each of \p Addresses, or an empty one.
+Expected<std::vector<std::string>>
+nameUnits(const DebugFile &Debug, std::span<const LinkAddress> Addresses);
+
 } // namespace zbrs
 
 #endif // ZBRS_LIB_FORMATS_SAMPLE_SOURCEMAP_H

@@ -51,7 +51,9 @@ static Error checkCoverage(const Binary &Program, const DebugFile &Debug,
     return fail(FailureKind::NotSampled,
                 "no sample in '" + Path + "' is of use to a compiler",
                 "record a workload that runs the binary for longer");
-  if (Lost <= MostLostQuietly * Total)
+  // The kernel spends much of its time in assembly.
+  if (Lost <=
+      (Program.file().isOfKernel() ? MostLost : MostLostQuietly) * Total)
     return Error::success();
   FunctionId Hottest =
       llvm::max_element(LostByFunction, llvm::less_second())->first;
@@ -72,11 +74,6 @@ static Error checkCoverage(const Binary &Program, const DebugFile &Debug,
 Error SourceProfile::add(const FlowProfile &Profile,
                          std::vector<Diagnostic> &Warnings) {
   const ElfFile &File = Profile.program().file();
-  if (Profile.IsTranslated)
-    return fail(formatv("llvm-bolt wrote '{0}', and a profile has the offsets "
-                        "of the file that it read",
-                        File.path()),
-                "name the binary as the linker wrote it");
   Expected<DebugFile> Debug = DebugFile::find(File, Format, DebugDirectories);
   if (!Debug)
     return Debug.takeError();
@@ -172,8 +169,13 @@ writeSourceProfile(const OutputFormat &Format,
                    raw_ostream &OS, std::vector<Diagnostic> &Warnings) {
   SourceProfile Sum{Format, DebugDirectories};
   for (const FlowProfile *Profile : Profiles)
-    if (Error Err = Sum.add(*Profile, Warnings))
-      return Err;
+    if (Error Err = Sum.add(*Profile, Warnings)) {
+      // One module of assembly, or from another vendor, must not stop the rest.
+      if (Sum.Functions.empty() || !Profile->program().file().isModule())
+        return Err;
+      Warnings.push_back(
+          takeDiagnostic(locate("a module is left out", std::move(Err))));
+    }
   if (Error Err =
           Format.isForGcc()
               ? writeForGcc(Sum.Functions, Sum.chooseGcc(Warnings), OS)

@@ -66,6 +66,12 @@ struct ConstantIsland {
   LinkAddress End;
 };
 
+/// A nop or a jump that the kernel turns into the other as a key changes.
+struct StaticBranch {
+  LinkAddress Address;
+  LinkAddress Target;
+};
+
 /// BOLT writes "f(*2)" for a function that has two names, and reads that as "f"
 /// (BinaryFunction::getPrintName).
 inline StringRef withoutAliasCount(StringRef Name) {
@@ -110,6 +116,7 @@ public:
   Bytes codeOf(const Function &Owner) const;
   std::span<const InnerLabel> labelsIn(const Function &Owner) const;
   std::span<const ConstantIsland> islandsIn(const Function &Owner) const;
+  std::span<const StaticBranch> staticBranchesIn(const Function &Owner) const;
 
   /// Whether the file was linked with --emit-relocs.
   bool keepsRelocations() const { return KeepsRelocations; }
@@ -144,6 +151,7 @@ private:
   unsigned SliceBits = 0;
   std::vector<InnerLabel> Labels;
   std::vector<ConstantIsland> Islands;
+  std::vector<StaticBranch> StaticBranches;
   std::vector<LinkAddress> RelocatedData;
   bool KeepsRelocations = false;
 

@@ -38,6 +38,11 @@ struct Listing {
       }
       Offset = offsetOf(Instructions.size() - 1) + Instructions.back().Length;
     }
+    for (const StaticBranch &Branch : Program.staticBranchesIn(Owner))
+      if (std::optional<size_t> Index = indexAt(Branch.Address)) {
+        Instructions[*Index].Kind = TransferKind::Conditional;
+        Instructions[*Index].Operand = raw(Branch.Target);
+      }
   }
 
   /// Returns the index of the instruction that starts at \p Address.

@@ -22,6 +22,7 @@ struct CollectorOptions {
   OpenFailureHandler Explain;
   /// What earlier recordings of the workload have shown, if there were any.
   TaskLengths *Lengths = nullptr;
+  std::string Sysroot = "/"; ///< Where the kernel's layout is read.
 };
 
 struct Collected {

@@ -16,7 +16,8 @@ namespace zbrs {
 /// Where an instruction was in one process.
 enum class RuntimeAddress : uint64_t {};
 
-/// A position in an ELF file; the same in every process that maps the file.
+/// A position in an ELF file; the same in every process that maps the file. For
+/// the kernel, see Kernel.h.
 enum class FileOffset : uint64_t {
   SomeBranch = UINT64_MAX - 6, ///< Only as the source of a branch; see Trace.
   SomeEntry = UINT64_MAX - 5,  ///< Only as the source of a branch; see Trace.
@@ -38,9 +39,6 @@ constexpr uint64_t raw(LinkAddress Address) { return uint64_t(Address); }
 constexpr bool isInFile(FileOffset Offset) {
   return Offset < FileOffset::SomeBranch;
 }
-
-/// x86-64 and AArch64 both keep the kernel in the upper half.
-constexpr bool isKernel(RuntimeAddress Address) { return raw(Address) >> 63; }
 
 } // namespace zbrs
 

@@ -19,6 +19,8 @@ public:
 
   BuildId() = default;
   explicit BuildId(Bytes Id);
+  /// Finds it among ELF notes; empty if it is not there.
+  static BuildId fromNotes(Bytes Notes, size_t Alignment = 4);
 
   bool empty() const { return *this == BuildId(); }
   Bytes bytes() const { return {Padded.data(), Size}; }

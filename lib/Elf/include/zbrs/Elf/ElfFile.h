@@ -8,8 +8,8 @@
 #ifndef ZBRS_ELF_ELFFILE_H
 #define ZBRS_ELF_ELFFILE_H
 
-#include "zbrs/Counts/Address.h"
 #include "zbrs/Counts/BuildId.h"
+#include "zbrs/Counts/Kernel.h"
 #include "zbrs/Support/Architecture.h"
 #include "zbrs/Support/LLVM.h"
 
@@ -91,7 +91,8 @@ struct ElfTables;
 
 class ElfFile {
 public:
-  /// Opens an executable or a shared library.
+  /// Opens an executable, a shared library, vmlinux or a module. The last two
+  /// may be compressed.
   static Expected<std::unique_ptr<ElfFile>> open(StringRef Path) {
     return openPath(Path, /*IsVolatile=*/false);
   }
@@ -126,6 +127,10 @@ public:
   std::optional<FileOffset> codeOffset(LinkAddress Address) const;
   /// Whether it is neither a PIE nor a shared library.
   bool hasFixedAddress() const;
+  /// As in Counts/Kernel.h; empty unless it is vmlinux or a module.
+  StringRef kernelName() const { return KernelName; }
+  bool isOfKernel() const { return !KernelName.empty(); }
+  bool isModule() const { return !moduleOf(KernelName).empty(); }
   bool isBoltOutput() const { return IsBoltOutput; }
   /// Whether unstrip() made it, so that the file at path() has only a part.
   bool isUnstripped() const { return IsUnstripped; }
@@ -171,13 +176,12 @@ private:
   std::string Path;
   std::unique_ptr<ElfTables> File;
   BuildId Id;
+  std::string KernelName;
   std::vector<CodeSegment> Segments;
   std::vector<Section> Sections;
   bool IsBoltOutput = false;
   bool IsUnstripped = false;
 };
-
-Error failKernelImage(StringRef Path);
 
 } // namespace zbrs
 

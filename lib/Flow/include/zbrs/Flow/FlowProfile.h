@@ -89,6 +89,12 @@ struct FlowProfile {
   const FlowProfile &original() const { return Original ? *Original : *this; }
   bool hasRuns() const { return !Runs.empty(); }
   bool hasIpSamples() const { return !IpSamples.empty(); }
+  /// With IP samples the counts of edges are guesses, and with too few branches
+  /// hot code looks cold. Either can give a slower layout than the compiler's.
+  bool canGuideBlocks() const {
+    return !hasIpSamples() &&
+           Quality.Amount.Data != Completeness::Level::TooLittle;
+  }
   bool empty() const {
     return Branches.empty() && FallThroughs.empty() && IpSamples.empty();
   }

@@ -19,7 +19,7 @@ struct NamedBuild {
 
   std::string Path;
   BuildId Id;
-  std::string Soname;
+  std::string Soname;    ///< Or else ElfFile::kernelName().
   bool IsListed = false; ///< See InputFile.
 };
 

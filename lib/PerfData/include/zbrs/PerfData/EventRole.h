@@ -23,6 +23,10 @@ struct EventRole {
   /// A sample stands for as many as its weight says. The weights of hardware
   /// events are latencies, and do not.
   bool IsWeighted = false;
+  /// What was asked for. Hardware lets some branches of the other level
+  /// through.
+  bool SeesUser = true;
+  bool SeesKernel = true;
 
   uint16_t weightOf(const SampleView &Sample) const {
     return IsWeighted ? std::clamp<uint64_t>(Sample.Weight, 1, UINT16_MAX) : 1;

@@ -3,8 +3,8 @@
 #ifndef ZBRS_PERFDATA_TASKEVENT_H
 #define ZBRS_PERFDATA_TASKEVENT_H
 
-#include "zbrs/Counts/Address.h"
 #include "zbrs/Counts/BuildId.h"
+#include "zbrs/Counts/Kernel.h"
 
 #include <string>
 #include <variant>
@@ -22,17 +22,15 @@ struct MappedFile {
   friend auto operator<=>(const MappedFile &, const MappedFile &) = default;
 };
 
+/// The process that has the mappings of the kernel and its modules.
+constexpr uint32_t KernelPid = UINT32_MAX;
+
 /// Executable memory, which replaces whatever it overlaps.
 struct MapEvent {
   RuntimeAddress Start;
   uint64_t Size;
   FileOffset Offset;
   MappedFile File;
-
-  bool isInUserSpace() const {
-    constexpr uint64_t Half = uint64_t(1) << 63;
-    return !isKernel(Start) && Size != 0 && Size <= Half - raw(Start);
-  }
 };
 
 /// A new process, or a new thread if the parent is the same process.

@@ -94,8 +94,7 @@ public:
                                               PERF_SAMPLE_BRANCH_STACK;
   void addSample(Stamp At, RuntimeAddress Ip,
                  std::span<const BranchEntry> NewestFirst, uint64_t Weight = 1);
-  void addMapping(Stamp At, const MapEvent &Map, uint32_t Protection,
-                  uint32_t Flags);
+  void addMapping(Stamp At, MapEvent Map, uint32_t Protection, uint32_t Flags);
   void addComm(Stamp At, StringRef Comm, bool IsExec);
   void addFork(Stamp At, TaskId Parent, bool IsSynthesized = false);
   void addExit(Stamp At, TaskId Parent);

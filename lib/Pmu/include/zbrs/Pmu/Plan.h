@@ -35,10 +35,11 @@ struct PlannedEvent {
   /// period does, and goes on counting while the kernel throttles sampling.
   std::optional<perf_event_attr> Counter{};
 
-  bool countsCycles() const {
+  bool counts(perf_hw_id Generic) const {
     return Attr.type == PERF_TYPE_HARDWARE &&
-           (Attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
+           (Attr.config & PERF_HW_EVENT_MASK) == Generic;
   }
+  bool countsCycles() const { return counts(PERF_COUNT_HW_CPU_CYCLES); }
 };
 
 struct Plan {
@@ -51,6 +52,7 @@ struct Plan {
   std::vector<std::string> PerfFlags{};
   /// The entries in the hardware's branch stacks; zero if it takes none.
   unsigned Depth = 0;
+  bool MapsKernel = false; ///< As Request::Kernel.
 
   /// About how many taken branches of a program each recorded one stands for.
   /// The source must have events.

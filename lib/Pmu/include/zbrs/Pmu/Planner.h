@@ -27,6 +27,8 @@ struct Request {
   bool EveryBranch = false;
   bool WholeCpus = false;    ///< -a, --cgroup, or -C without -p
   bool MaxFrequency = false; ///< -F max
+  /// Record the kernel, with its mappings, in place of user code.
+  bool Kernel = false;
   /// A complete profile is worth more than a low overhead.
   bool IsTraining = false;
   /// The recording is left on in production, so a low overhead comes first.

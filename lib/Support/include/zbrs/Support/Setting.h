@@ -77,6 +77,7 @@ enum class Setting : char {
   Cgroup,
   KeepSize,
   Since,
+  Kernel,
 };
 
 /// A reference starts with a NUL, which no path, symbol or argument can hold.
