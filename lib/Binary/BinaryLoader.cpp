@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "AArch64Layout.h"
-#include "StaticBranches.h"
+#include "KernelTables.h"
 
 #include "zbrs/Binary/Binary.h"
 #include "zbrs/Disasm/Decoder.h"
@@ -115,10 +115,13 @@ public:
     settleBounds();
     indexStarts();
     linkFragments();
+    if (File.isOfKernel()) {
+      llvm::append_range(Result.Labels, readFaultFixups(File));
+      if (Error Err = readStaticBranches(File).moveInto(Result.StaticBranches))
+        return Err;
+    }
     keepInnerLabels();
-    return File.isOfKernel()
-               ? readStaticBranches(File).moveInto(Result.StaticBranches)
-               : Error::success();
+    return Error::success();
   }
 
 private:

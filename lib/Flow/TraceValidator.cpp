@@ -65,6 +65,9 @@ BranchFate TraceValidator::checkBranch(const Trace &Key,
     return Placed.To.isKnown() ? BranchFate::Written : BranchFate::NoFunction;
   }
   std::optional<Transfer> Source = transferAt(Placed.From);
+  // A patch or an interrupt can call a function from any instruction.
+  if (!Source && MayBePatched && Placed.To.isKnown() && !Placed.To.Offset)
+    return BranchFate::Written;
   if (!Source || Source->Kind == TransferKind::Trap)
     return BranchFate::NotABranch;
   if (Source->Kind == TransferKind::Return)

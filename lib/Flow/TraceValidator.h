@@ -42,8 +42,9 @@ private:
 
   const Binary &Program;
   /// The kernel patches its code in place, in ways that change with each
-  /// release. So the hardware is believed where it differs from the file, as
-  /// long as a run stays in its function and a branch starts at one.
+  /// release. So the hardware is believed where it differs from the file, if a
+  /// run stays in its function, and a branch starts at a branch or enters a
+  /// function.
   bool MayBePatched = Program.file().isOfKernel();
   const GraphSet &Graphs;
   const Decoder &Decode;

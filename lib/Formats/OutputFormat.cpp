@@ -90,9 +90,10 @@ std::string OutputFormat::spellKernelUse(StringRef Path) const {
 
 std::string OutputFormat::spellUse(StringRef Path) const {
   if (std::vector<std::string> Files = listFiles(Path); isPropeller())
-    return formatv("-fbasic-block-sections=list={0} "
-                   "-Wl,--symbol-ordering-file={1}, without the address map",
-                   shellQuote(Files[0]), shellQuote(Files[1]));
+    return formatv(
+        "-fbasic-block-sections=list={0} "
+        "-Wl,--symbol-ordering-file={1}, in place of the address map",
+        shellQuote(Files[0]), shellQuote(Files[1]));
   if (isForGcc())
     return "-fauto-profile=" + shellQuote(Path);
   return "-fprofile-sample-use=" + shellQuote(Path) +

@@ -51,6 +51,7 @@ Original readOriginal(StringRef Path, size_t Depth) {
   if (Result.Entries.empty())
     check(fail("no stack is that deep"));
   Result.Attr = (*Input->Info.Events)[0];
+  Result.Attr.sample_type = perf::Writer::StackSampleType;
   return Result;
 }
 

@@ -1,16 +1,30 @@
-# The PGO keyword of zbrs_optimize(), whose variables these functions read.
+# The keywords PGO and PROPELLER of zbrs_optimize(), whose variables these
+# functions read.
 #
 # A target can have only one set of flags. So the whole project is configured
 # again, in a tree for training and in one that applies the profile. There
 # ZBRS_PGO_STEP names the step to build, and ZBRS_PGO_STAGE is "train" or "use".
 # The step leaves its results in the tree, from where build-again.sh copies them.
+#
+# Both of Propeller's builds are made in the "use" tree. ThinLTO names functions
+# by a hash of their file, which in another tree would differ.
 
 include("${CMAKE_CURRENT_LIST_DIR}/ZbrsTrees.cmake")
 
 function(_zbrs_check_pgo_arguments)
   set(fault "")
-  if(NOT arg_PGO)
-    if(arg_NO_BOLT OR NOT "${arg_PGO_PROFILE}${arg_SAVE_PGO_PROFILE}" STREQUAL "")
+  set(has_bolt_keywords FALSE)
+  if(arg_VERIFY OR NOT "${arg_PROFILE}${arg_SAVE_PROFILE}${arg_BOLT_ARGS}" STREQUAL "")
+    set(has_bolt_keywords TRUE)
+  endif()
+  set(for_bolt "VERIFY, MIN_SPEEDUP, PROFILE, SAVE_PROFILE and BOLT_ARGS are for BOLT")
+  if(arg_PROPELLER AND has_bolt_keywords)
+    set(fault "${for_bolt}; leave them out, or PROPELLER")
+  elseif(arg_PROPELLER AND (arg_COMMAND STREQUAL "" OR NOT arg_PID STREQUAL ""))
+    set(fault "PROPELLER trains a build of its own; give TRAIN COMMAND, and no PID")
+  elseif(NOT arg_PGO)
+    if((arg_NO_BOLT AND NOT arg_PROPELLER)
+       OR NOT "${arg_PGO_PROFILE}${arg_SAVE_PGO_PROFILE}" STREQUAL "")
       set(fault "NO_BOLT, PGO_PROFILE and SAVE_PGO_PROFILE need PGO; add that")
     endif()
   elseif(NOT arg_PID STREQUAL "")
@@ -19,9 +33,8 @@ function(_zbrs_check_pgo_arguments)
     set(fault "PGO has no workload; give TRAIN COMMAND or PGO_PROFILE")
   elseif(NOT (arg_PGO_PROFILE STREQUAL "" OR arg_SAVE_PGO_PROFILE STREQUAL ""))
     set(fault "with PGO_PROFILE there is nothing new to save; leave out one of them")
-  elseif(arg_NO_BOLT AND (arg_VERIFY OR NOT
-         "${arg_PROFILE}${arg_SAVE_PROFILE}${arg_BOLT_ARGS}" STREQUAL ""))
-    set(fault "VERIFY, MIN_SPEEDUP, PROFILE, SAVE_PROFILE and BOLT_ARGS are for BOLT; leave them out, or NO_BOLT")
+  elseif(arg_NO_BOLT AND has_bolt_keywords)
+    set(fault "${for_bolt}; leave them out, or NO_BOLT")
   endif()
   if(fault)
     message(FATAL_ERROR "zbrs_optimize: ${fault}")
@@ -78,13 +91,15 @@ endfunction()
 
 function(_zbrs_add_pgo_flags member compiler)
   set(profile "${CMAKE_BINARY_DIR}/zbrs-profile-$<CONFIG>")
-  # build-again.sh writes the profile, its header, and the file of flags.
+  # build-again.sh writes the profile, its header, and the files of flags.
   if(compiler STREQUAL "Clang")
     set(debug -gline-tables-only)
     # A static function's name has a hash of its file's path.
-    set(flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling
-              "@${CMAKE_BINARY_DIR}/zbrs-names-$<CONFIG>"
+    set(flags "@${CMAKE_BINARY_DIR}/zbrs-names-$<CONFIG>"
               "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_USER_BUILD}")
+    if(arg_PGO)
+      list(APPEND flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling)
+    endif()
     set(use "-fprofile-sample-use=${profile}" -Wno-error=backend-plugin)
     # Code that is merged loses its probes.
     set(training simplifycfg-sink-common=false simplifycfg-hoist-common=false
@@ -102,10 +117,15 @@ function(_zbrs_add_pgo_flags member compiler)
   list(APPEND flags "-include${profile}.h")
   if(ZBRS_PGO_STAGE STREQUAL "train")
     list(APPEND flags ${training})
-  else()
+  elseif(arg_PGO)
     list(APPEND flags ${use})
     list(GET use 0 for_lto)
     target_link_options(${member} PRIVATE "${for_lto}")
+  endif()
+  if(kind STREQUAL "propeller" AND ZBRS_PGO_STAGE STREQUAL "use")
+    set(layout "@${CMAKE_BINARY_DIR}/zbrs-layout-$<CONFIG>")
+    list(APPEND flags -ffunction-sections "${layout}.compile")
+    target_link_options(${member} PRIVATE -fuse-ld=lld "${layout}.link")
   endif()
   foreach(language IN ITEMS C CXX)
     set(applies "$<COMPILE_LANG_AND_ID:${language},${compiler}>")
@@ -120,7 +140,8 @@ endfunction()
 
 # Runs when the whole project has been read, as a library may be linked later.
 function(_zbrs_finish_pgo name)
-  foreach(variable IN ITEMS target members kind compiler trees stages arg_OUTPUT_DIR)
+  foreach(variable IN ITEMS target members kind compiler trees stages arg_PGO
+                            arg_OUTPUT_DIR)
     get_property(${variable} GLOBAL PROPERTY ZBRS_${name}_${variable})
   endforeach()
   set(arg_OUTPUT "")
@@ -181,19 +202,23 @@ macro(_zbrs_begin_pgo)
   _zbrs_find_compiler(compiler)
   set(trees "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}")
   set(stages use)
-  if(arg_PGO_PROFILE STREQUAL "")
+  if(arg_PGO AND arg_PGO_PROFILE STREQUAL "")
     list(APPEND stages train)
   endif()
-  if(NOT compiler MATCHES "^(Clang|GNU)$")
+  if(arg_PROPELLER AND NOT compiler STREQUAL "Clang")
+    message(FATAL_ERROR "zbrs_optimize: PROPELLER needs Clang and lld, and not "
+                        "'${compiler}'; leave it out, and BOLT does the job")
+  elseif(NOT compiler MATCHES "^(Clang|GNU)$")
     message(FATAL_ERROR "zbrs_optimize: PGO needs Clang or GCC, and not "
                         "'${compiler}'; leave it out")
   elseif(compiler STREQUAL "GNU" AND NOT arg_NO_BOLT
          AND "${arg_PGO_PROFILE}${arg_SAVE_PGO_PROFILE}" STREQUAL "")
     message(STATUS "zbrs_optimize: '${target}' gets only BOLT, as GCC gains no "
                    "more from a sample profile; for PGO, compile with Clang")
-    set(arg_PGO FALSE)
+    set(recompiles FALSE)
   else()
-    foreach(variable IN ITEMS target members kind compiler trees stages arg_OUTPUT_DIR)
+    foreach(variable IN ITEMS target members kind compiler trees stages arg_PGO
+                              arg_OUTPUT_DIR)
       set_property(GLOBAL PROPERTY ZBRS_${name}_${variable} "${${variable}}")
     endforeach()
     cmake_language(EVAL CODE "cmake_language(DEFER
@@ -210,7 +235,7 @@ macro(_zbrs_begin_pgo)
     endif()
   endif()
   # BOLT's stored profile leaves nothing to train for.
-  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_STAGE STREQUAL "use" OR NOT arg_PGO))
+  if(NOT arg_PROFILE STREQUAL "" AND (ZBRS_PGO_STAGE STREQUAL "use" OR NOT recompiles))
     set(arg_RUNS "")
     set(arg_MAX_TRAINING "")
     set(arg_SOURCE "")
@@ -237,12 +262,27 @@ function(_zbrs_add_training_step variable)
   set(${variable} "${links}" PARENT_SCOPE)
 endfunction()
 
+# Adds the target by which build-again.sh trains the build with an address map.
+function(_zbrs_add_layout_step)
+  set(prefix "${CMAKE_BINARY_DIR}/zbrs-layout-$<CONFIG>")
+  _zbrs_spell_command(
+    words "${binaries}--save-profile=${prefix}\n--profile-format=propeller\n"
+    ${training})
+  _zbrs_add_step(links "${stem}-layout" "${words}" "${prefix}_cc_profile.txt"
+                 "${inputs}" "Training ${target} for Propeller")
+  add_custom_target(${name}-layout DEPENDS ${links})
+endfunction()
+
 # Adds a rule that builds the step in another tree. `copies` has pairs of lines.
 function(_zbrs_add_stage variable stage profile copies outputs comment)
   list(JOIN members " " targets)
+  set(layout "")
+  if(arg_PROPELLER AND stage STREQUAL "use")
+    set(layout ${name}-layout)
+  endif()
   string(JOIN "\n" words sh "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/build-again.sh"
          "${CMAKE_COMMAND}" "${trees}-${stage}" "$<CONFIG>" ${name} "${targets}"
-         "${profile}" "${stem}.inputs" "${copies}")
+         "${profile}" "${layout}" "${stem}.inputs" "${copies}")
   _zbrs_add_step(links "${stem}-${stage}" "${words}" "${outputs}" "${inputs}"
                  "${comment}")
   set(${variable} "${links}" PARENT_SCOPE)
@@ -259,7 +299,7 @@ function(_zbrs_add_pgo_steps variable)
   file(GENERATE OUTPUT "${stem}.inputs" CONTENT "${binaries}${arg_COMMAND}${read}")
 
   set(profile "${arg_PGO_PROFILE}")
-  if(profile STREQUAL "")
+  if(arg_PGO AND profile STREQUAL "")
     set(profile "${arg_SAVE_PGO_PROFILE}")
     if(profile STREQUAL "")
       set(profile "${stem}.profile")

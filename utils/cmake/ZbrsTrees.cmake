@@ -85,7 +85,7 @@ function(_zbrs_configure_tree tree)
     RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE errors)
   _zbrs_restore_sources("${tree}" "${cache}")
   if(NOT status EQUAL 0)
-    message(FATAL_ERROR "zbrs_optimize: PGO needs the project in a second build "
+    message(FATAL_ERROR "zbrs_optimize: the step needs the project in a second build "
                         "tree, '${tree}', which cannot be configured:\n${errors}")
   endif()
 endfunction()

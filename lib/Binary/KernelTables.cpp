@@ -1,6 +1,6 @@
-//===- StaticBranches.cpp - Reads the kernel's table of static branches ---===//
+//===- KernelTables.cpp - The kernel's tables of places in its code -------===//
 
-#include "StaticBranches.h"
+#include "KernelTables.h"
 
 namespace zbrs {
 
@@ -33,6 +33,23 @@ Expected<std::vector<StaticBranch>> readStaticBranches(const ElfFile &File) {
   }
   std::ranges::sort(Branches, {}, &StaticBranch::Address);
   return Branches;
+}
+
+std::vector<InnerLabel> readFaultFixups(const ElfFile &File) {
+  struct ExceptionEntry {
+    int32_t Instruction, Fixup, Data;
+  };
+  std::vector<InnerLabel> Fixups;
+  const Section *Table = File.findSection("__ex_table");
+  if (!Table || File.architecture() != Architecture::X86)
+    return Fixups;
+  LinkAddress At = Table->Address;
+  for (ByteCursor Cursor(Table->Contents); !Cursor.empty();
+       At = At + sizeof(ExceptionEntry))
+    Fixups.push_back({At + offsetof(ExceptionEntry, Fixup) +
+                          Cursor.read<ExceptionEntry>().Fixup,
+                      /*IsEntry=*/true});
+  return Fixups;
 }
 
 } // namespace zbrs
