@@ -30,8 +30,10 @@ Error Optimizer::addTarget(const BinaryPaths &Paths) {
     return fail(
         "'" + Paths.Input +
             "' is the kernel's, which is optimised by compiling it again",
-        "record it with 'zbrs-record --kernel', and make its AutoFDO and "
-        "Propeller profiles with zbrs-convert; docs/kernel.md has the steps");
+        "record it with " + Setting::Kernel +
+            ", and make its AutoFDO and "
+            "Propeller profiles with zbrs-convert; docs/kernel.md has the "
+            "steps");
   BinaryJob &Added = Targets.emplace_back(
       BinaryJob{Paths, Hooks, {LoadedBinary(std::move(*File))}});
   Binaries.emplace_back(Added.file());

@@ -40,10 +40,8 @@ double Plan::estimateBranchesPerEntry() const {
   // IBS picks one operation in a period, and gives an entry if it is a branch.
   if (Source == SourceKind::Ibs && !Event.Attr.freq)
     return Period;
-  double Seconds = Event.Attr.freq ? 1 / Period
-                   : Event.CountsTakenBranches ||
-                           Event.counts(PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
-                       ? Period / TakenBranchesPerSecond
+  double Seconds = Event.Attr.freq             ? 1 / Period
+                   : Event.CountsTakenBranches ? Period / TakenBranchesPerSecond
                    : Event.Attr.type == PERF_TYPE_SOFTWARE
                        ? Period / 1e9
                        : Period / TypicalClockRate;

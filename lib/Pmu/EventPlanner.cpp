@@ -10,6 +10,10 @@
 
 namespace zbrs {
 
+/// This stands in for the kernel's taken branches where no one event counts
+/// those. Cycles would not do, as the kernel spends many of them waiting.
+constexpr StringRef KernelBranches = "branches:k";
+
 namespace {
 
 class EventPlanner {
@@ -62,9 +66,8 @@ std::string EventPlanner::defaultEvent() const {
   // AMD has one code for that event on all its parts.
   if (Result.Source == SourceKind::Lbr && Host.Cpu.isAmd())
     return "cpu/event=0xc4/" + Level;
-  // Too many of the kernel's cycles go to waiting for time to stand for counts.
   if (Result.Source == SourceKind::Lbr && Wanted.Kernel)
-    return "branches:k";
+    return KernelBranches.str();
   return (Host.corePmus().empty() ? "cpu-clock:" : "cycles:") + Level;
 }
 
@@ -84,9 +87,7 @@ void EventPlanner::setDefaultRate(ParsedEvent &Event) const {
   if (Event.Head == "ibs_op") {
     Attr.sample_period = Rates.IbsPeriod;
   } else if (Result.Source == SourceKind::Brs ||
-             Event.Planned.CountsTakenBranches ||
-             (Wanted.Kernel &&
-              Event.Planned.counts(PERF_COUNT_HW_BRANCH_INSTRUCTIONS))) {
+             Event.Planned.CountsTakenBranches) {
     Attr.sample_period = Rates.BranchPeriod;
   } else if (Event.Planned.countsCycles()) {
     Attr.sample_period = Rates.CyclePeriod;
@@ -114,7 +115,8 @@ Error EventPlanner::addSourceEvents() {
                         "', or leave out " + Setting::Event);
       Attr.sample_type |= PERF_SAMPLE_RAW;
     }
-    Event.Planned.CountsTakenBranches = countsTakenBranches(Event, Host);
+    Event.Planned.CountsTakenBranches =
+        countsTakenBranches(Event, Host) || List == KernelBranches;
     if (Attr.sample_period)
       continue;
     std::optional<uint64_t> Frequency =
@@ -258,7 +260,8 @@ Error EventPlanner::finish(ParsedEvent &Event) const {
                         Event.HasRate ? "freq=" : Setting::Frequency + " ",
                         Limit));
   if (seesKernel(Attr))
-    if (Error Err = Host.Rights.require(Reach::Kernel))
+    if (Error Err = Host.Rights.require(Wanted.WholeCpus ? Reach::AllTasks
+                                                         : Reach::Kernel))
       return locate("event '" + Event.Planned.Name + "'", std::move(Err));
   Attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
   if (Attr.freq)

@@ -3,7 +3,7 @@
 import shlex
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import debian
@@ -62,19 +62,21 @@ class SpeedTest(programs.Program):
 
 
 class SQLite(Rebuildable):
-    def __init__(self, compiler: str) -> None:
+    def __init__(self, compiler: str, flags: Sequence[str] = (),
+                 name: str = "") -> None:
         self.tree = debian.unpack("sqlite3", "sqlite3")
         programs.build_once(self.tree, "./configure; make sqlite3.c")
         self.compiler, self.is_gcc = compiler, compiler == "gcc"
+        self.flags = flags
         self.program = SpeedTest(
             f"SQLite {debian.version_of(self.tree)}, {compiler}",
-            workshop.make(f"speedtest-{compiler}",
+            workshop.make(name or f"speedtest-{compiler}",
                           lambda output: self.compile(output, [])))
 
     def compile(self, output: Path, flags: list[str]) -> None:
         # GCC names its counts after the output.
         built = self.tree / f"speedtest-{self.compiler}"
-        run(self.compiler, "-O2", *flags, f"-I{self.tree}",
+        run(self.compiler, "-O2", *self.flags, *flags, f"-I{self.tree}",
             self.tree / "sqlite3.c", self.tree / "test/speedtest1.c", "-lm",
             RELOCS, "-o", built)
         built.rename(output)

@@ -159,12 +159,13 @@ class PostgreSQL(Program):
     launcher = [] if os.geteuid() else [
         "unshare", "--map-user=nobody", "--map-group=nogroup"]
 
-    def __init__(self, name: str = "postgresql", oldest: bool = False) -> None:
+    def __init__(self, name: str = "postgresql", configure: str = "",
+                 oldest: bool = False) -> None:
         self.tree = debian.unpack("postgresql-15", name, oldest=oldest)
         self.bin = self.tree / "prefix/bin"
         build_once(self.tree, f"""
             ./configure --prefix="$PWD/prefix" --without-readline \
-              LDFLAGS_EX={RELOCS}
+              LDFLAGS_EX={RELOCS} {configure}
             make -j{JOBS} install""")
         self.title = f"PostgreSQL {debian.version_of(self.tree)}"
         self.binary = self.bin / "postgres"

@@ -35,11 +35,10 @@ struct PlannedEvent {
   /// period does, and goes on counting while the kernel throttles sampling.
   std::optional<perf_event_attr> Counter{};
 
-  bool counts(perf_hw_id Generic) const {
+  bool countsCycles() const {
     return Attr.type == PERF_TYPE_HARDWARE &&
-           (Attr.config & PERF_HW_EVENT_MASK) == Generic;
+           (Attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
   }
-  bool countsCycles() const { return counts(PERF_COUNT_HW_CPU_CYCLES); }
 };
 
 struct Plan {
