@@ -5,11 +5,13 @@ It builds Linux four times, in build/kernel. The emulator counts instructions
 and branches, but its times mean nothing, so no kernel is timed.
 """
 
+import argparse
 import json
 import os
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -185,9 +187,11 @@ def compare_fdata(plain: Path) -> None:
 
 
 def main() -> None:
-    cases = {"manual": follow_manual, "fdata": compare_fdata,
-             "speed": lambda plain: race_profgen(plain, options.rounds)}
-    options = workshop.make_parser(__doc__, 1, cases).parse_args()
+    cases: dict[str, Callable[[Path], None]] = {
+        "manual": follow_manual, "fdata": compare_fdata,
+        "speed": lambda plain: race_profgen(plain, options.rounds)}
+    parser = workshop.make_parser(__doc__, 1, cases)
+    options: argparse.Namespace = parser.parse_args()
     workshop.enter("zen")
     run(EMULATOR / "build", ROOT / "build/zen", "qemu")
     run(EMULATOR / "build", ROOT / "build/kernel", "source",
