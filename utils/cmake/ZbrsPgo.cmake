@@ -98,7 +98,11 @@ function(_zbrs_add_pgo_flags member compiler)
     set(flags "@${CMAKE_BINARY_DIR}/zbrs-names-$<CONFIG>"
               "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=${ZBRS_PGO_USER_BUILD}")
     if(arg_PGO)
-      list(APPEND flags -fdebug-info-for-profiling -fpseudo-probe-for-profiling)
+      list(APPEND flags -fdebug-info-for-profiling)
+    endif()
+    # Clang cannot encode the probes of a function that Propeller has split.
+    if(NOT kind STREQUAL "propeller")
+      list(APPEND flags -fpseudo-probe-for-profiling)
     endif()
     set(use "-fprofile-sample-use=${profile}" -Wno-error=backend-plugin)
     # Code that is merged loses its probes.
