@@ -6,8 +6,10 @@
 #include "zbrs/Support/LineReader.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <mutex>
 #include <sys/mman.h>
 
 namespace zbrs {
@@ -40,11 +42,24 @@ static Expected<std::pair<uint64_t, uint64_t>> readTextBounds(StringRef Path) {
   }
 }
 
+/// Reading kallsyms is slow, and would leave a gap between the intervals of a
+/// continuous recording. The kernel does not move while it runs.
+static Expected<std::pair<uint64_t, uint64_t>> getTextBounds(StringRef Path) {
+  static std::mutex Lock;
+  static llvm::StringMap<std::pair<uint64_t, uint64_t>> Known;
+  std::scoped_lock Guard(Lock);
+  auto &Bounds = Known[Path];
+  if (!Bounds.first)
+    if (Error Err = readTextBounds(Path).moveInto(Bounds))
+      return Err;
+  return Bounds;
+}
+
 Expected<KernelLayout> KernelLayout::read(StringRef Root) {
   KernelLayout Layout;
   Layout.Root = Root.rtrim('/');
   std::string Path = Layout.Root + "/proc/kallsyms";
-  auto Bounds = readTextBounds(Path);
+  auto Bounds = getTextBounds(Path);
   if (!Bounds)
     return fail(formatv("'{0}' does not say where the kernel lies: {1}", Path,
                         takeDiagnostic(Bounds.takeError()).Message),
