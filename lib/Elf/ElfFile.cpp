@@ -164,7 +164,7 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::openPath(StringRef Path,
       /*RequiresNullTerminator=*/IsVolatile, IsVolatile);
   if (!Mapping)
     return failErrno(Mapping.getError().value(), "cannot read '" + Path + "'",
-                     "give the path of the program or library");
+                     "give the path of the program, library or vmlinux");
   return open(std::move(*Mapping));
 }
 
@@ -202,8 +202,9 @@ Expected<std::unique_ptr<ElfFile>> ElfFile::open(llvm::MemoryBufferRef Image) {
     return Result->damaged(std::move(Err));
   if (Result->File->Elf.getHeader().e_type == ET_REL) {
     if (!Result->findSection(".gnu.linkonce.this_module"))
-      return fail("'" + Path + "' is a relocatable object file",
-                  "give the program or library that it was linked into");
+      return fail(
+          "'" + Path + "' is a relocatable object file",
+          "give the program, library or vmlinux that it was linked into");
     auto Linked = linkModule(*Result);
     return Linked ? open(std::move(*Linked)) : Linked.takeError();
   }

@@ -92,7 +92,8 @@ std::string OutputFormat::spellUse(StringRef Path) const {
   if (std::vector<std::string> Files = listFiles(Path); isPropeller())
     return formatv(
         "-fbasic-block-sections=list={0} "
-        "-Wl,--symbol-ordering-file={1}, in place of the address map",
+        "-Wl,--symbol-ordering-file={1},--no-warn-symbol-ordering in place of "
+        "the address map (with LTO, also -Wl,--lto-basic-block-sections={0})",
         shellQuote(Files[0]), shellQuote(Files[1]));
   if (isForGcc())
     return "-fauto-profile=" + shellQuote(Path);

@@ -99,7 +99,8 @@ findKernelFiles(llvm::ArrayRef<std::string> Paths, const CountSet &Sampled,
     else
       Warnings.push_back(takeDiagnostic(locate(
           formatv("the profile lacks {0}, with {1:P1} of the kernel's counts",
-                  Name, Part.Arrivals / Total),
+                  Name == VmlinuxName ? "vmlinux" : Name,
+                  Part.Arrivals / Total),
           Best.takeError())));
   }
   return Found;

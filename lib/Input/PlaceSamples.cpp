@@ -210,6 +210,9 @@ void SamplePlacer::addBuildsById() {
         Search.Others.emplace_back(**File);
   for (const auto &[Id, Path] : Paths) {
     Diagnostic Cause = describeOtherBuild(Path, Id, Context.Target.file());
+    if (Options.Match.IgnoreBuildId)
+      Cause = {Cause.Message + ", and its code differs too",
+               adviseOnOtherBuild(), Cause.Kind};
     if (Context.Target.program().isOptimised()) {
       Cause.Note =
           "to add up several builds, name the binary as the linker wrote it";

@@ -26,7 +26,8 @@ static Error failUnmappedKernel(StringRef Message, StringRef Remedy) {
   return fail(
       Message + ", and the recording does not say where that lay",
       Remedy + "\nfor the kernel's profile, record with " + Setting::Kernel +
-          "; perf must be able to read the addresses in /proc/kallsyms");
+          "; perf must be able to read the addresses in /proc/kallsyms, as "
+          "root and with kernel.kptr_restrict below 2");
 }
 
 Error checkHasSamples(const FoldedRecording &Recording) {
@@ -68,7 +69,7 @@ Error checkHasBranches(const FoldedRecording &Recording) {
   }
   if (Totals.Kernel)
     return failUnmappedKernel("the branch stacks hold only kernel code",
-                              Remedy);
+                              "for a program's profile, " + Remedy.str());
   return fail("every branch stack is empty",
               "the machine that recorded has no working branch hardware; "
               "zbrs-record does without");

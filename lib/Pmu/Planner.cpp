@@ -40,10 +40,12 @@ static bool countsTime(StringRef Event) {
 }
 
 /// Says how to get a source that records whole CPUs on \p Host.
-static std::string remedyForWholeCpus(const Machine &Host) {
+static std::string remedyForWholeCpus(const Request &Wanted,
+                                      const Machine &Host) {
   std::string Remedy = "take IP samples with " + Setting::Source + "=ip";
   if (hasStack(Host))
-    Remedy = "leave out " + Setting::Source + " and " + Setting::EveryBranch;
+    Remedy = "leave out " +
+             (Wanted.EveryBranch ? Setting::EveryBranch : Setting::Source);
   else if (Host.findPmu("ibs_op"))
     Remedy =
         "use " + Setting::Source + "=ibs for single branches, or " + Remedy;
@@ -59,7 +61,7 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
     return fail(
         "the " + Source +
             " source cannot record the kernel, as it follows only user code",
-        remedyForWholeCpus(Host));
+        remedyForWholeCpus(Wanted, Host));
   if (Host.Cpu.isArm())
     return fail("the " + Source + " source needs an x86-64 processor",
                 hasStack(Host)
@@ -70,7 +72,7 @@ static Error checkSoftware(const Request &Wanted, const std::string &Source,
   if (Wanted.WholeCpus && !Wanted.IsContinuous)
     return fail("the " + Source + " source cannot record whole CPUs, as " +
                     Setting::AllCpus + " and " + Setting::Cpus + " ask",
-                remedyForWholeCpus(Host));
+                remedyForWholeCpus(Wanted, Host));
   if (uint64_t Extra =
           Filter & ~uint64_t(PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER))
     return fail("the " + Source + " source has no branch filter '" +

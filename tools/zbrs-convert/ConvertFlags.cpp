@@ -182,7 +182,8 @@ Error ConvertFlags::checkBinaries() const {
   bool IsOne =
       Count == 1 && !llvm::sys::fs::is_directory(Options.Binaries.front());
   if (!IsOne && Options.Directory.empty() && !(Count && Options.sharesOutput()))
-    return failUsage("name one binary",
+    return failUsage(Count == 1 ? "name one binary, and not a directory"
+                                : "name one binary",
                      Example + "\nfor several binaries, use --output-dir or a "
                                "compiler's --profile-format; for "
                                "several inputs, repeat -p");

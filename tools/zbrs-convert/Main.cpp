@@ -96,15 +96,20 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
   if (Summary.Totals && !Summary.Totals->HasPredictions && !HasIpSamples)
     Out.say("mispredictions are unknown: the recording has no prediction bits");
   for (const BinarySummary &Binary : Summary.Binaries) {
-    if (!Only && Binary.Quality.ShareInside) {
+    if (!Only && Binary.Quality.ShareInside)
       Out.say(describeShare(Binary));
-      printDropped(
-          Out,
-          std::span(Binary.Quality.Dropped).subspan(Summary.Dropped.size()));
+    // Dozens of modules run a little, and would hide the kernel's own figures.
+    constexpr double LeastKernelShare = 0.02;
+    if (Only || !Binary.IsOfKernel ||
+        Binary.Quality.ShareInside.value_or(1) >= LeastKernelShare) {
+      if (!Only && Binary.Quality.ShareInside)
+        printDropped(
+            Out,
+            std::span(Binary.Quality.Dropped).subspan(Summary.Dropped.size()));
+      for (const std::string &Line : Binary.Quality.describeBuilds())
+        Out.say(Line);
+      Out.say(Binary.Quality.Amount.describe());
     }
-    for (const std::string &Line : Binary.Quality.describeBuilds())
-      Out.say(Line);
-    Out.say(Binary.Quality.Amount.describe());
     for (const ProfileOutput &Output : Binary.Outputs)
       Out.say(formatv("wrote {0} to {1}", countOf(Output.Functions, "function"),
                       llvm::join(Output.listFiles(), " and ")));
