@@ -211,7 +211,7 @@ Expected<size_t> writeForPropeller(
   if (Error Err = Sum.separateNamesakes(Warnings))
     return Err;
   std::vector<std::string> Paths = Format.listFiles(Prefix);
-  for (auto [Path, Write] :
+  for (const auto &[Path, Write] :
        {std::pair(Paths[0], &PropellerProfile::writeClusters),
         std::pair(Paths[1], &PropellerProfile::writeOrder)})
     if (Error Err = WriteFile(Path, [&, Write = Write](raw_ostream &OS) {
