@@ -2,9 +2,11 @@
 """Holds Propeller against BOLT, on the same build by Clang and lld."""
 
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import layouts
 import pgo
 import programs
 import workshop
@@ -20,9 +22,11 @@ Rebuild = Callable[[], Path]
 
 
 def make_again(tree: Path, objects: str, target: str, result: Path) -> Rebuild:
+    """PostgreSQL's make misses no object while its list or archive exists."""
     def rebuild() -> Path:
         run("env", "-C", tree, "sh", "-ec", f"""
-            find {objects} '(' -name '*.o' -o -name '*.lo' ')' -delete
+            find {objects} '(' -name '*.[ao]' -o -name '*.lo' \
+              -o -name objfiles.txt ')' -delete
             make -j{JOBS} {target}""")
         return result
 
@@ -66,11 +70,14 @@ def build_variants(name: str) -> tuple[Program, dict[str, Path]]:
     flags = Path(f"{name}.flags").absolute()
     flags.write_text(" ".join([*COMMON, "-fbasic-block-address-map"]))
     program, rebuild = CASES[name](f"clang @{flags}")
-    # Both get the same branches.
+    # All get the same branches.
     profile = variant(program, "fdata")
     bolted = optimise(program, "bolt", "--save-profile", profile,
                       "--runs=auto", *program.workload_flags())
     prefix = Path(name).absolute()
+    by_hand = Path(f"{prefix}.by-hand")
+    run("llvm-bolt", program.binary, "-data", profile, "-o", by_hand,
+        *layouts.BOLT_FLAGS)
     run("zbrs-convert", program.binary, "-p", profile, "-o", prefix,
         "--profile-format=propeller")
 
@@ -78,29 +85,38 @@ def build_variants(name: str) -> tuple[Program, dict[str, Path]]:
         *COMMON, f"-fbasic-block-sections=list={prefix}_cc_profile.txt",
         f"-Wl,--symbol-ordering-file={prefix}_ld_profile.txt",
         "-Wl,--no-warn-symbol-ordering"]))
-    kept = Path(shutil.copy2(program.binary, variant(program, "kept")))
+    # libtool deletes the files beside a library whose names begin like its.
+    kept = Path(shutil.copy2(program.binary, f"{prefix}.kept"))
+    aside = bolted.rename(f"{prefix}.bolted")
     try:
         ordered = strip(rebuild(), variant(program, "propeller"))
     finally:
         kept.rename(program.binary)
-    return program, {"Propeller": ordered, "BOLT": strip(bolted, bolted)}
+    if ordered.read_bytes() == strip(
+            program.binary, variant(program, "stripped")).read_bytes():
+        sys.exit(f"error: {name} was not built again")
+    return program, {
+        "Propeller": ordered, "zbrs-optimize": strip(aside, bolted),
+        "llvm-bolt": by_hand.rename(variant(program, "by-hand"))}
 
 
 def measure(program: Program, built: dict[str, Path],
             rounds: int) -> list[str]:
-    gains = measure_gains(program, built, rounds).values()
-    size = strip(program.binary, variant(program, "stripped")).stat().st_size
-    return [program.title, *map(describe_gain, gains), describe_share(*gains),
-            *(f"{each.stat().st_size / size - 1:+.1%}"
-              for each in built.values())]
+    ours, *peers = measure_gains(program, built, rounds).values()
+    size = variant(program, "stripped").stat().st_size
+    return [program.title, describe_gain(ours),
+            *(f"{describe_gain(peer)} ({describe_share(ours, peer)})"
+              for peer in peers),
+            *(f"{built[name].stat().st_size / size - 1:+.1%}"
+              for name in ["Propeller", "zbrs-optimize"])]
 
 
 def main() -> None:
-    options = workshop.make_parser(__doc__, 10, CASES).parse_args()
+    options = workshop.make_parser(__doc__, 16, CASES).parse_args()
     workshop.enter("gallery")
     workshop.print_table(
-        ["Program", "Propeller", "BOLT", "Share", "Propeller's size",
-         "BOLT's"],
+        ["Program", "Propeller", "zbrs-optimize", "llvm-bolt",
+         "Propeller's size", "zbrs-optimize's"],
         [measure(*build_variants(name), options.rounds)
          for name in options.case or CASES])
 
