@@ -156,14 +156,13 @@ private:
         FailureKind::NotSampled,
         formatv("no samples are in '{0}'{1}", File.path(),
                 describeId(File.buildId())),
-        File.isOfKernel()
-            ? listShares(Recording) + "record a load that runs it, with " +
-                  Setting::Kernel
-            : listShares(Recording) +
-                  "convert for one of these, or record a workload that runs "
-                  "the binary for longer\nif it ran under another name and "
-                  "has no build id, give that path to " +
-                  Setting::RecordedAs);
+        listShares(Recording) +
+            (File.isOfKernel()
+                 ? "record a load that runs it, with " + Setting::Kernel
+                 : "convert for one of these, or record a workload that runs "
+                   "the binary for longer\nif it ran under another name and "
+                   "has no build id, give that path to " +
+                       Setting::RecordedAs));
   }
 
   const CountSet &Recording;

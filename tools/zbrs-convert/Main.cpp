@@ -85,6 +85,13 @@ static void printTotals(const Console &Out, const Stats &Totals,
                     countOf(Totals.Loads, "load"), Only->LoadsInside));
 }
 
+/// Dozens of modules run a little, and their figures would hide the kernel's.
+static bool isMinorKernelFile(const BinarySummary &Binary) {
+  constexpr double LeastShare = 0.02;
+  return Binary.IsOfKernel &&
+         Binary.Quality.ShareInside.value_or(1) < LeastShare;
+}
+
 static void printSummary(const Console &Out, const ConvertSummary &Summary,
                          const ConvertOptions &Options) {
   bool HasIpSamples = Options.countsIps();
@@ -96,16 +103,14 @@ static void printSummary(const Console &Out, const ConvertSummary &Summary,
   if (Summary.Totals && !Summary.Totals->HasPredictions && !HasIpSamples)
     Out.say("mispredictions are unknown: the recording has no prediction bits");
   for (const BinarySummary &Binary : Summary.Binaries) {
-    if (!Only && Binary.Quality.ShareInside)
+    if (!Only && Binary.Quality.ShareInside) {
       Out.say(describeShare(Binary));
-    // Dozens of modules run a little, and would hide the kernel's own figures.
-    constexpr double LeastKernelShare = 0.02;
-    if (Only || !Binary.IsOfKernel ||
-        Binary.Quality.ShareInside.value_or(1) >= LeastKernelShare) {
-      if (!Only && Binary.Quality.ShareInside)
+      if (!isMinorKernelFile(Binary))
         printDropped(
             Out,
             std::span(Binary.Quality.Dropped).subspan(Summary.Dropped.size()));
+    }
+    if (Only || !isMinorKernelFile(Binary)) {
       for (const std::string &Line : Binary.Quality.describeBuilds())
         Out.say(Line);
       Out.say(Binary.Quality.Amount.describe());

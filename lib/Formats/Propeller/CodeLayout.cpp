@@ -5,6 +5,7 @@
 #include "zbrs/Flow/BlockCounts.h"
 #include "zbrs/Flow/PathCompletion.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/Transforms/Utils/CodeLayout.h"
 
 #include <map>
@@ -174,8 +175,9 @@ MappedFlow::orderFunctions(std::span<const uint32_t> Ran,
   return codelayout::computeCacheDirectedLayout(Sizes, Entries, Edges, Offsets);
 }
 
-std::vector<FunctionLayout>
-layOut(const AddressMap &Map, const FlowProfile &Measured, bool LaysOutBlocks) {
+std::vector<FunctionLayout> layOut(const AddressMap &Map,
+                                   const FlowProfile &Measured) {
+  bool LaysOutBlocks = Measured.canGuideBlocks();
   std::optional<FlowProfile> Completed =
       LaysOutBlocks ? completePaths(Measured) : std::nullopt;
   MappedFlow Flow(Map, Completed ? *Completed : Measured);

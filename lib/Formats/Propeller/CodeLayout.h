@@ -21,8 +21,8 @@ struct FunctionLayout {
 
 /// Returns the functions that ran, in their new order. These are the algorithms
 /// that zbrs-optimize has llvm-bolt use, on the same completed profile.
-std::vector<FunctionLayout>
-layOut(const AddressMap &Map, const FlowProfile &Measured, bool LaysOutBlocks);
+std::vector<FunctionLayout> layOut(const AddressMap &Map,
+                                   const FlowProfile &Measured);
 
 } // namespace zbrs::propeller
 

@@ -86,8 +86,7 @@ Error PropellerProfile::add(const FlowProfile &Profile, DebugFile Found,
              Path, Profile.hasIpSamples() ? "no branches" : "too little data"),
          "for the order of blocks, record more branches"});
 
-  for (propeller::FunctionLayout &Layout :
-       propeller::layOut(*Map, Profile, Profile.canGuideBlocks())) {
+  for (propeller::FunctionLayout &Layout : propeller::layOut(*Map, Profile)) {
     NamedLayout Named{std::move(Layout), &Debug};
     for (const Symbol &Each : Debug.symbolsAt(Named.Entry))
       if (isWord(Each.Name))
@@ -114,6 +113,8 @@ Error PropellerProfile::nameModules(const DebugFile &Debug) {
       Unclear.push_back(&Layout);
       Entries.push_back(Layout.Entry);
     }
+  if (Unclear.empty())
+    return Error::success();
   Expected<std::vector<std::string>> Units = nameUnits(Debug, Entries);
   if (!Units)
     return Units.takeError();
